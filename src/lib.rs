@@ -1,0 +1,8 @@
+//! Reviewed edits in any editor. `docs/architecture.md` maps these modules.
+
+pub mod control;
+pub mod failure;
+pub mod limits;
+pub mod setup;
+pub mod text;
+pub mod tools;

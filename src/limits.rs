@@ -1,0 +1,26 @@
+//! The stated limits. Past one, a call fails quickly and names it.
+
+use std::time::Duration;
+
+use crate::failure::{Code, Failure};
+
+pub const FILE_BYTES: usize = 256 << 20;
+pub const MESSAGE_BYTES: usize = 512 << 20;
+pub const PATTERN_BYTES: usize = 64 << 10;
+pub const PATTERN_TIME: Duration = Duration::from_secs(10);
+pub const WAITING_PROPOSALS: usize = 256;
+
+/// `what` is a file's name, or a phrase such as "The result".
+pub fn file_too_large(what: &str) -> Failure {
+    Code::TooLarge.because(format!(
+        "{what} is over the file limit of {} MiB. Split the file or make a smaller edit.",
+        FILE_BYTES >> 20
+    ))
+}
+
+pub fn message_too_large() -> Failure {
+    Code::TooLarge.because(format!(
+        "The message is over the limit of {} MiB. Send the edit in smaller calls.",
+        MESSAGE_BYTES >> 20
+    ))
+}

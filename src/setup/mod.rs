@@ -1,0 +1,1 @@
+//! `redline setup`: connects editors and agents to redline.

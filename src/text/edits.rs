@@ -1,0 +1,132 @@
+//! The one form of a change. The diff, the `WorkspaceEdit`, the disk write and undo derive from it.
+
+use std::ops::Range;
+
+/// Bytes `range` of the old text become `text`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit<'a> {
+    pub range: Range<usize>,
+    pub text: &'a str,
+}
+
+/// Sorted, disjoint edits to one text, packed at twelve bytes each beside their new text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Edits {
+    spans: Vec<Span>,
+    inserted: String,
+    removed_len: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Span {
+    start: u32,
+    end: u32,
+    inserted_end: u32,
+}
+
+fn packed(offset: usize) -> u32 {
+    u32::try_from(offset).expect("the file limit keeps offsets under 4 GiB")
+}
+
+impl Edits {
+    pub fn one(range: Range<usize>, text: &str) -> Self {
+        Self::from_iter([Edit { range, text }])
+    }
+
+    /// Panics unless `range` starts at or after the end of the last edit.
+    pub fn push(&mut self, range: Range<usize>, text: &str) {
+        self.push_with(range, |inserted| inserted.push_str(text));
+    }
+
+    /// As `push`, where `write` appends the new text in place.
+    #[inline]
+    pub fn push_with(&mut self, range: Range<usize>, write: impl FnOnce(&mut String)) {
+        let last_end = self.spans.last().map_or(0, |last| last.end as usize);
+        assert!(last_end <= range.start && range.start <= range.end, "edits must be sorted and disjoint");
+        write(&mut self.inserted);
+        self.removed_len += range.len();
+        self.spans.push(Span {
+            start: packed(range.start),
+            end: packed(range.end),
+            inserted_end: packed(self.inserted.len()),
+        });
+    }
+
+    /// Adds `later`, which was made for the part of the text that starts at `offset`.
+    pub fn append(&mut self, later: &Edits, offset: usize) {
+        self.spans.reserve(later.len());
+        self.inserted.reserve(later.inserted.len());
+        for edit in later.iter() {
+            self.push(edit.range.start + offset..edit.range.end + offset, edit.text);
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> Edit<'_> {
+        let span = self.spans[index];
+        let from = index.checked_sub(1).map_or(0, |before| self.spans[before].inserted_end);
+        Edit {
+            range: span.start as usize..span.end as usize,
+            text: &self.inserted[from as usize..span.inserted_end as usize],
+        }
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Edit<'_>> + ExactSizeIterator + Clone {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// All the new text, end to end.
+    pub fn inserted(&self) -> &str {
+        &self.inserted
+    }
+
+    /// The length of the result, for an old text of `old_len` bytes.
+    pub fn result_len(&self, old_len: usize) -> usize {
+        old_len - self.removed_len + self.inserted.len()
+    }
+
+    /// The result in order, as slices of `old` and of the new text.
+    pub fn pieces<'a>(&'a self, old: &'a str) -> impl Iterator<Item = &'a str> {
+        let tail = &old[self.spans.last().map_or(0, |last| last.end as usize)..];
+        let mut kept_from = 0;
+        self.iter()
+            .flat_map(move |edit| {
+                [&old[std::mem::replace(&mut kept_from, edit.range.end)..edit.range.start], edit.text]
+            })
+            .chain([tail])
+    }
+
+    pub fn apply(&self, old: &str) -> String {
+        let mut new = String::with_capacity(self.result_len(old.len()));
+        self.pieces(old).for_each(|piece| new.push_str(piece));
+        new
+    }
+
+    /// The edits that turn the result back into `old`.
+    pub fn inverse(&self, old: &str) -> Edits {
+        let mut inverse = Edits::default();
+        let (mut old_at, mut new_at) = (0, 0);
+        for edit in self.iter() {
+            let start = new_at + edit.range.start - old_at;
+            (old_at, new_at) = (edit.range.end, start + edit.text.len());
+            inverse.push(start..new_at, &old[edit.range]);
+        }
+        inverse
+    }
+}
+
+impl<'a> FromIterator<Edit<'a>> for Edits {
+    fn from_iter<I: IntoIterator<Item = Edit<'a>>>(iter: I) -> Self {
+        let mut edits = Edits::default();
+        iter.into_iter().for_each(|edit| edits.push(edit.range, edit.text));
+        edits
+    }
+}

@@ -1,0 +1,50 @@
+//! Lines by byte offset. A line ends at LF; a lone CR is an ordinary character.
+
+use memchr::{memchr, memchr_iter, memrchr};
+
+/// The lines of `text`, each with its ending.
+pub fn split(text: &str) -> impl Iterator<Item = &str> + Clone {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let (line, after) = rest.split_at(next_start(rest, 0));
+        rest = after;
+        (!line.is_empty()).then_some(line)
+    })
+}
+
+/// `line` without its LF or CRLF.
+pub fn content(line: &str) -> &str {
+    line.strip_suffix('\n').map_or(line, |line| line.strip_suffix('\r').unwrap_or(line))
+}
+
+/// The LF or CRLF that ends `line`, or nothing.
+pub fn ending(line: &str) -> &str {
+    &line[content(line).len()..]
+}
+
+pub fn count_breaks(text: &str) -> usize {
+    memchr_iter(b'\n', text.as_bytes()).count()
+}
+
+/// How many lines `text` has. A final break starts no new one.
+pub fn count(text: &str) -> usize {
+    count_breaks(text) + usize::from(!text.is_empty() && !text.ends_with('\n'))
+}
+
+/// Where the line that holds `offset` starts.
+pub fn start(text: &str, offset: usize) -> usize {
+    memrchr(b'\n', &text.as_bytes()[..offset]).map_or(0, |at| at + 1)
+}
+
+/// Where the line after the one that holds `offset` starts, or the end of `text`.
+pub fn next_start(text: &str, offset: usize) -> usize {
+    memchr(b'\n', &text.as_bytes()[offset..]).map_or(text.len(), |at| offset + at + 1)
+}
+
+/// Where line `index` (from 0) starts, or the end of `text`.
+pub fn offset_of(text: &str, index: usize) -> usize {
+    match index.checked_sub(1) {
+        None => 0,
+        Some(breaks) => memchr_iter(b'\n', text.as_bytes()).nth(breaks).map_or(text.len(), |at| at + 1),
+    }
+}

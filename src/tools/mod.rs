@@ -1,0 +1,1 @@
+//! The three tools: parameters and text in, edits or a failure out. No I/O.
