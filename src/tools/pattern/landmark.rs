@@ -1,0 +1,77 @@
+//! Skips to the places where a match can start, by a vector search for text that every match holds.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use regex_automata::MatchKind;
+use regex_automata::util::prefilter::Prefilter;
+use regex_syntax::hir::Hir;
+use regex_syntax::hir::literal::{Extractor, Seq};
+
+use super::meter::{Meter, Stop};
+use super::sets::ByteSet;
+use super::tree::Node;
+
+/// How many of a pattern's steps may come before its landmark, and how many may make it up.
+const MOST_STEPS: usize = 12;
+/// Literals of this length are rare enough that a longer one is no better.
+const LONG_ENOUGH: usize = 4;
+const BYTES_BETWEEN_CHECKS: usize = 1 << 20;
+
+/// In `(\w+)\.unwrap\(\)` the landmark is `.unwrap()`, and its approach is made of word bytes.
+pub struct Landmark {
+    finder: Prefilter,
+    approach_bytes: ByteSet,
+    longest_approach: usize,
+}
+
+impl Landmark {
+    pub fn new(tree: &Node) -> Option<Self> {
+        let steps = tree.steps();
+        let relaxed: Vec<Hir> = steps.iter().take(2 * MOST_STEPS).map(|step| step.relaxed(false)).collect();
+        let literals_from = |first: usize| {
+            let hir = Hir::concat(relaxed[first..].iter().take(MOST_STEPS).cloned().collect());
+            let mut literals = Extractor::new().extract(&hir);
+            literals.make_inexact();
+            literals.optimize_for_prefix_by_preference();
+            literals
+        };
+        let rarity =
+            |literals: &Seq| Some((literals.min_literal_len()?.min(LONG_ENOUGH), Reverse(literals.len()?)));
+        let (first, literals) = (0..relaxed.len().min(MOST_STEPS))
+            .map(|first| (first, literals_from(first)))
+            .max_by_key(|(first, literals)| (rarity(literals), Reverse(*first)))?;
+        Some(Self {
+            finder: Prefilter::new(MatchKind::LeftmostFirst, literals.literals()?)?,
+            approach_bytes: steps[..first].iter().fold(ByteSet::NONE, |bytes, step| bytes | step.bytes()),
+            longest_approach: relaxed[..first]
+                .iter()
+                .map(|step| step.properties().maximum_len().unwrap_or(usize::MAX))
+                .fold(0, usize::saturating_add),
+        })
+    }
+
+    /// The next stretch in which a match can start. None starts between `from` and it.
+    #[inline]
+    pub fn next_starts(
+        &self,
+        text: &[u8],
+        from: usize,
+        meter: &mut Meter,
+    ) -> Result<Option<Range<usize>>, Stop> {
+        for window in (from..text.len()).step_by(BYTES_BETWEEN_CHECKS) {
+            let window_end = window + BYTES_BETWEEN_CHECKS;
+            let span = window..text.len().min(window_end + self.finder.max_needle_len());
+            if let Some(found) = self.finder.find(text, span.into()).filter(|found| found.start < window_end)
+            {
+                let before = &text[from.max(found.start.saturating_sub(self.longest_approach))..found.start];
+                let approach =
+                    before.iter().rev().take_while(|&&byte| self.approach_bytes.contains(byte)).count();
+                meter.spend(found.end - window)?;
+                return Ok(Some(found.start - approach..found.start + 1));
+            }
+            meter.spend(BYTES_BETWEEN_CHECKS)?;
+        }
+        Ok(None)
+    }
+}
