@@ -1,5 +1,6 @@
 //! Counts the work of a search, so that the clock and the caller are consulted often but cheaply.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use crate::control::Control;
@@ -9,9 +10,9 @@ use crate::limits;
 const STEPS_BETWEEN_CHECKS: usize = 1 << 14;
 
 /// Why a search ended early.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Stop {
-    /// By the deadline or by the caller.
+    /// By the deadline, the caller, or another thread of the same search.
     Interrupted,
     /// The backtracker used up its patience.
     Struggling,
@@ -39,9 +40,9 @@ impl Stop {
     }
 }
 
-#[derive(Clone)]
 pub struct Meter<'a> {
     control: &'a Control,
+    abandoned: Option<&'a AtomicBool>,
     deadline: Instant,
     next_check: usize,
     /// A step is about one instruction run or one byte read.
@@ -53,12 +54,12 @@ pub struct Meter<'a> {
 impl<'a> Meter<'a> {
     pub fn new(control: &'a Control) -> Self {
         let deadline = Instant::now() + limits::PATTERN_TIME;
-        Self { control, deadline, next_check: 0, spent: 0, patience: usize::MAX }
+        Self { control, abandoned: None, deadline, next_check: 0, spent: 0, patience: usize::MAX }
     }
 
-    /// A meter for work that may be thrown away, which must leave time to do it again.
-    pub fn for_speculation(&self) -> Self {
-        Self { deadline: self.deadline.min(Instant::now() + limits::PATTERN_TIME / 4), ..self.clone() }
+    /// A meter with the same deadline, that also stops once `abandoned` is set.
+    pub fn for_speculation(&self, abandoned: &'a AtomicBool) -> Self {
+        Self { abandoned: Some(abandoned), ..*self }
     }
 
     #[inline]
@@ -70,7 +71,8 @@ impl<'a> Meter<'a> {
     #[cold]
     fn check(&mut self) -> Result<(), Stop> {
         self.next_check = self.spent + STEPS_BETWEEN_CHECKS;
-        if self.control.check().is_err() || Instant::now() >= self.deadline {
+        let is_abandoned = self.abandoned.is_some_and(|abandoned| abandoned.load(Relaxed));
+        if is_abandoned || self.control.check().is_err() || Instant::now() >= self.deadline {
             return Err(Stop::Interrupted);
         }
         if self.spent > self.patience { Err(Stop::Struggling) } else { Ok(()) }

@@ -30,8 +30,8 @@ use crate::failure::{Code, Result};
 use crate::limits;
 use crate::text::Edits;
 
-/// A part of the text may grow by this much before the whole result is measured.
-const UNMEASURED_GROWTH: usize = 8 << 20;
+/// A text may grow by this much before the result is measured ahead of being built.
+const UNMEASURED_GROWTH: usize = 16 << 20;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Flags {
@@ -100,7 +100,7 @@ impl Pattern {
             ..self.query(text, control)?
         };
         let meter = &mut Meter::new(control);
-        let replaced = match replace(query, replacement, UNMEASURED_GROWTH, meter) {
+        let replaced = match replace(query, replacement, UNMEASURED_GROWTH / parts::count(text), meter) {
             Err(Stop::ResultTooLarge) => check_result_len(query, replacement, meter)
                 .and_then(|()| replace(query, replacement, limits::FILE_BYTES, meter)),
             replaced => replaced,
@@ -121,13 +121,13 @@ impl Pattern {
 fn replace(
     query: Query,
     replacement: &Replacement,
-    most_growth: usize,
+    most_part_growth: usize,
     meter: &mut Meter,
 ) -> Result<Replaced, Stop> {
     let old_len = query.text.len();
     let parts = parts::fold(query, meter, |part: &mut Replaced, found| {
         let new_len = part.edits.result_len(old_len) - found.range.len() + replacement.expanded_len(found);
-        if new_len > old_len + most_growth {
+        if new_len > old_len + most_part_growth {
             return Err(Stop::ResultTooLarge);
         }
         part.matches += 1;

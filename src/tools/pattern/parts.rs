@@ -4,6 +4,7 @@
 //! part's matches are the true ones unless an earlier match runs into the part, and then it is redone.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
@@ -13,6 +14,8 @@ use super::search::{Match, Query};
 
 const LEAST_PART_BYTES: usize = 256 << 10;
 const MOST_PARTS: usize = 8;
+/// A part that needs more is redone alone.
+const SPECULATIVE_STACK_BYTES: usize = 8 << 20;
 /// How far to look for the start of a line, which few matches run across.
 const LINE_SEARCH_BYTES: usize = 4 << 10;
 
@@ -27,13 +30,20 @@ pub fn fold<T: Default + Send>(
         let resume = query.each_match(starts, stack_bytes, meter, |found| add(&mut folded, found))?;
         Ok::<_, Stop>((folded, resume))
     };
-    let parts = split(query.text);
-    if let [whole] = &parts[..] {
-        return Ok(vec![search(whole.clone(), STACK_BYTES, meter)?.0]);
+    if query.engines.is_anchored || count(query.text) == 1 {
+        let last_start = if query.engines.is_anchored { 0 } else { query.text.len() };
+        return Ok(vec![search(0..last_start + 1, STACK_BYTES, meter)?.0]);
     }
-    let speculation = meter.for_speculation();
-    let guess =
-        |part: &Range<usize>| search(part.clone(), STACK_BYTES / MOST_PARTS / 4, &mut speculation.clone());
+    let parts = split(query.text);
+    let abandoned = AtomicBool::new(false);
+    let guess = |part: &Range<usize>| {
+        let guess = search(part.clone(), SPECULATIVE_STACK_BYTES, &mut meter.for_speculation(&abandoned));
+        // A thread that began inside a match may be stuck on work that the true search never meets.
+        if !matches!(guess, Ok((_, resume)) if resume == part.end) {
+            abandoned.store(true, Relaxed);
+        }
+        guess
+    };
     let guesses: Vec<_> = parts.par_iter().map(guess).collect();
 
     let (mut results, mut from) = (Vec::new(), 0);
@@ -48,12 +58,16 @@ pub fn fold<T: Default + Send>(
     Ok(results)
 }
 
-/// The places at which a match can start, the end of the text among them, in ranges.
-fn split(text: &str) -> Vec<Range<usize>> {
-    let count = match text.len() / LEAST_PART_BYTES {
+pub fn count(text: &str) -> usize {
+    match text.len() / LEAST_PART_BYTES {
         0 | 1 => 1,
         most => most.min(MOST_PARTS).min(rayon::current_num_threads()),
-    };
+    }
+}
+
+/// The places at which a match can start, the end of the text among them, in ranges.
+fn split(text: &str) -> Vec<Range<usize>> {
+    let count = count(text);
     let edge = |index: usize| match index {
         0 => 0,
         _ if index == count => text.len() + 1,

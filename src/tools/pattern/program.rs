@@ -241,6 +241,9 @@ impl Program {
                     bytes = bytes | run.set.leading;
                     pending.extend((run.turns.min == 0).then_some(index + 1));
                 }
+                Instruction::Assert(Assertion::LineEnd | Assertion::TextEnd) => {
+                    bytes = bytes | ByteSet::at_line_end()
+                }
                 Instruction::Fork(ways) => pending.extend(ways.iter().map(|way| way.target)),
                 Instruction::Jump(target) | Instruction::EnterLook { exit: target, .. } => {
                     pending.push(*target)

@@ -11,7 +11,7 @@ use super::landmark::Landmark;
 use super::meter::{Meter, Stop};
 use super::program::Program;
 use super::sets::LINE_TERMINATORS;
-use super::tree::Node;
+use super::tree::{Assertion, Node};
 
 /// A shorter text is searched in less time than a landmark takes to build.
 const LANDMARK_TEXT_BYTES: usize = 2 << 10;
@@ -25,6 +25,8 @@ pub struct Engines {
     program: Program,
     /// Set where the pattern is nothing but this text.
     literal: Option<memmem::Finder<'static>>,
+    /// Whether a match can only start where the text does.
+    pub is_anchored: bool,
     landmark: OnceLock<Option<Landmark>>,
     /// Indexed by whether LF is the text's only line terminator.
     automata: [OnceLock<Option<Automaton>>; 2],
@@ -37,7 +39,8 @@ impl Engines {
             _ => None,
         };
         let program = Program::new(&tree, groups);
-        Self { tree, program, literal, landmark: OnceLock::new(), automata: Default::default() }
+        let is_anchored = matches!(tree.steps()[..], [Node::Assert(Assertion::TextStart), ..]);
+        Self { tree, program, literal, is_anchored, landmark: OnceLock::new(), automata: Default::default() }
     }
 
     fn automaton(&self, text: &str) -> Option<&Automaton> {

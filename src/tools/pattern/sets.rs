@@ -96,7 +96,11 @@ pub fn folded(mut set: ClassUnicode) -> ClassUnicode {
     set
 }
 
-#[derive(Clone, Copy, PartialEq)]
+pub fn first_byte(c: char) -> u8 {
+    c.encode_utf8(&mut [0; 4]).as_bytes()[0]
+}
+
+#[derive(Clone, Copy)]
 pub struct ByteSet([u64; 4]);
 
 impl ByteSet {
@@ -106,10 +110,15 @@ impl ByteSet {
     /// Stands for the end of the text, as UTF-8 never uses it.
     const END: u8 = 0xff;
 
+    /// What can come next at the end of a line. U+2028 and U+2029 share their first byte.
+    pub fn at_line_end() -> Self {
+        LINE_TERMINATORS.map(first_byte).into_iter().chain([Self::END]).collect()
+    }
+
     /// The first bytes of the characters in `set`.
     pub fn leading(set: &ClassUnicode) -> Self {
-        let lead = |c: char| c.encode_utf8(&mut [0; 4]).as_bytes()[0];
-        let bytes: Self = set.iter().flat_map(|range| lead(range.start())..=lead(range.end())).collect();
+        let bytes: Self =
+            set.iter().flat_map(|range| first_byte(range.start())..=first_byte(range.end())).collect();
         bytes.without_continuations()
     }
 
