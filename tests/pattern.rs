@@ -193,6 +193,8 @@ fn hard_patterns_and_long_lines_get_answers() {
         ("a?b$", "m", &format!("{line}\u{2028}b"), "_", &format!("{}_\u{2028}_", &line[2..])),
         (r"c[^]*|(a|b|ab)+\1\d", "", &format!("c{line}"), "_", "_"),
         ("^((?!c).)*$", "", &line, "$1", "b"),
+        (r"^(.|\n)*$", "", &line, "$1", "b"),
+        (r"(\w+) \1", "", &format!("{line} b"), "", &line[..line.len() - 1]),
         (r"(?<=a)(b)a\1", "", &line, "", &"a".repeat(150_000)),
         ("aba", "l", &line, "", &"b".repeat(150_000)),
         ("b", "l", &line, &short, &"a".repeat(101 * 300_000)),

@@ -54,8 +54,8 @@ pub struct Backtracker<'a> {
     slots: Vec<u32>,
     stack: Vec<Frame>,
     stack_bytes: usize,
-    /// After a failed attempt, no match starts from its place up to and including this one.
-    pub failed_through: usize,
+    /// The last stretch of text that the pattern's opening run was seen to fill.
+    opening_run: Range<usize>,
 }
 
 impl<'a> Backtracker<'a> {
@@ -66,7 +66,7 @@ impl<'a> Backtracker<'a> {
             slots: vec![UNSET; program.slots],
             stack: Vec::new(),
             stack_bytes,
-            failed_through: 0,
+            opening_run: 0..0,
         }
     }
 
@@ -74,12 +74,19 @@ impl<'a> Backtracker<'a> {
         Groups(&self.slots)
     }
 
+    /// The last place ruled out by the failed attempt at `start`. A later start inside the opening run
+    /// could only try the same ends again, and only a backreference could tell the difference.
+    pub fn failed_through(&self, start: usize) -> usize {
+        let rules_out_run = !self.program.has_backreference && self.opening_run.start == start;
+        if rules_out_run { self.opening_run.end } else { start }
+    }
+
     /// The end of the match that starts at `start`.
     pub fn attempt(&mut self, start: usize, meter: &mut Meter) -> Result<Option<usize>, Stop> {
         let (instructions, text) = (&self.program.instructions[..], self.text);
         self.stack.clear();
         self.slots.fill(UNSET);
-        self.failed_through = start;
+
         meter.spend(self.slots.len() / 16)?;
         let (mut next, mut at) = (0, start);
         loop {
@@ -232,15 +239,23 @@ impl<'a> Backtracker<'a> {
         }
         let spare = if run.turns.max == UNBOUNDED { UNBOUNDED } else { run.turns.max - run.turns.min };
         if !run.turns.greedy {
+            if run.opens_match {
+                self.opening_run = start..start;
+            }
             return self.settle_run(run, index, shortest, spare, meter);
         }
-        let longest =
-            match (spare == UNBOUNDED && !run.backward).then(|| run.set.run_end(self.text, shortest)) {
-                Some(Some(end)) => meter.spend(end - shortest).map(|()| end)?,
-                _ => self.take(run, shortest, spare, meter)?.0,
-            };
+        let longest = if run.opens_match && self.opening_run.contains(&shortest) {
+            self.opening_run.end
+        } else if spare == UNBOUNDED
+            && !run.backward
+            && let Some(end) = run.set.run_end(self.text, shortest)
+        {
+            meter.spend(end - shortest).map(|()| end)?
+        } else {
+            self.take(run, shortest, spare, meter)?.0
+        };
         if run.opens_match {
-            self.failed_through = longest;
+            self.opening_run = start..longest;
         }
         if run.gives_back {
             self.settle_run(run, index, longest, shortest as u32, meter)
@@ -303,7 +318,7 @@ impl<'a> Backtracker<'a> {
                 (end, bound) = (next, bound - 1);
             } else {
                 if run.opens_match {
-                    self.failed_through = end;
+                    self.opening_run.end = end;
                 }
                 return Ok(None);
             }

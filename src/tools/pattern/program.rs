@@ -73,8 +73,7 @@ pub struct Run {
     pub next_bytes: ByteSet,
     /// Whether what follows could match after a shorter run.
     pub gives_back: bool,
-    /// The run opens every match and nothing depends on where it began. If the match fails, a
-    /// later start inside the run could only try the same ends again.
+    /// Whether the run has no upper limit and is the first thing that every match consumes.
     pub opens_match: bool,
 }
 
@@ -82,18 +81,21 @@ pub struct Program {
     pub instructions: Vec<Instruction>,
     pub slots: usize,
     pub first_bytes: ByteSet,
+    pub has_backreference: bool,
 }
 
 impl Program {
     pub fn new(tree: &Node, groups: usize) -> Self {
-        let mut program =
-            Program { instructions: Vec::new(), slots: 2 * (groups + 1), first_bytes: ByteSet::ALL };
+        let mut program = Program {
+            instructions: Vec::new(),
+            slots: 2 * (groups + 1),
+            first_bytes: ByteSet::ALL,
+            has_backreference: tree.has_backreference(),
+        };
         program.node(tree, false);
         program.emit(Instruction::Match);
         program.predict_bytes();
-        if !tree.has_backreference() {
-            program.mark_opening_run();
-        }
+        program.mark_opening_run();
         program
     }
 
@@ -145,7 +147,10 @@ impl Program {
                     gives_back: true,
                     opens_match: false,
                 }))),
-                None => self.repeat(body, turns, backward),
+                None => match last_turn_captured(body, turns, backward) {
+                    Some(rewritten) => self.node(&rewritten, backward),
+                    None => self.repeat(body, turns, backward),
+                },
             },
             Node::Look { ref body, behind, negated } => {
                 let (saved, entry) = (self.new_slots(2), self.reserve());
@@ -275,6 +280,23 @@ impl Program {
 
 fn fork(targets: [usize; 2]) -> Instruction {
     Instruction::Fork(Box::new(targets.map(|target| Way { target, next_bytes: ByteSet::ALL })))
+}
+
+/// Rewrites `(.)*` as `(?:.*(.))?`, which needs no memory for each turn.
+fn last_turn_captured(body: &Node, turns: Turns, backward: bool) -> Option<Node> {
+    let Node::Group { number, ref body } = *body else { return None };
+    let set = body.as_set().filter(|_| turns.max > 1)?;
+    let one = || Box::new(Node::Set(set.clone()));
+    let max = if turns.max == UNBOUNDED { UNBOUNDED } else { turns.max - 1 };
+    let earlier =
+        Node::Repeat { body: one(), turns: Turns { min: turns.min.saturating_sub(1), max, ..turns } };
+    let last = Node::Group { number, body: one() };
+    let all = Node::Sequence(if backward { vec![last, earlier] } else { vec![earlier, last] });
+    Some(if turns.min > 0 {
+        all
+    } else {
+        Node::Repeat { body: Box::new(all), turns: Turns { max: 1, ..turns } }
+    })
 }
 
 /// The slots of the groups in `body`, which each turn of a loop starts without.

@@ -176,7 +176,7 @@ impl<'a> Search<'a> {
             if let Some(end) = outcome? {
                 return Ok(Some(start..end));
             }
-            from = after(self.query.text, self.backtracker.failed_through);
+            from = after(self.query.text, self.backtracker.failed_through(start));
         }
         Ok(None)
     }
