@@ -1,6 +1,7 @@
 //! A handle on running work: its caller can cancel it and watch its progress.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use crate::failure::{Code, Result};
@@ -12,6 +13,7 @@ pub struct Control(Arc<State>);
 struct State {
     cancelled: AtomicBool,
     files_searched: AtomicUsize,
+    status: Mutex<Option<String>>,
 }
 
 impl Control {
@@ -31,7 +33,25 @@ impl Control {
         self.0.files_searched.fetch_add(1, Relaxed);
     }
 
-    pub fn files_searched(&self) -> usize {
-        self.0.files_searched.load(Relaxed)
+    /// Says what the work is waiting for.
+    pub fn report(&self, status: String) {
+        *self.0.status.lock().unwrap() = Some(status);
+    }
+
+    /// One line on how far the work has come.
+    pub fn status(&self) -> Option<String> {
+        let files = self.0.files_searched.load(Relaxed);
+        self.0.status.lock().unwrap().clone().or_else(|| (files > 0).then(|| format!("Files searched: {files}")))
+    }
+
+    /// Awaits `work`, and hands `tell` the status every `period` meanwhile.
+    pub async fn watch<T>(&self, period: Duration, work: impl Future<Output = T>, mut tell: impl FnMut(String)) -> T {
+        let mut work = std::pin::pin!(work);
+        loop {
+            match tokio::time::timeout(period, &mut work).await {
+                Ok(done) => return done,
+                Err(_) => self.status().map_or((), &mut tell),
+            }
+        }
     }
 }

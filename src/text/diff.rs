@@ -16,6 +16,12 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub fn between(old: &str, new: &str) -> Edits {
     let (head, tail) = common_lines(old, new);
     let (old_part, new_part) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
+    if old_part.is_empty() && new_part.is_empty() {
+        return Edits::default();
+    }
+    if old_part.is_empty() || new_part.is_empty() {
+        return Edits::one(head..old.len() - tail, new_part);
+    }
     let old_lines: Vec<&str> = lines::split(old_part).collect();
     let new_lines: Vec<&str> = lines::split(new_part).collect();
     let (old_starts, new_starts) = (starts(&old_lines, head), starts(&new_lines, head));
@@ -68,45 +74,89 @@ pub fn changed_runs(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usiz
     runs
 }
 
-/// How many bytes `a` and `b` share at the start, and then at the end.
-pub fn common_bytes(a: &[u8], b: &[u8]) -> (usize, usize) {
-    const STRIDE: usize = 64;
-    let strides = a.chunks_exact(STRIDE).zip(b.chunks_exact(STRIDE)).take_while(|(a, b)| a == b).count();
-    let mut head = strides * STRIDE;
-    head += a[head..].iter().zip(&b[head..]).take_while(|(a, b)| a == b).count();
-    let (a, b) = (&a[head..], &b[head..]);
-    let strides = a.rchunks_exact(STRIDE).zip(b.rchunks_exact(STRIDE)).take_while(|(a, b)| a == b).count();
-    let mut tail = strides * STRIDE;
-    tail += a.iter().rev().skip(tail).zip(b.iter().rev().skip(tail)).take_while(|(a, b)| a == b).count();
-    (head, tail)
+/// For each item of `new`, the index of the item of `old` that it equals or takes the place of.
+pub fn counterparts(old: &[&str], new: &[&str]) -> Vec<Option<usize>> {
+    let (mut found, mut old_at) = (Vec::with_capacity(new.len()), 0);
+    for (from, to) in changed_runs(old, new) {
+        found.extend((old_at..from.start + from.len().min(to.len())).map(Some));
+        found.resize(to.end, None);
+        old_at = from.end;
+    }
+    found.extend((old_at..old.len()).map(Some));
+    found
 }
 
-/// As `common_bytes`, never splitting a character or a CRLF.
+/// Comparing this many bytes at a time lets the compiler use vector instructions.
+const STRIDE: usize = 64;
+
+fn common_head(a: &[u8], b: &[u8]) -> usize {
+    let head = STRIDE * a.chunks_exact(STRIDE).zip(b.chunks_exact(STRIDE)).take_while(|(a, b)| a == b).count();
+    head + a[head..].iter().zip(&b[head..]).take_while(|(a, b)| a == b).count()
+}
+
+fn common_tail(a: &[u8], b: &[u8]) -> usize {
+    let tail = STRIDE * a.rchunks_exact(STRIDE).zip(b.rchunks_exact(STRIDE)).take_while(|(a, b)| a == b).count();
+    tail + a.iter().rev().skip(tail).zip(b.iter().rev().skip(tail)).take_while(|(a, b)| a == b).count()
+}
+
+/// How many bytes `a` and `b` share at the start, then at the end, never splitting a character or a CRLF.
 pub fn common_chars(a: &str, b: &str) -> (usize, usize) {
     let whole = |text: &str, at: usize| {
         text.is_char_boundary(at) && !(text[..at].ends_with('\r') && text[at..].starts_with('\n'))
     };
-    let (mut head, mut tail) = common_bytes(a.as_bytes(), b.as_bytes());
+    let mut head = common_head(a.as_bytes(), b.as_bytes());
     while !(whole(a, head) && whole(b, head)) {
         head -= 1;
     }
+    let mut tail = common_tail(&a.as_bytes()[head..], &b.as_bytes()[head..]);
     while !(whole(a, a.len() - tail) && whole(b, b.len() - tail)) {
         tail -= 1;
     }
     (head, tail)
 }
 
-/// As `common_bytes`, in whole lines.
-pub fn common_lines(a: &str, b: &str) -> (usize, usize) {
+/// As `common_chars`, in whole lines.
+fn common_lines(a: &str, b: &str) -> (usize, usize) {
     if a == b {
         return (a.len(), 0);
     }
-    let head = lines::start(a, common_bytes(a.as_bytes(), b.as_bytes()).0);
+    let head = lines::start(a, common_head(a.as_bytes(), b.as_bytes()));
     let (a, b) = (&a[head..], &b[head..]);
-    let tail = a.bytes().rev().zip(b.bytes().rev()).take_while(|(a, b)| a == b).count();
+    let tail = common_tail(a.as_bytes(), b.as_bytes());
     let starts_line = |text: &str| tail == text.len() || text.as_bytes()[text.len() - tail - 1] == b'\n';
     if starts_line(a) && starts_line(b) {
         return (head, tail);
     }
     (head, a.len() - lines::next_start(a, a.len() - tail))
+}
+
+/// The same change as `edits`, touching as little of `old` as it can, and line by line where it can.
+pub fn tightened(old: &str, edits: &Edits) -> Edits {
+    let mut tight = Edits::default();
+    let mut push = |start: usize, from: &str, to: &str| {
+        if from != to {
+            let (head, tail) = common_chars(from, to);
+            tight.push(start + head..start + from.len() - tail, &to[head..to.len() - tail]);
+        }
+    };
+    for edit in edits.iter() {
+        let replaced = &old[edit.range.clone()];
+        if !lines::are_several(replaced) || !lines::are_several(edit.text) {
+            push(edit.range.start, replaced, edit.text);
+            continue;
+        }
+        for block in between(replaced, edit.text).iter() {
+            let (mut from, mut to) = (&replaced[block.range.clone()], block.text);
+            let mut start = edit.range.start + block.range.start;
+            while lines::are_several(from) && lines::are_several(to) {
+                let (old_line, new_line);
+                (old_line, from) = from.split_at(lines::next_start(from, 0));
+                (new_line, to) = to.split_at(lines::next_start(to, 0));
+                push(start, old_line, new_line);
+                start += old_line.len();
+            }
+            push(start, from, to);
+        }
+    }
+    tight
 }

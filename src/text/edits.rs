@@ -52,6 +52,17 @@ impl Edits {
         });
     }
 
+    /// As `push`, but an edit that touches the last one becomes part of it.
+    pub fn push_joined(&mut self, range: Range<usize>, text: &str) {
+        self.push(range, text);
+        if let [.., before, last] = &mut self.spans[..]
+            && before.end == last.start
+        {
+            *before = Span { start: before.start, ..*last };
+            self.spans.pop();
+        }
+    }
+
     /// Adds `later`, which was made for the part of the text that starts at `offset`.
     pub fn append(&mut self, later: &Edits, offset: usize) {
         self.spans.reserve(later.len());

@@ -35,10 +35,11 @@ pub fn all_crlf(text: &str) -> bool {
 
 /// The ending that new lines in `text` take: the one that most of its lines have.
 pub fn usual(text: &str) -> &'static str {
-    match crlf_offsets(text).count() {
-        crlf if crlf > 0 && crlf * 2 > lines::count_breaks(text) => "\r\n",
-        _ => "\n",
-    }
+    of_most(crlf_offsets(text).count(), lines::count_breaks(text))
+}
+
+fn of_most(crlf: usize, breaks: usize) -> &'static str {
+    if crlf * 2 > breaks { "\r\n" } else { "\n" }
 }
 
 /// Whether two texts differ at most in what editors change unasked: endings and the final break.
@@ -69,7 +70,7 @@ impl<'a> LfView<'a> {
             return edits;
         }
         let breaks = lines::count_breaks(&self.lf);
-        let usual = if crlf * 2 > breaks { "\r\n" } else { "\n" };
+        let usual = of_most(crlf, breaks);
         let mut dropped = crlf_offsets(self.real).peekable();
         let mut shift = 0;
         let mut real_offset = |offset: usize| {
@@ -101,19 +102,10 @@ fn push_with_endings(out: &mut String, new: &str, old: &str, usual: &str) {
     let new_lines: Vec<&str> = new.split('\n').collect();
     let (unended, ended) = new_lines.split_last().expect("split yields at least one part");
     let old_lines: Vec<&str> = lines::split(old).filter(|line| line.ends_with('\n')).collect();
-    let mut endings = Vec::with_capacity(ended.len());
-    let mut old_at = 0;
-    if !old_lines.is_empty() {
-        let contents: Vec<&str> = old_lines.iter().map(|line| lines::content(line)).collect();
-        for (from, to) in diff::changed_runs(&contents, ended) {
-            let paired_end = from.start + from.len().min(to.len());
-            endings.extend(old_lines[old_at..paired_end].iter().map(|line| lines::ending(line)));
-            endings.resize(to.end, usual);
-            old_at = from.end;
-        }
+    let contents: Vec<&str> = old_lines.iter().map(|line| lines::content(line)).collect();
+    let counterparts = if old_lines.is_empty() { vec![None; ended.len()] } else { diff::counterparts(&contents, ended) };
+    for (line, counterpart) in ended.iter().zip(counterparts) {
+        out.extend([*line, counterpart.map_or(usual, |index| lines::ending(old_lines[index]))]);
     }
-    endings.extend(old_lines[old_at..].iter().map(|line| lines::ending(line)));
-    endings.resize(ended.len(), usual);
-    out.extend(ended.iter().zip(endings).flat_map(|(line, ending)| [*line, ending]));
     out.push_str(unended);
 }

@@ -48,3 +48,31 @@ pub fn offset_of(text: &str, index: usize) -> usize {
         Some(breaks) => memchr_iter(b'\n', text.as_bytes()).nth(breaks).map_or(text.len(), |at| at + 1),
     }
 }
+
+pub fn are_several(text: &str) -> bool {
+    next_start(text, 0) < text.len()
+}
+
+pub fn is_start(text: &str, offset: usize) -> bool {
+    offset == 0 || text.as_bytes()[offset - 1] == b'\n'
+}
+
+/// Numbers offsets that come in rising order, reading the text once.
+pub struct Numbering<'a> {
+    text: &'a str,
+    offset: usize,
+    line: usize,
+}
+
+impl<'a> Numbering<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, offset: 0, line: 1 }
+    }
+
+    /// The number, from 1, of the line that holds `offset`.
+    pub fn line_at(&mut self, offset: usize) -> usize {
+        self.line += memchr_iter(b'\n', &self.text.as_bytes()[self.offset..offset]).count();
+        self.offset = offset;
+        self.line
+    }
+}

@@ -1,9 +1,15 @@
 //! Text and changes to it, as plain values. Nothing here knows of files or protocols.
 
 pub mod diff;
+mod digest;
 mod edits;
 pub mod endings;
+pub mod hunks;
 pub mod lines;
+pub mod positions;
+pub mod rebase;
+pub mod unified;
 pub mod words;
 
+pub use digest::Digest;
 pub use edits::{Edit, Edits};

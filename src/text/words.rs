@@ -38,3 +38,19 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     }
     shown.into()
 }
+
+/// Whether `range` of `text` cuts no word in two.
+pub fn is_whole(text: &str, range: std::ops::Range<usize>) -> bool {
+    let inside_word = |at: usize| text[..at].ends_with(is_word_char) && text[at..].starts_with(is_word_char);
+    !inside_word(range.start) && !inside_word(range.end)
+}
+
+/// `a, b, c and 4 more`, for `total` items in all.
+pub fn listed(items: impl IntoIterator<Item = impl ToString>, total: usize) -> String {
+    const MOST: usize = 20;
+    let shown: Vec<String> = items.into_iter().take(MOST).map(|item| item.to_string()).collect();
+    match total - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

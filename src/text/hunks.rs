@@ -1,0 +1,187 @@
+//! Edits as a reviewer sees them: whole changed lines, grouped into hunks with context.
+
+use std::ops::Range;
+
+use super::{Edit, Edits, diff, lines};
+
+const CONTEXT_LINES: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sign {
+    Context,
+    Removed,
+    Added,
+}
+
+impl Sign {
+    pub fn mark(self) -> char {
+        match self {
+            Sign::Context => ' ',
+            Sign::Removed => '-',
+            Sign::Added => '+',
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Hunk {
+    /// Indexes into `LineDiff::blocks`.
+    pub blocks: Range<usize>,
+    /// Bytes of the old text, context included.
+    pub old: Range<usize>,
+    /// Line numbers from 1, context included.
+    pub old_lines: Range<usize>,
+    pub new_lines: Range<usize>,
+    pub added: usize,
+    pub removed: usize,
+}
+
+impl Hunk {
+    /// The `@@` line, without a line break.
+    pub fn header(&self) -> String {
+        let (old, new) = (&self.old_lines, &self.new_lines);
+        format!("@@ -{},{} +{},{} @@", shown_start(old), old.len(), shown_start(new), new.len())
+    }
+
+    /// The first number of the `@@` line.
+    pub fn header_number(&self) -> usize {
+        shown_start(&self.old_lines)
+    }
+}
+
+/// An empty range goes by the line before it.
+fn shown_start(lines: &Range<usize>) -> usize {
+    lines.start - usize::from(lines.is_empty())
+}
+
+#[derive(Clone, Debug)]
+pub struct LineDiff {
+    /// Each replaces a run of whole lines.
+    pub blocks: Edits,
+    pub hunks: Vec<Hunk>,
+}
+
+impl LineDiff {
+    pub fn new(old: &str, edits: &Edits) -> Self {
+        let blocks = whole_lines(old, edits);
+        let mut hunks: Vec<Hunk> = Vec::new();
+        let mut numbering = lines::Numbering::new(old);
+        let (mut total_added, mut total_removed) = (0, 0);
+        for (index, block) in blocks.iter().enumerate() {
+            let line = numbering.line_at(block.range.start);
+            let (removed, added) = (lines::count(&old[block.range.clone()]), lines::count(block.text));
+            if hunks.last().is_none_or(|last| line > last.old_lines.end + 2 * CONTEXT_LINES) {
+                let first = line.saturating_sub(CONTEXT_LINES).max(1);
+                let start = (first..line).fold(block.range.start, |at, _| lines::start(old, at - 1));
+                let new_first = first + total_added - total_removed;
+                hunks.push(Hunk {
+                    blocks: index..index,
+                    old: start..start,
+                    old_lines: first..first,
+                    new_lines: new_first..new_first,
+                    added: 0,
+                    removed: 0,
+                });
+            }
+            let hunk = hunks.last_mut().expect("one was just pushed");
+            (hunk.blocks.end, hunk.old.end, hunk.old_lines.end) = (index + 1, block.range.end, line + removed);
+            hunk.added += added;
+            hunk.removed += removed;
+            total_added += added;
+            total_removed += removed;
+        }
+        for hunk in &mut hunks {
+            for line in lines::split(&old[hunk.old.end..]).take(CONTEXT_LINES) {
+                hunk.old.end += line.len();
+                hunk.old_lines.end += 1;
+            }
+            hunk.new_lines.end += hunk.old_lines.len() + hunk.added - hunk.removed;
+        }
+        Self { blocks, hunks }
+    }
+
+    pub fn blocks_of(&self, hunk: &Hunk) -> impl Iterator<Item = Edit<'_>> + use<'_> {
+        hunk.blocks.clone().map(|index| self.blocks.get(index))
+    }
+
+    /// The bytes of the old text from a hunk's first change to its last.
+    pub fn changed_range(&self, hunk: &Hunk) -> Range<usize> {
+        self.blocks.get(hunk.blocks.start).range.start..self.blocks.get(hunk.blocks.end - 1).range.end
+    }
+
+    /// What takes the place of `changed_range`.
+    pub fn changed_text(&self, old: &str, hunk: &Hunk) -> String {
+        let mut at = self.changed_range(hunk).start;
+        self.blocks_of(hunk).flat_map(|block| [&old[std::mem::replace(&mut at, block.range.end)..block.range.start], block.text]).collect()
+    }
+
+    /// A hunk's lines in the order of a unified diff, each with its ending.
+    pub fn rows<'a>(&'a self, old: &'a str, hunk: &Hunk) -> impl Iterator<Item = (Sign, &'a str)> + use<'a> {
+        let mut at = hunk.old.start;
+        let trailing = &old[self.changed_range(hunk).end..hunk.old.end];
+        self.blocks_of(hunk)
+            .flat_map(move |block| {
+                let leading = &old[std::mem::replace(&mut at, block.range.end)..block.range.start];
+                [(Sign::Context, leading), (Sign::Removed, &old[block.range]), (Sign::Added, block.text)]
+            })
+            .chain([(Sign::Context, trailing)])
+            .flat_map(|(sign, text)| lines::split(text).map(move |line| (sign, line)))
+    }
+
+    /// The edits of the hunks whose index `keep` picks.
+    pub fn only(&self, keep: impl Fn(usize) -> bool) -> Edits {
+        self.hunks.iter().enumerate().filter(|(index, _)| keep(*index)).flat_map(|(_, hunk)| self.blocks_of(hunk)).collect()
+    }
+
+    /// The edits that turn `old` into `new`, where that is some of these hunks and nothing else.
+    pub fn subset_giving(&self, old: &str, new: &str) -> Option<Edits> {
+        let mut kept = Vec::with_capacity(self.hunks.len());
+        let mut rest = new.strip_prefix(&old[..self.changed_range(self.hunks.first()?).start])?;
+        for (index, hunk) in self.hunks.iter().enumerate() {
+            let range = self.changed_range(hunk);
+            let next = self.hunks.get(index + 1).map(|next| self.changed_range(next).start);
+            let gap = &old[range.end..next.unwrap_or(old.len())];
+            let after = |text: &str| rest.strip_prefix(text)?.strip_prefix(gap).filter(|rest| next.is_some() || rest.is_empty());
+            let taken = after(&self.changed_text(old, hunk));
+            kept.push(taken.is_some());
+            rest = taken.or_else(|| after(&old[range]))?;
+        }
+        Some(self.only(|index| kept[index]))
+    }
+}
+
+/// `edits` widened to whole lines, less the lines that come out the same. Neighbours are joined.
+pub fn whole_lines(old: &str, edits: &Edits) -> Edits {
+    let mut blocks = Edits::default();
+    let mut edits = edits.iter().peekable();
+    let mut new = String::new();
+    while let Some(mut edit) = edits.next() {
+        let start = lines::start(old, edit.range.start);
+        let (mut at, mut line_end) = (start, start);
+        new.clear();
+        let end = loop {
+            new.push_str(&old[at..edit.range.start]);
+            new.push_str(edit.text);
+            at = edit.range.end;
+            // Many edits on one long line must not each search for its end.
+            if line_end <= at {
+                line_end = lines::next_start(old, at);
+            }
+            let end = if lines::is_start(old, at) && lines::is_start(&new, new.len()) { at } else { line_end };
+            match edits.next_if(|next| next.range.start < end || end == old.len()) {
+                Some(next) => edit = next,
+                None => break end,
+            }
+        };
+        new.push_str(&old[at..end]);
+        let replaced = &old[start..end];
+        if lines::are_several(replaced) || lines::are_several(&new) {
+            for block in diff::between(replaced, &new).iter() {
+                blocks.push_joined(start + block.range.start..start + block.range.end, block.text);
+            }
+        } else if replaced != new {
+            blocks.push_joined(start..end, &new);
+        }
+    }
+    blocks
+}

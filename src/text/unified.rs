@@ -1,0 +1,87 @@
+//! Unified diffs that `git apply` takes.
+
+use std::fmt::Write;
+
+use super::Edits;
+use super::hunks::LineDiff;
+
+pub const NO_FINAL_BREAK: &str = "\\ No newline at end of file";
+
+pub fn render(name: &str, old: &str, edits: &Edits) -> String {
+    let mut out = String::new();
+    Patch { name, old, diff: &LineDiff::new(old, edits), is_new: false, has_bom: false }.write(&mut out, usize::MAX);
+    out
+}
+
+pub struct Patch<'a> {
+    pub name: &'a str,
+    pub old: &'a str,
+    pub diff: &'a LineDiff,
+    pub is_new: bool,
+    /// On disk a UTF-8 BOM is part of the first line, so a diff of that line needs it.
+    pub has_bom: bool,
+}
+
+impl Patch<'_> {
+    /// Appends to `out`, and stops soon after that has grown past `most` bytes.
+    pub fn write(&self, out: &mut String, most: usize) {
+        if self.has_bom && self.diff.hunks.first().is_some_and(|hunk| hunk.old.start == 0) {
+            return self.write_with_bom(out, most);
+        }
+        self.write_from(out, most, true, 0);
+    }
+
+    fn write_with_bom(&self, out: &mut String, most: usize) {
+        const BOM: &str = "\u{feff}";
+        let first = &self.diff.hunks[0];
+        let old = [BOM, &self.old[..first.old.end]].concat();
+        let mut edits = Edits::default();
+        edits.append(&self.diff.blocks_of(first).collect(), BOM.len());
+        Patch { old: &old, diff: &LineDiff::new(&old, &edits), ..*self }.write_from(out, most, true, 0);
+        self.write_from(out, most, false, 1);
+    }
+
+    fn write_from(&self, out: &mut String, most: usize, with_header: bool, first_hunk: usize) {
+        if self.diff.hunks.is_empty() {
+            if self.is_new {
+                let _ = writeln!(out, "{}\nnew file mode 100644", git_header(self.name));
+            }
+            return;
+        }
+        if with_header {
+            out.push_str(&header(self.name, self.is_new));
+        }
+        for hunk in &self.diff.hunks[first_hunk..] {
+            let _ = writeln!(out, "{}", hunk.header());
+            for (sign, line) in self.diff.rows(self.old, hunk) {
+                let Some(room) = most.checked_sub(out.len()) else { return };
+                out.push(sign.mark());
+                out.push_str(&line[..line.ceil_char_boundary(room)]);
+                if !line.ends_with('\n') {
+                    let _ = writeln!(out, "\n{NO_FINAL_BREAK}");
+                }
+            }
+        }
+    }
+}
+
+pub fn git_header(name: &str) -> String {
+    format!("diff --git {} {}", quoted("a/", name), quoted("b/", name))
+}
+
+/// The `---` and `+++` lines.
+pub fn header(name: &str, is_new: bool) -> String {
+    // Git ends a name that holds spaces with a tab.
+    let end = if name.contains(' ') { "\t" } else { "" };
+    let old = if is_new { "/dev/null".into() } else { quoted("a/", name) + end };
+    format!("--- {old}\n+++ {}{end}\n", quoted("b/", name))
+}
+
+fn quoted(prefix: &str, name: &str) -> String {
+    let special = |c: char| c.is_ascii_control() || c == '"' || c == '\\';
+    if !name.contains(special) {
+        return format!("{prefix}{name}");
+    }
+    let escaped: String = name.chars().map(|c| if special(c) { format!("\\{:03o}", c as u8) } else { c.into() }).collect();
+    format!("\"{prefix}{escaped}\"")
+}
