@@ -1,0 +1,112 @@
+//! Checks a call's arguments against its tool's definition.
+
+use encoding_rs::Encoding;
+use serde_json::{Map, Value};
+
+use super::definition::{Definition, Kind, Need, Parameter};
+use crate::failure::{Code, Failure, Result};
+use crate::text::words::shortened;
+
+/// Known names only, each holding its kind's own JSON type.
+pub struct Arguments(Map<String, Value>);
+
+impl Definition {
+    pub fn check(&self, given: Map<String, Value>) -> Result<Arguments> {
+        let mut checked = Map::new();
+        for (name, value) in given {
+            let parameter = self.parameter(&name).ok_or_else(|| self.unknown(&name))?;
+            if !value.is_null() && parameter.need != Need::Unlisted {
+                checked.insert(name, parameter.read(value)?);
+            }
+        }
+        match self.listed().find(|parameter| parameter.need == Need::Required && !checked.contains_key(parameter.name)) {
+            Some(Parameter { name, description, .. }) => {
+                Err(Code::MissingParameter.because(format!("{} needs `{name}`. {description} Add it and call again.", self.name)))
+            }
+            None => Ok(Arguments(checked)),
+        }
+    }
+
+    fn unknown(&self, name: &str) -> Failure {
+        let name = shortened(name, 60);
+        let lower = name.to_lowercase();
+        let likeness = |known: &str| {
+            strsim::jaro_winkler(&lower, known) + f64::from(u8::from(known.contains(&lower) || lower.contains(known))) / 2.0
+        };
+        let names = || self.listed().map(|parameter| parameter.name);
+        let nearest = names().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
+        Code::InvalidParameter.because(format!(
+            "{} has no parameter `{name}`. Did you mean `{nearest}`?\nIt takes: {}.",
+            self.name,
+            names().collect::<Vec<_>>().join(", ")
+        ))
+    }
+}
+
+impl Parameter {
+    fn read(&self, value: Value) -> Result<Value> {
+        let wrong = |code: Code, value: &Value, wanted: &str| {
+            let given = value.to_string();
+            Err(code.because(format!("`{}` is {}, but must be {wanted}. Correct it and call again.", self.name, shortened(&given, 60))))
+        };
+        let spelled = |value: &Value| value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
+        match (self.kind, value) {
+            (Kind::Text, text @ Value::String(_)) => Ok(text),
+            (Kind::Globs, glob @ Value::String(_)) => Ok(vec![glob].into()),
+            (Kind::Globs, Value::Array(globs)) if globs.iter().all(Value::is_string) => Ok(globs.into()),
+            (Kind::Text | Kind::Globs, other) => wrong(Code::InvalidParameter, &other, "a string"),
+            (Kind::Flag, flag) => match spelled(&flag).parse::<bool>() {
+                Ok(flag) => Ok(flag.into()),
+                Err(_) => wrong(Code::InvalidParameter, &flag, "true or false"),
+            },
+            (kind, number) => {
+                let (least, too_low) = match kind {
+                    Kind::Count { least } => (least, Code::InvalidParameter),
+                    _ => (1, Code::InvalidRange),
+                };
+                let wanted = format!("a whole number, {least} or more");
+                match spelled(&number).parse::<f64>().ok().filter(|number| number.fract() == 0.0) {
+                    Some(whole) if whole >= least as f64 => Ok((whole as u64).into()),
+                    Some(_) => wrong(too_low, &number, &wanted),
+                    None => wrong(Code::InvalidParameter, &number, &wanted),
+                }
+            }
+        }
+    }
+}
+
+impl Arguments {
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.0.get(name)?.as_str()
+    }
+
+    pub fn take_text(&mut self, name: &str) -> String {
+        match self.0.swap_remove(name) {
+            Some(Value::String(text)) => text,
+            _ => String::new(),
+        }
+    }
+
+    pub fn texts(&self, name: &str) -> Vec<String> {
+        let items = self.0.get(name).and_then(Value::as_array).into_iter().flatten();
+        items.filter_map(Value::as_str).filter(|text| !text.is_empty()).map(String::from).collect()
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.0.get(name) == Some(&Value::Bool(true))
+    }
+
+    pub fn number(&self, name: &str) -> Option<usize> {
+        Some(usize::try_from(self.0.get(name)?.as_u64()?).unwrap_or(usize::MAX))
+    }
+
+    pub fn encoding(&self) -> Result<Option<&'static Encoding>> {
+        let Some(label) = self.text("encoding").filter(|label| !label.is_empty()) else { return Ok(None) };
+        Encoding::for_label_no_replacement(label.as_bytes()).map(Some).ok_or_else(|| {
+            Code::InvalidParameter.because(format!(
+                "`encoding` {:?} is not known. Use a WHATWG label, such as windows-1252, latin1, gbk, shift_jis or utf-16le.",
+                shortened(label, 60)
+            ))
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! `replace`: exact and literal. It never guesses.
+
+use std::path::Path;
+
+use memchr::memmem::Finder;
+
+use super::arguments::Arguments;
+use super::{Edited, Source, miss};
+use crate::failure::{Code, Failure, Result};
+use crate::limits;
+use crate::text::endings::{LfView, to_lf};
+use crate::text::words::{counted, listed};
+use crate::text::{Edit, lines};
+
+pub struct Replace {
+    old: String,
+    new: String,
+    expected: usize,
+}
+
+impl Replace {
+    pub(super) fn new(arguments: &mut Arguments) -> Result<Self> {
+        let path = arguments.text("file_path").unwrap_or_default();
+        if !Path::new(path).is_absolute() {
+            return Err(Code::InvalidParameter.because(format!("`file_path` must be absolute, and {path:?} is not. Put the workspace root before it.")));
+        }
+        Ok(Self {
+            old: arguments.take_text("old_string"),
+            new: arguments.take_text("new_string"),
+            expected: arguments.number("expected_replacements").unwrap_or(1),
+        })
+    }
+
+    pub(super) fn run(&self, source: Source) -> Result<Edited> {
+        let old = source.without_bom(&self.old);
+        let new = if old.len() < self.old.len() { source.without_bom(&self.new) } else { &self.new };
+        if old.is_empty() {
+            return Err(Code::InvalidParameter.because("`old_string` is empty. Give the text to replace, or create the file with write_to_file."));
+        }
+        let view = LfView::new(source.existing_text()?);
+        let (text, old, new) = (view.text(), to_lf(old), source.new_text(new));
+        if old == new {
+            return Err(Code::NoChange.because(
+                "`old_string` and `new_string` are the same (line endings aside, which always stay). Put the changed text in `new_string`.",
+            ));
+        }
+        let finder = Finder::new(old.as_bytes());
+        let mut places = finder.find_iter(text.as_bytes());
+        let Some(first) = places.next() else {
+            return Err(miss::explain(&miss::Miss { name: source.name, text, parameter: "old_string", wanted: &old, new: &new }));
+        };
+        let found = 1 + places.count();
+        // After the first place, so that the usual single match reads the text once.
+        let all = || finder.find_iter(&text.as_bytes()[first..]).take(found).map(|at| first + at);
+        if found != self.expected {
+            return Err(self.wrong_count(source.name, text, all(), found));
+        }
+        let overlap_end = text.len().min(first + 2 * old.len() - 1);
+        if let (1, Some(after)) = (found, finder.find(&text.as_bytes()[first + 1..overlap_end])) {
+            let lines = line_list(text, [first, first + 1 + after].into_iter(), 2);
+            return Err(Code::CountMismatch.because(format!(
+                "`old_string` fits two overlapping places in {}, at lines {lines}. Add lines round it until one is left.",
+                source.name
+            )));
+        }
+        if new.len().saturating_mul(found) > limits::FILE_BYTES {
+            return Err(limits::file_too_large("The result"));
+        }
+        let edits = all().map(|at| Edit { range: at..at + old.len(), text: &new }).collect();
+        Ok(Edited { edits: view.restore(edits), replacements: found, notes: Vec::new() })
+    }
+
+    fn wrong_count(&self, name: &str, text: &str, places: impl Iterator<Item = usize>, found: usize) -> Failure {
+        let advice = if found > self.expected { "Add lines round `old_string` to single out a place, or set" } else { "Check `old_string`, or set" };
+        Code::CountMismatch.because(format!(
+            "Expected {} of `old_string` in {name} but found {found}, at {} {}. {advice} `expected_replacements` to {found}.",
+            counted(self.expected, "occurrence"),
+            if found == 1 { "line" } else { "lines" },
+            line_list(text, places, found),
+        ))
+    }
+}
+
+fn line_list(text: &str, places: impl Iterator<Item = usize>, total: usize) -> String {
+    let mut numbering = lines::Numbering::new(text);
+    listed(places.map(|at| numbering.line_at(at)), total)
+}
