@@ -1,0 +1,123 @@
+//! Reads files.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+use encoding_rs::Encoding;
+
+use super::format::Format;
+use super::io_failure;
+use crate::failure::{Code, Failure, Result};
+use crate::limits;
+
+pub struct Stored {
+    pub text: String,
+    pub format: Format,
+}
+
+/// Opens the resolved `path` without hanging on a FIFO, or following a link that has taken its place.
+pub fn open(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    {
+        use rustix::fs::OFlags;
+        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, (OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::NOCTTY).bits() as i32);
+    }
+    options.read(true).open(path)
+}
+
+/// `None` where the file does not exist. Messages call it `name`.
+pub fn read_bytes(path: &Path, name: &str) -> Result<Option<Vec<u8>>> {
+    let failed = |error: io::Error| io_failure("read", name, &error);
+    let metadata = match fs::metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+        metadata => metadata.map_err(failed)?,
+    };
+    if !metadata.is_file() {
+        let kind = if metadata.is_dir() { "a folder" } else { "a device, pipe or socket" };
+        return Err(Code::NotATextFile.because(format!("{name} is {kind}, not a text file. Name a regular file.")));
+    }
+    if metadata.len() > limits::FILE_BYTES as u64 {
+        return Err(limits::file_too_large(name));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    open(path).and_then(|file| file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)).map_err(failed)?;
+    if bytes.len() > limits::FILE_BYTES {
+        return Err(limits::file_too_large(name));
+    }
+    Ok(Some(bytes))
+}
+
+pub fn read(path: &Path, name: &str, encoding: Option<&'static Encoding>) -> Result<Option<Stored>> {
+    read_bytes(path, name)?.map(|bytes| decode(bytes, encoding).map_err(|unreadable| unreadable.failure(name))).transpose()
+}
+
+#[derive(Debug)]
+pub enum Unreadable {
+    Binary,
+    NotIn(&'static Encoding),
+}
+
+pub fn decode(bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> Result<Stored, Unreadable> {
+    let format = Format::of(&bytes, encoding);
+    let has_nul = |bytes: &[u8]| memchr::memchr(0, bytes).is_some();
+    if format.encoding.is_ascii_compatible() && has_nul(&bytes) {
+        return Err(Unreadable::Binary);
+    }
+    let text = format.decode(bytes).ok_or(Unreadable::NotIn(format.encoding))?;
+    if !format.encoding.is_ascii_compatible() && has_nul(text.as_bytes()) {
+        return Err(Unreadable::Binary);
+    }
+    Ok(Stored { text, format })
+}
+
+impl Unreadable {
+    pub fn failure(&self, name: &str) -> Failure {
+        Code::NotATextFile.because(match self {
+            Self::Binary => format!(
+                "{name} holds NUL bytes, so it looks binary. If it is UTF-16 without a BOM, pass `encoding` (utf-16le or utf-16be), or open it in the editor."
+            ),
+            Self::NotIn(encoding) => format!(
+                "{name} is not valid {}, and nothing is guessed. Pass its `encoding` (such as windows-1252 or gbk), or open the file in the editor.",
+                encoding.name()
+            ),
+        })
+    }
+}
+
+/// The format that the file's first bytes announce.
+pub fn peek_format(path: &Path) -> Format {
+    let mut start = Vec::with_capacity(4);
+    if path.is_file() {
+        let _ = open(path).and_then(|file| file.take(3).read_to_end(&mut start));
+    }
+    Format::of(&start, None)
+}
+
+/// As `read_bytes`, but `None` too for a large file whose start is binary, which is then not read.
+pub fn read_unless_binary(path: &Path, encoding: Option<&'static Encoding>) -> Result<Option<Vec<u8>>> {
+    const START: u64 = 64 << 10;
+    let failed = |error: io::Error| io_failure("read", path.display(), &error);
+    let file = open(path).map_err(failed)?;
+    let length = file.metadata().map_err(failed)?.len();
+    let mut bytes = Vec::with_capacity(length.min(START) as usize + 1);
+    if (&file).take(START).read_to_end(&mut bytes).map_err(failed)? < START as usize {
+        return Ok(Some(bytes));
+    }
+    if Format::of(&bytes, encoding).encoding.is_ascii_compatible() && bytes.contains(&0) {
+        return Ok(None);
+    }
+    read_bytes(path, &path.to_string_lossy())
+}
+
+/// The same for two names of one file.
+pub fn identity(path: &Path) -> impl std::hash::Hash + Eq + use<> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        fs::metadata(path).map(|metadata| (metadata.dev(), metadata.ino())).map_err(|_| path.to_path_buf())
+    }
+    #[cfg(not(unix))]
+    path.to_path_buf()
+}

@@ -1,0 +1,199 @@
+//! The path guard. A `Target` is made only here, so holding one shows that the path was vetted.
+
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::io_failure;
+use super::rules::Rules;
+use crate::failure::{Code, Failure, Result};
+use crate::text::words::{listed, shortened};
+
+const MOST_LINKS: usize = 40;
+const MOST_PATH_BYTES: usize = 4096;
+
+/// A path inside a root that passes the ignore files, as written and with links resolved.
+#[derive(Clone, Debug)]
+pub struct Target {
+    real: PathBuf,
+    written: PathBuf,
+    name: String,
+    root: Arc<Path>,
+    is_folder: bool,
+}
+
+impl Target {
+    /// Absolute, with links resolved.
+    pub fn real(&self) -> &Path {
+        &self.real
+    }
+
+    /// Absolute, as the caller and its editor spell it.
+    pub fn written(&self) -> &Path {
+        &self.written
+    }
+
+    /// From the root, with `/` between parts.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// With links resolved.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.is_folder
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Edit,
+}
+
+/// One call's view of the ignore files.
+pub struct Guard {
+    access: Access,
+    rules: Rules,
+}
+
+impl Guard {
+    pub fn new(access: Access) -> Self {
+        Self { access, rules: Rules::default() }
+    }
+
+    /// `roots` are absolute.
+    pub fn vet(&self, roots: &[PathBuf], path: &str) -> Result<Target> {
+        if path.trim().is_empty() || path.contains('\0') || path.len() > MOST_PATH_BYTES {
+            return Err(Code::InvalidParameter.because(format!("{:?} is not a usable path. Name a file in the workspace.", shortened(path, 80))));
+        }
+        let roots = if Path::new(path).is_absolute() { roots } else { root_of_relative(roots, path)? };
+        let mut refusal = None;
+        for root in roots {
+            match self.vet_in(root, &root.join(path)) {
+                Err(failure) if failure.code == Code::OutsideWorkspace => refusal = refusal.or(Some(failure)),
+                Ok(target) if !target.is_folder && path.ends_with(std::path::is_separator) => {
+                    return Err(Code::InvalidParameter.because(format!("{path} ends like a folder's path, but is no folder. Name a file.")));
+                }
+                vetted => return vetted,
+            }
+        }
+        Err(refusal.unwrap_or_else(|| Code::OutsideWorkspace.because("The editor has no workspace folder. Open one.")))
+    }
+
+    /// Vets `target` anew: links and ignore files can change while a person decides.
+    pub fn vet_again(&self, target: &Target) -> Result<()> {
+        if self.vet_in(&target.root, &target.written)?.real != target.real {
+            return Err(Code::Conflict.because(format!("{} now leads to another file, so nothing changed. Check the link and call again.", target.name)));
+        }
+        Ok(())
+    }
+
+    /// An entry that a walk found at `real`, below the vetted `folder`, without following a link.
+    pub fn vet_below(&self, folder: &Target, real: &Path, is_folder: bool) -> Result<Target> {
+        let below = real.strip_prefix(&folder.real).map_err(|_| outside(real, &folder.root))?;
+        self.target(folder.root.clone(), folder.written.join(below), real.into(), is_folder)
+    }
+
+    fn vet_in(&self, root: &Path, path: &Path) -> Result<Target> {
+        let real_root = dunce::canonicalize(root).map_err(|error| {
+            Code::OutsideWorkspace.because(format!("The workspace root {} cannot be used: {error}. Name a folder that exists.", root.display()))
+        })?;
+        let written = without_dots(path);
+        // The root may go by another name, as /tmp and /private/tmp do on macOS.
+        let is_root = |folder: &Path| dunce::canonicalize(folder).is_ok_and(|real| real == real_root);
+        if !written.starts_with(&real_root) && !written.ancestors().any(is_root) {
+            return Err(outside(path, root));
+        }
+        let real = resolve(path).map_err(|error| io_failure("follow the path", path.display(), &error))?;
+        if !real.starts_with(&real_root) {
+            return Err(outside(path, root));
+        }
+        // After a link, `..` leads elsewhere than it seems to.
+        let has_dots = path.components().any(|part| part == Component::ParentDir);
+        if has_dots && resolve(&written).ok().as_ref() != Some(&real) {
+            return Err(Code::InvalidParameter.because(format!("{} goes up out of a link, so it could mean two files. Write it without `..`.", path.display())));
+        }
+        let is_folder = real.is_dir();
+        self.target(real_root.into(), written, real, is_folder)
+    }
+
+    fn target(&self, root: Arc<Path>, written: PathBuf, real: PathBuf, is_folder: bool) -> Result<Target> {
+        for path in [&real].into_iter().chain((written != real).then_some(&written)) {
+            match self.access {
+                Access::Read => self.rules.allow_reading(path, is_folder)?,
+                Access::Edit => self.rules.allow_editing(path, is_folder)?,
+            }
+        }
+        if real.to_str().is_none() {
+            return Err(Code::InvalidParameter.because(format!("The name of {} is not Unicode. Rename it.", real.display())));
+        }
+        Ok(Target { name: name_in(&root, &real), real, written, root, is_folder })
+    }
+}
+
+/// `path` as people name it in `root`.
+pub fn name_in(root: &Path, path: &Path) -> String {
+    match path.strip_prefix(root).unwrap_or(path).to_string_lossy() {
+        name if name.is_empty() => ".".into(),
+        name => name.replace(std::path::MAIN_SEPARATOR, "/"),
+    }
+}
+
+fn outside(path: &Path, root: &Path) -> Failure {
+    Code::OutsideWorkspace.because(format!("{} leads outside the workspace {}. Use a path inside it.", path.display(), root.display()))
+}
+
+/// The one root that has the file, or else the one that has its folder.
+fn root_of_relative<'a>(roots: &'a [PathBuf], path: &str) -> Result<&'a [PathBuf]> {
+    if roots.len() < 2 {
+        return Ok(roots);
+    }
+    let fitting = Path::new(path).ancestors().map(|part| roots.iter().filter(|root| root.join(part).exists()).collect::<Vec<_>>());
+    match fitting.into_iter().find(|fitting| !fitting.is_empty()).as_deref() {
+        Some([root]) => Ok(std::slice::from_ref(*root)),
+        several => {
+            let several = several.unwrap_or_default();
+            let names = listed(several.iter().map(|root| root.display()), several.len());
+            Err(Code::InvalidParameter.because(format!("{path} fits several workspace folders ({names}). Give an absolute path.")))
+        }
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(plain.pop()),
+            part => plain.push(part),
+        }
+    }
+    plain
+}
+
+/// The absolute `path` with every link resolved, also where its end, or a link's, does not exist yet.
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_path_buf();
+    for _ in 0..MOST_LINKS {
+        let mut existing = path.as_path();
+        let real = loop {
+            match (dunce::canonicalize(existing), existing.parent()) {
+                (Ok(real), _) => break real,
+                (Err(error), Some(parent)) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => existing = parent,
+                (Err(error), _) => return Err(error),
+            }
+        };
+        let missing = path.strip_prefix(existing).expect("it is an ancestor");
+        let mut parts = missing.components();
+        let Some(first) = parts.next() else { return Ok(real) };
+        path = match std::fs::read_link(real.join(first)) {
+            Ok(link) => real.join(link).components().chain(parts).collect(),
+            Err(_) if missing.components().any(|part| part == Component::ParentDir) => without_dots(&real.join(missing)),
+            Err(_) => return Ok(real.join(missing)),
+        };
+    }
+    Err(io::Error::other("its links form a loop"))
+}

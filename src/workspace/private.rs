@@ -1,0 +1,104 @@
+//! Folders and files that only their user can open, and locks that die with their process.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// The name of redline's folder, in a home folder and in a workspace alike.
+pub const FOLDER: &str = ".redline";
+
+/// `~/.redline/NAME`. Agents hand their MCP servers few variables, so nothing but the home folder counts.
+pub fn in_home(name: &str) -> io::Result<PathBuf> {
+    let home = std::env::home_dir().filter(|home| home.is_absolute());
+    Ok(home.ok_or_else(|| io::Error::new(ErrorKind::NotFound, "HOME is not set"))?.join(FOLDER).join(name))
+}
+
+/// The place to use where the home folder will not do.
+pub fn in_temp(name: &str) -> PathBuf {
+    #[cfg(unix)]
+    return PathBuf::from(format!("/tmp/redline-{}-{name}", rustix::process::geteuid().as_raw()));
+    #[cfg(not(unix))]
+    std::env::temp_dir().join(format!("redline-{name}"))
+}
+
+/// Makes `path` a folder of mode 700, and refuses a link or another user's folder.
+pub fn make_folder(path: &Path) -> io::Result<()> {
+    let metadata = fs::symlink_metadata(path).or_else(|_| {
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(path)?;
+        fs::symlink_metadata(path)
+    })?;
+    if !is_own_folder(&metadata) {
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "it is a link, a file or another user's folder"));
+    }
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        if metadata.permissions().mode() & 0o077 != 0 {
+            fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
+        }
+    }
+    Ok(())
+}
+
+pub fn is_own_folder(metadata: &fs::Metadata) -> bool {
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::uid(metadata) != rustix::process::geteuid().as_raw() {
+        return false;
+    }
+    metadata.is_dir()
+}
+
+/// The entries of `folder`, unless it is missing or not the user's own.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    if !fs::symlink_metadata(folder).is_ok_and(|metadata| is_own_folder(&metadata)) {
+        return Vec::new();
+    }
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+/// Read and write, mode 600 where it creates, and never through a link.
+pub fn options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).write(true);
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::OpenOptionsExt;
+        options.mode(0o600).custom_flags(rustix::fs::OFlags::NOFOLLOW.bits() as i32);
+    }
+    options
+}
+
+pub fn write_file(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
+    io::Write::write_all(&mut options().create(true).truncate(true).open(path)?, bytes.as_ref())
+}
+
+/// Holds `path` until the result is dropped, waiting a minute at most for another holder.
+pub fn lock(path: &Path) -> io::Result<File> {
+    let file = options().create(true).open(path)?;
+    let started = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) if started.elapsed() > Duration::from_secs(60) => {
+                return Err(io::Error::new(ErrorKind::TimedOut, "another redline process holds the lock and may be suspended"));
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_micros(100), Duration::from_millis(5))),
+        }
+    }
+}
+
+/// Whether a living process may hold the lock on `path`. Where we may not look, it may.
+pub fn is_held(path: &Path) -> bool {
+    File::open(path).map_or_else(|error| error.kind() != ErrorKind::NotFound, |file| file.try_lock_shared().is_err())
+}
+
+/// A short name that no other process is likely to pick. It never reads as a number.
+pub fn token() -> String {
+    const LETTERS: &[u8] = b"bcdfghjkmnpqrstvwxz23456789";
+    (0..6).map(|index| char::from(LETTERS[fastrand::usize(..if index == 0 { 19 } else { LETTERS.len() })])).collect()
+}

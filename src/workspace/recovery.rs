@@ -1,0 +1,98 @@
+//! Settles a change that stopped half way, from its journal.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, ErrorKind, Write};
+use std::path::Path;
+
+use super::history::Store;
+use super::record::{self, Head, Reversal};
+use super::{disk, private, write};
+use crate::text::Digest;
+
+/// Settles the changes of processes that have died. Cheap when there are none.
+pub fn recover() {
+    for store in Store::all() {
+        if private::entries(&store.journals()).iter().any(|journal| !private::is_held(journal))
+            && let Ok(_lock) = store.lock()
+        {
+            recover_locked(&store);
+        }
+    }
+}
+
+pub(super) fn recover_locked(store: &Store) {
+    for journal in private::entries(&store.journals()).into_iter().filter(|journal| !private::is_held(journal)) {
+        match settle(store, &journal) {
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                eprintln!("redline: cannot yet settle the interrupted change in {}: {error}", journal.display());
+            }
+            _ => {}
+        }
+    }
+}
+
+fn settle(store: &Store, journal: &Path) -> io::Result<()> {
+    let mut reader = BufReader::new(File::open(journal)?);
+    let head = match record::read_head(&mut reader) {
+        Err(error) if error.kind() == ErrorKind::Unsupported => return Err(error),
+        Err(_) => return fs::remove_file(journal),
+        Ok(head) => head,
+    };
+    // Without whole reversals, no file was published.
+    if let Ok(reversals) = record::read_reversals(&mut reader, &head) {
+        let is_published = |(path, reversal): (&std::path::PathBuf, &Reversal)| bytes_of(path).map(Digest::of) == reversal.after;
+        if head.files.iter().zip(&reversals).all(is_published) {
+            remove_staged(&head);
+            return store.conclude(journal, &head).map(drop);
+        }
+        roll_back(&head, &reversals)?;
+    }
+    abandon(journal, &head);
+    Ok(())
+}
+
+fn bytes_of(path: &Path) -> Option<Vec<u8>> {
+    disk::read_bytes(path, "").ok()?
+}
+
+/// Restores each file that holds what the change wrote. One that holds later work stays.
+pub(super) fn roll_back(head: &Head, reversals: &[Reversal]) -> io::Result<()> {
+    let restored = head.files.iter().zip(reversals).enumerate();
+    let restored = restored.map(|(index, (path, reversal))| restore(path, &write::staging_path(path, &head.id, index), reversal));
+    // One file that cannot be restored must not keep the others from it.
+    restored.collect::<Vec<_>>().into_iter().collect()
+}
+
+fn restore(path: &Path, staging: &Path, reversal: &Reversal) -> io::Result<()> {
+    let Some(current) = bytes_of(path) else {
+        return if reversal.after.is_none() && staging.exists() { fs::rename(staging, path) } else { Ok(()) };
+    };
+    let written = bytes_of(staging).filter(|_| reversal.in_place).unwrap_or_else(|| current.clone());
+    let Some((text, edits)) = reversal.undo(written.clone())? else { return Ok(()) };
+    if !reversal.existed {
+        return fs::remove_file(path);
+    }
+    let mut old = Vec::new();
+    reversal.format()?.spell(&text, &edits, |bytes| old.write_all(bytes))?;
+    if !reversal.in_place {
+        let _ = fs::remove_file(staging);
+        return write::replace_through(staging, path, |sink| sink.write_all(&old));
+    }
+    // A write in place that stopped leaves each byte either old or new, and neither text's end cut off.
+    let is_old_or_new = |(at, byte)| old.get(at) == Some(byte) || written.get(at) == Some(byte);
+    let is_torn = current != old && current.len() >= old.len().min(written.len()) && current.iter().enumerate().all(is_old_or_new);
+    if is_torn { write::overwrite(path, &old[..]) } else { Ok(()) }
+}
+
+fn remove_staged(head: &Head) {
+    for (index, path) in head.files.iter().enumerate() {
+        let _ = fs::remove_file(write::staging_path(path, &head.id, index));
+    }
+}
+
+/// Removes every trace of a change that has left its files as they were.
+pub(super) fn abandon(journal: &Path, head: &Head) {
+    remove_staged(head);
+    head.folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
+    let _ = fs::remove_file(journal);
+}

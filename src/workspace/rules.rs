@@ -1,0 +1,105 @@
+//! `.rooignore` and `.redlineignore`, and the names that no tool may touch.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::{disk, private};
+use crate::failure::{Code, Failure, Result};
+
+const IGNORE_FILES: [&str; 2] = [".rooignore", ".redlineignore"];
+
+/// As macOS and Windows read a name: in any case, and on Windows without trailing dots and spaces.
+fn is_named(name: &OsStr, known: &[&str]) -> bool {
+    let name = name.to_string_lossy();
+    known.iter().any(|known| name.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(known))
+}
+
+/// Reads each folder's ignore files once.
+#[derive(Default)]
+pub struct Rules(Mutex<HashMap<PathBuf, Result<Arc<Level>>>>);
+
+/// The ignore files that hold in one folder, outermost first.
+#[derive(Clone, Default)]
+struct Level(Vec<Arc<IgnoreFile>>);
+
+struct IgnoreFile {
+    name: &'static str,
+    real: PathBuf,
+    matcher: Gitignore,
+}
+
+impl Rules {
+    /// `path` is absolute and has no `..`.
+    pub fn allow_reading(&self, path: &Path, is_folder: bool) -> Result<()> {
+        path.parent().map_or(Ok(()), |parent| self.level(parent)?.allow(path, is_folder))
+    }
+
+    pub fn allow_editing(&self, path: &Path, is_folder: bool) -> Result<()> {
+        self.allow_reading(path, is_folder)?;
+        let is_linked_to = |level: Arc<Level>| level.0.iter().any(|file| file.real == path);
+        if path.iter().any(|name| is_named(name, &IGNORE_FILES)) || path.parent().and_then(|parent| self.level(parent).ok()).is_some_and(is_linked_to) {
+            return Err(refusal(path, "is an ignore file, which the tools that it restricts cannot edit"));
+        }
+        Ok(())
+    }
+
+    /// Fails where `folder` itself is excluded: as in git, nothing below it can be let in again.
+    fn level(&self, folder: &Path) -> Result<Arc<Level>> {
+        if let Some(known) = self.0.lock().unwrap().get(folder) {
+            return known.clone();
+        }
+        let level = self.read_level(folder);
+        self.0.lock().unwrap().insert(folder.into(), level.clone());
+        level
+    }
+
+    fn read_level(&self, folder: &Path) -> Result<Arc<Level>> {
+        let mut level = folder.parent().map_or_else(|| Ok(Arc::default()), |parent| self.level(parent))?;
+        level.allow(folder, true)?;
+        for name in IGNORE_FILES {
+            let Ok(real) = std::fs::symlink_metadata(folder.join(name)).and_then(|_| dunce::canonicalize(folder.join(name))) else { continue };
+            // Rules that cannot be read must not let everything through.
+            let Some(stored) = disk::read(&real, &real.to_string_lossy(), Some(encoding_rs::UTF_8)).or_else(|failure| match failure.code {
+                Code::NotATextFile if real.is_dir() => Ok(None),
+                Code::NotATextFile => Err(refusal(&real, "is not UTF-8 or UTF-16 text, so its rules are unknown")),
+                _ => Err(failure),
+            })?
+            else {
+                continue;
+            };
+            let mut builder = GitignoreBuilder::new(folder);
+            let _ = builder.case_insensitive(true);
+            for line in stored.text.split(['\n', '\r']) {
+                // Like git, pass over a line that is no pattern.
+                let _ = builder.add_line(None, line);
+            }
+            let matcher = builder.build().map_err(|error| refusal(&real, &format!("has rules that cannot be used ({error})")))?;
+            Arc::make_mut(&mut level).0.push(Arc::new(IgnoreFile { name, real, matcher }));
+        }
+        Ok(level)
+    }
+}
+
+impl Level {
+    fn allow(&self, path: &Path, is_folder: bool) -> Result<()> {
+        if path.file_name().is_some_and(|name| is_named(name, &[".git", private::FOLDER])) {
+            return Err(refusal(path, "is never read or edited by a tool"));
+        }
+        // Each kind of file decides alone, so neither can let in what the other excludes.
+        for name in IGNORE_FILES {
+            let files = self.0.iter().rev().filter(|file| file.name == name);
+            if files.map(|file| file.matcher.matched(path, is_folder)).find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore()) {
+                return Err(refusal(path, &format!("is excluded by {name}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn refusal(path: &Path, why: &str) -> Failure {
+    Code::Ignored.because(format!("{} {why}. Leave it alone, or ask the person to change it.", path.display()))
+}
