@@ -1,0 +1,98 @@
+//! A proposal and its verdict as whole LF texts, for a reviewer in another process.
+//! `docs/protocol.md` makes these shapes public.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Proposal, Taken, Verdict};
+use crate::failure::{Code, Result};
+use crate::text::diff;
+use crate::text::endings::to_lf;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Offer {
+    pub id: String,
+    pub title: String,
+    pub added: usize,
+    pub removed: usize,
+    pub notes: Vec<String>,
+    pub files: Vec<OfferedFile>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OfferedFile {
+    pub uri: String,
+    pub path: String,
+    pub is_new: bool,
+    pub old_text: String,
+    pub new_text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Choice {
+    Accept,
+    Reject,
+    Later,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Answer {
+    pub verdict: Choice,
+    pub reason: Option<String>,
+    pub texts: Option<Vec<Option<String>>>,
+}
+
+impl Offer {
+    /// Leaves each `uri` for the door that has one to fill in.
+    pub fn new(proposal: &Proposal) -> Self {
+        let file = |change: &Arc<Change>| OfferedFile {
+            uri: String::new(),
+            path: change.name.clone(),
+            is_new: change.is_new,
+            old_text: to_lf(&change.old).into(),
+            new_text: to_lf(&change.new_text()).into(),
+        };
+        let (added, removed) = proposal.size();
+        let files = proposal.changes.iter().map(file).collect();
+        Self { id: proposal.id.clone(), title: proposal.title.clone(), added, removed, notes: proposal.notes.clone(), files }
+    }
+
+    pub fn into_proposal(self) -> Proposal {
+        let change = |file: OfferedFile| {
+            let edits = diff::between(&file.old_text, &file.new_text);
+            Arc::new(Change::new(file.path, file.old_text.into(), edits, file.is_new, false))
+        };
+        Proposal { id: self.id, title: self.title, notes: self.notes, changes: self.files.into_iter().map(change).collect() }
+    }
+}
+
+impl Answer {
+    pub fn new(proposal: &Proposal, verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Reject { reason } => Self { verdict: Choice::Reject, reason, texts: None },
+            Verdict::Accept { taken, reason } => {
+                let texts = proposal.changes.iter().zip(&taken).map(|(change, taken)| change.text_of(taken));
+                Self { verdict: Choice::Accept, reason, texts: Some(texts.collect()) }
+            }
+        }
+    }
+
+    /// `None` for `later`.
+    pub fn into_verdict(self, proposal: &Proposal) -> Result<Option<Verdict>> {
+        let reason = self.reason;
+        let taken = match (self.verdict, self.texts) {
+            (Choice::Later, _) => return Ok(None),
+            (Choice::Reject, _) => return Ok(Some(Verdict::Reject { reason })),
+            (Choice::Accept, None) => vec![Taken::Whole; proposal.changes.len()],
+            (Choice::Accept, Some(texts)) if texts.len() == proposal.changes.len() => {
+                let taken = |(change, text): (&Arc<Change>, Option<String>)| text.map_or(Taken::Nothing, |text| change.taken_as(&to_lf(&text)));
+                proposal.changes.iter().zip(texts).map(taken).collect()
+            }
+            (Choice::Accept, Some(_)) => return Err(Code::InvalidParameter.because("`texts` must have one entry for each file. Review the proposal again.")),
+        };
+        Ok(Some(Verdict::Accept { taken, reason }))
+    }
+}

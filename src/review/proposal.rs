@@ -1,0 +1,121 @@
+//! The one model behind every view.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::text::endings::{LfView, to_lf};
+use crate::text::hunks::LineDiff;
+use crate::text::unified::Patch;
+use crate::text::{Edits, diff};
+
+/// Edits to one file, with the text that they were made for.
+#[derive(Debug)]
+pub struct Change {
+    pub name: String,
+    pub old: Arc<String>,
+    pub edits: Edits,
+    pub is_new: bool,
+    /// The file starts with a UTF-8 BOM, which `old` does not hold.
+    pub has_bom: bool,
+    /// Computed once: a diff that runs out of time varies between runs.
+    diff: OnceLock<LineDiff>,
+}
+
+impl Change {
+    pub fn new(name: String, old: Arc<String>, edits: Edits, is_new: bool, has_bom: bool) -> Self {
+        Self { name, old, edits, is_new, has_bom, diff: OnceLock::new() }
+    }
+
+    pub fn with_edits(&self, edits: Edits) -> Self {
+        Self::new(self.name.clone(), self.old.clone(), edits, self.is_new, self.has_bom)
+    }
+
+    pub fn diff(&self) -> &LineDiff {
+        self.diff.get_or_init(|| LineDiff::new(&self.old, &self.edits))
+    }
+
+    pub fn new_text(&self) -> String {
+        self.edits.apply(&self.old)
+    }
+
+    /// See `Patch::write`.
+    pub fn write_patch(&self, out: &mut String, most: usize) {
+        Patch { name: &self.name, old: &self.old, diff: self.diff(), is_new: self.is_new, has_bom: self.has_bom }.write(out, most);
+    }
+
+    /// What a reviewer took, given the text that they ended with, which has LF endings.
+    pub fn taken_as(&self, lf_text: &str) -> Taken {
+        let proposed = self.new_text();
+        // Against the proposal first, so that lines which the person left keep their proposed endings.
+        let adjustments = LfView::new(&proposed).rewrite(lf_text);
+        if adjustments.is_empty() {
+            return Taken::Whole;
+        }
+        if !self.is_new && to_lf(&self.old) == lf_text {
+            return Taken::Nothing;
+        }
+        let text = adjustments.apply(&proposed);
+        Taken::Edits(self.diff().subset_giving(&self.old, &text).unwrap_or_else(|| diff::between(&self.old, &text)))
+    }
+
+    /// The text that `taken` gives, or `None` where the file is left out.
+    pub fn text_of(&self, taken: &Taken) -> Option<String> {
+        match taken {
+            Taken::Whole => Some(self.new_text()),
+            Taken::Nothing => None,
+            Taken::Edits(edits) => Some(edits.apply(&self.old)),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Proposal {
+    pub id: String,
+    pub title: String,
+    pub notes: Vec<String>,
+    pub changes: Vec<Arc<Change>>,
+}
+
+impl Proposal {
+    /// Lines added and removed.
+    pub fn size(&self) -> (usize, usize) {
+        let hunks = self.changes.iter().flat_map(|change| &change.diff().hunks);
+        hunks.fold((0, 0), |(added, removed), hunk| (added + hunk.added, removed + hunk.removed))
+    }
+
+    pub fn headline(&self) -> String {
+        let (added, removed) = self.size();
+        format!("{} (+{added} -{removed})", self.title)
+    }
+
+    pub fn hunk_count(&self) -> usize {
+        self.changes.iter().map(|change| change.diff().hunks.len()).sum()
+    }
+
+    pub fn accepted_whole(&self) -> Verdict {
+        Verdict::Accept { taken: vec![Taken::Whole; self.changes.len()], reason: None }
+    }
+}
+
+/// What a reviewer took of one file's change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Taken {
+    Whole,
+    Nothing,
+    /// In place of the proposed ones, to the same old text.
+    Edits(Edits),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// `taken` has one entry for each change.
+    Accept { taken: Vec<Taken>, reason: Option<String> },
+    Reject { reason: Option<String> },
+}
+
+/// Why an edited proposal file cannot be read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// From 0.
+    pub line: usize,
+    pub message: &'static str,
+}

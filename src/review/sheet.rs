@@ -1,0 +1,149 @@
+//! A proposal as a diff that a person edits by hand.
+//!
+//! The diff is read against the proposal that it was written from, never applied as a patch: counts do
+//! not matter, and a line that the person did not touch keeps its own bytes.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+
+use super::sheet_hunk::{self, Trimming};
+use super::{Problem, Proposal, Taken, Verdict};
+use crate::text::hunks::{Hunk, Sign};
+use crate::text::unified::{self, NO_FINAL_BREAK};
+use crate::text::words::visible;
+use crate::text::{Edits, lines};
+
+const FILE_MARK: &str = "diff --git ";
+const HUNK_MARK: &str = "@@";
+
+pub struct Sheet {
+    pub text: String,
+    /// The line, from 0, of the first change.
+    pub first_change: usize,
+}
+
+/// `then` says how to give the verdict in this view.
+pub fn write(proposal: &Proposal, then: &str) -> Sheet {
+    let mut text = format!("# {}. Edit the + lines, or delete a hunk.\n# {then}\n", visible(&proposal.headline()));
+    for note in &proposal.notes {
+        let _ = writeln!(text, "# Note: {}", visible(note));
+    }
+    let mut first_change = None;
+    for change in &proposal.changes {
+        let _ = write!(text, "{}\n{}", unified::git_header(&change.name), unified::header(&change.name, change.is_new));
+        for hunk in &change.diff().hunks {
+            let _ = writeln!(text, "{}", hunk.header());
+            for (sign, line) in change.diff().rows(&change.old, hunk) {
+                if sign != Sign::Context {
+                    first_change.get_or_insert_with(|| lines::count_breaks(&text));
+                }
+                text.push(sign.mark());
+                text.push_str(&sheet_hunk::shown(line));
+                text.push('\n');
+                if !line.ends_with('\n') {
+                    let _ = writeln!(text, "{NO_FINAL_BREAK}");
+                }
+            }
+        }
+    }
+    Sheet { text, first_change: first_change.unwrap_or(0) }
+}
+
+pub fn starts_file(line: &str) -> bool {
+    line.starts_with(FILE_MARK)
+}
+
+pub fn starts_hunk(line: &str) -> bool {
+    line.starts_with(HUNK_MARK)
+}
+
+fn reason_in(line: &str) -> Option<&str> {
+    let line = line.strip_prefix('#').map_or(line, str::trim_start);
+    line.split_at_checked("reason:".len()).filter(|(label, _)| label.eq_ignore_ascii_case("reason:")).map(|(_, reason)| reason.trim())
+}
+
+/// What the `# Reason:` lines say.
+pub fn reason(text: &str) -> Option<String> {
+    let reasons: Vec<&str> = text.lines().filter_map(reason_in).filter(|reason| !reason.is_empty()).collect();
+    (!reasons.is_empty()).then(|| reasons.join(" "))
+}
+
+/// The number after the `-` of an `@@` line, which tells a file's hunks apart.
+fn hunk_number(header: &str) -> Option<usize> {
+    header.strip_prefix(HUNK_MARK)?.trim_start().strip_prefix('-')?.split([',', ' ']).next()?.parse().ok()
+}
+
+type Body<'a> = Vec<(usize, &'a str)>;
+
+/// Reads `edited`, which began as `written`. `was_saved` says that an editor may have trimmed it.
+pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -> Result<Verdict, Problem> {
+    if edited == written {
+        return Ok(proposal.accepted_whole());
+    }
+    let trimming = if was_saved || !keeps_trailing_blanks(written, edited) { Trimming::ByEditor } else { Trimming::ByPerson };
+    let mut taken = Vec::new();
+    for (change, bodies) in proposal.changes.iter().zip(split(proposal, edited)?) {
+        let Some(bodies) = bodies else {
+            taken.push(Taken::Nothing);
+            continue;
+        };
+        let (mut edits, mut is_whole) = (Edits::default(), true);
+        let ending = crate::text::endings::usual(if change.old.contains('\n') { &change.old } else { change.edits.inserted() });
+        for (hunk, body) in change.diff().hunks.iter().zip(bodies) {
+            let Some(body) = body else {
+                is_whole = false;
+                continue;
+            };
+            match sheet_hunk::read(change, hunk, &body, trimming, ending)? {
+                None => change.diff().blocks_of(hunk).for_each(|block| edits.push(block.range, block.text)),
+                Some(new) => {
+                    is_whole = false;
+                    edits.append(&crate::text::diff::between(&change.old[hunk.old.clone()], &new), hunk.old.start);
+                }
+            }
+        }
+        taken.push(match () {
+            () if is_whole => Taken::Whole,
+            () if edits.is_empty() => Taken::Nothing,
+            () => Taken::Edits(edits),
+        });
+    }
+    Ok(Verdict::Accept { taken, reason: reason(edited) })
+}
+
+fn keeps_trailing_blanks(written: &str, edited: &str) -> bool {
+    let padded: HashSet<&str> = written.lines().filter(|line| line.ends_with([' ', '\t'])).collect();
+    edited.lines().any(|line| padded.contains(line))
+}
+
+/// For each file that is still there, the numbered lines of each hunk that is.
+fn split<'a>(proposal: &Proposal, edited: &'a str) -> Result<Vec<Option<Vec<Option<Body<'a>>>>>, Problem> {
+    let headers: HashMap<String, usize> =
+        proposal.changes.iter().enumerate().map(|(index, change)| (unified::git_header(&change.name).trim_end().into(), index)).collect();
+    let mut files: Vec<Option<Vec<Option<Body>>>> = vec![None; proposal.changes.len()];
+    let hunks_of = |file: usize| &proposal.changes[file].diff().hunks;
+    let (mut file, mut hunk) = ((proposal.changes.len() == 1).then_some(0), None::<usize>);
+    for (number, line) in edited.trim_start_matches('\u{feff}').lines().enumerate() {
+        let problem = |message| Problem { line: number, message };
+        if starts_file(line) {
+            let index = *headers.get(line.trim_end()).ok_or(problem("This file is not in the proposal. Put the line back as it was."))?;
+            files[index].get_or_insert_with(|| vec![None; hunks_of(index).len()]);
+            (file, hunk) = (Some(index), None);
+        } else if starts_hunk(line) {
+            let file = file.ok_or(problem("This hunk has lost its `diff --git` line. Put that back, or delete the hunk."))?;
+            let found = hunk_number(line).and_then(|number| hunks_of(file).binary_search_by_key(&number, Hunk::header_number).ok());
+            let index = found.ok_or(problem("No hunk of this file starts here. Put the @@ line back as it was, or delete the hunk."))?;
+            if files[file].get_or_insert_with(|| vec![None; hunks_of(file).len()])[index].replace(Vec::new()).is_some() {
+                return Err(problem("This hunk is here twice. Delete one."));
+            }
+            hunk = Some(index);
+        } else if reason_in(line).is_some() {
+            continue;
+        } else if let Some(body) = file.zip(hunk).and_then(|(file, hunk)| files[file].as_mut()?[hunk].as_mut()) {
+            body.push((number, line));
+        } else if !(line.trim().is_empty() || ["#", "--- ", "+++ "].iter().any(|start| line.starts_with(start))) {
+            return Err(problem("This line is outside any hunk. Delete it, or put its @@ line back."));
+        }
+    }
+    Ok(files)
+}
