@@ -6,3 +6,6 @@ pub mod limits;
 pub mod setup;
 pub mod text;
 pub mod tools;
+pub mod workspace;
+pub mod review;
+pub mod session;

@@ -1,0 +1,156 @@
+//! The one path of an edit, for every door: plan, review, commit, outcome.
+
+mod commit;
+mod desk;
+mod editor;
+mod folder;
+mod hearing;
+mod landing;
+mod outcome;
+mod place;
+mod plan;
+mod preview;
+mod request;
+mod saving;
+mod turns;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+pub use self::desk::{Desk, OUTCOME_LIFE, Ticket};
+pub use self::editor::{Editor, Sending};
+pub use self::outcome::{Known, Mistakes, Outcome, Status};
+pub use self::place::{Place, Placed};
+pub use self::plan::{Plan, Reading};
+pub use self::request::{Approval, Caller, Request};
+
+use self::plan::Order;
+use self::turns::Turns;
+use crate::control::Control;
+use crate::failure::{Code, Result};
+use crate::review::Verdict;
+use crate::workspace::buffers::Buffers;
+
+/// One editor's server, or one command that found no editor.
+#[derive(Default)]
+pub struct Session {
+    pub buffers: Buffers,
+    pub desk: Desk,
+    editor: Option<Box<dyn Editor>>,
+    turns: Turns,
+    /// Closed files whose edit the editor took and never showed us, with their time on disk then.
+    unseen: Mutex<HashMap<PathBuf, Option<SystemTime>>>,
+}
+
+/// Runs slow work where it delays neither typing nor other calls. A panic in it fails this call alone.
+pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| internal_error())
+}
+
+fn internal_error() -> crate::failure::Failure {
+    Code::Io.because("redline hit an internal error. Read the file to see its state, and please report this.")
+}
+
+/// Runs a closure when dropped, unless it is disarmed first.
+pub struct OnDrop<F: FnOnce()>(pub Option<F>);
+
+impl<F: FnOnce()> OnDrop<F> {
+    pub fn disarm(mut self) {
+        self.0 = None;
+    }
+}
+
+impl<F: FnOnce()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        if let Some(action) = self.0.take() {
+ action();
+}
+    }
+}
+
+impl Session {
+    pub fn with_editor(buffers: Buffers, editor: Box<dyn Editor>) -> Self {
+        Self { buffers, editor: Some(editor), ..Self::default() }
+    }
+
+    /// Plans a call and starts it on its way, or joins the same call made earlier. Dropping the future
+    /// stops the planning.
+    pub async fn submit(self: &Arc<Self>, request: Request, control: &Control) -> Result<Arc<Ticket>> {
+        let key = (request.caller != Caller::Editor && !request.dry_run).then(|| request.key());
+        if let Some(earlier) = key.and_then(|key| self.desk.repeated(key, |outcome| self.still_unsaved(outcome))) {
+            // Approval given now takes the place of the review, so the edit cannot land twice.
+            if request.approval == Approval::Review || !self.withdraw(&earlier) {
+                return Ok(earlier);
+            }
+        }
+        let stop = OnDrop(Some(|| control.cancel()));
+        let plan = self.plan(request, self.desk.next_id(), control).await?;
+        stop.disarm();
+        control.check()?;
+
+        if plan.order.dry_run {
+            return Ok(Ticket::ended(off_thread(move || Outcome::proposed(plan)).await?));
+        }
+        if plan.order.approval == Approval::Given {
+            let ticket = self.desk.add_committing(key, &plan);
+            self.finish(&ticket, self.clone().commit_unreviewed(plan, control.clone()));
+            return Ok(ticket);
+        }
+        let (ticket, is_new) = self.desk.add_waiting(key, plan)?;
+        if let Some(editor) = self.editor.as_ref().filter(|_| is_new) {
+            editor.waiting(&ticket);
+        }
+        Ok(ticket)
+    }
+
+    /// Carries out a verdict, unless the proposal has one already. Either way `Ticket::outcome` tells.
+    pub fn decide(self: &Arc<Self>, ticket: &Arc<Ticket>, verdict: Verdict) {
+        if let Some(plan) = ticket.take_plan() {
+            self.finish(ticket, self.clone().commit_verdict(plan, verdict));
+        }
+    }
+
+    /// Ends a waiting proposal with `failure`. Returns whether it was still waiting.
+    pub fn fail(&self, ticket: &Arc<Ticket>, failure: crate::failure::Failure) -> bool {
+        let was_waiting = ticket.take_plan().is_some();
+        if was_waiting {
+            // A caller who gave up, or was told at once, has nothing to collect.
+            if !ticket.was_told_pending() || failure.code == Code::NotApplied {
+                ticket.mark_heard();
+            }
+            self.end(ticket, Outcome::failed(failure));
+        }
+        was_waiting
+    }
+
+    pub fn withdraw(&self, ticket: &Arc<Ticket>) -> bool {
+        self.fail(ticket, Code::NotApplied.because(format!("Withdrawn by its caller, and nothing changed: {}. Repeat the call to propose it again.", ticket.title)))
+    }
+
+    /// The editor is going: nothing that waits will be applied.
+    pub fn close(&self) {
+        for ticket in self.desk.waiting() {
+            self.fail(&ticket, Code::NotApplied.because("The editor quit before a verdict, and nothing was applied. Repeat the call."));
+        }
+        self.desk.close();
+    }
+
+    /// A commit runs to its end even if its caller goes away.
+    fn finish(self: &Arc<Self>, ticket: &Arc<Ticket>, commit: impl Future<Output = Outcome> + Send + 'static) {
+        let (session, ticket) = (self.clone(), ticket.clone());
+        tokio::spawn(async move {
+            let outcome = futures_util::FutureExt::catch_unwind(std::panic::AssertUnwindSafe(commit)).await;
+            session.end(&ticket, outcome.unwrap_or_else(|_| Outcome::failed(internal_error())));
+        });
+    }
+
+    fn end(&self, ticket: &Arc<Ticket>, outcome: Outcome) {
+        let outcome = Arc::new(Outcome { id: Some(ticket.id.clone()), ..outcome });
+        self.desk.end(ticket, outcome.clone());
+        if let Some(editor) = &self.editor {
+            editor.ended(ticket, &outcome);
+        }
+    }
+}
