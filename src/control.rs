@@ -1,8 +1,8 @@
 //! A handle on running work: its caller can cancel it and watch its progress.
 
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use crate::failure::{Code, Result};
 
@@ -41,11 +41,21 @@ impl Control {
     /// One line on how far the work has come.
     pub fn status(&self) -> Option<String> {
         let files = self.0.files_searched.load(Relaxed);
-        self.0.status.lock().unwrap().clone().or_else(|| (files > 0).then(|| format!("Files searched: {files}")))
+        self.0
+            .status
+            .lock()
+            .unwrap()
+            .clone()
+            .or_else(|| (files > 0).then(|| format!("Files searched: {files}")))
     }
 
     /// Awaits `work`, and hands `tell` the status every `period` meanwhile.
-    pub async fn watch<T>(&self, period: Duration, work: impl Future<Output = T>, mut tell: impl FnMut(String)) -> T {
+    pub async fn watch<T>(
+        &self,
+        period: Duration,
+        work: impl Future<Output = T>,
+        mut tell: impl FnMut(String),
+    ) -> T {
         let mut work = std::pin::pin!(work);
         loop {
             match tokio::time::timeout(period, &mut work).await {

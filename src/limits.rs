@@ -9,6 +9,8 @@ pub const MESSAGE_BYTES: usize = 512 << 20;
 pub const PATTERN_BYTES: usize = 64 << 10;
 pub const PATTERN_TIME: Duration = Duration::from_secs(10);
 pub const WAITING_PROPOSALS: usize = 256;
+/// How long a caller waits for a verdict by default: less than any agent's own time-out.
+pub const DEFAULT_WAIT_SECONDS: u64 = 50;
 
 /// `what` is a file's name, or a phrase such as "The result".
 pub fn file_too_large(what: &str) -> Failure {
@@ -23,4 +25,16 @@ pub fn message_too_large() -> Failure {
         "The message is over the limit of {} MiB. Send the edit in smaller calls.",
         MESSAGE_BYTES >> 20
     ))
+}
+
+/// Makes room for `more` bytes of a message, never past the limit nor past the memory that there is.
+pub fn reserve_message(message: &mut Vec<u8>, more: usize) -> Result<(), Failure> {
+    let needed = message.len().saturating_add(more);
+    let room = needed.max(2 * message.capacity()).min(MESSAGE_BYTES);
+    if needed > MESSAGE_BYTES
+        || (needed > message.capacity() && message.try_reserve_exact(room - message.len()).is_err())
+    {
+        return Err(message_too_large());
+    }
+    Ok(())
 }

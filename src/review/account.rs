@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Change, Proposal, Taken};
-use crate::text::hunks::{Hunk, whole_lines};
+use crate::text::hunks::whole_lines;
 use crate::text::unified::Patch;
 use crate::text::words::{counted, listed};
 use crate::text::{Edits, diff, hunks::LineDiff};
@@ -37,7 +37,14 @@ impl Account {
         };
         let proposed = change.new_text();
         let adjustments = LineDiff::new(&proposed, &diff::between(&proposed, &accepted.apply(&change.old)));
-        Patch { name: &change.name, old: &proposed, diff: &adjustments, is_new: false, has_bom: change.has_bom }.write(&mut self.user_edits, usize::MAX);
+        Patch {
+            name: &change.name,
+            old: &proposed,
+            diff: &adjustments,
+            is_new: false,
+            has_bom: change.has_bom,
+        }
+        .write(&mut self.user_edits, usize::MAX);
 
         let accepted = whole_lines(&change.old, accepted);
         let (mut accepted, mut edits) = (accepted.iter().peekable(), change.edits.iter().peekable());
@@ -45,10 +52,15 @@ impl Account {
             let range = change.diff().changed_range(hunk);
             while accepted.next_if(|block| block.range.end < range.start).is_some() {}
             let mut here = accepted.clone().take_while(|block| block.range.start <= range.end).peekable();
-            let edit_count = std::iter::from_fn(|| edits.next_if(|edit| edit.range.start <= range.end)).count();
+            let edit_count =
+                std::iter::from_fn(|| edits.next_if(|edit| edit.range.start <= range.end)).count();
             if here.peek().is_none() {
                 self.dropped_edits += edit_count;
-                self.dropped.push(format!("{}:{}", change.name, first_changed_line(change, hunk)));
+                self.dropped.push(format!(
+                    "{}:{}",
+                    change.name,
+                    change.diff().changed_line(&change.old, hunk)
+                ));
             } else if here.eq(change.diff().blocks_of(hunk)) {
                 self.kept += 1;
             } else {
@@ -65,11 +77,13 @@ impl Account {
         let total = self.kept + self.rewritten + self.dropped.len();
         let mut parts = vec![format!("kept {}", self.kept)];
         parts.extend((self.rewritten > 0).then(|| format!("rewrote {}", self.rewritten)));
-        parts.extend((!self.dropped.is_empty()).then(|| format!("dropped {} (at {})", self.dropped.len(), listed(&self.dropped, self.dropped.len()))));
-        format!("The reviewer changed your proposal. Of {} they {}.", counted(total, "hunk"), parts.join(", "))
+        parts.extend((!self.dropped.is_empty()).then(|| {
+            format!("dropped {} (at {})", self.dropped.len(), listed(&self.dropped, self.dropped.len()))
+        }));
+        format!(
+            "The reviewer changed your proposal. Of {} they {}.",
+            counted(total, "hunk"),
+            parts.join(", ")
+        )
     }
-}
-
-fn first_changed_line(change: &Change, hunk: &Hunk) -> usize {
-    hunk.old_lines.start + crate::text::lines::count_breaks(&change.old[hunk.old.start..change.diff().changed_range(hunk).start])
 }

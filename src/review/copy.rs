@@ -11,7 +11,11 @@ pub fn write(change: &Change) -> String {
 /// `was_saved` says that the editor may have trimmed lines and tidied the end of the text.
 pub fn read(change: &Change, edited: &str, was_saved: bool) -> Taken {
     let edited = to_lf(edited);
-    if was_saved { change.taken_as(&untrimmed(&edited, [&write(change), &to_lf(&change.old)])) } else { change.taken_as(&edited) }
+    if was_saved {
+        change.taken_as(&untrimmed(&edited, [&write(change), &to_lf(&change.old)]))
+    } else {
+        change.taken_as(&edited)
+    }
 }
 
 /// `edited`, where each line that is a line of a source less its trailing blanks has them back.
@@ -24,8 +28,12 @@ fn untrimmed(edited: &str, sources: [&str; 2]) -> String {
     let mut end = &edited[edited.trim_end().len()..];
     for source in sources.into_iter().rev() {
         let source_lines: Vec<&str> = source.trim_end().split('\n').collect();
-        for (index, counterpart) in diff::counterparts(&trimmed(&source_lines), &edited_lines).into_iter().enumerate() {
-            if let Some(line) = counterpart.map(|at| source_lines[at]).filter(|line| line.trim_end() == edited_lines[index]) {
+        for (index, counterpart) in
+            diff::counterparts(&trimmed(&source_lines), &edited_lines).into_iter().enumerate()
+        {
+            if let Some(line) =
+                counterpart.map(|at| source_lines[at]).filter(|line| line.trim_end() == edited_lines[index])
+            {
                 restored[index] = Some(line);
             }
         }
@@ -33,7 +41,13 @@ fn untrimmed(edited: &str, sources: [&str; 2]) -> String {
             end = &source[source.trim_end().len()..];
         }
     }
-    restored.iter().zip(edited_lines).map(|(restored, line)| restored.unwrap_or(line)).collect::<Vec<_>>().join("\n") + end
+    restored
+        .iter()
+        .zip(edited_lines)
+        .map(|(restored, line)| restored.unwrap_or(line))
+        .collect::<Vec<_>>()
+        .join("\n")
+        + end
 }
 
 /// The edit to `edited` that takes back the difference from the old text at or beside `line`, from 0.
@@ -41,6 +55,8 @@ pub fn rejecting_hunk(change: &Change, edited: &str, line: usize) -> Option<Edit
     let at = lines::offset_of(edited, line);
     let back = diff::between(edited, &to_lf(&change.old));
     let blocks = || back.iter();
-    let block = blocks().find(|block| block.range.contains(&at)).or_else(|| blocks().find(|block| (block.range.start..=block.range.end).contains(&at)))?;
+    let block = blocks()
+        .find(|block| block.range.contains(&at))
+        .or_else(|| blocks().find(|block| (block.range.start..=block.range.end).contains(&at)))?;
     Some(Edits::one(block.range, block.text))
 }

@@ -23,12 +23,18 @@ fn places(change: &Change) -> impl Iterator<Item = (String, Edit<'_>)> {
 }
 
 fn searched(proposal: &Proposal) -> String {
-    proposal.changes.first().map_or_else(String::new, |change| to_lf(&change.old[change.edits.get(0).range]).into())
+    proposal
+        .changes
+        .first()
+        .map_or_else(String::new, |change| to_lf(&change.old[change.edits.get(0).range]).into())
 }
 
 /// Each edit of `proposal` is one whole match. Its new text is ignored.
 pub fn write(proposal: &Proposal, then: &str) -> Sheet {
-    let mut text = format!("# {}. Type the new text on the + line. Delete a place below to leave it.\n# {then}\n", visible(&proposal.title));
+    let mut text = format!(
+        "# {}. Type the new text on the + line. Delete a place below to leave it.\n# {then}\n",
+        visible(&proposal.title)
+    );
     for note in &proposal.notes {
         let _ = writeln!(text, "# Note: {}", visible(note));
     }
@@ -40,7 +46,8 @@ pub fn write(proposal: &Proposal, then: &str) -> Sheet {
     for change in &proposal.changes {
         for (label, edit) in places(change) {
             let old = &change.old;
-            let near = &old[old.floor_char_boundary(edit.range.start.saturating_sub(60))..old.ceil_char_boundary(edit.range.start + 120)];
+            let near = &old[old.floor_char_boundary(edit.range.start.saturating_sub(60))
+                ..old.ceil_char_boundary(edit.range.start + 120)];
             let at = edit.range.start - old.floor_char_boundary(edit.range.start.saturating_sub(60));
             let line = near[lines::start(near, at)..lines::next_start(near, at)].trim();
             let _ = writeln!(text, " {label} {}", visible(&shortened(line, 120)));
@@ -58,20 +65,32 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str) -> Result<Verdict,
             typed_at.get_or_insert(number);
         } else if known.contains(line.trim_end()) {
             // A name may hold colons too, so any of them can end the label.
-            kept.extend(line.match_indices(": ").map(|(at, _)| &line[1.min(at)..=at]).take(4).chain([line.trim()]));
+            kept.extend(
+                line.match_indices(": ").map(|(at, _)| &line[1.min(at)..=at]).take(4).chain([line.trim()]),
+            );
         } else if !line.starts_with('#') && !line.trim().is_empty() {
-            return Err(Problem { line: number, message: "Only the + line can be edited. Put this line back as it was, or delete it." });
+            return Err(Problem {
+                line: number,
+                message: "Only the + line can be edited. Put this line back as it was, or delete it.",
+            });
         }
     }
     let typed = typed.join("\n");
-    let line = typed_at.ok_or(Problem { line: 0, message: "The + line is gone. Add one with the new text; a bare + deletes." })?;
+    let line = typed_at.ok_or(Problem {
+        line: 0,
+        message: "The + line is gone. Add one with the new text; a bare + deletes.",
+    })?;
     if typed == searched(proposal) {
         return Err(Problem { line, message: "Type the new text here, then accept." });
     }
     let taken = proposal.changes.iter().map(|change| {
         let text = typed.replace('\n', endings::usual(&change.old));
-        let edits = places(change).filter(|(label, _)| kept.contains(label.as_str())).map(|(_, edit)| Edit { text: &text, ..edit });
-        Some(edits.collect()).filter(|edits: &crate::text::Edits| !edits.is_empty()).map_or(Taken::Nothing, Taken::Edits)
+        let edits = places(change)
+            .filter(|(label, _)| kept.contains(label.as_str()))
+            .map(|(_, edit)| Edit { text: &text, ..edit });
+        Some(edits.collect())
+            .filter(|edits: &crate::text::Edits| !edits.is_empty())
+            .map_or(Taken::Nothing, Taken::Edits)
     });
     Ok(Verdict::Accept { taken: taken.collect(), reason: sheet::reason(edited) })
 }

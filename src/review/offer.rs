@@ -57,7 +57,14 @@ impl Offer {
         };
         let (added, removed) = proposal.size();
         let files = proposal.changes.iter().map(file).collect();
-        Self { id: proposal.id.clone(), title: proposal.title.clone(), added, removed, notes: proposal.notes.clone(), files }
+        Self {
+            id: proposal.id.clone(),
+            title: proposal.title.clone(),
+            added,
+            removed,
+            notes: proposal.notes.clone(),
+            files,
+        }
     }
 
     pub fn into_proposal(self) -> Proposal {
@@ -65,7 +72,12 @@ impl Offer {
             let edits = diff::between(&file.old_text, &file.new_text);
             Arc::new(Change::new(file.path, file.old_text.into(), edits, file.is_new, false))
         };
-        Proposal { id: self.id, title: self.title, notes: self.notes, changes: self.files.into_iter().map(change).collect() }
+        Proposal {
+            id: self.id,
+            title: self.title,
+            notes: self.notes,
+            changes: self.files.into_iter().map(change).collect(),
+        }
     }
 }
 
@@ -74,7 +86,11 @@ impl Answer {
         match verdict {
             Verdict::Reject { reason } => Self { verdict: Choice::Reject, reason, texts: None },
             Verdict::Accept { taken, reason } => {
-                let texts = proposal.changes.iter().zip(&taken).map(|(change, taken)| change.text_of(taken));
+                let texts = proposal
+                    .changes
+                    .iter()
+                    .zip(taken)
+                    .map(|(change, taken)| Some(change.as_taken(taken)?.new_text()));
                 Self { verdict: Choice::Accept, reason, texts: Some(texts.collect()) }
             }
         }
@@ -88,10 +104,15 @@ impl Answer {
             (Choice::Reject, _) => return Ok(Some(Verdict::Reject { reason })),
             (Choice::Accept, None) => vec![Taken::Whole; proposal.changes.len()],
             (Choice::Accept, Some(texts)) if texts.len() == proposal.changes.len() => {
-                let taken = |(change, text): (&Arc<Change>, Option<String>)| text.map_or(Taken::Nothing, |text| change.taken_as(&to_lf(&text)));
+                let taken = |(change, text): (&Arc<Change>, Option<String>)| {
+                    text.map_or(Taken::Nothing, |text| change.taken_as(&to_lf(&text)))
+                };
                 proposal.changes.iter().zip(texts).map(taken).collect()
             }
-            (Choice::Accept, Some(_)) => return Err(Code::InvalidParameter.because("`texts` must have one entry for each file. Review the proposal again.")),
+            (Choice::Accept, Some(_)) => {
+                return Err(Code::InvalidParameter
+                    .because("`texts` must have one entry for each file. Review the proposal again."));
+            }
         };
         Ok(Some(Verdict::Accept { taken, reason }))
     }

@@ -37,9 +37,22 @@ impl Change {
         self.edits.apply(&self.old)
     }
 
+    /// From 0.
+    pub fn first_changed_line(&self) -> usize {
+        let first = self.diff().hunks.first();
+        first.map_or(0, |hunk| self.diff().changed_line(&self.old, hunk) - 1)
+    }
+
     /// See `Patch::write`.
     pub fn write_patch(&self, out: &mut String, most: usize) {
-        Patch { name: &self.name, old: &self.old, diff: self.diff(), is_new: self.is_new, has_bom: self.has_bom }.write(out, most);
+        Patch {
+            name: &self.name,
+            old: &self.old,
+            diff: self.diff(),
+            is_new: self.is_new,
+            has_bom: self.has_bom,
+        }
+        .write(out, most);
     }
 
     /// What a reviewer took, given the text that they ended with, which has LF endings.
@@ -54,15 +67,17 @@ impl Change {
             return Taken::Nothing;
         }
         let text = adjustments.apply(&proposed);
-        Taken::Edits(self.diff().subset_giving(&self.old, &text).unwrap_or_else(|| diff::between(&self.old, &text)))
+        Taken::Edits(
+            self.diff().subset_giving(&self.old, &text).unwrap_or_else(|| diff::between(&self.old, &text)),
+        )
     }
 
-    /// The text that `taken` gives, or `None` where the file is left out.
-    pub fn text_of(&self, taken: &Taken) -> Option<String> {
+    /// `None` where the file is left out.
+    pub fn as_taken(self: &Arc<Self>, taken: Taken) -> Option<Arc<Self>> {
         match taken {
-            Taken::Whole => Some(self.new_text()),
-            Taken::Nothing => None,
-            Taken::Edits(edits) => Some(edits.apply(&self.old)),
+            Taken::Whole => Some(self.clone()),
+            Taken::Edits(edits) if self.is_new || !edits.is_empty() => Some(self.with_edits(edits).into()),
+            _ => None,
         }
     }
 }
@@ -91,8 +106,8 @@ impl Proposal {
         self.changes.iter().map(|change| change.diff().hunks.len()).sum()
     }
 
-    pub fn accepted_whole(&self) -> Verdict {
-        Verdict::Accept { taken: vec![Taken::Whole; self.changes.len()], reason: None }
+    pub fn accepted_whole(&self, reason: Option<String>) -> Verdict {
+        Verdict::Accept { taken: vec![Taken::Whole; self.changes.len()], reason }
     }
 }
 
@@ -108,8 +123,22 @@ pub enum Taken {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// `taken` has one entry for each change.
-    Accept { taken: Vec<Taken>, reason: Option<String> },
-    Reject { reason: Option<String> },
+    Accept {
+        taken: Vec<Taken>,
+        reason: Option<String>,
+    },
+    Reject {
+        reason: Option<String>,
+    },
+}
+
+impl Verdict {
+    /// `given` goes before a reason that the view had.
+    pub fn with_reason(mut self, given: Option<String>) -> Self {
+        let (Self::Accept { reason, .. } | Self::Reject { reason }) = &mut self;
+        *reason = given.or(reason.take());
+        self
+    }
 }
 
 /// Why an edited proposal file cannot be read.

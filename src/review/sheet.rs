@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
+use std::ops::Range;
 
 use super::sheet_hunk::{self, Trimming};
 use super::{Problem, Proposal, Taken, Verdict};
@@ -24,13 +25,19 @@ pub struct Sheet {
 
 /// `then` says how to give the verdict in this view.
 pub fn write(proposal: &Proposal, then: &str) -> Sheet {
-    let mut text = format!("# {}. Edit the + lines, or delete a hunk.\n# {then}\n", visible(&proposal.headline()));
+    let mut text =
+        format!("# {}. Edit the + lines, or delete a hunk.\n# {then}\n", visible(&proposal.headline()));
     for note in &proposal.notes {
         let _ = writeln!(text, "# Note: {}", visible(note));
     }
     let mut first_change = None;
     for change in &proposal.changes {
-        let _ = write!(text, "{}\n{}", unified::git_header(&change.name), unified::header(&change.name, change.is_new));
+        let _ = write!(
+            text,
+            "{}\n{}",
+            unified::git_header(&change.name),
+            unified::header(&change.name, change.is_new)
+        );
         for hunk in &change.diff().hunks {
             let _ = writeln!(text, "{}", hunk.header());
             for (sign, line) in change.diff().rows(&change.old, hunk) {
@@ -49,17 +56,19 @@ pub fn write(proposal: &Proposal, then: &str) -> Sheet {
     Sheet { text, first_change: first_change.unwrap_or(0) }
 }
 
-pub fn starts_file(line: &str) -> bool {
+fn starts_file(line: &str) -> bool {
     line.starts_with(FILE_MARK)
 }
 
-pub fn starts_hunk(line: &str) -> bool {
+fn starts_hunk(line: &str) -> bool {
     line.starts_with(HUNK_MARK)
 }
 
 fn reason_in(line: &str) -> Option<&str> {
     let line = line.strip_prefix('#').map_or(line, str::trim_start);
-    line.split_at_checked("reason:".len()).filter(|(label, _)| label.eq_ignore_ascii_case("reason:")).map(|(_, reason)| reason.trim())
+    line.split_at_checked("reason:".len())
+        .filter(|(label, _)| label.eq_ignore_ascii_case("reason:"))
+        .map(|(_, reason)| reason.trim())
 }
 
 /// What the `# Reason:` lines say.
@@ -78,9 +87,13 @@ type Body<'a> = Vec<(usize, &'a str)>;
 /// Reads `edited`, which began as `written`. `was_saved` says that an editor may have trimmed it.
 pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -> Result<Verdict, Problem> {
     if edited == written {
-        return Ok(proposal.accepted_whole());
+        return Ok(proposal.accepted_whole(None));
     }
-    let trimming = if was_saved || !keeps_trailing_blanks(written, edited) { Trimming::ByEditor } else { Trimming::ByPerson };
+    let trimming = if was_saved || !keeps_trailing_blanks(written, edited) {
+        Trimming::ByEditor
+    } else {
+        Trimming::ByPerson
+    };
     let mut taken = Vec::new();
     for (change, bodies) in proposal.changes.iter().zip(split(proposal, edited)?) {
         let Some(bodies) = bodies else {
@@ -88,7 +101,11 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -
             continue;
         };
         let (mut edits, mut is_whole) = (Edits::default(), true);
-        let ending = crate::text::endings::usual(if change.old.contains('\n') { &change.old } else { change.edits.inserted() });
+        let ending = crate::text::endings::usual(if change.old.contains('\n') {
+            &change.old
+        } else {
+            change.edits.inserted()
+        });
         for (hunk, body) in change.diff().hunks.iter().zip(bodies) {
             let Some(body) = body else {
                 is_whole = false;
@@ -98,7 +115,10 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -
                 None => change.diff().blocks_of(hunk).for_each(|block| edits.push(block.range, block.text)),
                 Some(new) => {
                     is_whole = false;
-                    edits.append(&crate::text::diff::between(&change.old[hunk.old.clone()], &new), hunk.old.start);
+                    edits.append(
+                        &crate::text::diff::between(&change.old[hunk.old.clone()], &new),
+                        hunk.old.start,
+                    );
                 }
             }
         }
@@ -118,32 +138,75 @@ fn keeps_trailing_blanks(written: &str, edited: &str) -> bool {
 
 /// For each file that is still there, the numbered lines of each hunk that is.
 fn split<'a>(proposal: &Proposal, edited: &'a str) -> Result<Vec<Option<Vec<Option<Body<'a>>>>>, Problem> {
-    let headers: HashMap<String, usize> =
-        proposal.changes.iter().enumerate().map(|(index, change)| (unified::git_header(&change.name).trim_end().into(), index)).collect();
+    let headers: HashMap<String, usize> = proposal
+        .changes
+        .iter()
+        .enumerate()
+        .map(|(index, change)| (unified::git_header(&change.name).trim_end().into(), index))
+        .collect();
     let mut files: Vec<Option<Vec<Option<Body>>>> = vec![None; proposal.changes.len()];
     let hunks_of = |file: usize| &proposal.changes[file].diff().hunks;
     let (mut file, mut hunk) = ((proposal.changes.len() == 1).then_some(0), None::<usize>);
     for (number, line) in edited.trim_start_matches('\u{feff}').lines().enumerate() {
         let problem = |message| Problem { line: number, message };
         if starts_file(line) {
-            let index = *headers.get(line.trim_end()).ok_or(problem("This file is not in the proposal. Put the line back as it was."))?;
+            let index = *headers
+                .get(line.trim_end())
+                .ok_or(problem("This file is not in the proposal. Put the line back as it was."))?;
             files[index].get_or_insert_with(|| vec![None; hunks_of(index).len()]);
             (file, hunk) = (Some(index), None);
         } else if starts_hunk(line) {
-            let file = file.ok_or(problem("This hunk has lost its `diff --git` line. Put that back, or delete the hunk."))?;
-            let found = hunk_number(line).and_then(|number| hunks_of(file).binary_search_by_key(&number, Hunk::header_number).ok());
-            let index = found.ok_or(problem("No hunk of this file starts here. Put the @@ line back as it was, or delete the hunk."))?;
-            if files[file].get_or_insert_with(|| vec![None; hunks_of(file).len()])[index].replace(Vec::new()).is_some() {
+            let file = file.ok_or(problem(
+                "This hunk has lost its `diff --git` line. Put that back, or delete the hunk.",
+            ))?;
+            let found = hunk_number(line)
+                .and_then(|number| hunks_of(file).binary_search_by_key(&number, Hunk::header_number).ok());
+            let index = found.ok_or(problem(
+                "No hunk of this file starts here. Put the @@ line back as it was, or delete the hunk.",
+            ))?;
+            if files[file].get_or_insert_with(|| vec![None; hunks_of(file).len()])[index]
+                .replace(Vec::new())
+                .is_some()
+            {
                 return Err(problem("This hunk is here twice. Delete one."));
             }
             hunk = Some(index);
         } else if reason_in(line).is_some() {
             continue;
-        } else if let Some(body) = file.zip(hunk).and_then(|(file, hunk)| files[file].as_mut()?[hunk].as_mut()) {
+        } else if let Some(body) =
+            file.zip(hunk).and_then(|(file, hunk)| files[file].as_mut()?[hunk].as_mut())
+        {
             body.push((number, line));
-        } else if !(line.trim().is_empty() || ["#", "--- ", "+++ "].iter().any(|start| line.starts_with(start))) {
+        } else if !(line.trim().is_empty()
+            || ["#", "--- ", "+++ "].iter().any(|start| line.starts_with(start)))
+        {
             return Err(problem("This line is outside any hunk. Delete it, or put its @@ line back."));
         }
     }
     Ok(files)
+}
+
+/// The bytes of `text` from the last line at or before `line` that `starts` a part, to the part's end.
+fn part_at(
+    text: &str,
+    line: usize,
+    starts: fn(&str) -> bool,
+    ends: fn(&str) -> bool,
+) -> Option<Range<usize>> {
+    let mut start = lines::start(text, lines::offset_of(text, line));
+    while !ends(&text[start..]) {
+        start = lines::start(text, start.checked_sub(1)?);
+    }
+    let body = lines::split(&text[start..]).skip(1).take_while(|line| !ends(line));
+    starts(&text[start..]).then(|| start..lines::next_start(text, start) + body.map(str::len).sum::<usize>())
+}
+
+/// The bytes of the hunk that holds `line`, from 0.
+pub fn hunk_at(text: &str, line: usize) -> Option<Range<usize>> {
+    part_at(text, line, starts_hunk, |line| starts_hunk(line) || starts_file(line))
+}
+
+/// The bytes of the file that holds `line`, from 0.
+pub fn file_at(text: &str, line: usize) -> Option<Range<usize>> {
+    part_at(text, line, starts_file, starts_file)
 }

@@ -46,11 +46,20 @@ impl<'a> Row<'a> {
 }
 
 /// The text that replaces the hunk's old lines, context included, or `None` where it is as proposed.
-pub fn read(change: &Change, hunk: &Hunk, body: &[(usize, &str)], trimming: Trimming, ending: &str) -> Result<Option<String>, Problem> {
+pub fn read(
+    change: &Change,
+    hunk: &Hunk,
+    body: &[(usize, &str)],
+    trimming: Trimming,
+    ending: &str,
+) -> Result<Option<String>, Problem> {
     let real: Vec<(Sign, &str)> = change.diff().rows(&change.old, hunk).collect();
     let texts: Vec<Cow<str>> = real.iter().map(|(_, line)| shown(line)).collect();
-    let proposed: Vec<Row> =
-        real.iter().zip(&texts).map(|(&(sign, real), text)| Row { sign, text, real, number: 0, lacks_break: !real.ends_with('\n') }).collect();
+    let proposed: Vec<Row> = real
+        .iter()
+        .zip(&texts)
+        .map(|(&(sign, real), text)| Row { sign, text, real, number: 0, lacks_break: !real.ends_with('\n') })
+        .collect();
     let rows = with_old_lines(&proposed, &edited_rows(body)?)?;
 
     let mut counterparts = diff::counterparts(&added_lines(&proposed), &added_lines(&rows)).into_iter();
@@ -60,18 +69,30 @@ pub fn read(change: &Change, hunk: &Hunk, body: &[(usize, &str)], trimming: Trim
     let mut new = String::new();
     let mut kept = rows.iter().filter(|row| row.sign != Sign::Removed).peekable();
     while let Some(row) = kept.next() {
-        let source = if row.is_old() { Some(row) } else { counterparts.next().flatten().map(|index| proposed_added[index]) };
-        let is_untouched = |source: &&Row| source.text == row.text || (trimming == Trimming::ByEditor && source.trimmed() == row.text);
+        let source = if row.is_old() {
+            Some(row)
+        } else {
+            counterparts.next().flatten().map(|index| proposed_added[index])
+        };
+        let is_untouched = |source: &&Row| {
+            source.text == row.text || (trimming == Trimming::ByEditor && source.trimmed() == row.text)
+        };
         match source.filter(is_untouched) {
             Some(source) => new.push_str(lines::content(source.real)),
             None if has_lone_cr => new.push_str(&row.text.replace(CR_PICTURE, "\r")),
             None => new.push_str(row.text),
         }
         if !(row.lacks_break && kept.peek().is_none() && hunk.old.end == change.old.len()) {
-            new.push_str(source.map(|source| lines::ending(source.real)).filter(|ending| !ending.is_empty()).unwrap_or(ending));
+            new.push_str(
+                source
+                    .map(|source| lines::ending(source.real))
+                    .filter(|ending| !ending.is_empty())
+                    .unwrap_or(ending),
+            );
         }
     }
-    let as_proposed: String = real.iter().filter(|(sign, _)| *sign != Sign::Removed).map(|(_, line)| *line).collect();
+    let as_proposed: String =
+        real.iter().filter(|(sign, _)| *sign != Sign::Removed).map(|(_, line)| *line).collect();
     Ok(Some(new).filter(|new| *new != as_proposed))
 }
 
@@ -96,16 +117,30 @@ fn edited_rows<'a>(body: &[(usize, &'a str)]) -> Result<Vec<Row<'a>>, Problem> {
                 }
                 continue;
             }
-            Some(_) => return Err(Problem { line: number, message: "Start this line with + to add it to the file, or delete it." }),
+            Some(_) => {
+                return Err(Problem {
+                    line: number,
+                    message: "Start this line with + to add it to the file, or delete it.",
+                });
+            }
         };
-        rows.push(Row { sign, text: line.get(1..).unwrap_or_default(), real: "", number, lacks_break: false });
+        rows.push(Row {
+            sign,
+            text: line.get(1..).unwrap_or_default(),
+            real: "",
+            number,
+            lacks_break: false,
+        });
     }
     Ok(rows)
 }
 
 /// Blank context at the end says nothing, and editors add and remove it.
 fn without_blank_end<'r, 'a>(rows: &'r [Row<'a>]) -> &'r [Row<'a>] {
-    &rows[..rows.iter().rposition(|row| row.sign != Sign::Context || !row.trimmed().is_empty()).map_or(0, |last| last + 1)]
+    &rows[..rows
+        .iter()
+        .rposition(|row| row.sign != Sign::Context || !row.trimmed().is_empty())
+        .map_or(0, |last| last + 1)]
 }
 
 /// The edited rows with each old line as the proposal has it. Only a `-` removes a line, so one that the
@@ -128,12 +163,15 @@ fn with_old_lines<'a>(proposed: &[Row<'a>], edited: &[Row<'a>]) -> Result<Vec<Ro
         return Ok(rows);
     }
 
-    let spelled = |rows: &[Row]| rows.iter().map(|row| format!("{}{}", row.sign.mark(), row.trimmed())).collect::<Vec<_>>();
+    let spelled = |rows: &[Row]| {
+        rows.iter().map(|row| format!("{}{}", row.sign.mark(), row.trimmed())).collect::<Vec<_>>()
+    };
     let (was, now) = (spelled(without_blank_end(proposed)), spelled(edited));
     let mut runs = diff::changed_runs(&as_strs(&was), &as_strs(&now));
     runs.push((was.len()..proposed.len(), now.len()..now.len()));
     let (mut rows, mut old_at, mut new_at) = (Vec::new(), 0, 0);
-    let remaining: HashSet<&str> = edited.iter().filter(|row| row.sign == Sign::Context).map(Row::trimmed).collect();
+    let remaining: HashSet<&str> =
+        edited.iter().filter(|row| row.sign == Sign::Context).map(Row::trimmed).collect();
     let (mut typed, mut lost_a_twin) = (None, false);
     for (from, to) in runs {
         let same = proposed[old_at..from.start].iter().zip(&edited[new_at..to.start]);
@@ -166,7 +204,10 @@ fn with_old_lines<'a>(proposed: &[Row<'a>], edited: &[Row<'a>]) -> Result<Vec<Ro
         (old_at, new_at) = (from.end, to.end);
     }
     match typed.filter(|_| lost_a_twin) {
-        Some(line) => Err(Problem { line, message: "An unchanged line near this one was deleted, so it is unclear where this goes. Put that line back." }),
+        Some(line) => Err(Problem {
+            line,
+            message: "An unchanged line near this one was deleted, so it is unclear where this goes. Put that line back.",
+        }),
         None => Ok(rows),
     }
 }

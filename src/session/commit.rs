@@ -27,10 +27,8 @@ impl From<Failure> for WriteError {
 
 /// The files of `plan` as the reviewer took them.
 pub(super) fn accepted(plan: &Plan, taken: Vec<Taken>) -> Vec<Placed> {
-    let file = |(file, taken): (&Placed, Taken)| match taken {
-        Taken::Whole => Some(file.clone()),
-        Taken::Edits(edits) if file.change.is_new || !edits.is_empty() => Some(file.with_edits(edits)),
-        _ => None,
+    let file = |(file, taken): (&Placed, Taken)| {
+        Some(Placed { place: file.place.clone(), change: file.change.as_taken(taken)? })
     };
     plan.files.iter().zip(taken).filter_map(file).collect()
 }
@@ -50,7 +48,9 @@ impl Session {
                 match self.commit(&plan.order, plan.files.clone(), plan.replacements).await {
                     Ok(done) => return Ok(done),
                     Err(WriteError::Failed(failure)) => return Err(failure),
-                    Err(WriteError::Stale(name)) if attempt == MOST_ATTEMPTS => return Err(keeps_changing(&name)),
+                    Err(WriteError::Stale(name)) if attempt == MOST_ATTEMPTS => {
+                        return Err(keeps_changing(&name));
+                    }
                     Err(WriteError::Stale(_)) => {}
                 }
                 if turn_among_processes.is_none() && plan.files[0].place.buffer.is_none() {
@@ -67,7 +67,10 @@ impl Session {
             unreachable!("the last attempt returns")
         };
         let outcome = match committed.await {
-            Ok(done) => off_thread(move || Outcome::applied(&plan, &plan.files, done, &Account::default(), None)).await,
+            Ok(done) => {
+                off_thread(move || Outcome::applied(&plan, &plan.files, done, &Account::default(), None))
+                    .await
+            }
             Err(failure) => Err(failure),
         };
         outcome.unwrap_or_else(Outcome::failed)
@@ -79,10 +82,13 @@ impl Session {
             Verdict::Accept { taken, reason } => (taken, reason),
         };
         let own_plan = plan.clone();
-        let (account, files) = match off_thread(move || (Account::new(&own_plan.proposal, &taken), accepted(&own_plan, taken))).await {
-            Ok(accounted) => accounted,
-            Err(failure) => return Outcome::failed(failure),
-        };
+        let (account, files) =
+            match off_thread(move || (Account::new(&own_plan.proposal, &taken), accepted(&own_plan, taken)))
+                .await
+            {
+                Ok(accounted) => accounted,
+                Err(failure) => return Outcome::failed(failure),
+            };
         if files.is_empty() {
             return Outcome::rejected(&plan, reason);
         }
@@ -90,7 +96,10 @@ impl Session {
         let mut committed = Err(WriteError::Stale(String::new()));
         for _ in 0..MOST_ATTEMPTS {
             committed = match self.rebase_all(&plan.order, &files).await {
-                Ok(rebased) => self.commit(&plan.order, rebased, plan.replacements.saturating_sub(account.dropped_edits)).await,
+                Ok(rebased) => {
+                    self.commit(&plan.order, rebased, plan.replacements.saturating_sub(account.dropped_edits))
+                        .await
+                }
                 Err(failure) => Err(failure.into()),
             };
             if !matches!(committed, Err(WriteError::Stale(_))) {
@@ -99,21 +108,33 @@ impl Session {
         }
         let outcome = off_thread(move || match committed {
             Ok(done) => Outcome::applied(&plan, &files, done, &account, reason),
-            Err(WriteError::Stale(name)) => Outcome::failed_after_review(keeps_changing(&name), &files, &account),
+            Err(WriteError::Stale(name)) => {
+                Outcome::failed_after_review(keeps_changing(&name), &files, &account)
+            }
             Err(WriteError::Failed(failure)) => Outcome::failed_after_review(failure, &files, &account),
         });
         outcome.await.unwrap_or_else(Outcome::failed)
     }
 
     /// `files` carried over to their current texts, less those that have the change already.
-    pub(super) async fn rebase_all(self: &Arc<Self>, order: &Arc<Order>, files: &[Placed]) -> Result<Vec<Placed>> {
+    pub(super) async fn rebase_all(
+        self: &Arc<Self>,
+        order: &Arc<Order>,
+        files: &[Placed],
+    ) -> Result<Vec<Placed>> {
         self.await_reopening().await;
         let (session, order, files) = (self.clone(), order.clone(), files.to_vec());
         off_thread(move || {
             let guard = Guard::new(Access::Edit);
-            let rebased = files.iter().filter_map(|file| session.rebase_one(&guard, &order, file).transpose()).collect::<Result<Vec<_>>>()?;
+            let rebased = files
+                .iter()
+                .filter_map(|file| session.rebase_one(&guard, &order, file).transpose())
+                .collect::<Result<Vec<_>>>()?;
             if rebased.is_empty() {
-                return Err(Code::NoChange.because(format!("{} got the same change during the review. There is nothing left to do.", place_of(&files))));
+                return Err(Code::NoChange.because(format!(
+                    "{} got the same change during the review. There is nothing left to do.",
+                    place_of(&files)
+                )));
             }
             Ok(rebased)
         })
@@ -122,16 +143,26 @@ impl Session {
 
     fn rebase_one(&self, guard: &Guard, order: &Order, file: &Placed) -> Result<Option<Placed>> {
         let (change, target) = (&file.change, &file.place.target);
-        let conflict = |what: &str| Code::Conflict.because(format!("{} {what} during the review, so nothing changed. Read it again and redo the edit.", change.name));
+        let conflict = |what: &str| {
+            Code::Conflict.because(format!(
+                "{} {what} during the review, so nothing changed. Read it again and redo the edit.",
+                change.name
+            ))
+        };
         guard.vet_again(target)?;
-        let encoding = if file.place.buffer.is_some() { order.job.encoding } else { Some(file.place.format.encoding) };
+        let encoding =
+            if file.place.buffer.is_some() { order.job.encoding } else { Some(file.place.format.encoding) };
         let loaded = self.load(target.clone(), encoding)?;
         let current = match loaded.text.as_deref() {
             None if !change.old.is_empty() => return Err(conflict("was removed")),
-            Some(text) if change.is_new && !text.is_empty() && text != change.new_text() => return Err(conflict("was created by someone else")),
+            Some(text) if change.is_new && !text.is_empty() && text != change.new_text() => {
+                return Err(conflict("was created by someone else"));
+            }
             text => text.unwrap_or_default(),
         };
-        let edits = rebase(&change.old, &change.edits, current).map_err(|clash| conflict(&format!("was changed at line {} too", clash.line)))?.edits;
+        let edits = rebase(&change.old, &change.edits, current)
+            .map_err(|clash| conflict(&format!("was changed at line {} too", clash.line)))?
+            .edits;
         if edits.is_empty() && loaded.text.is_some() {
             return Ok(None);
         }
@@ -140,43 +171,80 @@ impl Session {
         }
         loaded.check_holds(&edits, order.job.encoding)?;
         // The same text keeps its change, whose diff is known.
-        Ok(Some(if current == *change.old && change.is_new == loaded.text.is_none() { Placed { place: loaded.place, change: change.clone() } } else { loaded.with_edits(edits) }))
+        Ok(Some(if current == *change.old && change.is_new == loaded.text.is_none() {
+            Placed { place: loaded.place, change: change.clone() }
+        } else {
+            loaded.with_edits(edits)
+        }))
     }
 
     /// The disk first, as that can be taken back.
-    async fn commit(self: &Arc<Self>, order: &Arc<Order>, files: Vec<Placed>, replacements: usize) -> Result<Done, WriteError> {
+    async fn commit(
+        self: &Arc<Self>,
+        order: &Arc<Order>,
+        files: Vec<Placed>,
+        replacements: usize,
+    ) -> Result<Done, WriteError> {
         if let Some(moved) = files.iter().find(|file| self.has_moved(file)) {
             return Err(WriteError::Stale(moved.change.name.clone()));
         }
         let summary = order.action(&files, replacements).done(&place_of(&files));
-        let (session, own_order) = (self.clone(), order.clone());
-        let (mut done, receipt, to_save) = off_thread(move || session.divide_and_write(&own_order, files, &summary)).await??;
-        let Some(editor) = self.editor.as_deref().filter(|_| !done.in_editor.is_empty()) else { return Ok(done) };
+        let (session, own_order, label) = (self.clone(), order.clone(), summary.clone());
+        let (mut done, receipt, to_save) =
+            off_thread(move || session.divide_and_write(&own_order, files, &summary)).await??;
+        let Some(editor) = self.editor.as_deref().filter(|_| !done.in_editor.is_empty()) else {
+            return Ok(done);
+        };
 
-        let mut landing = self.land(editor, std::mem::take(&mut done.in_editor)).await;
+        let mut landing = self.land(editor, std::mem::take(&mut done.in_editor), &label).await;
         if landing.landed.is_empty() {
-            let undo = move |receipt: Receipt| receipt.entry().is_some_and(|entry| entry.prepare("".as_ref()).and_then(|files| entry.undo(&files)).is_ok());
+            let undo = move |receipt: Receipt| {
+                receipt.entry().is_some_and(|entry| {
+                    entry.prepare("".as_ref()).and_then(|files| entry.undo(&files)).is_ok()
+                })
+            };
             if off_thread(move || receipt.is_none_or(undo)).await? {
                 return Err(landing.failures.swap_remove(0).into());
             }
         }
-        done.notes.extend(landing.notes.into_iter().chain(landing.failures.into_iter().map(|failure| failure.message)));
-        editor.save(&landing.landed.iter().filter(|file| to_save.iter().any(|path| path == file.path())).cloned().collect::<Vec<_>>());
+        done.notes.extend(
+            landing.notes.into_iter().chain(landing.failures.into_iter().map(|failure| failure.message)),
+        );
+        editor.save(
+            &landing
+                .landed
+                .iter()
+                .filter(|file| to_save.iter().any(|path| path == file.path()))
+                .cloned()
+                .collect::<Vec<_>>(),
+        );
         done.in_editor = landing.landed;
         Ok(done)
     }
 
     /// Writes the closed files, and leaves the rest in `in_editor`. Also names those to save afterwards.
-    fn divide_and_write(&self, order: &Order, files: Vec<Placed>, summary: &str) -> Result<(Done, Option<Receipt>, Vec<std::path::PathBuf>), WriteError> {
+    fn divide_and_write(
+        &self,
+        order: &Order,
+        files: Vec<Placed>,
+        summary: &str,
+    ) -> Result<(Done, Option<Receipt>, Vec<std::path::PathBuf>), WriteError> {
         let (mut done, mut to_save) = (Done::default(), Vec::new());
         for file in files {
-            let goes_there = |editor: &&dyn super::Editor| file.place.buffer.is_some() || (order.caller == Caller::Editor && editor.takes_closed(&file));
+            let goes_there = |editor: &&dyn super::Editor| {
+                file.place.buffer.is_some() || (order.caller == Caller::Editor && editor.takes_closed(&file))
+            };
             let Some(editor) = self.editor.as_deref().filter(goes_there) else {
                 done.on_disk.push(file);
                 continue;
             };
             // With no acceptance, the person's own unsaved text is not ours to save.
-            let is_clean = || file.place.buffer.as_ref().is_some_and(|buffer| !differs_from_disk(file.path(), buffer, &file.change.old));
+            let is_clean = || {
+                file.place
+                    .buffer
+                    .as_ref()
+                    .is_some_and(|buffer| !differs_from_disk(file.path(), buffer, &file.change.old))
+            };
             if order.approval == Approval::Review || (order.caller != Caller::Editor && is_clean()) {
                 to_save.push(file.path().to_path_buf());
             }
@@ -195,9 +263,15 @@ impl Session {
             edits: &file.change.edits,
             removes: false,
         });
-        let receipt = transaction::commit(&transaction::Change { rewrites: rewrites.collect(), summary, buffers: paths(&done.in_editor), undoes: None })?;
+        let receipt = transaction::commit(&transaction::Change {
+            rewrites: rewrites.collect(),
+            summary,
+            buffers: paths(&done.in_editor),
+            undoes: None,
+        })?;
         done.notes.extend(receipt.note());
-        let existing = || done.on_disk.iter().filter(|file| !file.change.is_new).map(|file| &file.change.name);
+        let existing =
+            || done.on_disk.iter().filter(|file| !file.change.is_new).map(|file| &file.change.name);
         if self.editor.as_ref().is_some_and(|editor| editor.hides_files()) && existing().next().is_some() {
             let names = listed(existing(), existing().count());
             done.notes.push(format!("Written to disk. If the editor has {names} open, reload it there."));

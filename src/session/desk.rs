@@ -42,14 +42,38 @@ impl Ticket {
         Self::of(proposal.id.clone(), proposal.title.clone(), order.caller, order.approval, key, stage)
     }
 
-    fn of(id: String, title: String, caller: Caller, approval: Approval, key: Option<Digest>, stage: Stage) -> Arc<Self> {
+    fn of(
+        id: String,
+        title: String,
+        caller: Caller,
+        approval: Approval,
+        key: Option<Digest>,
+        stage: Stage,
+    ) -> Arc<Self> {
         let (hearers, told_pending, heard) = Default::default();
-        Arc::new(Self { id, title, caller, approval, key, stage: watch::Sender::new(stage), hearers, told_pending, heard })
+        Arc::new(Self {
+            id,
+            title,
+            caller,
+            approval,
+            key,
+            stage: watch::Sender::new(stage),
+            hearers,
+            told_pending,
+            heard,
+        })
     }
 
     /// For a dry run, which no one else ever hears of.
     pub(super) fn ended(outcome: Outcome) -> Arc<Self> {
-        Self::of(String::new(), String::new(), Caller::Editor, Approval::Given, None, Stage::Ended(outcome.into(), Instant::now()))
+        Self::of(
+            String::new(),
+            String::new(),
+            Caller::Editor,
+            Approval::Given,
+            None,
+            Stage::Ended(outcome.into(), Instant::now()),
+        )
     }
 
     /// The plan, while it waits for a verdict.
@@ -134,13 +158,32 @@ impl Desk {
         self.matching(|ticket| matches!(*ticket.stage.borrow(), Stage::Committing))
     }
 
-    pub fn find(&self, id: &str) -> Option<Arc<Ticket>> {
-        self.matching(|ticket| ticket.id == id).pop()
+    pub fn find(&self, id: &str) -> Result<Arc<Ticket>> {
+        self.matching(|ticket| ticket.id == id).pop().ok_or_else(|| {
+            let id = crate::text::words::shortened(id, 60);
+            Code::InvalidParameter.because(format!(
+                "No proposal {id:?} is known. Check the id, or read the file to see its state."
+            ))
+        })
+    }
+
+    pub fn find_waiting(&self, id: &str) -> Result<(Arc<Ticket>, Arc<Plan>)> {
+        let ticket = self.find(id)?;
+        let ended = || {
+            Code::InvalidParameter
+                .because(format!("Proposal {id} was already decided or withdrawn. There is nothing to do."))
+        };
+        ticket.plan().map(|plan| (ticket.clone(), plan)).ok_or_else(ended)
     }
 
     /// The outcomes that their callers have yet to collect.
     pub fn unheard(&self) -> Vec<Arc<Ticket>> {
-        self.matching(|ticket| ticket.key.is_some() && ticket.was_told_pending() && !ticket.heard.load(Relaxed) && ticket.ending().is_some())
+        self.matching(|ticket| {
+            ticket.key.is_some()
+                && ticket.was_told_pending()
+                && !ticket.heard.load(Relaxed)
+                && ticket.ending().is_some()
+        })
     }
 
     /// The earlier call that one with `key` repeats. Until the disk has a reviewed edit, a caller
@@ -149,7 +192,9 @@ impl Desk {
         self.matching(|ticket| ticket.key == Some(key)).into_iter().rfind(|ticket| {
             let is_reviewed = ticket.approval == Approval::Review;
             let is_owed = !ticket.heard.load(Relaxed) && (is_reviewed || ticket.was_told_pending());
-            ticket.ending().map_or(is_owed, |(outcome, at)| at.elapsed() < OUTCOME_LIFE && (is_owed || is_reviewed && is_unsaved(&outcome)))
+            ticket.ending().map_or(is_owed, |(outcome, at)| {
+                at.elapsed() < OUTCOME_LIFE && (is_owed || is_reviewed && is_unsaved(&outcome))
+            })
         })
     }
 
@@ -160,12 +205,16 @@ impl Desk {
         if let Some(twin) = waiting().find(|ticket| key.is_some() && ticket.key == key) {
             return Ok((twin.clone(), false));
         }
-        if *self.closed.borrow() {
-            return Err(Code::NotApplied.because("The editor is quitting, and nothing was applied. Repeat the call."));
+        if self.is_closed() {
+            return Err(
+                Code::NotApplied.because("The editor is quitting, and nothing was applied. Repeat the call.")
+            );
         }
         if waiting().count() >= limits::WAITING_PROPOSALS {
             let limit = limits::WAITING_PROPOSALS;
-            return Err(Code::TooLarge.because(format!("{limit} proposals are waiting, which is the limit. Have some decided, then call again.")));
+            return Err(Code::TooLarge.because(format!(
+                "{limit} proposals are waiting, which is the limit. Have some decided, then call again."
+            )));
         }
         let plan = Arc::new(plan);
         let ticket = Ticket::new(key, &plan, Stage::Waiting(plan.clone()));
@@ -182,7 +231,8 @@ impl Desk {
     pub(super) fn end(&self, ticket: &Arc<Ticket>, outcome: Arc<Outcome>) {
         ticket.stage.send_replace(Stage::Ended(outcome, Instant::now()));
         let mut tickets = self.tickets.lock().unwrap();
-        let may_be_asked_for = ticket.key.is_some() && (ticket.approval == Approval::Review || ticket.was_told_pending());
+        let may_be_asked_for =
+            ticket.key.is_some() && (ticket.approval == Approval::Review || ticket.was_told_pending());
         // Outcomes hold diffs and texts, so few of those that were heard stay.
         let (mut kept, mut kept_heard) = (0, 0);
         tickets.reverse();
@@ -192,7 +242,9 @@ impl Desk {
             Some((_, at)) => {
                 kept += 1;
                 kept_heard += usize::from(other.heard.load(Relaxed));
-                at.elapsed() < OUTCOME_LIFE && kept <= MOST_OUTCOMES && (kept_heard <= 32 || !other.heard.load(Relaxed))
+                at.elapsed() < OUTCOME_LIFE
+                    && kept <= MOST_OUTCOMES
+                    && (kept_heard <= 32 || !other.heard.load(Relaxed))
             }
         });
         tickets.reverse();
@@ -200,6 +252,10 @@ impl Desk {
 
     pub(super) fn close(&self) {
         self.closed.send_replace(true);
+    }
+
+    pub fn is_closed(&self) -> bool {
+        *self.closed.borrow()
     }
 
     pub async fn closed(&self) {

@@ -23,7 +23,12 @@ pub trait Editor: Send + Sync {
     fn fit(&self, file: Placed) -> Result<(Placed, Option<String>)>;
 
     /// Asks the editor to apply `files`. An `Ok` is only its word; an error has its reason.
-    fn send<'a>(&'a self, files: &'a [Placed], sending: Sending) -> BoxFuture<'a, Result<(), String>>;
+    fn send<'a>(
+        &'a self,
+        files: &'a [Placed],
+        sending: Sending,
+        label: &'a str,
+    ) -> BoxFuture<'a, Result<(), String>>;
 
     /// How long typing can take to reach us.
     fn typing_lag(&self) -> Duration;

@@ -27,9 +27,18 @@ const UNREADABLE: &str = "that could not be read";
 
 impl Session {
     /// The files that change, the number of replacements, and notes.
-    pub(super) fn search_all(&self, order: &Order, search: &Search, guard: &Guard, targets: Vec<Target>, control: &Control) -> Result<(Vec<Placed>, usize, Vec<String>)> {
+    pub(super) fn search_all(
+        &self,
+        order: &Order,
+        search: &Search,
+        guard: &Guard,
+        targets: Vec<Target>,
+        control: &Control,
+    ) -> Result<(Vec<Placed>, usize, Vec<String>)> {
         let findings = Mutex::new(Findings::default());
-        let skip = |reason, name: &str| findings.lock().unwrap().skipped.entry(reason).or_default().push(name.into());
+        let skip = |reason, name: &str| {
+            findings.lock().unwrap().skipped.entry(reason).or_default().push(name.into())
+        };
         let scan = |loaded: Loaded| {
             let edited = search.scan(loaded.source(), control)?;
             loaded.check_holds(&edited.edits, order.job.encoding)?;
@@ -51,26 +60,35 @@ impl Session {
                 continue;
             }
             if search.has_range() {
-                return Err(Code::InvalidParameter.because(format!("A line range needs a file, and {} is a folder. Name the file, or drop the range.", target.name())));
+                return Err(Code::InvalidParameter.because(format!(
+                    "A line range needs a file, and {} is a folder. Name the file, or drop the range.",
+                    target.name()
+                )));
             }
-            let unlisted = Walk::new(guard, &target, &search.globs)?.each(&self.buffers.paths(), control, |file| {
-                control.count_file();
-                let name = file.name().to_string();
-                match self.load_found(order, file) {
-                    Ok(loaded) => loaded.map_or(Ok(()), scan),
-                    Err(reason) => {
-                        skip(reason, &name);
-                        Ok(())
+            let unlisted =
+                Walk::new(guard, &target, &search.globs)?.each(&self.buffers.paths(), control, |file| {
+                    control.count_file();
+                    let name = file.name().to_string();
+                    match self.load_found(order, file) {
+                        Ok(loaded) => loaded.map_or(Ok(()), scan),
+                        Err(reason) => {
+                            skip(reason, &name);
+                            Ok(())
+                        }
                     }
-                }
-            })?;
+                })?;
             unlisted.iter().for_each(|name| skip(UNREADABLE, name));
         }
 
-        let Findings { mut files, matches_left_alone, hints: mut notes, skipped } = findings.into_inner().unwrap();
+        let Findings { mut files, matches_left_alone, hints: mut notes, skipped } =
+            findings.into_inner().unwrap();
         for (reason, mut names) in skipped {
             names.sort_unstable();
-            notes.push(format!("Skipped {} {reason}: {}.", counted(names.len(), "file"), listed(&names, names.len())));
+            notes.push(format!(
+                "Skipped {} {reason}: {}.",
+                counted(names.len(), "file"),
+                listed(&names, names.len())
+            ));
         }
         if files.is_empty() {
             return Err(search.nothing_to_do(&place, matches_left_alone, &notes));
@@ -86,7 +104,9 @@ impl Session {
     /// `None` for a binary file; an error is the reason to pass over a text file.
     fn load_found(&self, order: &Order, target: Target) -> Result<Option<Loaded>, &'static str> {
         match self.load_open(&target) {
-            Ok(None) if order.unsaved_elsewhere.iter().any(|path| path == target.real()) => return Err("with unsaved text in another editor"),
+            Ok(None) if order.unsaved_elsewhere.iter().any(|path| path == target.real()) => {
+                return Err("with unsaved text in another editor");
+            }
             Ok(None) => {}
             Ok(open) => return Ok(open),
             Err(_) => return Err("whose text in the editor is not known (save them)"),
@@ -103,7 +123,9 @@ impl Session {
         match disk::decode(bytes, encoding) {
             Ok(stored) => Ok(Some(Loaded::from_disk(target, Some(stored), encoding))),
             Err(Unreadable::Binary) => Ok(None),
-            Err(Unreadable::NotIn(_)) => Err("in an unknown encoding (pass `encoding`, or open them in the editor)"),
+            Err(Unreadable::NotIn(_)) => {
+                Err("in an unknown encoding (pass `encoding`, or open them in the editor)")
+            }
         }
     }
 }

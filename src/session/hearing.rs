@@ -61,7 +61,7 @@ impl Session {
     /// A caller has gone for good.
     pub fn abandon(&self, ticket: &Arc<Ticket>) {
         if ticket.hearers.load(Relaxed) == 0 {
-            self.withdraw(ticket);
+            self.withdraw(ticket, "Its caller gave up");
         }
     }
 

@@ -37,9 +37,16 @@ pub(super) struct Landing {
 
 impl Session {
     /// Sends `files` once. Returns the editor's word, and what each document then showed.
-    pub(super) async fn send_and_watch(self: &Arc<Self>, editor: &dyn Editor, files: &[Placed], sending: Sending) -> (Result<(), String>, Vec<Seen>) {
-        let expectations: Vec<_> = files.iter().map(|file| self.buffers.expect(file.path(), file.change.new_text())).collect();
-        let answer = editor.send(files, sending).await;
+    pub(super) async fn send_and_watch(
+        self: &Arc<Self>,
+        editor: &dyn Editor,
+        files: &[Placed],
+        sending: Sending,
+        label: &str,
+    ) -> (Result<(), String>, Vec<Seen>) {
+        let expectations: Vec<_> =
+            files.iter().map(|file| self.buffers.expect(file.path(), file.change.new_text())).collect();
+        let answer = editor.send(files, sending, label).await;
         let answered = Instant::now();
         let mut seen = Vec::new();
         for (file, expectation) in files.iter().zip(expectations) {
@@ -48,7 +55,13 @@ impl Session {
         (answer, seen)
     }
 
-    async fn watch(&self, file: &Placed, expectation: &Expectation, answered: Instant, is_claimed: bool) -> Seen {
+    async fn watch(
+        &self,
+        file: &Placed,
+        expectation: &Expectation,
+        answered: Instant,
+        is_claimed: bool,
+    ) -> Seen {
         let mut changes = self.buffers.watch_changes();
         let old = file.change.old.as_str();
         let mut changed_at = None;
@@ -58,7 +71,9 @@ impl Session {
                 return Seen::Landed;
             }
             let deadline = match &buffer {
-                Some(buffer) if buffer.rope.slice(..buffer.text_len()) != old => *changed_at.get_or_insert_with(Instant::now) + FOLLOW_UP,
+                Some(buffer) if buffer.rope.slice(..buffer.text_len()) != old => {
+                    *changed_at.get_or_insert_with(Instant::now) + FOLLOW_UP
+                }
                 Some(_) if is_claimed => answered + REPORT_PATIENCE,
                 _ => answered + FOLLOW_UP,
             };
@@ -66,7 +81,13 @@ impl Session {
                 break buffer;
             }
         };
-        let on_disk = || disk::read(file.path(), "", None).ok().flatten().map(|stored| stored.text).filter(|text| text != old && !text.is_empty());
+        let on_disk = || {
+            disk::read(file.path(), "", None)
+                .ok()
+                .flatten()
+                .map(|stored| stored.text)
+                .filter(|text| text != old && !text.is_empty())
+        };
         match buffer.map_or_else(on_disk, |buffer| buffer.text("").ok()) {
             _ if expectation.is_met() => Seen::Landed,
             Some(text) if text == old => Seen::Unchanged,
@@ -79,17 +100,25 @@ impl Session {
     /// Remembers that the editor holds text of `file` that we cannot see, and says so.
     pub(super) fn note_unseen(&self, file: &Placed) -> String {
         self.unseen.lock().unwrap().insert(file.path().into(), modified(file.path()));
-        format!("The editor took the edit to {} but never showed redline the result. Check it there, and save it.", file.change.name)
+        format!(
+            "The editor took the edit to {} but never showed redline the result. Check it there, and save it.",
+            file.change.name
+        )
     }
 
     /// Applies `files`, and rebases and resends any that the editor passed over because of typing.
-    pub(super) async fn land(self: &Arc<Self>, editor: &dyn Editor, mut files: Vec<Placed>) -> Landing {
+    pub(super) async fn land(
+        self: &Arc<Self>,
+        editor: &dyn Editor,
+        mut files: Vec<Placed>,
+        label: &str,
+    ) -> Landing {
         let mut landing = Landing::default();
         for attempt in 1..=MOST_ATTEMPTS {
             if files.is_empty() {
                 break;
             }
-            let (answer, seen) = self.send_and_watch(editor, &files, Sending::Approved).await;
+            let (answer, seen) = self.send_and_watch(editor, &files, Sending::Approved, label).await;
             for (file, seen) in std::mem::take(&mut files).into_iter().zip(seen) {
                 let name = file.change.name.clone();
                 match seen {
@@ -100,7 +129,8 @@ impl Session {
                     }
                     // Typing that was undone again still moves the version.
                     Seen::Unchanged if !self.has_moved(&file) || attempt == MOST_ATTEMPTS => {
-                        let why = answer.clone().err().unwrap_or("it said so, but the text did not change".into());
+                        let why =
+                            answer.clone().err().unwrap_or("it said so, but the text did not change".into());
                         landing.failures.push(Code::NotApplied.because(format!(
                             "The editor did not apply the edit to {name} ({why}). Check that it can be edited and is saved, then try again."
                         )));
@@ -109,7 +139,9 @@ impl Session {
                         let (session, sent) = (self.clone(), file.clone());
                         match off_thread(move || session.left_to_send(&sent)).await.flatten() {
                             Ok(None) => landing.landed.push(file),
-                            Ok(Some(_)) if attempt == MOST_ATTEMPTS => landing.failures.push(keeps_changing(&name)),
+                            Ok(Some(_)) if attempt == MOST_ATTEMPTS => {
+                                landing.failures.push(keeps_changing(&name))
+                            }
                             Ok(Some(moved)) => files.push(moved),
                             Err(failure) => landing.failures.push(failure),
                         }
@@ -121,8 +153,9 @@ impl Session {
     }
 
     /// Whether `file` was opened, changed or closed since its text was taken.
-    pub(super) fn has_moved(&self, file: &Placed) -> bool {
-        self.buffers.get(file.path()).map(|buffer| buffer.revision) != file.place.buffer.as_ref().map(|buffer| buffer.revision)
+    pub fn has_moved(&self, file: &Placed) -> bool {
+        self.buffers.get(file.path()).map(|buffer| buffer.revision)
+            != file.place.buffer.as_ref().map(|buffer| buffer.revision)
     }
 
     /// `None` where the text has the edit after all, among other changes.
@@ -140,5 +173,6 @@ impl Session {
 }
 
 pub(super) fn keeps_changing(name: &str) -> Failure {
-    Code::Conflict.because(format!("{name} keeps changing, so the edit was not applied. Try again in a moment."))
+    Code::Conflict
+        .because(format!("{name} keeps changing, so the edit was not applied. Try again in a moment."))
 }

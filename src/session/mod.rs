@@ -21,7 +21,7 @@ use std::time::SystemTime;
 
 pub use self::desk::{Desk, OUTCOME_LIFE, Ticket};
 pub use self::editor::{Editor, Sending};
-pub use self::outcome::{Known, Mistakes, Outcome, Status};
+pub use self::outcome::{Known, Mistakes, Outcome, Status, UnappliedWork};
 pub use self::place::{Place, Placed};
 pub use self::plan::{Plan, Reading};
 pub use self::request::{Approval, Caller, Request};
@@ -29,9 +29,12 @@ pub use self::request::{Approval, Caller, Request};
 use self::plan::Order;
 use self::turns::Turns;
 use crate::control::Control;
-use crate::failure::{Code, Result};
+use crate::failure::{Code, Failure, Result};
 use crate::review::Verdict;
 use crate::workspace::buffers::Buffers;
+
+/// Work on less text than this is done sooner than another thread wakes up.
+pub const SMALL_BYTES: usize = 64 << 10;
 
 /// One editor's server, or one command that found no editor.
 #[derive(Default)]
@@ -49,7 +52,7 @@ pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'st
     tokio::task::spawn_blocking(work).await.map_err(|_| internal_error())
 }
 
-fn internal_error() -> crate::failure::Failure {
+fn internal_error() -> Failure {
     Code::Io.because("redline hit an internal error. Read the file to see its state, and please report this.")
 }
 
@@ -65,8 +68,8 @@ impl<F: FnOnce()> OnDrop<F> {
 impl<F: FnOnce()> Drop for OnDrop<F> {
     fn drop(&mut self) {
         if let Some(action) = self.0.take() {
- action();
-}
+            action();
+        }
     }
 }
 
@@ -79,9 +82,13 @@ impl Session {
     /// stops the planning.
     pub async fn submit(self: &Arc<Self>, request: Request, control: &Control) -> Result<Arc<Ticket>> {
         let key = (request.caller != Caller::Editor && !request.dry_run).then(|| request.key());
-        if let Some(earlier) = key.and_then(|key| self.desk.repeated(key, |outcome| self.still_unsaved(outcome))) {
+        if let Some(earlier) =
+            key.and_then(|key| self.desk.repeated(key, |outcome| self.still_unsaved(outcome)))
+        {
             // Approval given now takes the place of the review, so the edit cannot land twice.
-            if request.approval == Approval::Review || !self.withdraw(&earlier) {
+            if request.approval == Approval::Review
+                || !self.withdraw(&earlier, "The same call was made with --yes")
+            {
                 return Ok(earlier);
             }
         }
@@ -112,33 +119,44 @@ impl Session {
         }
     }
 
-    /// Ends a waiting proposal with `failure`. Returns whether it was still waiting.
-    pub fn fail(&self, ticket: &Arc<Ticket>, failure: crate::failure::Failure) -> bool {
+    /// Ends a proposal with `failure`, if it still waits.
+    pub fn fail(&self, ticket: &Arc<Ticket>, failure: Failure) {
+        if ticket.take_plan().is_some() {
+            self.end(ticket, Outcome::failed(failure));
+        }
+    }
+
+    /// Ends a proposal that no one wants any more, so that its repeat is a new call. Returns whether it still waited.
+    fn withdraw(&self, ticket: &Arc<Ticket>, why: &str) -> bool {
         let was_waiting = ticket.take_plan().is_some();
         if was_waiting {
-            // A caller who gave up, or was told at once, has nothing to collect.
-            if !ticket.was_told_pending() || failure.code == Code::NotApplied {
-                ticket.mark_heard();
-            }
-            self.end(ticket, Outcome::failed(failure));
+            ticket.mark_heard();
+            let failure = Code::NotApplied.because(format!(
+                "{why} before a verdict, and nothing changed. Repeat the call to propose it again."
+            ));
+            self.end(ticket, Outcome { is_withdrawn: true, ..Outcome::failed(failure) });
         }
         was_waiting
     }
 
-    pub fn withdraw(&self, ticket: &Arc<Ticket>) -> bool {
-        self.fail(ticket, Code::NotApplied.because(format!("Withdrawn by its caller, and nothing changed: {}. Repeat the call to propose it again.", ticket.title)))
-    }
-
-    /// The editor is going: nothing that waits will be applied.
-    pub fn close(&self) {
+    /// The process is ending: nothing that waits will be applied, and a commit under way gets a moment.
+    pub async fn close(&self) {
         for ticket in self.desk.waiting() {
-            self.fail(&ticket, Code::NotApplied.because("The editor quit before a verdict, and nothing was applied. Repeat the call."));
+            self.withdraw(&ticket, "The editor quit");
         }
         self.desk.close();
+        for ticket in self.desk.committing() {
+            let patience = std::time::Duration::from_secs(if self.editor.is_some() { 1 } else { 60 });
+            let _ = tokio::time::timeout(patience, ticket.outcome()).await;
+        }
     }
 
     /// A commit runs to its end even if its caller goes away.
-    fn finish(self: &Arc<Self>, ticket: &Arc<Ticket>, commit: impl Future<Output = Outcome> + Send + 'static) {
+    fn finish(
+        self: &Arc<Self>,
+        ticket: &Arc<Ticket>,
+        commit: impl Future<Output = Outcome> + Send + 'static,
+    ) {
         let (session, ticket) = (self.clone(), ticket.clone());
         tokio::spawn(async move {
             let outcome = futures_util::FutureExt::catch_unwind(std::panic::AssertUnwindSafe(commit)).await;

@@ -55,9 +55,18 @@ pub struct Outcome {
     /// Those that landed in the editor, and so may not be saved.
     #[serde(skip)]
     pub in_editor: Vec<Placed>,
-    /// The diff that the reviewer accepted, where it was adjusted and then could not be applied.
     #[serde(skip)]
-    pub unapplied_work: Option<String>,
+    pub unapplied_work: Option<UnappliedWork>,
+    /// It ended with no verdict, as its caller or its editor went away.
+    #[serde(skip)]
+    pub is_withdrawn: bool,
+}
+
+/// What a reviewer adjusted and accepted, where it then could not be applied.
+#[derive(Clone, Debug)]
+pub struct UnappliedWork {
+    pub root: PathBuf,
+    pub diff: String,
 }
 
 /// A caller that knew the text `before` now knows the text `after`.
@@ -98,35 +107,52 @@ fn patch(files: &[Placed], most: usize) -> String {
 impl Outcome {
     pub fn failed(failure: Failure) -> Self {
         let summary = failure.message.lines().next().unwrap_or_default().into();
-        Self { summary, llm_content: format!("Failed ({}): {}", failure.code, failure.message), error: Some(failure), ..Self::default() }
+        Self {
+            summary,
+            llm_content: format!("Failed ({}): {}", failure.code, failure.message),
+            error: Some(failure),
+            ..Self::default()
+        }
     }
 
     pub(super) fn failed_after_review(failure: Failure, accepted: &[Placed], account: &Account) -> Self {
         let mut outcome = Self::failed(failure);
         if account.is_modified() {
             outcome.add_account(account, "Keep their changes when you redo the edit:");
-            outcome.unapplied_work = Some(patch(accepted, usize::MAX));
+            outcome.unapplied_work = accepted.first().map(|file| UnappliedWork {
+                root: file.place.target.root().into(),
+                diff: patch(accepted, usize::MAX),
+            });
         }
         outcome
     }
 
-    pub(super) fn pending(ticket: &Ticket) -> Self {
+    pub fn pending(ticket: &Ticket) -> Self {
         Self {
             status: Status::Pending,
             id: Some(ticket.id.clone()),
             summary: format!("Waiting for review: {}", ticket.title),
-            llm_content: format!("Pending as {}: {}. A person has yet to decide, and nothing has changed so far.", ticket.id, ticket.title),
+            llm_content: format!(
+                "Pending as {}: {}. A person has yet to decide, and nothing has changed so far.",
+                ticket.id, ticket.title
+            ),
             ..Self::default()
         }
     }
 
     pub(super) fn rejected(plan: &Plan, reason: Option<String>) -> Self {
         let reason = stated(reason);
-        let advice = reason.as_ref().map_or("They gave no reason: ask before you try it again.".into(), |reason| format!("Their reason: {reason}"));
+        let advice =
+            reason.as_ref().map_or("They gave no reason: ask before you try it again.".into(), |reason| {
+                format!("Their reason: {reason}")
+            });
         Self {
             status: Status::Rejected,
             summary: format!("Rejected: {}", plan.proposal.title),
-            llm_content: format!("The reviewer rejected the edit, and {} did not change. {advice}", place_of(&plan.files)),
+            llm_content: format!(
+                "The reviewer rejected the edit, and {} did not change. {advice}",
+                place_of(&plan.files)
+            ),
             notes: reason.map(|reason| format!("Reason: {reason}")).into_iter().collect(),
             ..Self::default()
         }
@@ -145,20 +171,33 @@ impl Outcome {
         outcome.llm_content = format!("{}. Nothing has changed.", outcome.summary);
         outcome.add_files(&plan.order, plan.files);
         if !outcome.return_display.is_empty() {
-            outcome.llm_content += &format!("\n{}", shortened(outcome.return_display.trim_end_matches('\n'), MOST_QUOTED_CHARS));
+            outcome.llm_content +=
+                &format!("\n{}", shortened(outcome.return_display.trim_end_matches('\n'), MOST_QUOTED_CHARS));
         }
         plan.proposal.notes.into_iter().for_each(|note| outcome.add_note(note));
         outcome
     }
 
     /// `accepted` are the edits as approved, and `done` has them as they were made.
-    pub(super) fn applied(plan: &Plan, accepted: &[Placed], done: Done, account: &Account, reason: Option<String>) -> Self {
+    pub(super) fn applied(
+        plan: &Plan,
+        accepted: &[Placed],
+        done: Done,
+        account: &Account,
+        reason: Option<String>,
+    ) -> Self {
         let order = &plan.order;
         let mut files: Vec<Placed> = done.on_disk.into_iter().chain(done.in_editor.iter().cloned()).collect();
         files.sort_by(|a, b| a.change.name.cmp(&b.change.name));
-        let was_made = |file: &&Placed| files.binary_search_by(|made| made.change.name.cmp(&file.change.name)).is_ok();
-        let not_made: usize = accepted.iter().filter(|file| !was_made(file)).map(|file| file.change.edits.len()).sum();
-        let replacements = if order.is_form { accepted.iter().map(|file| file.change.edits.len()).sum() } else { plan.replacements.saturating_sub(account.dropped_edits) };
+        let was_made =
+            |file: &&Placed| files.binary_search_by(|made| made.change.name.cmp(&file.change.name)).is_ok();
+        let not_made: usize =
+            accepted.iter().filter(|file| !was_made(file)).map(|file| file.change.edits.len()).sum();
+        let replacements = if order.is_form {
+            accepted.iter().map(|file| file.change.edits.len()).sum()
+        } else {
+            plan.replacements.saturating_sub(account.dropped_edits)
+        };
         let replacements = replacements.saturating_sub(not_made);
         let (action, place) = (order.action(&files, replacements), place_of(&files));
         let mut outcome = Self {
@@ -168,7 +207,11 @@ impl Outcome {
             replacements,
             modified_by_user: order.job.modified_by_user,
             saved: done.in_editor.is_empty(),
-            known: if order.tracks { accepted.iter().filter(was_made).filter_map(|file| known(order, file)).collect() } else { Vec::new() },
+            known: if order.tracks {
+                accepted.iter().filter(was_made).filter_map(|file| known(order, file)).collect()
+            } else {
+                Vec::new()
+            },
             in_editor: done.in_editor,
             ..Self::default()
         };
@@ -176,7 +219,11 @@ impl Outcome {
             outcome.add_account(account, "The file has their version; do not change it back:");
         }
         let reason = stated(reason).map(|reason| format!("The reviewer's reason: {reason}"));
-        reason.into_iter().chain(plan.proposal.notes.iter().cloned()).chain(done.notes).for_each(|note| outcome.add_note(note));
+        reason
+            .into_iter()
+            .chain(plan.proposal.notes.iter().cloned())
+            .chain(done.notes)
+            .for_each(|note| outcome.add_note(note));
         outcome.add_files(order, files);
         outcome
     }
@@ -190,7 +237,10 @@ impl Outcome {
     fn add_files(&mut self, order: &Order, files: Vec<Placed>) {
         let most = order.diff_bytes;
         self.return_display = patch(&files, most);
-        for (diff, name) in [(Some(&mut self.return_display), "returnDisplay"), (self.user_edits.as_mut().filter(|_| most > 0), "userEdits")] {
+        for (diff, name) in [
+            (Some(&mut self.return_display), "returnDisplay"),
+            (self.user_edits.as_mut().filter(|_| most > 0), "userEdits"),
+        ] {
             if let Some(diff) = diff.filter(|diff| diff.len() > most) {
                 diff.truncate(crate::text::lines::start(diff, most));
                 self.notes.push(format!("{name} is cut at {} KiB.", most >> 10));
@@ -214,7 +264,10 @@ impl Outcome {
             Status::Applied | Status::Proposed => 0,
         };
         if let Some(error) = self.error.as_mut().filter(|_| self.consecutive_mistakes >= 3) {
-            let advice = format!("\n{} calls in a row have failed. Re-read the file before you try again.", self.consecutive_mistakes);
+            let advice = format!(
+                "\n{} calls in a row have failed. Re-read the file before you try again.",
+                self.consecutive_mistakes
+            );
             error.message += &advice;
             self.llm_content += &advice;
         }
@@ -225,10 +278,15 @@ impl Outcome {
 /// `None` where the caller edited unsaved text that it never read, and so still knows no more than the disk.
 fn known(order: &Order, file: &Placed) -> Option<Known> {
     let (path, old) = (file.path(), &file.change.old);
-    if order.seen.is_none() && file.place.buffer.as_ref().is_some_and(|buffer| differs_from_disk(path, buffer, old)) {
+    if order.seen.is_none()
+        && file.place.buffer.as_ref().is_some_and(|buffer| differs_from_disk(path, buffer, old))
+    {
         return None;
     }
-    let before = order.seen.filter(|seen| file.change.is_new || was_seen(old, *seen)).unwrap_or_else(|| Digest::of(old.as_str()));
+    let before = order
+        .seen
+        .filter(|seen| file.change.is_new || was_seen(old, *seen))
+        .unwrap_or_else(|| Digest::of(old.as_str()));
     Some(Known { path: path.into(), before, after: Digest::of_pieces(file.change.edits.pieces(old)) })
 }
 

@@ -54,32 +54,54 @@ impl Loaded {
     }
 
     pub fn source(&self) -> Source<'_> {
-        Source { name: self.place.target.name(), text: self.text.as_deref(), has_bom: self.place.format.has_bom }
+        Source {
+            name: self.place.target.name(),
+            text: self.text.as_deref(),
+            has_bom: self.place.format.has_bom,
+        }
     }
 
     pub fn with_edits(self, edits: Edits) -> Placed {
         let (is_new, format) = (self.text.is_none(), self.place.format);
         let has_bom = format.has_bom && format.encoding == UTF_8;
-        let change = Change::new(self.place.target.name().into(), self.text.unwrap_or_default().into(), edits, is_new, has_bom);
+        let change = Change::new(
+            self.place.target.name().into(),
+            self.text.unwrap_or_default().into(),
+            edits,
+            is_new,
+            has_bom,
+        );
         Placed { place: self.place, change: change.into() }
     }
 
     /// Refuses new text that would be saved wrongly.
     pub fn check_holds(&self, edits: &Edits, encoding: Option<&'static Encoding>) -> Result<()> {
-        let (Place { target, buffer, format }, text) = (&self.place, self.text.as_deref().unwrap_or_default());
+        let (Place { target, buffer, format }, text) =
+            (&self.place, self.text.as_deref().unwrap_or_default());
         if edits.inserted().is_ascii() || format.has_bom {
             return Ok(());
         }
         if buffer.is_none() {
             return format.check_holds(target.name(), edits.inserted());
         }
-        let Some(bytes) = disk::read_bytes(target.real(), target.name())?.filter(|bytes| simdutf8::basic::from_utf8(bytes).is_err()) else { return Ok(()) };
+        let Some(bytes) = disk::read_bytes(target.real(), target.name())?
+            .filter(|bytes| simdutf8::basic::from_utf8(bytes).is_err())
+        else {
+            return Ok(());
+        };
         let typed = diff::tightened(text, edits);
         if typed.inserted().is_ascii() {
             return Ok(());
         }
         // Neovim shows a GBK file as Latin-1, and would save new Chinese text as question marks.
-        let editor_agrees = |stored: &Stored| stored.text.split(|c: char| c.is_ascii()).filter(|run| !run.is_empty()).take(8).any(|run| text.contains(run));
+        let editor_agrees = |stored: &Stored| {
+            stored
+                .text
+                .split(|c: char| c.is_ascii())
+                .filter(|run| !run.is_empty())
+                .take(8)
+                .any(|run| text.contains(run))
+        };
         match disk::decode(bytes, encoding).ok().filter(editor_agrees) {
             Some(stored) => stored.format.check_holds(target.name(), typed.inserted()),
             None => Err(Code::NotATextFile.because(format!(
@@ -102,7 +124,13 @@ impl Session {
     /// `None` where the disk has the file's current text.
     pub(super) fn load_open(&self, target: &Target) -> Result<Option<Loaded>> {
         let Some(buffer) = self.buffers.get(target.real()) else {
-            if self.unseen.lock().unwrap().get(target.real()).is_some_and(|then| *then == modified(target.real())) {
+            if self
+                .unseen
+                .lock()
+                .unwrap()
+                .get(target.real())
+                .is_some_and(|then| *then == modified(target.real()))
+            {
                 return Err(Code::Conflict.because(format!(
                     "The editor holds an earlier edit to {} that it has not shown redline. Save that file, then try again.",
                     target.name()
@@ -111,12 +139,21 @@ impl Session {
             return Ok(None);
         };
         let text = Some(buffer.text(target.name())?);
-        Ok(Some(Loaded { place: Place { target: target.clone(), buffer: Some(buffer), format: disk::peek_format(target.real()) }, text }))
+        Ok(Some(Loaded {
+            place: Place {
+                target: target.clone(),
+                buffer: Some(buffer),
+                format: disk::peek_format(target.real()),
+            },
+            text,
+        }))
     }
 
     /// Whether the file at `path` is open with other text than the disk has.
     pub fn has_unsaved_text(&self, path: &Path) -> bool {
-        self.buffers.get(path).is_some_and(|buffer| buffer.text("").map_or(true, |text| differs_from_disk(path, &buffer, &text)))
+        self.buffers.get(path).is_some_and(|buffer| {
+            buffer.text("").map_or(true, |text| differs_from_disk(path, &buffer, &text))
+        })
     }
 }
 

@@ -35,9 +35,33 @@ pub struct Order {
 
 impl Order {
     fn new(request: Request) -> Result<Self> {
-        let Request { call, more_paths, roots, caller, approval, dry_run, is_form, diff_bytes, tracks, seen, unsaved_elsewhere } = request;
+        let Request {
+            call,
+            more_paths,
+            roots,
+            caller,
+            approval,
+            dry_run,
+            is_form,
+            diff_bytes,
+            tracks,
+            seen,
+            unsaved_elsewhere,
+        } = request;
         let job = Job::new(call)?;
-        Ok(Self { dry_run: dry_run || job.dry_run, job, more_paths, roots, caller, approval, is_form, diff_bytes, tracks, seen, unsaved_elsewhere })
+        Ok(Self {
+            dry_run: dry_run || job.dry_run,
+            job,
+            more_paths,
+            roots,
+            caller,
+            approval,
+            is_form,
+            diff_bytes,
+            tracks,
+            seen,
+            unsaved_elsewhere,
+        })
     }
 
     pub(super) fn action(&self, files: &[Placed], replacements: usize) -> Action {
@@ -75,7 +99,12 @@ pub struct Reading {
 }
 
 impl Session {
-    pub(super) async fn plan(self: &Arc<Self>, request: Request, id: String, control: &Control) -> Result<Plan> {
+    pub(super) async fn plan(
+        self: &Arc<Self>,
+        request: Request,
+        id: String,
+        control: &Control,
+    ) -> Result<Plan> {
         self.await_reopening().await;
         let mut typing = self.buffers.watch_changes();
         let (session, own_control, own_id) = (self.clone(), control.clone(), id.clone());
@@ -85,24 +114,38 @@ impl Session {
         })
         .await??;
         // What the person's command misses may be text that they typed a moment ago.
-        let lag = self.editor.as_ref().map(|editor| editor.typing_lag()).filter(|lag| !lag.is_zero() && order.caller == Caller::Editor);
-        let is_miss = |code| matches!(code, Code::NoMatch | Code::CountMismatch | Code::InvalidRange | Code::NoChange);
+        let lag = self
+            .editor
+            .as_ref()
+            .map(|editor| editor.typing_lag())
+            .filter(|lag| !lag.is_zero() && order.caller == Caller::Editor);
+        let is_miss =
+            |code| matches!(code, Code::NoMatch | Code::CountMismatch | Code::InvalidRange | Code::NoChange);
         match (planned, lag) {
-            (Err(failure), Some(lag)) if is_miss(failure.code) => match tokio::time::timeout(lag, typing.changed()).await {
-                Ok(_) => self.plan_again(order, id, control).await,
-                Err(_) => Err(failure),
-            },
+            (Err(failure), Some(lag)) if is_miss(failure.code) => {
+                match tokio::time::timeout(lag, typing.changed()).await {
+                    Ok(_) => self.plan_again(order, id, control).await,
+                    Err(_) => Err(failure),
+                }
+            }
             (planned, _) => planned,
         }
     }
 
-    pub(super) async fn plan_again(self: &Arc<Self>, order: Arc<Order>, id: String, control: &Control) -> Result<Plan> {
+    pub(super) async fn plan_again(
+        self: &Arc<Self>,
+        order: Arc<Order>,
+        id: String,
+        control: &Control,
+    ) -> Result<Plan> {
         let (session, control) = (self.clone(), control.clone());
         off_thread(move || session.plan_order(order, id, &control)).await?
     }
 
     pub(super) async fn await_reopening(&self) {
-        if let Some(lag) = self.editor.as_ref().map(|editor| editor.reopening_lag()).filter(|lag| !lag.is_zero()) {
+        if let Some(lag) =
+            self.editor.as_ref().map(|editor| editor.reopening_lag()).filter(|lag| !lag.is_zero())
+        {
             tokio::time::sleep(lag).await;
         }
     }
@@ -113,7 +156,9 @@ impl Session {
         let paths = std::iter::once(&job.path).chain(&order.more_paths);
         let mut targets = paths.map(|path| guard.vet(&order.roots, path)).collect::<Result<Vec<_>>>()?;
         let (files, replacements, notes) = match &job.tool {
-            Tool::Search(search) if targets.len() > 1 || targets[0].is_folder() => self.search_all(&order, search, &guard, targets, control)?,
+            Tool::Search(search) if targets.len() > 1 || targets[0].is_folder() => {
+                self.search_all(&order, search, &guard, targets, control)?
+            }
             tool => {
                 let loaded = self.load(targets.swap_remove(0), job.encoding)?;
                 if matches!(tool, Tool::Write(_)) && order.caller != Caller::Editor {
@@ -125,7 +170,8 @@ impl Session {
             }
         };
         let title = order.action(&files, replacements).asked(&place_of(&files));
-        let proposal = Proposal { id, title, notes, changes: files.iter().map(|file| file.change.clone()).collect() };
+        let proposal =
+            Proposal { id, title, notes, changes: files.iter().map(|file| file.change.clone()).collect() };
         if order.approval == Approval::Review && !order.is_form {
             // Every view needs the hunks, and here is the place for slow work.
             proposal.size();
@@ -134,14 +180,23 @@ impl Session {
     }
 
     /// `read_file`.
-    pub async fn read(self: &Arc<Self>, roots: Vec<PathBuf>, arguments: Map<String, Value>) -> Result<Reading> {
+    pub async fn read(
+        self: &Arc<Self>,
+        roots: Vec<PathBuf>,
+        arguments: Map<String, Value>,
+    ) -> Result<Reading> {
         let session = self.clone();
         off_thread(move || {
             transaction::recover();
             let read = Read::new(arguments)?;
             let loaded = session.load(Guard::new(Access::Read).vet(&roots, &read.path)?, read.encoding)?;
             let (text, note) = read.run(loaded.source())?;
-            Ok(Reading { path: loaded.place.target.real().into(), text: text.into(), note, digest: Digest::of(loaded.text.as_deref().unwrap_or_default()) })
+            Ok(Reading {
+                path: loaded.place.target.real().into(),
+                text: text.into(),
+                note,
+                digest: Digest::of(loaded.text.as_deref().unwrap_or_default()),
+            })
         })
         .await?
     }
@@ -164,7 +219,9 @@ fn check_seen(loaded: &Loaded, seen: Option<Digest>) -> Result<()> {
     let (Some(text), target) = (&loaded.text, &loaded.place.target) else { return Ok(()) };
     let unseen = match (seen, &loaded.place.buffer) {
         (Some(seen), _) if !was_seen(text, seen) => "has changed since you last read or wrote it",
-        (None, Some(buffer)) if differs_from_disk(target.real(), buffer, text) => "has unsaved text in the editor",
+        (None, Some(buffer)) if differs_from_disk(target.real(), buffer, text) => {
+            "has unsaved text in the editor"
+        }
         _ => return Ok(()),
     };
     Err(Code::Conflict.because(format!(

@@ -64,9 +64,13 @@ impl Request {
 
     /// The same for a repeat of this call, however a model orders, types or explains its arguments.
     pub fn key(&self) -> Digest {
-        let arguments = self.call.arguments.iter().filter(|(name, value)| *name != "instruction" && !value.is_null());
-        let mut parts: Vec<(&str, Digest)> =
-            arguments.map(|(name, value)| (name.as_str(), value.as_str().map_or_else(|| Digest::of(value.to_string()), Digest::of))).collect();
+        let arguments =
+            self.call.arguments.iter().filter(|(name, value)| *name != "instruction" && !value.is_null());
+        let mut parts: Vec<(&str, Digest)> = arguments
+            .map(|(name, value)| {
+                (name.as_str(), value.as_str().map_or_else(|| Digest::of(value.to_string()), Digest::of))
+            })
+            .collect();
         parts.sort_by_key(|(name, _)| *name);
         Digest::of(format!("{:?}", (&self.call.tool, &self.roots, &self.more_paths, parts)))
     }

@@ -43,7 +43,8 @@ fn trace(file: &Placed, text: &str) -> Trace {
 impl Session {
     fn saving(&self, file: &Placed) -> Saving {
         let buffer = self.buffers.get(file.path());
-        let on_disk = disk::read(file.path(), "", None).map(|stored| stored.map_or(Trace::None, |stored| trace(file, &stored.text)));
+        let on_disk = disk::read(file.path(), "", None)
+            .map(|stored| stored.map_or(Trace::None, |stored| trace(file, &stored.text)));
         let edited_at = file.place.buffer.as_ref().map_or(0, |buffer| buffer.revision);
         let was_saved = buffer.as_ref().is_none_or(|buffer| buffer.saved_revision > edited_at);
         match on_disk {
@@ -60,7 +61,10 @@ impl Session {
     }
 
     fn buffer_has(&self, file: &Placed) -> bool {
-        self.buffers.get(file.path()).and_then(|buffer| buffer.text("").ok()).is_some_and(|text| trace(file, &text) != Trace::None)
+        self.buffers
+            .get(file.path())
+            .and_then(|buffer| buffer.text("").ok())
+            .is_some_and(|text| trace(file, &text) != Trace::None)
     }
 
     /// Whether an editor holds the edit and the disk does not.
@@ -70,7 +74,12 @@ impl Session {
 
     /// Waits until the disk has the edit, or `until`, and tells `outcome`. With no `until`, the person
     /// made the call and knows when to save.
-    pub(super) async fn await_save(self: &Arc<Self>, outcome: &mut Outcome, until: Option<Instant>, control: &Control) {
+    pub(super) async fn await_save(
+        self: &Arc<Self>,
+        outcome: &mut Outcome,
+        until: Option<Instant>,
+        control: &Control,
+    ) {
         let Some(until) = until else {
             return outcome.llm_content.push_str(" It is in the editor and not saved yet.");
         };
@@ -81,7 +90,12 @@ impl Session {
         let saving = loop {
             self.await_reopening().await;
             let (session, files) = (self.clone(), outcome.in_editor.clone());
-            let worst = move || files.iter().map(|file| session.saving(file)).max_by_key(|saving| (*saving == Saving::Unsaved, *saving));
+            let worst = move || {
+                files
+                    .iter()
+                    .map(|file| session.saving(file))
+                    .max_by_key(|saving| (*saving == Saving::Unsaved, *saving))
+            };
             match off_thread(worst).await.ok().flatten().unwrap_or(Saving::Unsaved) {
                 Saving::Unsaved if !is_last_look => {}
                 saving => break saving,
@@ -97,12 +111,16 @@ impl Session {
         outcome.saved = saving <= Saving::SavedChanged;
         match saving {
             Saving::Saved => outcome.llm_content.push_str("\nIt is saved to disk."),
-            Saving::SavedChanged => outcome.add_note(format!("{names} changed further before it was saved. Read it again.")),
+            Saving::SavedChanged => {
+                outcome.add_note(format!("{names} changed further before it was saved. Read it again."))
+            }
             Saving::Unsaved => {
                 outcome.add_note(format!(
                     "The edit is in the editor, but {names} is not saved, so the disk still has the old text. Do not repeat the edit: ask the person to save before you build or test."
                 ));
-                self.editor.iter().for_each(|editor| editor.tell(&format!("Save {names}: the agent reads the disk, which lacks its edit.")));
+                self.editor.iter().for_each(|editor| {
+                    editor.tell(&format!("Save {names}: the agent reads the disk, which lacks its edit."))
+                });
             }
             Saving::Dropped => {
                 outcome.known.clear();

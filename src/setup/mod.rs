@@ -1,1 +1,92 @@
 //! `redline setup`: connects editors and agents to redline.
+//!
+//! A target reads the machine and returns steps. Nothing changes until a step is applied, and
+//! nothing here talks to the terminal. A new target is an `Integration` and a variant of `Target`.
+
+mod agents;
+pub mod config;
+mod machine;
+mod step;
+
+pub use machine::Machine;
+pub use step::{FileChange, Step};
+
+use crate::failure::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Target {
+    Claude,
+    Gemini,
+    Codex,
+    Opencode,
+}
+
+impl Target {
+    pub fn integration(self) -> &'static dyn Integration {
+        match self {
+            Self::Claude => &agents::Claude,
+            Self::Gemini => &agents::Gemini,
+            Self::Codex => &agents::Codex,
+            Self::Opencode => &agents::Opencode,
+        }
+    }
+
+    pub fn health(self, machine: &Machine) -> Health {
+        let integration = self.integration();
+        match integration.is_set_up(machine) {
+            Ok(true) => Health::SetUp,
+            Ok(false) if integration.is_installed(machine) => Health::NotSetUp,
+            Ok(false) => Health::NotInstalled,
+            Err(failure) => Health::Misconfigured(failure.message),
+        }
+    }
+}
+
+/// The name that `redline setup` takes.
+impl std::fmt::Display for Target {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(clap::ValueEnum::to_possible_value(self).expect("no target is hidden").get_name())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Health {
+    NotInstalled,
+    NotSetUp,
+    SetUp,
+    /// The reason, then the fix.
+    Misconfigured(String),
+}
+
+/// Each list of steps holds only what is still to do, so a second run finds no change.
+pub trait Integration {
+    /// The product's own name, such as `Claude Code`.
+    fn title(&self) -> &'static str;
+
+    fn is_installed(&self, machine: &Machine) -> bool;
+
+    /// Fails, with the reason and the fix, where the configuration cannot work.
+    fn is_set_up(&self, machine: &Machine) -> Result<bool>;
+
+    fn set_up(&self, machine: &Machine) -> Result<Vec<Step>>;
+
+    /// Called once the steps of `set_up` are applied, so it may change the same files.
+    fn offer(&self, _machine: &Machine) -> Result<Option<Offer>> {
+        Ok(None)
+    }
+
+    /// Takes back `set_up` and the offer.
+    fn remove(&self, machine: &Machine) -> Result<Vec<Step>>;
+}
+
+/// Steps that need a consent of their own, which `--yes` does not give.
+pub struct Offer {
+    pub extra: Extra,
+    pub steps: Vec<Step>,
+}
+
+/// What can be offered. Each has a question and a flag in `cli::setup`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extra {
+    NoBuiltinEdits,
+}

@@ -90,12 +90,14 @@ pub fn counterparts(old: &[&str], new: &[&str]) -> Vec<Option<usize>> {
 const STRIDE: usize = 64;
 
 fn common_head(a: &[u8], b: &[u8]) -> usize {
-    let head = STRIDE * a.chunks_exact(STRIDE).zip(b.chunks_exact(STRIDE)).take_while(|(a, b)| a == b).count();
+    let head =
+        STRIDE * a.chunks_exact(STRIDE).zip(b.chunks_exact(STRIDE)).take_while(|(a, b)| a == b).count();
     head + a[head..].iter().zip(&b[head..]).take_while(|(a, b)| a == b).count()
 }
 
 fn common_tail(a: &[u8], b: &[u8]) -> usize {
-    let tail = STRIDE * a.rchunks_exact(STRIDE).zip(b.rchunks_exact(STRIDE)).take_while(|(a, b)| a == b).count();
+    let tail =
+        STRIDE * a.rchunks_exact(STRIDE).zip(b.rchunks_exact(STRIDE)).take_while(|(a, b)| a == b).count();
     tail + a.iter().rev().skip(tail).zip(b.iter().rev().skip(tail)).take_while(|(a, b)| a == b).count()
 }
 

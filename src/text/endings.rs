@@ -103,7 +103,8 @@ fn push_with_endings(out: &mut String, new: &str, old: &str, usual: &str) {
     let (unended, ended) = new_lines.split_last().expect("split yields at least one part");
     let old_lines: Vec<&str> = lines::split(old).filter(|line| line.ends_with('\n')).collect();
     let contents: Vec<&str> = old_lines.iter().map(|line| lines::content(line)).collect();
-    let counterparts = if old_lines.is_empty() { vec![None; ended.len()] } else { diff::counterparts(&contents, ended) };
+    let counterparts =
+        if old_lines.is_empty() { vec![None; ended.len()] } else { diff::counterparts(&contents, ended) };
     for (line, counterpart) in ended.iter().zip(counterparts) {
         out.extend([*line, counterpart.map_or(usual, |index| lines::ending(old_lines[index]))]);
     }

@@ -84,7 +84,8 @@ impl LineDiff {
                 });
             }
             let hunk = hunks.last_mut().expect("one was just pushed");
-            (hunk.blocks.end, hunk.old.end, hunk.old_lines.end) = (index + 1, block.range.end, line + removed);
+            (hunk.blocks.end, hunk.old.end, hunk.old_lines.end) =
+                (index + 1, block.range.end, line + removed);
             hunk.added += added;
             hunk.removed += removed;
             total_added += added;
@@ -109,10 +110,19 @@ impl LineDiff {
         self.blocks.get(hunk.blocks.start).range.start..self.blocks.get(hunk.blocks.end - 1).range.end
     }
 
+    /// The number, from 1, of the line where `changed_range` starts.
+    pub fn changed_line(&self, old: &str, hunk: &Hunk) -> usize {
+        hunk.old_lines.start + lines::count_breaks(&old[hunk.old.start..self.changed_range(hunk).start])
+    }
+
     /// What takes the place of `changed_range`.
     pub fn changed_text(&self, old: &str, hunk: &Hunk) -> String {
         let mut at = self.changed_range(hunk).start;
-        self.blocks_of(hunk).flat_map(|block| [&old[std::mem::replace(&mut at, block.range.end)..block.range.start], block.text]).collect()
+        self.blocks_of(hunk)
+            .flat_map(|block| {
+                [&old[std::mem::replace(&mut at, block.range.end)..block.range.start], block.text]
+            })
+            .collect()
     }
 
     /// A hunk's lines in the order of a unified diff, each with its ending.
@@ -130,7 +140,12 @@ impl LineDiff {
 
     /// The edits of the hunks whose index `keep` picks.
     pub fn only(&self, keep: impl Fn(usize) -> bool) -> Edits {
-        self.hunks.iter().enumerate().filter(|(index, _)| keep(*index)).flat_map(|(_, hunk)| self.blocks_of(hunk)).collect()
+        self.hunks
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| keep(*index))
+            .flat_map(|(_, hunk)| self.blocks_of(hunk))
+            .collect()
     }
 
     /// The edits that turn `old` into `new`, where that is some of these hunks and nothing else.
@@ -141,7 +156,9 @@ impl LineDiff {
             let range = self.changed_range(hunk);
             let next = self.hunks.get(index + 1).map(|next| self.changed_range(next).start);
             let gap = &old[range.end..next.unwrap_or(old.len())];
-            let after = |text: &str| rest.strip_prefix(text)?.strip_prefix(gap).filter(|rest| next.is_some() || rest.is_empty());
+            let after = |text: &str| {
+                rest.strip_prefix(text)?.strip_prefix(gap).filter(|rest| next.is_some() || rest.is_empty())
+            };
             let taken = after(&self.changed_text(old, hunk));
             kept.push(taken.is_some());
             rest = taken.or_else(|| after(&old[range]))?;
@@ -167,7 +184,8 @@ pub fn whole_lines(old: &str, edits: &Edits) -> Edits {
             if line_end <= at {
                 line_end = lines::next_start(old, at);
             }
-            let end = if lines::is_start(old, at) && lines::is_start(&new, new.len()) { at } else { line_end };
+            let end =
+                if lines::is_start(old, at) && lines::is_start(&new, new.len()) { at } else { line_end };
             match edits.next_if(|next| next.range.start < end || end == old.len()) {
                 Some(next) => edit = next,
                 None => break end,

@@ -60,7 +60,8 @@ pub fn rebase(base: &str, edits: &Edits, current: &str) -> Result<Rebased, Clash
 }
 
 fn clash(a: &Edit, b: &Edit) -> bool {
-    let runs_into = |a: &Edit, b: &Edit| a.range.end == b.range.start && !lines::is_start(a.text, a.text.len());
+    let runs_into =
+        |a: &Edit, b: &Edit| a.range.end == b.range.start && !lines::is_start(a.text, a.text.len());
     // Lines added beside a rewrite may be the same lines that the rewrite brings.
     let repeats = |a: &Edit, b: &Edit| {
         a.range.is_empty()

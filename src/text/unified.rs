@@ -9,7 +9,8 @@ pub const NO_FINAL_BREAK: &str = "\\ No newline at end of file";
 
 pub fn render(name: &str, old: &str, edits: &Edits) -> String {
     let mut out = String::new();
-    Patch { name, old, diff: &LineDiff::new(old, edits), is_new: false, has_bom: false }.write(&mut out, usize::MAX);
+    Patch { name, old, diff: &LineDiff::new(old, edits), is_new: false, has_bom: false }
+        .write(&mut out, usize::MAX);
     out
 }
 
@@ -82,6 +83,7 @@ fn quoted(prefix: &str, name: &str) -> String {
     if !name.contains(special) {
         return format!("{prefix}{name}");
     }
-    let escaped: String = name.chars().map(|c| if special(c) { format!("\\{:03o}", c as u8) } else { c.into() }).collect();
+    let escaped: String =
+        name.chars().map(|c| if special(c) { format!("\\{:03o}", c as u8) } else { c.into() }).collect();
     format!("\"{prefix}{escaped}\"")
 }

@@ -54,3 +54,15 @@ pub fn listed(items: impl IntoIterator<Item = impl ToString>, total: usize) -> S
         more => format!("{} and {more} more", shown.join(", ")),
     }
 }
+
+/// At least `least` backticks, and more than any run of them in `text`, which so cannot end its own quote.
+pub fn backticks_round(text: &str, least: usize) -> String {
+    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(least, usize::max))
+}
+
+/// A Markdown code block that shows `lines` as they are.
+pub fn fenced<'a>(language: &str, lines: impl Iterator<Item = &'a str>) -> String {
+    let body: String = lines.map(|line| format!("{}\n", visible(line))).collect();
+    let fence = backticks_round(&body, 3);
+    format!("{fence}{language}\n{body}{fence}")
+}

@@ -19,10 +19,12 @@ impl Definition {
                 checked.insert(name, parameter.read(value)?);
             }
         }
-        match self.listed().find(|parameter| parameter.need == Need::Required && !checked.contains_key(parameter.name)) {
-            Some(Parameter { name, description, .. }) => {
-                Err(Code::MissingParameter.because(format!("{} needs `{name}`. {description} Add it and call again.", self.name)))
-            }
+        match self
+            .listed()
+            .find(|parameter| parameter.need == Need::Required && !checked.contains_key(parameter.name))
+        {
+            Some(Parameter { name, description, .. }) => Err(Code::MissingParameter
+                .because(format!("{} needs `{name}`. {description} Add it and call again.", self.name))),
             None => Ok(Arguments(checked)),
         }
     }
@@ -31,7 +33,8 @@ impl Definition {
         let name = shortened(name, 60);
         let lower = name.to_lowercase();
         let likeness = |known: &str| {
-            strsim::jaro_winkler(&lower, known) + f64::from(u8::from(known.contains(&lower) || lower.contains(known))) / 2.0
+            strsim::jaro_winkler(&lower, known)
+                + f64::from(u8::from(known.contains(&lower) || lower.contains(known))) / 2.0
         };
         let names = || self.listed().map(|parameter| parameter.name);
         let nearest = names().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
@@ -47,9 +50,15 @@ impl Parameter {
     fn read(&self, value: Value) -> Result<Value> {
         let wrong = |code: Code, value: &Value, wanted: &str| {
             let given = value.to_string();
-            Err(code.because(format!("`{}` is {}, but must be {wanted}. Correct it and call again.", self.name, shortened(&given, 60))))
+            Err(code.because(format!(
+                "`{}` is {}, but must be {wanted}. Correct it and call again.",
+                self.name,
+                shortened(&given, 60)
+            )))
         };
-        let spelled = |value: &Value| value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
+        let spelled = |value: &Value| {
+            value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase())
+        };
         match (self.kind, value) {
             (Kind::Text, text @ Value::String(_)) => Ok(text),
             (Kind::Globs, glob @ Value::String(_)) => Ok(vec![glob].into()),

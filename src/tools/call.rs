@@ -27,7 +27,9 @@ impl Call {
 
     /// The file or folder that the call names, before any checking.
     pub fn path(&self) -> Option<&str> {
-        self.arguments.get(definition::edit_tool(&self.tool).map_or("path", Definition::path_parameter))?.as_str()
+        self.arguments
+            .get(definition::edit_tool(&self.tool).map_or("path", Definition::path_parameter))?
+            .as_str()
     }
 }
 
@@ -40,7 +42,8 @@ fn malformed(cause: &str) -> Failure {
 /// The name of the tag that `text` opens with, after any blanks, and what follows the tag.
 fn opening_tag(text: &str) -> Option<(&str, &str)> {
     let text = text.trim_start().strip_prefix('<')?;
-    let (name, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-')?);
+    let (name, rest) =
+        text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-')?);
     Some((name, rest.strip_prefix('>')?)).filter(|_| (1..=60).contains(&name.len()))
 }
 
@@ -48,17 +51,21 @@ fn parse_xml(text: &str) -> Result<Call> {
     let (name, rest) = opening_tag(text).ok_or_else(|| malformed("it does not start with a tool's tag"))?;
     let tool = definition::edit_tool(name)?;
     let closing = format!("</{name}>");
-    let mut body = rest.strip_suffix(&closing).ok_or_else(|| malformed(&format!("it does not end with {closing}")))?;
-    let opens_call = |text| opening_tag(text).is_some_and(|(next, _)| EDIT_TOOLS.iter().any(|tool| tool.name == next));
+    let mut body =
+        rest.strip_suffix(&closing).ok_or_else(|| malformed(&format!("it does not end with {closing}")))?;
+    let opens_call =
+        |text| opening_tag(text).is_some_and(|(next, _)| EDIT_TOOLS.iter().any(|tool| tool.name == next));
     if body.match_indices(&closing).any(|(at, _)| opens_call(&body[at + closing.len()..])) {
         return Err(malformed("it holds more than one call"));
     }
     let mut arguments = Map::new();
     while !body.trim_start().is_empty() {
-        let (parameter, rest) = opening_tag(body)
-            .ok_or_else(|| malformed(&format!("{:?} is not a parameter's tag", shortened(body.trim_start(), 30))))?;
+        let (parameter, rest) = opening_tag(body).ok_or_else(|| {
+            malformed(&format!("{:?} is not a parameter's tag", shortened(body.trim_start(), 30)))
+        })?;
         let value;
-        (value, body) = split_value(tool, parameter, rest).ok_or_else(|| malformed(&format!("<{parameter}> is never closed")))?;
+        (value, body) = split_value(tool, parameter, rest)
+            .ok_or_else(|| malformed(&format!("<{parameter}> is never closed")))?;
         if arguments.insert(parameter.into(), value.into()).is_some() {
             return Err(malformed(&format!("<{parameter}> comes twice")));
         }
@@ -85,6 +92,8 @@ fn split_value<'a>(tool: &Definition, parameter: &str, text: &'a str) -> Option<
     if !unclosed(first.0) && opening_tag(first.1).is_some() {
         return Some(first);
     }
-    let is_end = |rest: &str| opening_tag(rest).map_or(rest.trim_start().is_empty(), |(next, _)| tool.parameter(next).is_some());
+    let is_end = |rest: &str| {
+        opening_tag(rest).map_or(rest.trim_start().is_empty(), |(next, _)| tool.parameter(next).is_some())
+    };
     ends.find(|(_, rest)| is_end(rest)).or(Some(first))
 }

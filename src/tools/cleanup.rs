@@ -17,8 +17,10 @@ enum FileKind {
 fn kind_of(name: &str) -> FileKind {
     let file = name.rsplit('/').next().unwrap_or(name).to_lowercase();
     // Every suffix counts, as in `page.html.j2` or `notes.md.tmpl`.
-    let has_suffix = |known: &str| file.split('.').skip(1).any(|suffix| known.split(' ').any(|known| known == suffix));
-    let is_script = ["makefile", "dockerfile", "justfile", "gemfile", "rakefile", "jenkinsfile"].contains(&file.as_str());
+    let has_suffix =
+        |known: &str| file.split('.').skip(1).any(|suffix| known.split(' ').any(|known| known == suffix));
+    let is_script =
+        ["makefile", "dockerfile", "justfile", "gemfile", "rakefile", "jenkinsfile"].contains(&file.as_str());
     if has_suffix("md markdown mdx mdc mdown mkd rmd qmd") {
         FileKind::Markdown
     } else if has_suffix(
@@ -45,14 +47,18 @@ pub fn clean(name: &str, old: &str, content: &mut Cow<str>) -> Vec<String> {
         *content = text.into();
         notes.push(format!("{what} Set `raw` to write content as it is."));
     };
-    if let Some(inside) = inside_fence(content).filter(|_| kind != FileKind::Markdown && fence_of(old.trim_start()).is_none()) {
+    if let Some(inside) =
+        inside_fence(content).filter(|_| kind != FileKind::Markdown && fence_of(old.trim_start()).is_none())
+    {
         cleaned(content, inside.into(), "Removed the code fence round the content.");
     }
     if let Some(bare) = without_gutter(content).filter(|bare| gutter_cannot_be_meant(kind, old, bare)) {
         cleaned(content, bare, "Removed the line numbers before each line.");
     }
     let old_has_entities = || old.match_indices('&').any(|(at, _)| entity_at(&old[at..]).is_some());
-    if let Some(plain) = (kind == FileKind::Source).then(|| unescaped(content)).flatten().filter(|_| !old_has_entities()) {
+    if let Some(plain) =
+        (kind == FileKind::Source).then(|| unescaped(content)).flatten().filter(|_| !old_has_entities())
+    {
         cleaned(content, plain, "Turned HTML entities back into characters.");
     }
     notes
@@ -89,14 +95,21 @@ fn numbered(line: &str) -> Option<(usize, &str)> {
     let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let number = line[..line.len() - rest.len()].parse().ok()?;
     let after_bar = rest.trim_start_matches(' ').strip_prefix(['|', '│']);
-    Some((number, after_bar.map(|text| text.strip_prefix(' ').unwrap_or(text)).or(rest.strip_prefix(['→', '\t']))?))
+    Some((
+        number,
+        after_bar.map(|text| text.strip_prefix(' ').unwrap_or(text)).or(rest.strip_prefix(['→', '\t']))?,
+    ))
 }
 
 fn without_gutter(content: &str) -> Option<String> {
     let (first, _) = numbered(content).filter(|_| lines::are_several(content))?;
     lines::split(content)
         .enumerate()
-        .map(|(index, line)| numbered(line).filter(|(number, _)| number.checked_sub(first) == Some(index)).map(|(_, text)| text))
+        .map(|(index, line)| {
+            numbered(line)
+                .filter(|(number, _)| number.checked_sub(first) == Some(index))
+                .map(|(_, text)| text)
+        })
         .collect()
 }
 

@@ -24,7 +24,9 @@ pub enum Kind {
     /// A string, or a list of them.
     Globs,
     Flag,
-    Count { least: u64 },
+    Count {
+        least: u64,
+    },
     Line,
 }
 
@@ -50,10 +52,14 @@ const PATH: Parameter = required("path", "The file, absolute or relative to the 
 const START_LINE: Parameter = optional("start_line", Kind::Line, "First line, from 1.");
 const END_LINE: Parameter = optional("end_line", Kind::Line, "Last line, inclusive.");
 const DRY_RUN: Parameter = optional("dry_run", Kind::Flag, "Return the diff and change nothing.");
-const ENCODING: Parameter =
-    optional("encoding", Kind::Text, "Only for a file that is not UTF-8 or UTF-16, such as gbk or windows-1252.");
+const ENCODING: Parameter = optional(
+    "encoding",
+    Kind::Text,
+    "Only for a file that is not UTF-8 or UTF-16, such as gbk or windows-1252.",
+);
 /// Gemini CLI's models send this with every edit.
-const INSTRUCTION: Parameter = Parameter { name: "instruction", kind: Kind::Text, need: Need::Unlisted, description: "" };
+const INSTRUCTION: Parameter =
+    Parameter { name: "instruction", kind: Kind::Text, need: Need::Unlisted, description: "" };
 
 pub static REPLACE: Definition = Definition {
     name: "replace",
@@ -65,7 +71,11 @@ pub static REPLACE: Definition = Definition {
         required("file_path", "Absolute path of the file."),
         required("old_string", "The exact text to replace. Not empty."),
         required("new_string", "The exact text to put there. Empty deletes."),
-        optional("expected_replacements", Kind::Count { least: 1 }, "How many places match; all are replaced. Default 1."),
+        optional(
+            "expected_replacements",
+            Kind::Count { least: 1 },
+            "How many places match; all are replaced. Default 1.",
+        ),
         optional("modified_by_user", Kind::Flag, "Only sets modifiedByUser in the result."),
         DRY_RUN,
         ENCODING,
@@ -86,10 +96,22 @@ pub static SEARCH_AND_REPLACE: Definition = Definition {
         END_LINE,
         optional("use_regex", Kind::Flag, "Read search as a regular expression."),
         optional("ignore_case", Kind::Flag, "Match in any letter case."),
-        optional("multiline", Kind::Flag, "^ and $ match at every line, not just at the ends of the file or range."),
+        optional(
+            "multiline",
+            Kind::Flag,
+            "^ and $ match at every line, not just at the ends of the file or range.",
+        ),
         optional("whole_word", Kind::Flag, "Match only whole words."),
-        optional("preserve_case", Kind::Flag, "Match in any case and keep each match's: userName, UserName, USERNAME."),
-        optional("glob", Kind::Globs, "In a folder, only files that match, such as *.rs. A leading ! excludes."),
+        optional(
+            "preserve_case",
+            Kind::Flag,
+            "Match in any case and keep each match's: userName, UserName, USERNAME.",
+        ),
+        optional(
+            "glob",
+            Kind::Globs,
+            "In a folder, only files that match, such as *.rs. A leading ! excludes.",
+        ),
         DRY_RUN,
         ENCODING,
         INSTRUCTION,
@@ -157,8 +179,13 @@ impl Definition {
     }
 
     pub fn schema(&self) -> Map<String, Value> {
-        let properties: Map<String, Value> = self.listed().map(|parameter| (parameter.name.into(), parameter.schema())).collect();
-        let required: Vec<&str> = self.listed().filter(|parameter| parameter.is_required()).map(|parameter| parameter.name).collect();
+        let properties: Map<String, Value> =
+            self.listed().map(|parameter| (parameter.name.into(), parameter.schema())).collect();
+        let required: Vec<&str> = self
+            .listed()
+            .filter(|parameter| parameter.is_required())
+            .map(|parameter| parameter.name)
+            .collect();
         Map::from_iter([
             ("type".into(), "object".into()),
             ("properties".into(), properties.into()),

@@ -34,12 +34,20 @@ const CAUSES: [(Fold, &str); 9] = [
     (|text| per_line(text, str::trim_start), "The indentation differs."),
     (|text| text.replace('\r', "\n"), "The file ends its lines with a lone CR."),
     (|text| text.split_whitespace().collect(), "The whitespace differs."),
-    (|text| text.chars().map(plain_punctuation).collect(), "Typographic (curly) quotes or dashes stand against straight ones."),
-    (|text| text.nfc().collect(), "Unicode normalisation differs: an accent is composed on one side and combining on the other."),
+    (
+        |text| text.chars().map(plain_punctuation).collect(),
+        "Typographic (curly) quotes or dashes stand against straight ones.",
+    ),
+    (
+        |text| text.nfc().collect(),
+        "Unicode normalisation differs: an accent is composed on one side and combining on the other.",
+    ),
     (|text| text.replace(is_invisible, ""), "An invisible character differs, such as a zero-width space."),
     (str::to_lowercase, "The letter case differs."),
     (
-        |text| text.nfc().map(plain_punctuation).filter(|c| !c.is_whitespace() && !is_invisible(*c)).collect(),
+        |text| {
+            text.nfc().map(plain_punctuation).filter(|c| !c.is_whitespace() && !is_invisible(*c)).collect()
+        },
         "Whitespace differs, and typographic quotes or Unicode normalisation too.",
     ),
 ];
@@ -51,7 +59,9 @@ pub fn explain(miss: &Miss) -> Failure {
         let _ = write!(message, " {cause}");
     }
     let _ = match place {
-        Some(place) => write!(message, " Copy the text exactly from the nearest lines:\n{}", quote(miss.text, place)),
+        Some(place) => {
+            write!(message, " Copy the text exactly from the nearest lines:\n{}", quote(miss.text, place))
+        }
         None => write!(message, " Nothing like it is there: read the file again."),
     };
     Code::NoMatch.because(message)
@@ -61,21 +71,32 @@ fn diagnose(miss: &Miss) -> Option<(Option<&'static str>, Range<usize>)> {
     let Miss { text, wanted, new, .. } = *miss;
     let place_of = |part: &str| memmem::find(text.as_bytes(), part.as_bytes()).map(|at| at..at + part.len());
     if let Some(place) = unescapings(wanted).find_map(|plain| place_of(&plain)) {
-        return Some((Some("It is over-escaped: send quotes, backslashes and line breaks as they are."), place));
+        return Some((
+            Some("It is over-escaped: send quotes, backslashes and line breaks as they are."),
+            place,
+        ));
     }
     let candidates = candidates(text, wanted);
     for (fold, cause) in CAUSES {
         let folded = fold(wanted);
-        let fits = |place: &&Range<usize>| !folded.trim().is_empty() && fold(&text[(*place).clone()]).contains(&folded);
+        let fits = |place: &&Range<usize>| {
+            !folded.trim().is_empty() && fold(&text[(*place).clone()]).contains(&folded)
+        };
         if let Some(place) = candidates.iter().find(fits) {
             return Some((Some(refined(cause, wanted, &text[place.clone()])), place.clone()));
         }
     }
-    let already = new.contains(is_word_char).then(|| place_of(new)).flatten().filter(|place| is_whole(text, place.clone()));
+    let already = new
+        .contains(is_word_char)
+        .then(|| place_of(new))
+        .flatten()
+        .filter(|place| is_whole(text, place.clone()));
     if let Some(place) = already.filter(|_| !wanted.contains(new) || lines::are_several(new)) {
         return Some((Some("The new text is already there, so this edit may have been made."), place));
     }
-    let likeness = |place: &Range<usize>| strsim::sorensen_dice(&shortened(wanted, 2000), &shortened(&text[place.clone()], 2000));
+    let likeness = |place: &Range<usize>| {
+        strsim::sorensen_dice(&shortened(wanted, 2000), &shortened(&text[place.clone()], 2000))
+    };
     let nearest = candidates.into_iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
     Some((None, nearest))
 }
@@ -128,8 +149,11 @@ fn unescapings(wanted: &str) -> impl Iterator<Item = String> {
         plain.collect::<String>()
     };
     let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&#39;", "'"), ("&amp;", "&")];
-    let plain_html = entities.iter().fold(wanted.to_string(), |text, (entity, plain)| text.replace(entity, plain));
-    [once(wanted), once(&once(wanted)), plain_html].into_iter().filter(move |plain| plain != wanted && !plain.is_empty())
+    let plain_html =
+        entities.iter().fold(wanted.to_string(), |text, (entity, plain)| text.replace(entity, plain));
+    [once(wanted), once(&once(wanted)), plain_html]
+        .into_iter()
+        .filter(move |plain| plain != wanted && !plain.is_empty())
 }
 
 /// The longest distinct runs of one sort of character in `wanted`, each with the index of its line.
@@ -140,7 +164,9 @@ fn clues(wanted: &str) -> Vec<(usize, &str)> {
         .lines()
         .take(200)
         .enumerate()
-        .flat_map(|(index, line)| line.as_bytes().chunk_by(move |a, b| sort(a) == sort(b)).take(200).map(move |run| (index, run)))
+        .flat_map(|(index, line)| {
+            line.as_bytes().chunk_by(move |a, b| sort(a) == sort(b)).take(200).map(move |run| (index, run))
+        })
         .filter_map(|(index, run)| Some((index, str::from_utf8(run).ok()?)))
         .filter(|(_, run)| !run.trim().is_empty() && seen.insert(*run))
         .collect();
@@ -184,20 +210,28 @@ fn candidates(text: &str, wanted: &str) -> Vec<Range<usize>> {
 
     let (line_count, reach) = (lines::count(wanted), 4 * wanted.len() + 200);
     let window = |&(_, at, line_index): &(f64, usize, usize), margin: usize| {
-        let start = (0..line_index + margin).fold(lines::start(text, at), |start, _| lines::start(text, start.saturating_sub(1)));
+        let start = (0..line_index + margin)
+            .fold(lines::start(text, at), |start, _| lines::start(text, start.saturating_sub(1)));
         let end = at + lines::offset_of(&text[at..], line_count - line_index + margin);
-        start.max(text.floor_char_boundary(at.saturating_sub(reach)))..end.min(text.ceil_char_boundary(at + reach))
+        start.max(text.floor_char_boundary(at.saturating_sub(reach)))
+            ..end.min(text.ceil_char_boundary(at + reach))
     };
     // With a margin, a place still fits when blank lines were left out.
     let anchors = || tallies.iter().take(MOST_CANDIDATES).map(|tally| &tally.anchor);
-    anchors().map(|anchor| window(anchor, 0)).chain(anchors().take(3).map(|anchor| window(anchor, 3))).collect()
+    anchors()
+        .map(|anchor| window(anchor, 0))
+        .chain(anchors().take(3).map(|anchor| window(anchor, 3)))
+        .collect()
 }
 
 fn quote(text: &str, place: Range<usize>) -> String {
-    let start = lines::start(text, place.start).max(text.floor_char_boundary(place.start.saturating_sub(MOST_QUOTED_CHARS / 4)));
+    let start = lines::start(text, place.start)
+        .max(text.floor_char_boundary(place.start.saturating_sub(MOST_QUOTED_CHARS / 4)));
     let end = lines::next_start(text, place.end.saturating_sub(1).max(start));
     let first = lines::Numbering::new(text).line_at(start);
     let quoted = text[start..end].split_terminator('\n').take(MOST_QUOTED_LINES).enumerate();
-    let quoted: Vec<String> = quoted.map(|(index, line)| format!("{} | {}", first + index, shortened(line, MOST_QUOTED_CHARS))).collect();
+    let quoted: Vec<String> = quoted
+        .map(|(index, line)| format!("{} | {}", first + index, shortened(line, MOST_QUOTED_CHARS)))
+        .collect();
     quoted.join("\n")
 }

@@ -1,6 +1,6 @@
 //! The three tools: parameters and text in, edits or a failure out. No I/O.
 
-mod arguments;
+pub mod arguments;
 mod call;
 mod cleanup;
 pub mod definition;
@@ -41,7 +41,10 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     fn existing_text(&self) -> Result<&'a str> {
         self.text.ok_or_else(|| {
-            Code::FileNotFound.because(format!("{} does not exist. Check the path, or create the file with write_to_file.", self.name))
+            Code::FileNotFound.because(format!(
+                "{} does not exist. Check the path, or create the file with write_to_file.",
+                self.name
+            ))
         })
     }
 

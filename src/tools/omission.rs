@@ -14,8 +14,23 @@ const PARTS: &str = "code file content contents implementation function function
                      imports tests lines body module config configuration styles rules routes handlers cases fields \
                      properties sections document component script definitions entries";
 const LEFT_AS_IS: [&str; 17] = [
-    "unchanged", "unmodified", "untouched", "the same", "as before", "as above", "as is", "as it was", "as they were",
-    "omitted", "elided", "not shown", "truncated", "here", "no changes", "no change", "snip",
+    "unchanged",
+    "unmodified",
+    "untouched",
+    "the same",
+    "as before",
+    "as above",
+    "as is",
+    "as it was",
+    "as they were",
+    "omitted",
+    "elided",
+    "not shown",
+    "truncated",
+    "here",
+    "no changes",
+    "no change",
+    "snip",
 ];
 const CHINESE_POINTERS: [&str; 7] = ["其余", "其他", "其它", "剩余", "原有", "现有", "此处"];
 const CHINESE_LEFT_AS_IS: [&str; 3] = ["不变", "省略", "同上"];
@@ -37,7 +52,9 @@ pub fn find(old: &str, edits: &Edits) -> Option<String> {
     diff.hunks.iter().filter(|hunk| hunk.removed > 0).find_map(|hunk| {
         let mut new_lines = diff.blocks_of(hunk).flat_map(|block| block.text.lines());
         let stands_in = |line: &&str| match suspicion(line) {
-            Some(level) => (level == Suspicion::Strong || hunk.removed > hunk.added) && !known.contains(line.trim()),
+            Some(level) => {
+                (level == Suspicion::Strong || hunk.removed > hunk.added) && !known.contains(line.trim())
+            }
             None => false,
         };
         new_lines.find(stands_in).map(String::from)
@@ -50,7 +67,8 @@ fn suspicion(line: &str) -> Option<Suspicion> {
         return None;
     }
     let comment = LINE_OPENERS.iter().find_map(|opener| line.strip_prefix(opener)).or_else(|| {
-        let (at, opener) = COMMENT_OPENERS.iter().filter_map(|opener| Some((line.find(opener)?, opener))).min()?;
+        let (at, opener) =
+            COMMENT_OPENERS.iter().filter_map(|opener| Some((line.find(opener)?, opener))).min()?;
         // An odd quote before it puts the opener inside a string.
         let in_string = ['"', '\'', '`'].iter().any(|quote| line[..at].matches(*quote).count() % 2 == 1);
         (!in_string).then(|| &line[at + opener.len()..])
@@ -58,15 +76,24 @@ fn suspicion(line: &str) -> Option<Suspicion> {
     match comment {
         Some(comment) => judge(comment),
         // With no comment mark it must be set off as an aside, and not be code such as `...rest,` or `[other]`.
-        None if line.starts_with(['[', '(', '<', '.', '…']) && line.contains(' ') && !line.contains([',', ';', '=', '{', '"', '/']) => judge(line),
+        None if line.starts_with(['[', '(', '<', '.', '…'])
+            && line.contains(' ')
+            && !line.contains([',', ';', '=', '{', '"', '/']) =>
+        {
+            judge(line)
+        }
         None => None,
     }
 }
 
 fn judge(comment: &str) -> Option<Suspicion> {
-    let body = comment.trim_matches(|c: char| !c.is_alphanumeric() && c != '.' && c != '…').to_lowercase().replace('…', "...");
+    let body = comment
+        .trim_matches(|c: char| !c.is_alphanumeric() && c != '.' && c != '…')
+        .to_lowercase()
+        .replace('…', "...");
     let (leads_off, trails_off) = (body.starts_with("..."), body.ends_with("..."));
-    let words: Vec<&str> = body.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> =
+        body.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let among = |list: &str, word: &str| list.split(' ').any(|known| known == word);
     let Some(first) = words.iter().find(|word| !among("the all keep and", word)) else {
         return leads_off.then_some(Suspicion::Possible);
@@ -75,8 +102,9 @@ fn judge(comment: &str) -> Option<Suspicion> {
     let points = among(POINTERS, first) || CHINESE_POINTERS.iter().any(|word| first.starts_with(word));
     let names_part = words.iter().any(|word| among(PARTS, word));
     let ends_in_part = words.last().is_some_and(|word| among(PARTS, word));
-    let left_as_is = LEFT_AS_IS.iter().any(|end| phrase.strip_suffix(end).is_some_and(|before| before.ends_with(' ')) && (points || *end != "here"))
-        || CHINESE_LEFT_AS_IS.iter().any(|word| phrase.contains(word));
+    let left_as_is = LEFT_AS_IS.iter().any(|end| {
+        phrase.strip_suffix(end).is_some_and(|before| before.ends_with(' ')) && (points || *end != "here")
+    }) || CHINESE_LEFT_AS_IS.iter().any(|word| phrase.contains(word));
     if words.len() > 14 {
         None
     } else if phrase.ends_with("for brevity")
@@ -87,7 +115,9 @@ fn judge(comment: &str) -> Option<Suspicion> {
         Some(Suspicion::Strong)
     } else {
         let is_short = words.len() <= 6;
-        (leads_off && is_short || points && (left_as_is || ends_in_part && is_short) || left_as_is && (names_part && is_short || words.len() <= 3))
+        (leads_off && is_short
+            || points && (left_as_is || ends_in_part && is_short)
+            || left_as_is && (names_part && is_short || words.len() <= 3))
             .then_some(Suspicion::Possible)
     }
 }

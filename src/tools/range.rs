@@ -21,7 +21,8 @@ impl LineRange {
             (first, last) => (first.unwrap_or(1), last.unwrap_or(usize::MAX)),
         };
         if first > last {
-            return Err(Code::InvalidRange.because(format!("start_line {first} is after end_line {last}. Swap them.")));
+            return Err(Code::InvalidRange
+                .because(format!("start_line {first} is after end_line {last}. Swap them.")));
         }
         Ok(Some(Self { first, last }))
     }
@@ -31,7 +32,10 @@ impl LineRange {
         let start = lines::offset_of(text, self.first - 1);
         if start == text.len() && self.first > 1 {
             let has = counted(lines::count(text), "line");
-            return Err(Code::InvalidRange.because(format!("start_line is {}, but {name} has {has}. Use a line that exists.", self.first)));
+            return Err(Code::InvalidRange.because(format!(
+                "start_line is {}, but {name} has {has}. Use a line that exists.",
+                self.first
+            )));
         }
         Ok(start..start + lines::offset_of(&text[start..], self.last - self.first + 1))
     }

@@ -21,7 +21,11 @@ pub struct Read {
 impl Read {
     pub fn new(arguments: Map<String, Value>) -> Result<Self> {
         let mut arguments = READ_FILE.check(arguments)?;
-        Ok(Self { path: arguments.take_text("path"), encoding: arguments.encoding()?, range: LineRange::new(&arguments)? })
+        Ok(Self {
+            path: arguments.take_text("path"),
+            encoding: arguments.encoding()?,
+            range: LineRange::new(&arguments)?,
+        })
     }
 
     /// The lines asked for, and a note where they were cut.
@@ -39,7 +43,11 @@ impl Read {
             line_start => line_start,
         };
         let next = self.range.map_or(1, |range| range.first) + lines::count(&wanted[..end]);
-        let note = format!("Cut at {} KiB; the file has {} lines. Go on with start_line {next}.", MOST_BYTES >> 10, lines::count(text));
+        let note = format!(
+            "Cut at {} KiB; the file has {} lines. Go on with start_line {next}.",
+            MOST_BYTES >> 10,
+            lines::count(text)
+        );
         Ok((&wanted[..end], Some(note)))
     }
 }

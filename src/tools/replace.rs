@@ -22,7 +22,9 @@ impl Replace {
     pub(super) fn new(arguments: &mut Arguments) -> Result<Self> {
         let path = arguments.text("file_path").unwrap_or_default();
         if !Path::new(path).is_absolute() {
-            return Err(Code::InvalidParameter.because(format!("`file_path` must be absolute, and {path:?} is not. Put the workspace root before it.")));
+            return Err(Code::InvalidParameter.because(format!(
+                "`file_path` must be absolute, and {path:?} is not. Put the workspace root before it."
+            )));
         }
         Ok(Self {
             old: arguments.take_text("old_string"),
@@ -35,7 +37,9 @@ impl Replace {
         let old = source.without_bom(&self.old);
         let new = if old.len() < self.old.len() { source.without_bom(&self.new) } else { &self.new };
         if old.is_empty() {
-            return Err(Code::InvalidParameter.because("`old_string` is empty. Give the text to replace, or create the file with write_to_file."));
+            return Err(Code::InvalidParameter.because(
+                "`old_string` is empty. Give the text to replace, or create the file with write_to_file.",
+            ));
         }
         let view = LfView::new(source.existing_text()?);
         let (text, old, new) = (view.text(), to_lf(old), source.new_text(new));
@@ -47,7 +51,13 @@ impl Replace {
         let finder = Finder::new(old.as_bytes());
         let mut places = finder.find_iter(text.as_bytes());
         let Some(first) = places.next() else {
-            return Err(miss::explain(&miss::Miss { name: source.name, text, parameter: "old_string", wanted: &old, new: &new }));
+            return Err(miss::explain(&miss::Miss {
+                name: source.name,
+                text,
+                parameter: "old_string",
+                wanted: &old,
+                new: &new,
+            }));
         };
         let found = 1 + places.count();
         // After the first place, so that the usual single match reads the text once.
@@ -70,8 +80,18 @@ impl Replace {
         Ok(Edited { edits: view.restore(edits), replacements: found, notes: Vec::new() })
     }
 
-    fn wrong_count(&self, name: &str, text: &str, places: impl Iterator<Item = usize>, found: usize) -> Failure {
-        let advice = if found > self.expected { "Add lines round `old_string` to single out a place, or set" } else { "Check `old_string`, or set" };
+    fn wrong_count(
+        &self,
+        name: &str,
+        text: &str,
+        places: impl Iterator<Item = usize>,
+        found: usize,
+    ) -> Failure {
+        let advice = if found > self.expected {
+            "Add lines round `old_string` to single out a place, or set"
+        } else {
+            "Check `old_string`, or set"
+        };
         Code::CountMismatch.because(format!(
             "Expected {} of `old_string` in {name} but found {found}, at {} {}. {advice} `expected_replacements` to {found}.",
             counted(self.expected, "occurrence"),

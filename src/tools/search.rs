@@ -11,7 +11,8 @@ use crate::failure::{Code, Failure, Result};
 use crate::text::endings::{LfView, to_lf};
 use crate::text::{Edits, lines};
 
-const MULTILINE_HINT: &str = "`multiline` would have matched more: without it, ^ and $ are only the ends of the file or range.";
+const MULTILINE_HINT: &str =
+    "`multiline` would have matched more: without it, ^ and $ are only the ends of the file or range.";
 
 pub struct Search {
     pub globs: Vec<String>,
@@ -27,7 +28,8 @@ pub struct Search {
 
 impl Search {
     pub(super) fn new(arguments: &mut Arguments) -> Result<Self> {
-        let [search, replace] = ["search", "replace"].map(|name| to_lf(&arguments.take_text(name)).into_owned());
+        let [search, replace] =
+            ["search", "replace"].map(|name| to_lf(&arguments.take_text(name)).into_owned());
         if search.is_empty() {
             return Err(Code::InvalidParameter.because("`search` is empty. Give the text to find."));
         }
@@ -40,14 +42,28 @@ impl Search {
         };
         let range = LineRange::new(arguments)?;
         let pattern = Pattern::new(&search, flags)?;
-        let by_line = (!flags.multiline && pattern.has_anchors()).then(|| Pattern::new(&search, Flags { multiline: true, ..flags }));
-        let mut replacement = if flags.regex { Replacement::template(&replace, &pattern) } else { Replacement::literal(&replace) };
+        let by_line = (!flags.multiline && pattern.has_anchors())
+            .then(|| Pattern::new(&search, Flags { multiline: true, ..flags }));
+        let mut replacement = if flags.regex {
+            Replacement::template(&replace, &pattern)
+        } else {
+            Replacement::literal(&replace)
+        };
         if preserve_case {
             // A search in lower case cannot tell `username` from `userName`, so the replacement's humps stay.
             let has_humps = !flags.regex && search.contains(char::is_uppercase);
             replacement = replacement.recased(if has_humps { recase } else { recase_keeping_humps });
         }
-        Ok(Self { globs: arguments.texts("glob"), search, replace, flags, pattern, by_line: by_line.transpose()?, replacement, range })
+        Ok(Self {
+            globs: arguments.texts("glob"),
+            search,
+            replace,
+            flags,
+            pattern,
+            by_line: by_line.transpose()?,
+            replacement,
+            range,
+        })
     }
 
     pub fn has_range(&self) -> bool {
@@ -65,7 +81,8 @@ impl Search {
             let in_scope = std::mem::take(&mut edits);
             edits.append(&in_scope, scope.start);
         }
-        let more_by_line = self.by_line.as_ref().and_then(|pattern| pattern.count(text, control).ok()) > Some(replaced.matches);
+        let more_by_line = self.by_line.as_ref().and_then(|pattern| pattern.count(text, control).ok())
+            > Some(replaced.matches);
         let notes = more_by_line.then(|| MULTILINE_HINT.to_string()).into_iter().collect();
         let edits = if edits.is_empty() { Edits::default() } else { view.restore(edits) };
         within_limit(source, Edited { edits, replacements: replaced.matches, notes })
@@ -86,14 +103,24 @@ impl Search {
         if self.flags.regex {
             return Err(self.nothing_to_do(source.name, 0, &[]));
         }
-        Err(miss::explain(&miss::Miss { name: source.name, text: &text, parameter: "search", wanted: &self.search, new: &self.replace }))
+        Err(miss::explain(&miss::Miss {
+            name: source.name,
+            text: &text,
+            parameter: "search",
+            wanted: &self.search,
+            new: &self.replace,
+        }))
     }
 
     /// The failure for a search of `place` that found `matches` and changed nothing.
     pub fn nothing_to_do(&self, place: &str, matches: usize, hints: &[String]) -> Failure {
         let (code, what, advice) = match matches {
             0 => (Code::NoMatch, "`search` matches nothing", "Read the text and correct `search`."),
-            _ => (Code::NoChange, "`replace` gives each match the text that it already has", "Correct `replace`."),
+            _ => (
+                Code::NoChange,
+                "`replace` gives each match the text that it already has",
+                "Correct `replace`.",
+            ),
         };
         let advice = if hints.is_empty() { advice.into() } else { hints.join(" ") };
         code.because(format!("{what} in {place}. {advice}"))
@@ -107,7 +134,8 @@ impl Search {
 
     /// Names the one parameter that stands between the search and a match.
     fn looser_reading(&self, name: &str, text: &str, control: &Control) -> Option<&'static str> {
-        let matches = |pattern: &Pattern, text: &str| pattern.count(text, control).is_ok_and(|count| count > 0);
+        let matches =
+            |pattern: &Pattern, text: &str| pattern.count(text, control).is_ok_and(|count| count > 0);
         if self.has_range() && matches(&self.pattern, text) {
             return Some("It matches outside the line range: check `start_line` and `end_line`.");
         }
@@ -123,13 +151,23 @@ impl Search {
         };
         let has_syntax = self.search.contains(|c| "\\[(.*+?^$|{".contains(c)) && !self.search.contains('\n');
         [
-            (flags.whole_word, Flags { whole_word: false, ..flags }, "It matches only inside longer words: drop `whole_word` to take those."),
-            (!flags.ignore_case, Flags { ignore_case: true, ..flags }, "It matches in another letter case: set `ignore_case`, or correct it."),
+            (
+                flags.whole_word,
+                Flags { whole_word: false, ..flags },
+                "It matches only inside longer words: drop `whole_word` to take those.",
+            ),
+            (
+                !flags.ignore_case,
+                Flags { ignore_case: true, ..flags },
+                "It matches in another letter case: set `ignore_case`, or correct it.",
+            ),
             (has_syntax, Flags { regex: !flags.regex, multiline: true, ..flags }, other_mode),
         ]
         .into_iter()
         .find(|(worth_trying, flags, _)| {
-            *worth_trying && Pattern::new(&self.search, *flags).is_ok_and(|pattern| !matches(&pattern, "") && matches(&pattern, scope))
+            *worth_trying
+                && Pattern::new(&self.search, *flags)
+                    .is_ok_and(|pattern| !matches(&pattern, "") && matches(&pattern, scope))
         })
         .map(|(_, _, hint)| hint)
     }
@@ -152,6 +190,10 @@ fn recase_keeping_humps(matched: &str, new: &str) -> String {
     }
     let new = if new.contains(char::is_lowercase) { new.into() } else { new.to_lowercase() };
     let Some((at, initial)) = new.char_indices().find(|(_, c)| is_cased(*c)) else { return new };
-    let recased = if first.is_uppercase() { initial.to_uppercase().to_string() } else { initial.to_lowercase().to_string() };
+    let recased = if first.is_uppercase() {
+        initial.to_uppercase().to_string()
+    } else {
+        initial.to_lowercase().to_string()
+    };
     [&new[..at], &recased, &new[at + initial.len_utf8()..]].concat()
 }

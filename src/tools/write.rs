@@ -16,14 +16,19 @@ pub struct Write {
 
 impl Write {
     pub(super) fn new(arguments: &mut Arguments) -> Self {
-        Self { content: arguments.take_text("content"), line_count: arguments.number("line_count"), raw: arguments.flag("raw") }
+        Self {
+            content: arguments.take_text("content"),
+            line_count: arguments.number("line_count"),
+            raw: arguments.flag("raw"),
+        }
     }
 
     pub(super) fn run(&self, source: Source) -> Result<Edited> {
         if self.content.len() > limits::FILE_BYTES {
             return Err(limits::file_too_large("`content`"));
         }
-        let or_replace = if source.text.is_some() { ", or use `replace` to change part of the file" } else { "" };
+        let or_replace =
+            if source.text.is_some() { ", or use `replace` to change part of the file" } else { "" };
         let has = lines::count(&self.content);
         let stated = self.line_count.ok_or_else(|| {
             Code::MissingParameter.because(format!(
@@ -38,10 +43,12 @@ impl Write {
         }
         let view = LfView::new(source.text.unwrap_or_default());
         let mut content = source.new_text(source.without_bom(&self.content));
-        let notes = if self.raw { Vec::new() } else { cleanup::clean(source.name, view.text(), &mut content) };
+        let notes =
+            if self.raw { Vec::new() } else { cleanup::clean(source.name, view.text(), &mut content) };
         let edits = diff::between(view.text(), &content);
         if source.text.is_some() && edits.is_empty() {
-            return Err(Code::NoChange.because(format!("{} already has this content. There is nothing to do.", source.name)));
+            return Err(Code::NoChange
+                .because(format!("{} already has this content. There is nothing to do.", source.name)));
         }
         if let Some(placeholder) = (!self.raw).then(|| omission::find(view.text(), &edits)).flatten() {
             return Err(Code::Omission.because(format!(

@@ -82,7 +82,10 @@ impl Buffer {
 
     fn replace(&mut self, mut range: std::ops::Range<usize>, mut text: &str) {
         // Editors that send whole lines, or the whole text, say more than what changed.
-        if !range.is_empty() && !text.is_empty() && (range.len() == self.rope.len() || range.len().abs_diff(text.len()) <= recent::MOST_BYTES) {
+        if !range.is_empty()
+            && !text.is_empty()
+            && (range.len() == self.rope.len() || range.len().abs_diff(text.len()) <= recent::MOST_BYTES)
+        {
             let (head, tail) = diff::common_chars(&self.rope.slice(range.clone()).to_string(), text);
             (range, text) = (range.start + head..range.end - tail, &text[head..text.len() - tail]);
         }
@@ -106,7 +109,8 @@ impl Buffer {
     }
 
     fn final_break(&self) -> usize {
-        let end = self.rope.slice(self.rope.floor_char_boundary(self.rope.len().saturating_sub(2))..).to_string();
+        let end =
+            self.rope.slice(self.rope.floor_char_boundary(self.rope.len().saturating_sub(2))..).to_string();
         lines::ending(&end).len().min(if self.counting.every_cr_is_text { 1 } else { 2 })
     }
 }
@@ -123,10 +127,10 @@ impl Expectation {
     }
 }
 
-pub struct ContentChange {
+pub struct ContentChange<'a> {
     /// `None` for the whole text.
     pub span: Option<Span>,
-    pub text: String,
+    pub text: &'a str,
 }
 
 #[derive(Default)]
@@ -170,6 +174,10 @@ impl Buffers {
         Some((path.clone(), state.open.get(path)?.iter().find(|buffer| *buffer.uri == *uri)?.clone()))
     }
 
+    pub fn path_of(&self, uri: &str) -> Option<PathBuf> {
+        self.state().paths.get(uri).cloned()
+    }
+
     pub fn paths(&self) -> Vec<PathBuf> {
         self.state().open.keys().cloned().collect()
     }
@@ -193,7 +201,9 @@ impl Buffers {
     }
 
     pub fn open(&self, uri: &str, path: PathBuf, version: i32, text: &str) {
-        let is_empty = self.dialect.holds_lines && text == "\n" && !std::fs::metadata(&path).is_ok_and(|file| file.len() > 0);
+        let is_empty = self.dialect.holds_lines
+            && text == "\n"
+            && !std::fs::metadata(&path).is_ok_and(|file| file.len() > 0);
         let buffer = Buffer::new(self.dialect, uri, version, if is_empty { "" } else { text });
         self.close(uri);
         let mut state = self.state();
@@ -206,17 +216,18 @@ impl Buffers {
         });
     }
 
-    pub fn change(&self, uri: &str, version: i32, changes: &[ContentChange]) {
+    /// Returns whether `uri` is open.
+    pub fn change(&self, uri: &str, version: i32, changes: &[ContentChange]) -> bool {
         self.update(uri, |buffer, observe| {
             let mut in_doubt = std::mem::replace(&mut buffer.in_doubt, true) || version < buffer.version;
             buffer.version = version;
             for change in changes {
                 match change.span.map(|span| buffer.counting.range(&buffer.rope, span)) {
                     None => {
-                        self.take_whole_text(buffer, &change.text);
+                        self.take_whole_text(buffer, change.text);
                         in_doubt = false;
                     }
-                    Some(Some(range)) if !in_doubt => buffer.replace(range, &change.text),
+                    Some(Some(range)) if !in_doubt => buffer.replace(range, change.text),
                     Some(_) => in_doubt = true,
                 }
                 buffer.implied_break = buffer.implied_break.min(buffer.final_break());
@@ -225,7 +236,7 @@ impl Buffers {
                 }
             }
             buffer.in_doubt = in_doubt;
-        });
+        })
     }
 
     fn take_whole_text(&self, buffer: &mut Buffer, text: &str) {
@@ -244,7 +255,9 @@ impl Buffers {
             // Helix reports a save late, so its text may be older than ours. Neovim's is current, and
             // mends its own wrong ranges for a buffer that has become one empty line.
             let is_empty = |text: &str| text == "\n" && buffer.text_len() == 0;
-            if let Some(text) = text.filter(|text| buffer.in_doubt || (self.dialect.holds_lines && !is_empty(text))) {
+            if let Some(text) =
+                text.filter(|text| buffer.in_doubt || (self.dialect.holds_lines && !is_empty(text)))
+            {
                 self.take_whole_text(buffer, text);
                 buffer.in_doubt = false;
             }
@@ -268,26 +281,37 @@ impl Buffers {
 
     /// A change was lost: to the buffer `uri`, or to one that cannot be told.
     pub fn doubt(&self, uri: Option<&str>) {
-        for buffer in self.state().open.values_mut().flatten().filter(|buffer| uri.is_none_or(|uri| *buffer.uri == *uri)) {
+        for buffer in self
+            .state()
+            .open
+            .values_mut()
+            .flatten()
+            .filter(|buffer| uri.is_none_or(|uri| *buffer.uri == *uri))
+        {
             buffer.in_doubt = true;
             buffer.revision = 0;
         }
     }
 
-    fn update(&self, uri: &str, change: impl FnOnce(&mut Buffer, &dyn Fn(&mut Buffer))) {
+    fn update(&self, uri: &str, change: impl FnOnce(&mut Buffer, &dyn Fn(&mut Buffer))) -> bool {
         let State { open, paths, expected, revision } = &mut *self.state();
-        let Some((path, buffers)) = paths.get(uri).and_then(|path| Some((path, open.get_mut(path)?))) else { return };
+        let Some((path, buffers)) = paths.get(uri).and_then(|path| Some((path, open.get_mut(path)?))) else {
+            return false;
+        };
         buffers.sort_by_key(|buffer| *buffer.uri == *uri);
-        let Some(buffer) = buffers.last_mut() else { return };
+        let Some(buffer) = buffers.last_mut() else { return false };
         *revision += 1;
         buffer.revision = *revision;
         let expectation = expected.get(path).and_then(Weak::upgrade);
         change(buffer, &|buffer| {
-            if let Some(expectation) = expectation.as_ref().filter(|expectation| buffer.settles_on(&expectation.text, self.dialect)) {
+            if let Some(expectation) =
+                expectation.as_ref().filter(|expectation| buffer.settles_on(&expectation.text, self.dialect))
+            {
                 expectation.met.store(true, Relaxed);
                 buffer.recent = None;
             }
         });
         self.changes.send_replace(());
+        true
     }
 }

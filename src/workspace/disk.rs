@@ -22,7 +22,10 @@ pub fn open(path: &Path) -> io::Result<File> {
     #[cfg(unix)]
     {
         use rustix::fs::OFlags;
-        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, (OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::NOCTTY).bits() as i32);
+        std::os::unix::fs::OpenOptionsExt::custom_flags(
+            &mut options,
+            (OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::NOCTTY).bits() as i32,
+        );
     }
     options.read(true).open(path)
 }
@@ -31,18 +34,24 @@ pub fn open(path: &Path) -> io::Result<File> {
 pub fn read_bytes(path: &Path, name: &str) -> Result<Option<Vec<u8>>> {
     let failed = |error: io::Error| io_failure("read", name, &error);
     let metadata = match fs::metadata(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
         metadata => metadata.map_err(failed)?,
     };
     if !metadata.is_file() {
         let kind = if metadata.is_dir() { "a folder" } else { "a device, pipe or socket" };
-        return Err(Code::NotATextFile.because(format!("{name} is {kind}, not a text file. Name a regular file.")));
+        return Err(
+            Code::NotATextFile.because(format!("{name} is {kind}, not a text file. Name a regular file."))
+        );
     }
     if metadata.len() > limits::FILE_BYTES as u64 {
         return Err(limits::file_too_large(name));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    open(path).and_then(|file| file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)).map_err(failed)?;
+    open(path)
+        .and_then(|file| file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(failed)?;
     if bytes.len() > limits::FILE_BYTES {
         return Err(limits::file_too_large(name));
     }
@@ -50,7 +59,9 @@ pub fn read_bytes(path: &Path, name: &str) -> Result<Option<Vec<u8>>> {
 }
 
 pub fn read(path: &Path, name: &str, encoding: Option<&'static Encoding>) -> Result<Option<Stored>> {
-    read_bytes(path, name)?.map(|bytes| decode(bytes, encoding).map_err(|unreadable| unreadable.failure(name))).transpose()
+    read_bytes(path, name)?
+        .map(|bytes| decode(bytes, encoding).map_err(|unreadable| unreadable.failure(name)))
+        .transpose()
 }
 
 #[derive(Debug)]

@@ -65,14 +65,18 @@ impl Format {
             return Some(text.encode_utf16().flat_map(unit).collect());
         }
         let bytes = self.encoding.encode(text).0;
-        (self.encoding == UTF_8 || self.encoding.decode_without_bom_handling(&bytes).0 == text).then_some(bytes)
+        (self.encoding == UTF_8 || self.encoding.decode_without_bom_handling(&bytes).0 == text)
+            .then_some(bytes)
     }
 
     pub fn check_holds(self, name: &str, text: &str) -> Result<()> {
         if self.is_self_evident() || self.encode(text).is_some() {
             return Ok(());
         }
-        let unfit = text.matches(|c: char| !c.is_ascii()).find(|c| self.encode(c).is_none()).unwrap_or("some of the new text");
+        let unfit = text
+            .matches(|c: char| !c.is_ascii())
+            .find(|c| self.encode(c).is_none())
+            .unwrap_or("some of the new text");
         Err(Code::NotATextFile.because(format!(
             "{name} is in {}, which cannot hold {unfit:?}. Use other text or another `encoding`, or open the file in the editor and convert it.",
             self.encoding.name()
@@ -80,7 +84,12 @@ impl Format {
     }
 
     /// Hands `sink` the bytes of `old` with `edits` applied, in order.
-    pub fn spell(self, old: &str, edits: &Edits, mut sink: impl FnMut(&[u8]) -> std::io::Result<()>) -> std::io::Result<()> {
+    pub fn spell(
+        self,
+        old: &str,
+        edits: &Edits,
+        mut sink: impl FnMut(&[u8]) -> std::io::Result<()>,
+    ) -> std::io::Result<()> {
         sink(self.bom())?;
         if self.encoding == UTF_8 {
             return edits.pieces(old).try_for_each(|piece| sink(piece.as_bytes()));

@@ -68,7 +68,10 @@ impl Guard {
     /// `roots` are absolute.
     pub fn vet(&self, roots: &[PathBuf], path: &str) -> Result<Target> {
         if path.trim().is_empty() || path.contains('\0') || path.len() > MOST_PATH_BYTES {
-            return Err(Code::InvalidParameter.because(format!("{:?} is not a usable path. Name a file in the workspace.", shortened(path, 80))));
+            return Err(Code::InvalidParameter.because(format!(
+                "{:?} is not a usable path. Name a file in the workspace.",
+                shortened(path, 80)
+            )));
         }
         let roots = if Path::new(path).is_absolute() { roots } else { root_of_relative(roots, path)? };
         let mut refusal = None;
@@ -76,18 +79,25 @@ impl Guard {
             match self.vet_in(root, &root.join(path)) {
                 Err(failure) if failure.code == Code::OutsideWorkspace => refusal = refusal.or(Some(failure)),
                 Ok(target) if !target.is_folder && path.ends_with(std::path::is_separator) => {
-                    return Err(Code::InvalidParameter.because(format!("{path} ends like a folder's path, but is no folder. Name a file.")));
+                    return Err(Code::InvalidParameter.because(format!(
+                        "{path} ends like a folder's path, but is no folder. Name a file."
+                    )));
                 }
                 vetted => return vetted,
             }
         }
-        Err(refusal.unwrap_or_else(|| Code::OutsideWorkspace.because("The editor has no workspace folder. Open one.")))
+        Err(refusal.unwrap_or_else(|| {
+            Code::OutsideWorkspace.because("The editor has no workspace folder. Open one.")
+        }))
     }
 
     /// Vets `target` anew: links and ignore files can change while a person decides.
     pub fn vet_again(&self, target: &Target) -> Result<()> {
         if self.vet_in(&target.root, &target.written)?.real != target.real {
-            return Err(Code::Conflict.because(format!("{} now leads to another file, so nothing changed. Check the link and call again.", target.name)));
+            return Err(Code::Conflict.because(format!(
+                "{} now leads to another file, so nothing changed. Check the link and call again.",
+                target.name
+            )));
         }
         Ok(())
     }
@@ -100,7 +110,10 @@ impl Guard {
 
     fn vet_in(&self, root: &Path, path: &Path) -> Result<Target> {
         let real_root = dunce::canonicalize(root).map_err(|error| {
-            Code::OutsideWorkspace.because(format!("The workspace root {} cannot be used: {error}. Name a folder that exists.", root.display()))
+            Code::OutsideWorkspace.because(format!(
+                "The workspace root {} cannot be used: {error}. Name a folder that exists.",
+                root.display()
+            ))
         })?;
         let written = without_dots(path);
         // The root may go by another name, as /tmp and /private/tmp do on macOS.
@@ -115,7 +128,10 @@ impl Guard {
         // After a link, `..` leads elsewhere than it seems to.
         let has_dots = path.components().any(|part| part == Component::ParentDir);
         if has_dots && resolve(&written).ok().as_ref() != Some(&real) {
-            return Err(Code::InvalidParameter.because(format!("{} goes up out of a link, so it could mean two files. Write it without `..`.", path.display())));
+            return Err(Code::InvalidParameter.because(format!(
+                "{} goes up out of a link, so it could mean two files. Write it without `..`.",
+                path.display()
+            )));
         }
         let is_folder = real.is_dir();
         self.target(real_root.into(), written, real, is_folder)
@@ -129,7 +145,8 @@ impl Guard {
             }
         }
         if real.to_str().is_none() {
-            return Err(Code::InvalidParameter.because(format!("The name of {} is not Unicode. Rename it.", real.display())));
+            return Err(Code::InvalidParameter
+                .because(format!("The name of {} is not Unicode. Rename it.", real.display())));
         }
         Ok(Target { name: name_in(&root, &real), real, written, root, is_folder })
     }
@@ -144,7 +161,11 @@ pub fn name_in(root: &Path, path: &Path) -> String {
 }
 
 fn outside(path: &Path, root: &Path) -> Failure {
-    Code::OutsideWorkspace.because(format!("{} leads outside the workspace {}. Use a path inside it.", path.display(), root.display()))
+    Code::OutsideWorkspace.because(format!(
+        "{} leads outside the workspace {}. Use a path inside it.",
+        path.display(),
+        root.display()
+    ))
 }
 
 /// The one root that has the file, or else the one that has its folder.
@@ -152,13 +173,16 @@ fn root_of_relative<'a>(roots: &'a [PathBuf], path: &str) -> Result<&'a [PathBuf
     if roots.len() < 2 {
         return Ok(roots);
     }
-    let fitting = Path::new(path).ancestors().map(|part| roots.iter().filter(|root| root.join(part).exists()).collect::<Vec<_>>());
+    let fitting = Path::new(path)
+        .ancestors()
+        .map(|part| roots.iter().filter(|root| root.join(part).exists()).collect::<Vec<_>>());
     match fitting.into_iter().find(|fitting| !fitting.is_empty()).as_deref() {
         Some([root]) => Ok(std::slice::from_ref(*root)),
         several => {
             let several = several.unwrap_or_default();
             let names = listed(several.iter().map(|root| root.display()), several.len());
-            Err(Code::InvalidParameter.because(format!("{path} fits several workspace folders ({names}). Give an absolute path.")))
+            Err(Code::InvalidParameter
+                .because(format!("{path} fits several workspace folders ({names}). Give an absolute path.")))
         }
     }
 }
@@ -182,7 +206,11 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
         let real = loop {
             match (dunce::canonicalize(existing), existing.parent()) {
                 (Ok(real), _) => break real,
-                (Err(error), Some(parent)) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => existing = parent,
+                (Err(error), Some(parent))
+                    if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+                {
+                    existing = parent
+                }
                 (Err(error), _) => return Err(error),
             }
         };
@@ -191,7 +219,9 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
         let Some(first) = parts.next() else { return Ok(real) };
         path = match std::fs::read_link(real.join(first)) {
             Ok(link) => real.join(link).components().chain(parts).collect(),
-            Err(_) if missing.components().any(|part| part == Component::ParentDir) => without_dots(&real.join(missing)),
+            Err(_) if missing.components().any(|part| part == Component::ParentDir) => {
+                without_dots(&real.join(missing))
+            }
             Err(_) => return Ok(real.join(missing)),
         };
     }

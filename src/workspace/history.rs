@@ -78,7 +78,10 @@ impl Store {
         paths.sort_unstable_by(|a, b| b.as_os_str().cmp(a.as_os_str()));
         let mut total = 0;
         for (newer, path) in paths.iter().enumerate() {
-            total += path.file_stem().and_then(|stem| stem.to_str()?.rsplit('-').next()?.parse::<u64>().ok()).unwrap_or(0);
+            total += path
+                .file_stem()
+                .and_then(|stem| stem.to_str()?.rsplit('-').next()?.parse::<u64>().ok())
+                .unwrap_or(0);
             if newer > 0 && (newer >= MOST_ENTRIES || total > MOST_BYTES) {
                 let _ = fs::remove_file(path);
             }
@@ -104,7 +107,9 @@ pub fn entries(root: &Path) -> Result<Vec<Entry>> {
         match Entry::open(path.clone()) {
             Ok(entry) if entry.head.files.iter().any(|file| file.starts_with(root)) => entries.push(entry),
             Err(error) if error.kind() == io::ErrorKind::Unsupported => {
-                return Err(Code::Io.because(format!("Cannot read {}: {error}. Upgrade redline.", path.display())));
+                return Err(
+                    Code::Io.because(format!("Cannot read {}: {error}. Upgrade redline.", path.display()))
+                );
             }
             _ => {}
         }
@@ -148,15 +153,28 @@ impl Entry {
     pub fn prepare(&self, root: &Path) -> Result<Vec<Reverting>> {
         let unreadable = |error: io::Error| io_failure("read the history entry", self.path.display(), &error);
         let mut reader = BufReader::new(File::open(&self.path).map_err(unreadable)?);
-        let reversals = record::read_head(&mut reader).and_then(|head| record::read_reversals(&mut reader, &head)).map_err(unreadable)?;
+        let reversals = record::read_head(&mut reader)
+            .and_then(|head| record::read_reversals(&mut reader, &head))
+            .map_err(unreadable)?;
         let (mut files, mut changed) = (Vec::new(), Vec::new());
         for (path, reversal) in self.head.files.iter().zip(reversals) {
             let name = guard::name_in(root, path);
-            let bytes = if guard::resolve(path).is_ok_and(|real| real == *path) { disk::read_bytes(path, &name)? } else { None };
+            let bytes = if guard::resolve(path).is_ok_and(|real| real == *path) {
+                disk::read_bytes(path, &name)?
+            } else {
+                None
+            };
             match bytes.map_or(Ok(None), |bytes| reversal.undo(bytes)).map_err(unreadable)? {
                 Some((text, edits)) => {
                     let format = reversal.format().map_err(unreadable)?;
-                    files.push(Reverting { path: path.clone(), name, text, edits, removes: !reversal.existed, format });
+                    files.push(Reverting {
+                        path: path.clone(),
+                        name,
+                        text,
+                        edits,
+                        removes: !reversal.existed,
+                        format,
+                    });
                 }
                 None => changed.push(name),
             }
@@ -174,7 +192,12 @@ impl Entry {
             edits: &file.edits,
             removes: file.removes,
         });
-        let change = Change { rewrites: rewrites.collect(), summary: self.summary(), buffers: Vec::new(), undoes: Some(&self.path) };
+        let change = Change {
+            rewrites: rewrites.collect(),
+            summary: self.summary(),
+            buffers: Vec::new(),
+            undoes: Some(&self.path),
+        };
         match transaction::commit(&change) {
             Ok(_) => {}
             Err(WriteError::Stale(name)) => return Err(later_work(&name)),

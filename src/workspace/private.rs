@@ -32,7 +32,10 @@ pub fn make_folder(path: &Path) -> io::Result<()> {
         fs::symlink_metadata(path)
     })?;
     if !is_own_folder(&metadata) {
-        return Err(io::Error::new(ErrorKind::PermissionDenied, "it is a link, a file or another user's folder"));
+        return Err(io::Error::new(
+            ErrorKind::PermissionDenied,
+            "it is a link, a file or another user's folder",
+        ));
     }
     #[cfg(unix)]
     {
@@ -85,20 +88,30 @@ pub fn lock(path: &Path) -> io::Result<File> {
             Ok(()) => return Ok(file),
             Err(TryLockError::Error(error)) => return Err(error),
             Err(TryLockError::WouldBlock) if started.elapsed() > Duration::from_secs(60) => {
-                return Err(io::Error::new(ErrorKind::TimedOut, "another redline process holds the lock and may be suspended"));
+                return Err(io::Error::new(
+                    ErrorKind::TimedOut,
+                    "another redline process holds the lock and may be suspended",
+                ));
             }
-            Err(TryLockError::WouldBlock) => std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_micros(100), Duration::from_millis(5))),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(
+                (started.elapsed() / 8).clamp(Duration::from_micros(100), Duration::from_millis(5)),
+            ),
         }
     }
 }
 
 /// Whether a living process may hold the lock on `path`. Where we may not look, it may.
 pub fn is_held(path: &Path) -> bool {
-    File::open(path).map_or_else(|error| error.kind() != ErrorKind::NotFound, |file| file.try_lock_shared().is_err())
+    File::open(path)
+        .map_or_else(|error| error.kind() != ErrorKind::NotFound, |file| file.try_lock_shared().is_err())
 }
+
+pub const TOKEN_LEN: usize = 6;
 
 /// A short name that no other process is likely to pick. It never reads as a number.
 pub fn token() -> String {
     const LETTERS: &[u8] = b"bcdfghjkmnpqrstvwxz23456789";
-    (0..6).map(|index| char::from(LETTERS[fastrand::usize(..if index == 0 { 19 } else { LETTERS.len() })])).collect()
+    (0..TOKEN_LEN)
+        .map(|index| char::from(LETTERS[fastrand::usize(..if index == 0 { 19 } else { LETTERS.len() })]))
+        .collect()
 }

@@ -27,9 +27,13 @@ pub struct Substitution {
 /// `range` widened to the ends of the words that it touches, or `None` for an endless word.
 fn widened(rope: &Rope, range: Range<usize>) -> Option<Range<usize>> {
     let word_len = |chars: &mut dyn Iterator<Item = char>| {
-        Some(chars.take_while(|c| is_word_char(*c)).take(MOST_BYTES).map(char::len_utf8).sum()).filter(|len: &usize| *len < MOST_BYTES)
+        Some(chars.take_while(|c| is_word_char(*c)).take(MOST_BYTES).map(char::len_utf8).sum())
+            .filter(|len: &usize| *len < MOST_BYTES)
     };
-    Some(range.start - word_len(&mut rope.chars_at(range.start).reversed())?..range.end + word_len(&mut rope.chars_at(range.end))?)
+    Some(
+        range.start - word_len(&mut rope.chars_at(range.start).reversed())?
+            ..range.end + word_len(&mut rope.chars_at(range.end))?,
+    )
 }
 
 impl Recent {
@@ -39,17 +43,27 @@ impl Recent {
         if range.len().max(inserted) > MOST_BYTES {
             return None;
         }
-        let touches = |last: &Self| widened(rope, last.now.clone()).is_some_and(|near| range.start <= near.end && near.start <= range.end);
+        let touches = |last: &Self| {
+            widened(rope, last.now.clone())
+                .is_some_and(|near| range.start <= near.end && near.start <= range.end)
+        };
         let last = last.filter(touches).unwrap_or(Self { now: range.start..range.start, was: String::new() });
         let (start, end) = (last.now.start.min(range.start), last.now.end.max(range.end));
-        let was = format!("{}{}{}", rope.slice(start..last.now.start), last.was, rope.slice(last.now.end..end));
-        Some(Self { now: start..end - range.len() + inserted, was }).filter(|recent| recent.now.len().max(recent.was.len()) <= 2 * MOST_BYTES)
+        let was =
+            format!("{}{}{}", rope.slice(start..last.now.start), last.was, rope.slice(last.now.end..end));
+        Some(Self { now: start..end - range.len() + inserted, was })
+            .filter(|recent| recent.now.len().max(recent.was.len()) <= 2 * MOST_BYTES)
     }
 
     /// The change as one piece of a line for another, in whole words.
     pub fn substitution(&self, rope: &Rope) -> Option<Substitution> {
         let near = widened(rope, self.now.clone())?;
-        let old = format!("{}{}{}", rope.slice(near.start..self.now.start), self.was, rope.slice(self.now.end..near.end));
+        let old = format!(
+            "{}{}{}",
+            rope.slice(near.start..self.now.start),
+            self.was,
+            rope.slice(self.now.end..near.end)
+        );
         let new = rope.slice(near.clone()).to_string();
         let (head, tail) = crate::text::diff::common_chars(&old, &new);
         let cuts_word = |text: &str, at: usize| !crate::text::words::is_whole(text, at..at);
@@ -63,6 +77,10 @@ impl Recent {
         };
         let (old, new) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
         let is_piece = |text: &str| !text.trim().is_empty() && !text.contains(['\n', '\r']);
-        (is_piece(old) && is_piece(new)).then(|| Substitution { old: old.into(), new: new.into(), at: near.start + head..near.end - tail })
+        (is_piece(old) && is_piece(new)).then(|| Substitution {
+            old: old.into(),
+            new: new.into(),
+            at: near.start + head..near.end - tail,
+        })
     }
 }

@@ -52,7 +52,13 @@ fn damaged() -> io::Error {
 }
 
 impl Reversal {
-    pub fn new(format: Format, old: Option<&str>, edits: &Edits, after: Option<Digest>, in_place: bool) -> Self {
+    pub fn new(
+        format: Format,
+        old: Option<&str>,
+        edits: &Edits,
+        after: Option<Digest>,
+        in_place: bool,
+    ) -> Self {
         let mut packed = Vec::new();
         let mut at = 0;
         for edit in edits.iter() {
@@ -80,7 +86,10 @@ impl Reversal {
     }
 
     pub fn format(&self) -> io::Result<Format> {
-        Ok(Format { encoding: Encoding::for_label(self.encoding.as_bytes()).ok_or_else(damaged)?, has_bom: self.bom })
+        Ok(Format {
+            encoding: Encoding::for_label(self.encoding.as_bytes()).ok_or_else(damaged)?,
+            has_bom: self.bom,
+        })
     }
 
     /// Where `bytes` are what the change left: their text, and the edits that take it back.
@@ -95,9 +104,14 @@ impl Reversal {
                 let digits = rest.split_off(..=rest.iter().position(|byte| *byte < 0x80)?)?;
                 Some(digits.iter().rev().fold(0, |number, digit| number << 7 | usize::from(digit & 0x7f)))
             };
-            let (Some(gap), Some(inserted), Some(removed)) = (number(), number(), number()) else { return Err(damaged()) };
+            let (Some(gap), Some(inserted), Some(removed)) = (number(), number(), number()) else {
+                return Err(damaged());
+            };
             let range = at + gap..at + gap + inserted;
-            let old = rest.split_off(..removed).and_then(|old| str::from_utf8(old).ok()).filter(|_| text.get(range.clone()).is_some());
+            let old = rest
+                .split_off(..removed)
+                .and_then(|old| str::from_utf8(old).ok())
+                .filter(|_| text.get(range.clone()).is_some());
             at = range.end;
             edits.push(range, old.ok_or_else(damaged)?);
         }
@@ -142,6 +156,7 @@ pub fn read_reversals(reader: &mut impl BufRead, head: &Head) -> io::Result<Vec<
     for reversal in &mut reversals {
         io::copy(&mut io::Read::take(&mut *reader, reversal.packed_len as u64), &mut reversal.packed)?;
     }
-    let is_whole = reversals.len() == head.files.len() && reversals.iter().all(|reversal| Digest::of(&reversal.packed) == reversal.packed_digest);
+    let is_whole = reversals.len() == head.files.len()
+        && reversals.iter().all(|reversal| Digest::of(&reversal.packed) == reversal.packed_digest);
     if is_whole { Ok(reversals) } else { Err(damaged()) }
 }

@@ -21,10 +21,15 @@ pub fn recover() {
 }
 
 pub(super) fn recover_locked(store: &Store) {
-    for journal in private::entries(&store.journals()).into_iter().filter(|journal| !private::is_held(journal)) {
+    for journal in
+        private::entries(&store.journals()).into_iter().filter(|journal| !private::is_held(journal))
+    {
         match settle(store, &journal) {
             Err(error) if error.kind() != ErrorKind::NotFound => {
-                eprintln!("redline: cannot yet settle the interrupted change in {}: {error}", journal.display());
+                eprintln!(
+                    "redline: cannot yet settle the interrupted change in {}: {error}",
+                    journal.display()
+                );
             }
             _ => {}
         }
@@ -40,7 +45,9 @@ fn settle(store: &Store, journal: &Path) -> io::Result<()> {
     };
     // Without whole reversals, no file was published.
     if let Ok(reversals) = record::read_reversals(&mut reader, &head) {
-        let is_published = |(path, reversal): (&std::path::PathBuf, &Reversal)| bytes_of(path).map(Digest::of) == reversal.after;
+        let is_published = |(path, reversal): (&std::path::PathBuf, &Reversal)| {
+            bytes_of(path).map(Digest::of) == reversal.after
+        };
         if head.files.iter().zip(&reversals).all(is_published) {
             remove_staged(&head);
             return store.conclude(journal, &head).map(drop);
@@ -58,7 +65,9 @@ fn bytes_of(path: &Path) -> Option<Vec<u8>> {
 /// Restores each file that holds what the change wrote. One that holds later work stays.
 pub(super) fn roll_back(head: &Head, reversals: &[Reversal]) -> io::Result<()> {
     let restored = head.files.iter().zip(reversals).enumerate();
-    let restored = restored.map(|(index, (path, reversal))| restore(path, &write::staging_path(path, &head.id, index), reversal));
+    let restored = restored.map(|(index, (path, reversal))| {
+        restore(path, &write::staging_path(path, &head.id, index), reversal)
+    });
     // One file that cannot be restored must not keep the others from it.
     restored.collect::<Vec<_>>().into_iter().collect()
 }
@@ -80,7 +89,9 @@ fn restore(path: &Path, staging: &Path, reversal: &Reversal) -> io::Result<()> {
     }
     // A write in place that stopped leaves each byte either old or new, and neither text's end cut off.
     let is_old_or_new = |(at, byte)| old.get(at) == Some(byte) || written.get(at) == Some(byte);
-    let is_torn = current != old && current.len() >= old.len().min(written.len()) && current.iter().enumerate().all(is_old_or_new);
+    let is_torn = current != old
+        && current.len() >= old.len().min(written.len())
+        && current.iter().enumerate().all(is_old_or_new);
     if is_torn { write::overwrite(path, &old[..]) } else { Ok(()) }
 }
 

@@ -41,7 +41,9 @@ impl Rules {
     pub fn allow_editing(&self, path: &Path, is_folder: bool) -> Result<()> {
         self.allow_reading(path, is_folder)?;
         let is_linked_to = |level: Arc<Level>| level.0.iter().any(|file| file.real == path);
-        if path.iter().any(|name| is_named(name, &IGNORE_FILES)) || path.parent().and_then(|parent| self.level(parent).ok()).is_some_and(is_linked_to) {
+        if path.iter().any(|name| is_named(name, &IGNORE_FILES))
+            || path.parent().and_then(|parent| self.level(parent).ok()).is_some_and(is_linked_to)
+        {
             return Err(refusal(path, "is an ignore file, which the tools that it restricts cannot edit"));
         }
         Ok(())
@@ -61,13 +63,22 @@ impl Rules {
         let mut level = folder.parent().map_or_else(|| Ok(Arc::default()), |parent| self.level(parent))?;
         level.allow(folder, true)?;
         for name in IGNORE_FILES {
-            let Ok(real) = std::fs::symlink_metadata(folder.join(name)).and_then(|_| dunce::canonicalize(folder.join(name))) else { continue };
+            let Ok(real) = std::fs::symlink_metadata(folder.join(name))
+                .and_then(|_| dunce::canonicalize(folder.join(name)))
+            else {
+                continue;
+            };
             // Rules that cannot be read must not let everything through.
-            let Some(stored) = disk::read(&real, &real.to_string_lossy(), Some(encoding_rs::UTF_8)).or_else(|failure| match failure.code {
-                Code::NotATextFile if real.is_dir() => Ok(None),
-                Code::NotATextFile => Err(refusal(&real, "is not UTF-8 or UTF-16 text, so its rules are unknown")),
-                _ => Err(failure),
-            })?
+            let Some(stored) =
+                disk::read(&real, &real.to_string_lossy(), Some(encoding_rs::UTF_8)).or_else(|failure| {
+                    match failure.code {
+                        Code::NotATextFile if real.is_dir() => Ok(None),
+                        Code::NotATextFile => {
+                            Err(refusal(&real, "is not UTF-8 or UTF-16 text, so its rules are unknown"))
+                        }
+                        _ => Err(failure),
+                    }
+                })?
             else {
                 continue;
             };
@@ -77,7 +88,9 @@ impl Rules {
                 // Like git, pass over a line that is no pattern.
                 let _ = builder.add_line(None, line);
             }
-            let matcher = builder.build().map_err(|error| refusal(&real, &format!("has rules that cannot be used ({error})")))?;
+            let matcher = builder
+                .build()
+                .map_err(|error| refusal(&real, &format!("has rules that cannot be used ({error})")))?;
             Arc::make_mut(&mut level).0.push(Arc::new(IgnoreFile { name, real, matcher }));
         }
         Ok(level)
@@ -92,7 +105,11 @@ impl Level {
         // Each kind of file decides alone, so neither can let in what the other excludes.
         for name in IGNORE_FILES {
             let files = self.0.iter().rev().filter(|file| file.name == name);
-            if files.map(|file| file.matcher.matched(path, is_folder)).find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore()) {
+            if files
+                .map(|file| file.matcher.matched(path, is_folder))
+                .find(|verdict| !verdict.is_none())
+                .is_some_and(|verdict| verdict.is_ignore())
+            {
                 return Err(refusal(path, &format!("is excluded by {name}")));
             }
         }
@@ -101,5 +118,6 @@ impl Level {
 }
 
 fn refusal(path: &Path, why: &str) -> Failure {
-    Code::Ignored.because(format!("{} {why}. Leave it alone, or ask the person to change it.", path.display()))
+    Code::Ignored
+        .because(format!("{} {why}. Leave it alone, or ask the person to change it.", path.display()))
 }

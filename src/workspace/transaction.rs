@@ -61,7 +61,9 @@ impl Receipt {
     pub fn note(&self) -> Option<String> {
         match &self.entry {
             Err(error) => Some(format!("The change could not be added to the undo history: {error}.")),
-            Ok(_) if self.is_temporary => Some("The home folder cannot be written, so the undo history is in the temporary folder.".into()),
+            Ok(_) if self.is_temporary => Some(
+                "The home folder cannot be written, so the undo history is in the temporary folder.".into(),
+            ),
             Ok(_) => None,
         }
     }
@@ -82,7 +84,8 @@ impl Rewrite<'_> {
             return Ok(false);
         }
         // The bytes, not the time stamp: two writes can fall in one tick of the clock.
-        let mut file = BufReader::with_capacity(old.len().clamp(4 << 10, 128 << 10) + 4, disk::open(self.path)?);
+        let mut file =
+            BufReader::with_capacity(old.len().clamp(4 << 10, 128 << 10) + 4, disk::open(self.path)?);
         let mut same = true;
         self.format.spell(old, &Edits::default(), |mut expected| {
             while same && !expected.is_empty() {
@@ -111,10 +114,13 @@ pub fn commit(change: &Change) -> Result<Receipt, WriteError> {
     let (store, lock) = Store::locked(Store::LOCK).map_err(journal_error)?;
     let journal_path = store.journals().join(&head.id);
     // Holding the journal's own lock tells `recovery` that we are alive.
-    let journal = private::make_folder(&store.journals()).and_then(|()| private::lock(&journal_path)).map_err(journal_error)?;
+    let journal = private::make_folder(&store.journals())
+        .and_then(|()| private::lock(&journal_path))
+        .map_err(journal_error)?;
     drop(lock);
 
-    let reversals = stage_all(change, &head, &store, &journal).inspect_err(|_| recovery::abandon(&journal_path, &head))?;
+    let reversals = stage_all(change, &head, &store, &journal)
+        .inspect_err(|_| recovery::abandon(&journal_path, &head))?;
     let lock = store.lock().map_err(journal_error).and_then(|lock| {
         recovery::recover_locked(&store);
         check_all(change).map(|()| lock)
@@ -126,12 +132,22 @@ pub fn commit(change: &Change) -> Result<Receipt, WriteError> {
                 recovery::abandon(&journal_path, &head);
                 error
             }
-            Err(stuck) => WriteError::Failed(io_failure("finish the change or yet roll it back", "(the next run will)", &stuck)),
+            Err(stuck) => WriteError::Failed(io_failure(
+                "finish the change or yet roll it back",
+                "(the next run will)",
+                &stuck,
+            )),
         });
     }
     drop(lock);
 
-    sync(change.rewrites.iter().filter_map(|rewrite| rewrite.path.parent()).chain(head.folders.iter().filter_map(|folder| folder.parent())));
+    sync(
+        change
+            .rewrites
+            .iter()
+            .filter_map(|rewrite| rewrite.path.parent())
+            .chain(head.folders.iter().filter_map(|folder| folder.parent())),
+    );
     let entry = step().and_then(|()| store.conclude(&journal_path, &head));
     if needs_lasting_journal(&reversals) {
         write::sync_folder(&store.journals());
@@ -144,7 +160,10 @@ fn needs_lasting_journal(reversals: &[Reversal]) -> bool {
     reversals.len() > 1 || reversals.iter().any(|reversal| reversal.in_place)
 }
 
-fn each<T: Send>(change: &Change, work: impl Fn(usize, &Rewrite) -> Result<T, WriteError> + Sync) -> Result<Vec<T>, WriteError> {
+fn each<T: Send>(
+    change: &Change,
+    work: impl Fn(usize, &Rewrite) -> Result<T, WriteError> + Sync,
+) -> Result<Vec<T>, WriteError> {
     if change.rewrites.len() > FEW_FILES {
         change.rewrites.par_iter().enumerate().map(|(index, rewrite)| work(index, rewrite)).collect()
     } else {
@@ -158,10 +177,14 @@ fn missing_folders(rewrites: &[Rewrite]) -> Result<Vec<PathBuf>, WriteError> {
     for rewrite in rewrites {
         for folder in rewrite.path.ancestors().skip(1).take_while(|folder| seen.insert(*folder)) {
             match fs::metadata(folder) {
-                Err(error) if error.kind() == ErrorKind::NotFound => drop(missing.insert(folder.to_path_buf())),
+                Err(error) if error.kind() == ErrorKind::NotFound => {
+                    drop(missing.insert(folder.to_path_buf()))
+                }
                 Err(error) => return Err(rewrite.error(error)),
                 Ok(metadata) if cfg!(unix) && metadata.permissions().readonly() => {
-                    return Err(rewrite.error(io::Error::new(ErrorKind::PermissionDenied, "its folder is read-only")));
+                    return Err(
+                        rewrite.error(io::Error::new(ErrorKind::PermissionDenied, "its folder is read-only"))
+                    );
                 }
                 Ok(_) => break,
             }
@@ -170,7 +193,12 @@ fn missing_folders(rewrites: &[Rewrite]) -> Result<Vec<PathBuf>, WriteError> {
     Ok(missing.into_iter().collect())
 }
 
-fn stage_all(change: &Change, head: &Head, store: &Store, journal: &File) -> Result<Vec<Reversal>, WriteError> {
+fn stage_all(
+    change: &Change,
+    head: &Head,
+    store: &Store,
+    journal: &File,
+) -> Result<Vec<Reversal>, WriteError> {
     step().and_then(|()| record::write_head(journal, head)).map_err(journal_error)?;
     let sync_each = change.rewrites.len() <= FEW_FILES || !cfg!(target_os = "linux");
     let reversals = each(change, |index, rewrite| {
@@ -183,19 +211,33 @@ fn stage_all(change: &Change, head: &Head, store: &Store, journal: &File) -> Res
             if existing.is_none() {
                 rewrite.path.parent().map_or(Ok(()), fs::create_dir_all)?;
             }
-            let staged = write::stage(&write::staging_path(rewrite.path, &head.id, index), rewrite.path, existing.as_ref(), |sink| {
-                rewrite.format.spell(rewrite.old.unwrap_or_default(), rewrite.edits, |bytes| sink.write_all(bytes))
-            })?;
+            let staged = write::stage(
+                &write::staging_path(rewrite.path, &head.id, index),
+                rewrite.path,
+                existing.as_ref(),
+                |sink| {
+                    rewrite
+                        .format
+                        .spell(rewrite.old.unwrap_or_default(), rewrite.edits, |bytes| sink.write_all(bytes))
+                },
+            )?;
             if sync_each {
                 staged.file.sync_all()?;
             }
-            Ok(Reversal::new(rewrite.format, rewrite.old, rewrite.edits, Some(staged.digest), staged.in_place))
+            Ok(Reversal::new(
+                rewrite.format,
+                rewrite.old,
+                rewrite.edits,
+                Some(staged.digest),
+                staged.in_place,
+            ))
         };
         stage().map_err(|error| rewrite.error(error))
     })?;
     step().and_then(|()| record::write_reversals(journal, &reversals)).map_err(journal_error)?;
     if !sync_each {
-        sync_disks(change.rewrites.iter().filter_map(|rewrite| rewrite.path.parent())).map_err(|error| change.rewrites[0].error(error))?;
+        sync_disks(change.rewrites.iter().filter_map(|rewrite| rewrite.path.parent()))
+            .map_err(|error| change.rewrites[0].error(error))?;
     }
     if needs_lasting_journal(&reversals) {
         journal.sync_all().map_err(journal_error)?;
@@ -222,7 +264,8 @@ fn publish_all(change: &Change, head: &Head, reversals: &[Reversal]) -> Result<(
         };
         step().and_then(|()| publish()).map_err(|error| rewrite.error(error))
     })?;
-    let left_over = reversals.iter().enumerate().filter(|(_, reversal)| reversal.in_place || reversal.after.is_none());
+    let left_over =
+        reversals.iter().enumerate().filter(|(_, reversal)| reversal.in_place || reversal.after.is_none());
     left_over.for_each(|(index, _)| drop(fs::remove_file(staging(index))));
     Ok(())
 }

@@ -33,13 +33,21 @@ impl<'a> Walk<'a> {
 
     fn passes_globs(&self, path: &Path, is_folder: bool) -> bool {
         // Asked as a folder, a matcher names an exclusion and is silent on a mere miss.
-        let excluded = |globs: &Override| globs.matched(path, true).is_ignore() && globs.matched(path, is_folder).is_ignore();
-        !self.globs.iter().any(excluded) && self.globs.iter().any(|globs| !globs.matched(path, is_folder).is_ignore())
+        let excluded = |globs: &Override| {
+            globs.matched(path, true).is_ignore() && globs.matched(path, is_folder).is_ignore()
+        };
+        !self.globs.iter().any(excluded)
+            && self.globs.iter().any(|globs| !globs.matched(path, is_folder).is_ignore())
     }
 
     /// Visits each regular file, on several threads, and those of `unsaved` that belong but are not on
     /// disk yet. Links are not followed. Returns what could not be listed; the first failure ends the walk.
-    pub fn each(&self, unsaved: &[PathBuf], control: &Control, visit: impl Fn(Target) -> Result<()> + Sync) -> Result<Vec<String>> {
+    pub fn each(
+        &self,
+        unsaved: &[PathBuf],
+        control: &Control,
+        visit: impl Fn(Target) -> Result<()> + Sync,
+    ) -> Result<Vec<String>> {
         let unlisted = Mutex::new(Vec::new());
         let failure: Mutex<Option<Failure>> = Mutex::new(None);
         let step = |path: &Path, is_folder: bool| {

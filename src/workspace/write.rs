@@ -70,7 +70,8 @@ pub fn stage(
     sink.flush()?;
     let digest = Digest::from(&sink.get_ref().hasher);
     drop(sink);
-    let in_place = existing.map_or(Ok(false), |metadata| take_identity(&file, target, metadata).map(|taken| !taken))?;
+    let in_place =
+        existing.map_or(Ok(false), |metadata| take_identity(&file, target, metadata).map(|taken| !taken))?;
     Ok(Staged { file, digest, in_place })
 }
 
@@ -80,7 +81,9 @@ fn take_identity(file: &File, target: &Path, metadata: &Metadata) -> io::Result<
     use std::os::unix::fs::{MetadataExt, fchown};
     let own = file.metadata()?;
     let same_owner = (own.uid(), own.gid()) == (metadata.uid(), metadata.gid());
-    if metadata.nlink() > 1 || (!same_owner && fchown(file, Some(metadata.uid()), Some(metadata.gid())).is_err()) {
+    if metadata.nlink() > 1
+        || (!same_owner && fchown(file, Some(metadata.uid()), Some(metadata.gid())).is_err())
+    {
         return Ok(false);
     }
     // Access lists and labels are attributes. Not every one may be set, nor has every disk any.
@@ -121,7 +124,11 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     replace().map_err(|error| io_failure("write", path.display(), &error))
 }
 
-pub fn replace_through(staging: &Path, target: &Path, content: impl FnOnce(&mut Sink) -> io::Result<()>) -> io::Result<()> {
+pub fn replace_through(
+    staging: &Path,
+    target: &Path,
+    content: impl FnOnce(&mut Sink) -> io::Result<()>,
+) -> io::Result<()> {
     let replaced = stage(staging, target, inspect(target)?.as_ref(), content).and_then(|staged| {
         staged.file.sync_all()?;
         publish(staging, target, staged.in_place)

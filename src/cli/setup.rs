@@ -1,0 +1,130 @@
+//! `redline setup`: shows a target's steps, asks, and applies them.
+
+use std::process::ExitCode;
+
+use anstream::println;
+
+use super::terminal::{confirm, print_diff};
+use crate::failure::{Code, Result};
+use crate::setup::{Extra, Machine, Offer, Step, Target};
+use crate::text::{diff, unified};
+
+const DECLINED: u8 = 3;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The editor or agent to connect
+    target: Target,
+    /// Apply the changes without asking
+    #[arg(long, short)]
+    yes: bool,
+    /// Take out what setup added
+    #[arg(long)]
+    remove: bool,
+    /// Also turn off the agent's built-in edit tools, so that it edits through redline
+    #[arg(long, conflicts_with = "remove")]
+    no_builtin_edits: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let machine = Machine::current()?;
+    let integration = args.target.integration();
+    let title = integration.title();
+    let steps = if args.remove { integration.remove(&machine)? } else { integration.set_up(&machine)? };
+    if has_changes(&steps) {
+        show(&steps);
+        if !args.yes && !confirm("Make these changes?")? {
+            println!("Nothing was changed.");
+            return Ok(ExitCode::from(DECLINED));
+        }
+        apply(&steps)?;
+        if args.remove {
+            println!("Removed redline from {title}.");
+        } else {
+            println!("{title} is set up. Restart it if it is running.");
+        }
+    } else if args.remove {
+        println!("Nothing to remove: {title} is not set up.");
+    } else {
+        println!("Nothing to change: {title} is already set up.");
+    }
+    print_manual(&steps);
+    if !args.remove
+        && let Some(offer) = integration.offer(&machine)?
+    {
+        make_offer(&args, &offer)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn make_offer(args: &Args, offer: &Offer) -> Result<()> {
+    let title = args.target.integration().title();
+    let (is_given, flag, action) = match offer.extra {
+        Extra::NoBuiltinEdits => (
+            args.no_builtin_edits,
+            "--no-builtin-edits",
+            format!("turn off {title}'s built-in edit tools, which models prefer and redline cannot review"),
+        ),
+    };
+    if has_changes(&offer.steps) {
+        if is_given || !args.yes {
+            show(&offer.steps);
+        }
+        let accepted = is_given || !args.yes && ask_if_possible(&format!("Also {action}?"))?;
+        if !accepted {
+            println!("To {action}, run:\n  redline setup {} {flag}", args.target);
+            return Ok(());
+        }
+        apply(&offer.steps)?;
+        println!("Done. `redline setup {} --remove` takes this back too.", args.target);
+    }
+    print_manual(&offer.steps);
+    Ok(())
+}
+
+/// With no terminal, an optional question goes unasked.
+fn ask_if_possible(question: &str) -> Result<bool> {
+    confirm(question)
+        .or_else(|failure| if failure.code == Code::NoReviewer { Ok(false) } else { Err(failure) })
+}
+
+fn has_changes(steps: &[Step]) -> bool {
+    steps.iter().any(|step| !matches!(step, Step::Manual(_)))
+}
+
+fn show(steps: &[Step]) {
+    for step in steps {
+        match step {
+            Step::File(change) => {
+                let (old, new) = &change.shown;
+                let hidden =
+                    if old.contains('…') { " (your own values and comments are shown as …)" } else { "" };
+                println!("{} {}{hidden}", change.verb(), change.path.display());
+                let name = change.path.file_name().unwrap_or_default().to_string_lossy();
+                print_diff(&unified::render(&name, old, &diff::between(old, new)));
+            }
+            Step::Run { program, args } => {
+                println!(
+                    "Run {} {}",
+                    shell_words::quote(&program.to_string_lossy()),
+                    shell_words::join(args)
+                );
+            }
+            Step::Manual(_) => {}
+        }
+    }
+}
+
+/// Checks every file first, so that a conflict leaves no half of a setup behind.
+fn apply(steps: &[Step]) -> Result<()> {
+    steps.iter().try_for_each(Step::check_current)?;
+    steps.iter().try_for_each(Step::apply)
+}
+
+fn print_manual(steps: &[Step]) {
+    for step in steps {
+        if let Step::Manual(text) = step {
+            println!("{text}");
+        }
+    }
+}

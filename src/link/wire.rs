@@ -1,0 +1,131 @@
+//! What goes over the socket: one JSON value a line. An ask gets any number of `Working`, then one reply.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
+
+use crate::failure::{Failure, Result};
+use crate::limits;
+use crate::review::offer::{Answer, Offer};
+use crate::session::{Outcome, Reading, Request};
+use crate::text::Digest;
+
+/// Rises with any change to these messages.
+pub const PROTOCOL: u32 = 1;
+/// A server that is at work says so this often.
+pub const HEARTBEAT: Duration = Duration::from_millis(250);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Ask {
+    Probe {
+        paths: Vec<PathBuf>,
+        key: Option<Digest>,
+    },
+    /// With `tied`, a proposal that is still pending is withdrawn when the connection closes.
+    Run {
+        request: Box<Request>,
+        wait: Duration,
+        tied: bool,
+    },
+    Wait {
+        id: String,
+        wait: Duration,
+    },
+    Read {
+        roots: Vec<PathBuf>,
+        arguments: Map<String, Value>,
+    },
+    List,
+    Show {
+        id: String,
+    },
+    Decide {
+        id: String,
+        answer: Answer,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Reply {
+    Working(Option<String>),
+    Failed(Failure),
+    Probed(Probe),
+    Outcome(Box<Outcome>),
+    Reading(Reading),
+    Waiting(Vec<Listed>),
+    Offer(Offer),
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Probe {
+    /// The open files at or below the paths asked about.
+    pub open: Vec<OpenFile>,
+    /// A call with the key would join one made there.
+    pub knows_call: bool,
+    /// Microseconds since 1970.
+    pub last_used: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct OpenFile {
+    pub path: PathBuf,
+    pub is_unsaved: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Listed {
+    pub id: String,
+    pub headline: String,
+}
+
+/// Gathers one line, and keeps none of it once it is past the message limit.
+#[derive(Default)]
+pub struct Line {
+    bytes: Vec<u8>,
+    is_too_long: bool,
+}
+
+impl Line {
+    /// Takes what belongs to this line from `chunk`. Returns how much that is, and whether the line has ended.
+    pub fn take_from(&mut self, chunk: &[u8]) -> (usize, bool) {
+        let end = memchr::memchr(b'\n', chunk);
+        let part = &chunk[..end.map_or(chunk.len(), |at| at + 1)];
+        self.is_too_long = self.is_too_long || limits::reserve_message(&mut self.bytes, part.len()).is_err();
+        if self.is_too_long {
+            self.bytes = Vec::new();
+        } else {
+            self.bytes.extend_from_slice(part);
+        }
+        (part.len(), end.is_some() || chunk.is_empty())
+    }
+
+    /// `None` at the end of the input.
+    pub fn finish(self) -> Option<Result<Vec<u8>>> {
+        if self.is_too_long {
+            Some(Err(limits::message_too_large()))
+        } else {
+            (!self.bytes.is_empty()).then_some(Ok(self.bytes))
+        }
+    }
+}
+
+pub async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> Option<Result<Vec<u8>>> {
+    let mut line = Line::default();
+    loop {
+        let (taken, has_ended) = line.take_from(reader.fill_buf().await.ok()?);
+        reader.consume(taken);
+        if has_ended {
+            return line.finish();
+        }
+    }
+}
+
+pub async fn write_line(writer: &mut (impl AsyncWrite + Unpin), message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    writer.write_all(&line).await
+}
