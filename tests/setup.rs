@@ -80,7 +80,7 @@ impl Home {
             let name = entry.path().strip_prefix(self.folder.path()).ok()?.to_str()?;
             Some((name.to_owned(), fs::read_to_string(entry.path()).ok()?))
         });
-        files.filter(|(name, _)| !name.starts_with(".local/state/")).collect()
+        files.filter(|(name, _)| !name.starts_with(".redline/")).collect()
     }
 
     fn json(&self, name: &str) -> Value {

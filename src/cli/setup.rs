@@ -9,8 +9,6 @@ use crate::failure::{Code, Result};
 use crate::setup::{Extra, Machine, Offer, Step, Target};
 use crate::text::{diff, unified};
 
-const DECLINED: u8 = 3;
-
 #[derive(clap::Args)]
 pub struct Args {
     /// The editor or agent to connect
@@ -35,7 +33,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         show(&steps);
         if !args.yes && !confirm("Make these changes?")? {
             println!("Nothing was changed.");
-            return Ok(ExitCode::from(DECLINED));
+            return Ok(ExitCode::from(super::EXIT_REJECTED));
         }
         apply(&steps)?;
         if args.remove {

@@ -8,7 +8,7 @@ use crate::failure::{Code, Result};
 use crate::setup::config::Config;
 use crate::setup::{Machine, Step, Target};
 
-const DEFAULT_WAIT_SECONDS: u64 = 50;
+use crate::limits::DEFAULT_WAIT_SECONDS;
 /// Added to `--wait`, it makes ten minutes, which also leaves time to answer an elicitation.
 const SPARE_SECONDS: u64 = 550;
 

@@ -33,7 +33,7 @@ pub struct Receipt {
 impl Receipt {
     pub fn open(machine: &Machine, config: &Path, config_exists: bool) -> Result<Self> {
         let name = format!("{:016x}.json", xxh3_64(config.as_os_str().as_encoded_bytes()));
-        let path = machine.folder("XDG_STATE_HOME", ".local/state").join("redline/setup").join(name);
+        let path = machine.home.join(crate::workspace::private::FOLDER).join("setup").join(name);
         let on_disk = read(&path)?;
         let changes = if config_exists {
             // Losing a damaged receipt errs on the side of leaving settings in place.
