@@ -1,11 +1,15 @@
 //! Reviewed edits in any editor. `docs/architecture.md` maps these modules.
 
+pub mod cli;
 pub mod control;
 pub mod failure;
 pub mod limits;
+pub mod link;
+pub mod lsp;
+pub mod mcp;
+pub mod review;
+pub mod session;
 pub mod setup;
 pub mod text;
 pub mod tools;
 pub mod workspace;
-pub mod review;
-pub mod session;

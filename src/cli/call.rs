@@ -1,0 +1,86 @@
+//! `redline call`.
+
+use std::fmt::Write;
+use std::io::{self, BufRead, IsTerminal};
+use std::path::Path;
+use std::process::ExitCode;
+
+use super::edit::Args;
+use crate::failure::{Code, Result};
+use crate::limits;
+use crate::session::{Caller, Outcome, Status};
+use crate::text::Digest;
+use crate::tools::Call;
+use crate::tools::definition::EDIT_TOOLS;
+use crate::workspace::format::Format;
+use crate::workspace::{io_failure, private};
+
+pub async fn run(args: Args) -> ExitCode {
+    let outcome = async {
+        let request = args.request(Call::parse(&read_stdin()?)?, args.root.absolute()?, Caller::Agent);
+        args.run(request).await
+    };
+    let mut outcome = outcome.await.unwrap_or_else(Outcome::failed);
+    if outcome.status == Status::Pending {
+        outcome.llm_content += " Repeat the same call to hear the verdict.";
+    }
+    count_mistake(&args.root.absolute().unwrap_or_default(), &mut outcome);
+    args.report(&outcome)
+}
+
+fn read_stdin() -> Result<String> {
+    let mut stdin = io::BufReader::with_capacity(256 << 10, io::stdin().lock());
+    if io::stdin().is_terminal() {
+        eprintln!("Type or paste one tool call, then end the input. `redline call --help` lists the tools.");
+    }
+    // A file says its size, so it need not be read to be refused.
+    if std::fs::metadata("/dev/stdin").is_ok_and(|file| file.len() > limits::MESSAGE_BYTES as u64) {
+        return Err(limits::message_too_large());
+    }
+    let mut bytes = Vec::new();
+    while let chunk @ [_, ..] = stdin.fill_buf().map_err(|error| io_failure("read", "stdin", &error))? {
+        limits::reserve_message(&mut bytes, chunk.len())?;
+        bytes.extend_from_slice(chunk);
+        let taken = chunk.len();
+        stdin.consume(taken);
+    }
+    Format::of(&bytes, None)
+        .decode(bytes)
+        .ok_or_else(|| Code::InvalidParameter.because("The call on stdin is not UTF-8. Send it as UTF-8."))
+}
+
+/// Each call is a process of its own, so the caller is taken to be whoever works in `root`.
+fn count_mistake(root: &Path, outcome: &mut Outcome) {
+    let path = private::in_home("mistakes")
+        .map(|folder| folder.join(Digest::of(root.as_os_str().as_encoded_bytes()).to_string()));
+    let before =
+        path.as_ref().ok().and_then(|path| std::fs::read_to_string(path).ok()?.parse().ok()).unwrap_or(0);
+    let now = outcome.count_mistake(before);
+    let _ = path.and_then(|path| match now {
+        _ if now == before => Ok(()),
+        0 => std::fs::remove_file(path),
+        _ => path
+            .parent()
+            .map_or(Ok(()), private::make_folder)
+            .and_then(|()| private::write_file(&path, now.to_string())),
+    });
+}
+
+pub fn tools_help() -> String {
+    let mut help = String::from(
+        "A call is {\"tool\": NAME, \"arguments\": {...}}, or <NAME><parameter>raw text</parameter>...</NAME>.\nParameters marked * are required.\n",
+    );
+    for tool in EDIT_TOOLS {
+        let _ = writeln!(help, "\n{}", tool.name);
+        for parameter in tool.listed() {
+            let _ = writeln!(
+                help,
+                "  {}{:<22} {}",
+                if parameter.is_required() { '*' } else { ' ' },
+                parameter.name,
+                parameter.description
+            );
+        }
+    }
+    help
+}

@@ -1,0 +1,164 @@
+//! The command line.
+
+mod call;
+mod doctor;
+mod edit;
+mod prompt;
+mod review;
+mod setup;
+mod sub;
+pub mod terminal;
+mod undo;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::failure::{Code, Result};
+use crate::session::Approval;
+use crate::workspace::io_failure;
+
+const EXIT_REJECTED: u8 = 3;
+const EXIT_PENDING: u8 = 4;
+
+/// Reviewed edits from people and coding agents, in any editor
+#[derive(Parser)]
+#[command(
+    name = "redline",
+    version,
+    after_help = "Exit codes: 0 applied or proposed, 1 failed, 2 usage, 3 rejected, 4 pending."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the language server; an editor starts this
+    Lsp {
+        /// Accepted for clients that pass it; stdio is the only transport
+        #[arg(long)]
+        stdio: bool,
+    },
+    /// Run the MCP server; a coding agent starts this
+    Mcp {
+        #[command(flatten)]
+        root: Root,
+        /// Apply edits without review
+        #[arg(short, long)]
+        yes: bool,
+        #[command(flatten)]
+        wait: Wait,
+    },
+    /// Run one tool call from stdin, as JSON or XML
+    #[command(after_long_help = call::tools_help())]
+    Call(edit::Args),
+    /// Replace text in files and folders
+    Sub(sub::Args),
+    /// List and decide the proposals that wait in running editors
+    Review(review::Args),
+    /// Revert the last change that redline made on disk here
+    Undo(undo::Args),
+    /// Connect an editor or a coding agent to redline
+    Setup(setup::Args),
+    /// Show the running editors, which one a path reaches, and what is misconfigured
+    Doctor(doctor::Args),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page, or write one for each command into a folder
+    Man { folder: Option<PathBuf> },
+}
+
+#[derive(clap::Args)]
+struct Root {
+    /// The workspace root; no path may leave it [default: the current folder]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+}
+
+impl Root {
+    fn absolute(&self) -> Result<PathBuf> {
+        let given = self.root.clone().unwrap_or(".".into());
+        std::path::absolute(&given).ok().filter(|root| root.is_dir() && root.to_str().is_some()).ok_or_else(
+            || {
+                Code::InvalidParameter.because(format!(
+                    "The root {} is not a folder with a Unicode name. Correct --root.",
+                    given.display()
+                ))
+            },
+        )
+    }
+
+    fn resolved(&self) -> Result<PathBuf> {
+        let root = self.absolute()?;
+        dunce::canonicalize(&root).map_err(|error| io_failure("use", root.display(), &error))
+    }
+}
+
+#[derive(clap::Args)]
+struct Wait {
+    /// How long to wait for a verdict in the editor before answering `pending`
+    #[arg(long, value_name = "SECONDS", default_value = crate::limits::DEFAULT_WAIT_SECONDS.to_string(), value_parser = seconds)]
+    wait: Duration,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("give a number of seconds, 0 or more")
+}
+
+fn approval(yes: bool) -> Approval {
+    if yes { Approval::Given } else { Approval::Review }
+}
+
+/// One thread is enough for waiting; slow work has its own. None of those is waited for at the end.
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .expect("the system gives a process what a runtime needs");
+    let done = runtime.block_on(work);
+    runtime.shutdown_background();
+    done
+}
+
+pub fn main() -> ExitCode {
+    run(Cli::parse().command).unwrap_or_else(|failure| {
+        terminal::print_failure(&failure);
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Lsp { stdio: _ } => return Ok(block_on(crate::lsp::serve())),
+        Command::Call(args) => return Ok(block_on(call::run(args))),
+        Command::Sub(args) => return Ok(block_on(sub::run(args))),
+        Command::Review(args) => return block_on(review::run(args)),
+        Command::Undo(args) => return block_on(undo::run(args)),
+        Command::Doctor(args) => return block_on(doctor::run(args)),
+        Command::Setup(args) => return setup::run(args),
+        Command::Mcp { root, yes, wait } => {
+            block_on(crate::mcp::serve(root.absolute()?, approval(yes), wait.wait))
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "redline", &mut script);
+            let _ = std::io::Write::write_all(&mut std::io::stdout(), &script);
+        }
+        Command::Man { folder: None } => {
+            _ = clap_mangen::Man::new(Cli::command()).render(&mut std::io::stdout())
+        }
+        Command::Man { folder: Some(folder) } => {
+            let written = std::fs::create_dir_all(&folder)
+                .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
+            written.map_err(|error| io_failure("write to", folder.display(), &error))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

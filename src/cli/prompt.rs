@@ -1,0 +1,152 @@
+//! Review in the terminal.
+
+use std::process::Command;
+use std::sync::Arc;
+
+use super::terminal::{BOLD, Terminal, painted};
+use crate::review::{Change, Proposal, Taken, Verdict, sheet};
+use crate::text::hunks::Hunk;
+use crate::text::unified;
+use crate::text::words::visible;
+use crate::workspace::private;
+
+/// `None` where the person gave no verdict.
+pub fn review(terminal: &mut Terminal, proposal: &Proposal, may_skip: bool) -> Option<Verdict> {
+    let mut heading = format!("{BOLD}{}{BOLD:#}\n", visible(&proposal.headline()));
+    heading.extend(proposal.notes.iter().map(|note| format!("Note: {}\n", visible(note))));
+    terminal.print(&format!("\r\x1b[K{heading}"));
+    print_changes(terminal, proposal.changes.iter().cloned());
+    let question =
+        format!("Apply? [y]es, [n]o, [h]unk by hunk, [e]dit{}:", if may_skip { ", [s]kip" } else { "" });
+    let mut draft = None;
+    loop {
+        let answer = terminal.ask(&question)?;
+        let (choice, reason) = answer
+            .split_once(' ')
+            .map_or((answer.as_str(), None), |(choice, reason)| (choice, Some(reason.to_string())));
+        match choice.to_lowercase().as_str() {
+            "y" | "yes" | "a" | "accept" => return Some(proposal.accepted_whole(reason)),
+            "n" | "no" | "r" | "reject" => return Some(Verdict::Reject { reason }),
+            "s" | "skip" | "q" | "quit" => return None,
+            "h" | "hunk" => return by_hunk(terminal, proposal),
+            "e" | "edit" => match edit(terminal, proposal, &mut draft) {
+                Ok(verdict) => return verdict,
+                Err(why) => terminal.print(&format!("{}\n", visible(&why))),
+            },
+            _ => terminal.print(
+                "Type a letter and Enter. Words after it are your reason, as in: n use the other helper\n",
+            ),
+        }
+    }
+}
+
+fn print_changes(terminal: &mut Terminal, changes: impl Iterator<Item = Arc<Change>>) {
+    for change in changes {
+        let mut diff = String::new();
+        change.write_patch(&mut diff, usize::MAX);
+        terminal.print(&painted(&diff));
+    }
+}
+
+fn hunk_text(change: &Change, hunk: &Hunk) -> String {
+    let mut text = format!("{}{}\n", unified::header(&change.name, change.is_new), hunk.header());
+    for (sign, line) in change.diff().rows(&change.old, hunk) {
+        text += &format!("{}{}\n", sign.mark(), crate::text::lines::content(line));
+    }
+    text
+}
+
+fn by_hunk(terminal: &mut Terminal, proposal: &Proposal) -> Option<Verdict> {
+    let (total, mut number, mut for_the_rest) = (proposal.hunk_count(), 0, None);
+    let (mut taken, mut reasons) = (Vec::new(), Vec::new());
+    for change in &proposal.changes {
+        let (mut kept, mut for_this_file) = (Vec::new(), for_the_rest);
+        for hunk in &change.diff().hunks {
+            number += 1;
+            if for_this_file.is_none() {
+                terminal.print(&painted(&hunk_text(change, hunk)));
+            }
+            kept.push(loop {
+                if let Some(keep) = for_this_file {
+                    break keep;
+                }
+                let answer = terminal.ask(&format!("Hunk {number} of {total}. Keep? [y]es, [n]o, [d]rop rest of file, [a]ll the rest, [q] none of the rest:"))?;
+                let (choice, reason) = answer.split_once(' ').unwrap_or((&answer, ""));
+                reasons.extend(Some(reason.to_string()).filter(|reason| !reason.is_empty()));
+                match choice.to_lowercase().as_str() {
+                    "y" | "yes" => break true,
+                    "n" | "no" => break false,
+                    "d" => for_this_file = Some(false),
+                    rest @ ("a" | "q") => (for_this_file, for_the_rest) = (Some(rest == "a"), Some(rest == "a")),
+                    _ => {}
+                }
+            });
+        }
+        taken.push(match (kept.contains(&true), kept.contains(&false)) {
+            (_, false) => Taken::Whole,
+            (false, true) => Taken::Nothing,
+            (true, true) => Taken::Edits(change.diff().only(|index| kept[index])),
+        });
+    }
+    Some(Verdict::Accept { taken, reason: Some(reasons.join("; ")) })
+}
+
+/// `draft` keeps the person's work from one try to the next. An error says why to ask again.
+fn edit(
+    terminal: &mut Terminal,
+    proposal: &Proposal,
+    draft: &mut Option<String>,
+) -> Result<Option<Verdict>, String> {
+    let written =
+        sheet::write(proposal, "Save and quit to go on. To give a reason, add a line: # Reason: ...").text;
+    let edited = in_editor(terminal, draft.as_deref().unwrap_or(&written))
+        .map_err(|error| format!("The editor failed: {error}."))?;
+    let verdict = sheet::read(proposal, &written, draft.insert(edited), true).map_err(|problem| {
+        format!("Line {}: {} Choose e to go on with your version.", problem.line + 1, problem.message)
+    })?;
+    // Saving is never accepting.
+    if let Verdict::Accept { taken, .. } = &verdict {
+        print_changes(
+            terminal,
+            proposal.changes.iter().zip(taken).filter_map(|(change, taken)| change.as_taken(taken.clone())),
+        );
+    }
+    loop {
+        match terminal
+            .ask("Apply your version? [y]es, [n]o, [b]ack:")
+            .map(|answer| answer.to_lowercase())
+            .as_deref()
+        {
+            None => return Ok(None),
+            Some("y" | "yes" | "a" | "accept") => return Ok(Some(verdict)),
+            Some("n" | "no" | "r" | "reject") => {
+                return Ok(Some(Verdict::Reject { reason: draft.as_deref().and_then(sheet::reason) }));
+            }
+            Some("b" | "back" | "e") => {
+                return Err("Here y takes the first proposal, and e goes on with your version.".into());
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+fn in_editor(terminal: &Terminal, text: &str) -> std::io::Result<String> {
+    let named = ["VISUAL", "EDITOR"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok().filter(|editor| !editor.trim().is_empty()));
+    let folder = tempfile::Builder::new().prefix("redline-").tempdir()?;
+    private::make_folder(folder.path())?;
+    let path = folder.path().join("proposal.diff");
+    private::write_file(&path, text)?;
+    // As in git, the variable is a shell command; the path is an argument of its own.
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    if cfg!(windows) {
+        command.args(["/C", &named.unwrap_or("notepad".into())]);
+    } else {
+        command.args(["-c", &format!("{} \"$@\"", named.unwrap_or("vi".into())), "editor"]);
+    }
+    match terminal.run(command.arg(&path))? {
+        status if status.success() => std::fs::read_to_string(path),
+        status => Err(std::io::Error::other(status.to_string())),
+    }
+}

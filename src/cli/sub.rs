@@ -1,0 +1,143 @@
+//! `redline sub`: `search_and_replace` for people.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use super::edit;
+use crate::failure::{Code, Result};
+use crate::session::{Caller, Outcome, Request};
+use crate::tools::Call;
+use crate::tools::definition::SEARCH_AND_REPLACE;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The text to find
+    pattern: String,
+    /// The new text; with --regex, $1, $<name> and $& expand
+    replacement: String,
+    /// Files and folders [default: the current folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Read PATTERN as a JavaScript regular expression, where ^ and $ match at every line
+    #[arg(short = 'E', long)]
+    regex: bool,
+    /// Match in any letter case
+    #[arg(short, long)]
+    ignore_case: bool,
+    /// Match only whole words
+    #[arg(short, long, visible_alias = "word-regexp")]
+    whole_word: bool,
+    /// Match in any case and keep each match's: userName, UserName, USERNAME
+    #[arg(short, long)]
+    preserve_case: bool,
+    /// In folders, only files that match; a leading ! excludes. May be repeated
+    #[arg(short, long)]
+    glob: Vec<String>,
+    /// Only these lines of each file, such as 10:20, 10: or 7
+    #[arg(short, long, value_name = "FIRST:LAST", value_parser = line_range)]
+    lines: Option<(Option<usize>, Option<usize>)>,
+    /// The encoding of files that are not UTF-8 or UTF-16, such as gbk
+    #[arg(long)]
+    encoding: Option<String>,
+    /// With --yes, print the diff as well as the summary
+    #[arg(long)]
+    diff: bool,
+    #[command(flatten)]
+    edit: edit::Args,
+}
+
+fn line_range(text: &str) -> Result<(Option<usize>, Option<usize>), &'static str> {
+    let (first, last) = text.split_once([':', '-', ',']).unwrap_or((text, text));
+    let number = |text: &str| {
+        (!text.is_empty()).then(|| text.parse()).transpose().map_err(|_| "write it as 10:20, 10:, :20 or 7")
+    };
+    Some((number(first)?, number(last)?)).filter(|range| *range != (None, None)).ok_or("name a line")
+}
+
+pub async fn run(args: Args) -> ExitCode {
+    let outcome = async { args.edit.run(request(&args)?).await };
+    let mut outcome = outcome.await.unwrap_or_else(Outcome::failed);
+    outcome.count_mistake(0);
+    if !args.edit.json {
+        outcome
+            .error
+            .iter_mut()
+            .map(|failure| &mut failure.message)
+            .chain(&mut outcome.notes)
+            .for_each(name_flags);
+    }
+    args.edit.report(&outcome)
+}
+
+/// The tool's advice names its parameters, which go by other names here. Quoted lines stay as they are.
+fn name_flags(message: &mut String) {
+    const NAMES: [(&str, &str); 9] = [
+        ("`search`", "PATTERN"),
+        ("`replace`", "REPLACEMENT"),
+        ("`use_regex`", "--regex"),
+        ("`ignore_case`", "-i"),
+        ("`whole_word`", "-w"),
+        ("`glob`", "--glob"),
+        ("`encoding`", "--encoding"),
+        ("`start_line` and `end_line`", "--lines"),
+        ("`start_line`", "The first line"),
+    ];
+    let advice_len = message.find('\n').unwrap_or(message.len());
+    let advice = NAMES
+        .iter()
+        .fold(message[..advice_len].to_string(), |advice, (name, flag)| advice.replace(name, flag));
+    message.replace_range(..advice_len, &advice);
+}
+
+fn request(args: &Args) -> Result<Request> {
+    let root = args.edit.root.absolute()?;
+    // Paths count from the current folder, as in any command, unless that lies outside --root.
+    let real_root = args.edit.root.resolved()?;
+    let here =
+        dunce::canonicalize(".").ok().filter(|here| here.starts_with(real_root)).unwrap_or(root.clone());
+    let paths = if args.paths.is_empty() {
+        vec![here]
+    } else {
+        args.paths.iter().map(|path| here.join(path)).collect()
+    };
+    let spelled = |path: PathBuf| {
+        path.into_os_string().into_string().map_err(|path| {
+            Code::InvalidParameter.because(format!("The path {path:?} is not Unicode. Rename it."))
+        })
+    };
+    let mut paths = paths.into_iter().map(spelled).collect::<Result<Vec<_>>>()?;
+    let (start_line, end_line) = args.lines.unwrap_or_default();
+    let arguments = json!({
+        "path": paths.remove(0),
+        "search": args.pattern,
+        "replace": args.replacement,
+        "use_regex": args.regex,
+        "multiline": true,
+        "ignore_case": args.ignore_case,
+        "whole_word": args.whole_word,
+        "preserve_case": args.preserve_case,
+        "glob": args.glob,
+        "start_line": start_line,
+        "end_line": end_line,
+        "encoding": args.encoding,
+    });
+    let call = Call {
+        tool: SEARCH_AND_REPLACE.name.into(),
+        arguments: arguments.as_object().cloned().unwrap_or_default(),
+    };
+    // Someone who has just pressed Enter here is not typing in the editor.
+    let caller = if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
+        Caller::Terminal
+    } else {
+        Caller::Agent
+    };
+    let wants_diff = args.diff || args.edit.json || args.edit.dry_run;
+    Ok(Request {
+        more_paths: paths,
+        diff_bytes: if wants_diff { usize::MAX } else { 0 },
+        ..args.edit.request(call, root, caller)
+    })
+}

@@ -1,0 +1,71 @@
+//! `.redline/` in a workspace: private, ignored by git, and gone when nothing is in it.
+//!
+//! A server's files start with its token, and it holds `TOKEN.lock` while it has any. So any server
+//! can tell which files a dead one left.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::workspace::private;
+
+const GIT_IGNORE: &str = ".gitignore";
+const KEPT_PREFIX: &str = "kept-";
+const KEPT_LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
+
+/// The folders to try for the resolved `root`: a workspace may be read-only, or have a link by that name.
+pub fn candidates(root: &Path) -> impl Iterator<Item = PathBuf> {
+    let in_home = private::in_home("proposals").and_then(|folder| crate::workspace::guard::resolve(&folder));
+    [root.join(private::FOLDER)].into_iter().chain(in_home)
+}
+
+fn prepare(folder: &Path) -> io::Result<()> {
+    private::make_folder(folder)?;
+    private::write_file(&folder.join(GIT_IGNORE), "*\n")
+}
+
+/// Makes `folder`, and marks the files of `token` in it as in use until the result is dropped.
+pub fn lease(folder: &Path, token: &str) -> io::Result<File> {
+    prepare(folder)?;
+    private::lock(&folder.join(format!("{token}.lock")))
+}
+
+/// Saves a reviewer's work that could not be applied. It stays for a week.
+pub fn keep(folder: &Path, id: &str, diff: &str) -> io::Result<PathBuf> {
+    let path = folder.join(format!("{KEPT_PREFIX}{id}.diff"));
+    prepare(folder).and_then(|()| private::write_file(&path, diff)).map(|()| path)
+}
+
+/// The token of the server that made the file `name`.
+fn owner(name: &str) -> Option<&str> {
+    let (token, rest) = name.split_at_checked(private::TOKEN_LEN)?;
+    let is_numbered = rest
+        .strip_prefix('-')
+        .and_then(|rest| rest.split_once('.'))
+        .is_some_and(|(number, _)| number.parse::<usize>().is_ok());
+    (is_numbered || rest == ".lock").then_some(token)
+}
+
+/// Removes the files of dead servers, and those of `own_token` that `is_in_use` does not claim. With
+/// `may_remove`, an empty folder goes too.
+pub fn sweep(folder: &Path, own_token: &str, is_in_use: impl Fn(&Path) -> bool, may_remove: bool) {
+    let mut entries = private::entries(folder);
+    entries.retain(|path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_litter = match owner(&name) {
+            _ if name.starts_with(KEPT_PREFIX) => fs::metadata(path)
+                .and_then(|file| file.modified())
+                .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_LIFE)),
+            Some(token) if token == own_token && !name.ends_with(&format!("{token}.lock")) => {
+                !is_in_use(path)
+            }
+            Some(token) => !private::is_held(&folder.join(format!("{token}.lock"))),
+            None => false,
+        };
+        !(is_litter && fs::remove_file(path).is_ok())
+    });
+    if may_remove && matches!(&entries[..], [only] if only.ends_with(GIT_IGNORE)) {
+        let _ = fs::remove_file(&entries[0]).and_then(|()| fs::remove_dir(folder));
+    }
+}

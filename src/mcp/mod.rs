@@ -1,0 +1,194 @@
+//! `redline mcp`: the tools for any agent, over stdio.
+
+mod elicitation;
+mod transport;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ServerCapabilities, ServerConfig,
+    Tool, ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::{Map, Value};
+use tokio_util::sync::CancellationToken;
+
+use crate::control::Control;
+use crate::failure::{Code, Result};
+use crate::link::Dispatcher;
+use crate::session::{Approval, Caller, Mistakes, Outcome, Request, Status};
+use crate::text::Digest;
+use crate::tools::Call;
+use crate::tools::definition::{Definition, EDIT_TOOLS, READ_FILE, WAIT_FOR_REVIEW};
+
+const DIFF_BYTES: usize = 64 << 10;
+const PROGRESS_PERIOD: Duration = Duration::from_millis(500);
+const INSTRUCTIONS: &str = "Edit files with these tools: they see unsaved text in the person's editor and keep line endings and \
+                            encodings, and the person reviews each edit. Read with read_file before you edit.";
+
+struct Server {
+    dispatcher: Arc<Dispatcher>,
+    approval: Approval,
+    wait: Duration,
+    mistakes: Mistakes,
+    /// The text of each file as this caller last read or wrote it.
+    seen: Mutex<HashMap<PathBuf, Digest>>,
+    client_gone: CancellationToken,
+}
+
+pub async fn serve(root: PathBuf, approval: Approval, wait: Duration) {
+    let (dispatcher, client_gone) = (Arc::new(Dispatcher::new(root, true)), CancellationToken::new());
+    let transport = transport::Stdio::start(client_gone.clone());
+    let server = Server {
+        dispatcher: dispatcher.clone(),
+        approval,
+        wait,
+        mistakes: Mistakes::default(),
+        seen: Mutex::default(),
+        client_gone,
+    };
+    if let Ok(running) = server.serve(transport).await {
+        let _ = running.waiting().await;
+    }
+    dispatcher.close().await;
+}
+
+fn tool(definition: &Definition, is_read_only: bool) -> Tool {
+    Tool::new(definition.name, definition.description, definition.schema())
+        .with_title(definition.title)
+        .with_annotations(ToolAnnotations::new().read_only(is_read_only).open_world(false))
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("redline", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    /// Later versions have no session, and both elicitation and withdrawal hang on one.
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        ProtocolVersion::known_up_to(&ProtocolVersion::LATEST_WITH_INITIALIZE).into()
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = EDIT_TOOLS
+            .map(|definition| tool(definition, false))
+            .into_iter()
+            .chain([&READ_FILE, &WAIT_FOR_REVIEW].map(|definition| tool(definition, true)));
+        Ok(ListToolsResult::with_all_items(tools.collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        params: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (name, arguments) = (params.name, params.arguments.unwrap_or_default());
+        if name == READ_FILE.name {
+            return Ok(self
+                .read(arguments)
+                .await
+                .unwrap_or_else(|failure| self.result(Outcome::failed(failure)))
+                .into());
+        }
+        let control = Control::default();
+        let outcome = async {
+            if name == WAIT_FOR_REVIEW.name {
+                return self
+                    .dispatcher
+                    .wait_for(&WAIT_FOR_REVIEW.check(arguments)?.take_text("id"), self.wait, &control)
+                    .await;
+            }
+            self.edit(Call { tool: name.into(), arguments }, &context, &control).await
+        };
+        let (token, mut progress) = (context.meta.get_progress_token(), 0.0);
+        let outcome = control.watch(PROGRESS_PERIOD, outcome, |status| {
+            progress += 1.0;
+            if let Some(token) = token.clone() {
+                let peer = context.peer.clone();
+                tokio::spawn(async move {
+                    peer.notify_progress(ProgressNotificationParam::new(token, progress).with_message(status))
+                        .await
+                });
+            }
+        });
+        // Dropping the call withdraws its proposal. With no review, a client that has only closed its
+        // end of the pipe still gets its answer.
+        let outcome = tokio::select! {
+            biased;
+            () = context.ct.cancelled() => Err(Code::NotApplied.because("The call was cancelled.")),
+            outcome = outcome => outcome,
+            () = self.abandoned(&control) => Err(Code::NotApplied.because("The client went away before a verdict, and nothing changed.")),
+        };
+        Ok(self.result(outcome.unwrap_or_else(Outcome::failed)).into())
+    }
+}
+
+impl Server {
+    async fn abandoned(&self, control: &Control) {
+        self.client_gone.cancelled().await;
+        while self.approval == Approval::Given || control.status().is_none() {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    }
+
+    async fn edit(
+        &self,
+        call: Call,
+        context: &RequestContext<RoleServer>,
+        control: &Control,
+    ) -> Result<Outcome> {
+        let seen = call
+            .path()
+            .and_then(|path| self.dispatcher.resolve(path))
+            .and_then(|path| self.seen.lock().unwrap().get(&path).copied());
+        let request = Request::new(call, vec![self.dispatcher.root().clone()], Caller::Agent, self.approval);
+        let reviewer = elicitation::reviewer(context).map(|reviewer| (reviewer, self.wait));
+        self.dispatcher
+            .run(
+                Request { diff_bytes: DIFF_BYTES, tracks: true, seen, ..request },
+                self.wait,
+                reviewer,
+                control,
+            )
+            .await
+    }
+
+    async fn read(&self, arguments: Map<String, Value>) -> Result<CallToolResult> {
+        let reading = self.dispatcher.read(arguments).await?;
+        self.seen.lock().unwrap().insert(reading.path, reading.digest);
+        Ok(CallToolResult::success(
+            [reading.text].into_iter().chain(reading.note).map(ContentBlock::text).collect(),
+        ))
+    }
+
+    fn result(&self, outcome: Outcome) -> CallToolResult {
+        let mut outcome = self.mistakes.count(outcome);
+        let mut seen = self.seen.lock().unwrap();
+        for known in std::mem::take(&mut outcome.known) {
+            // An edit beside changes that the caller never read does not make it know them.
+            let text = seen.entry(known.path).or_insert(known.before);
+            if *text == known.before {
+                *text = known.after;
+            }
+        }
+        if outcome.status == Status::Pending {
+            outcome.llm_content += " Call wait_for_review with that id.";
+        }
+        let mut result = CallToolResult::success(vec![ContentBlock::text(outcome.llm_content.clone())]);
+        result.is_error = Some(outcome.status == Status::Failed);
+        result.structured_content = serde_json::to_value(outcome).ok();
+        result
+    }
+}

@@ -1,0 +1,100 @@
+//! MCP over stdio, with a limit on a message's size, and an error for a bad one in place of an exit.
+
+use std::io::{self, BufRead, BufReader, Write};
+
+use rmcp::RoleServer;
+use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ErrorData};
+use rmcp::service::TxJsonRpcMessage;
+use rmcp::transport::Transport;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use crate::link::wire::Line;
+
+pub struct Stdio(mpsc::UnboundedReceiver<Result<ClientJsonRpcMessage, Value>>);
+
+impl Stdio {
+    /// Cancels `at_end` when the input ends.
+    pub fn start(at_end: CancellationToken) -> Self {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        std::thread::spawn(move || {
+            let _at_end = at_end.drop_guard();
+            let mut input = BufReader::with_capacity(256 << 10, io::stdin().lock());
+            while let Some(line) = read_line(&mut input) {
+                let message = match line {
+                    Ok(line) if line.trim_ascii().is_empty() => continue,
+                    Ok(line) => parse(&line),
+                    Err(failure) => Err(error(
+                        Value::Null,
+                        ErrorData::invalid_request(format!("{}: {failure}", failure.code), None),
+                    )),
+                };
+                if sender.send(message).is_err() {
+                    break;
+                }
+            }
+        });
+        Self(receiver)
+    }
+}
+
+fn read_line(input: &mut impl BufRead) -> Option<crate::failure::Result<Vec<u8>>> {
+    let mut line = Line::default();
+    loop {
+        let (taken, has_ended) = line.take_from(input.fill_buf().ok()?);
+        input.consume(taken);
+        if has_ended {
+            return line.finish();
+        }
+    }
+}
+
+fn error(id: Value, error: ErrorData) -> Value {
+    json!({ "jsonrpc": "2.0", "id": id, "error": error })
+}
+
+fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Value> {
+    /// Skips the other fields, and so gets past a bad string in one of them.
+    #[derive(Deserialize)]
+    struct Envelope {
+        id: Value,
+    }
+    serde_json::from_slice(line).map_err(|cause| {
+        let id = serde_json::from_str::<Envelope>(&String::from_utf8_lossy(line))
+            .map_or(Value::Null, |envelope| envelope.id);
+        let code = if cause.is_data() { ErrorCode::INVALID_REQUEST } else { ErrorCode::PARSE_ERROR };
+        error(id, ErrorData::new(code, format!("The message cannot be read: {cause}."), None))
+    })
+}
+
+fn write(message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    io::stdout().lock().write_all(&line)
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: TxJsonRpcMessage<RoleServer>,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        std::future::ready(write(&message))
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            match self.0.recv().await? {
+                Ok(message) => return Some(message),
+                Err(error) => write(&error).ok()?,
+            }
+        }
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
+}
