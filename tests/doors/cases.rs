@@ -1,0 +1,180 @@
+//! Every case in `data/`, through every door.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use base64::Engine;
+use serde_json::Value;
+
+use crate::support::agent::Agent;
+use crate::support::document::{PERSONAS, Persona};
+use crate::support::editor::Editor;
+use crate::support::{Project, ending, tool};
+
+fn cases() -> impl Iterator<Item = Value> {
+    let files = [include_str!("../data/tools.jsonl"), include_str!("../data/more-tools.jsonl")];
+    // Windows lets few users make links.
+    files
+        .into_iter()
+        .flat_map(str::lines)
+        .filter(|line| cfg!(unix) || !line.contains("symlink"))
+        .map(|line| serde_json::from_str(line).unwrap())
+}
+
+fn bytes(content: &Value) -> Vec<u8> {
+    content.as_str().map_or_else(
+        || base64::prelude::BASE64_STANDARD.decode(content["base64"].as_str().unwrap()).unwrap(),
+        Vec::from,
+    )
+}
+
+fn lay_out(case: &Value) -> (Project, Value) {
+    let project = Project::new(&[]);
+    for (name, content) in case["files"].as_object().unwrap() {
+        match content["symlink"].as_str() {
+            #[cfg(unix)]
+            Some(target) => std::os::unix::fs::symlink(target, project.path(name)).unwrap(),
+            _ => project.write(name, bytes(content)),
+        }
+    }
+    let root = Value::from(project.root.to_str().unwrap()).to_string();
+    let arguments =
+        serde_json::from_str(&case["args"].to_string().replace("{root}", root.trim_matches('"'))).unwrap();
+    (project, tool(case["tool"].as_str().unwrap(), arguments))
+}
+
+/// `meets_files` says whether exactly the given files changed, and to those bytes.
+fn check(
+    case: &Value,
+    outcome: &Value,
+    mut meets_files: impl FnMut(&serde_json::Map<String, Value>) -> bool,
+) {
+    let expected = &case["expect"];
+    let mut meets = |expected: &Value| match expected["files"].as_object() {
+        Some(files) => outcome["status"] == "applied" && meets_files(files),
+        None => ending(outcome) == expected["error"] && meets_files(&serde_json::Map::new()),
+    };
+    assert!(
+        expected["either"]
+            .as_array()
+            .map_or(std::slice::from_ref(expected), Vec::as_slice)
+            .iter()
+            .any(&mut meets),
+        "{}: {outcome:#}",
+        case["id"]
+    );
+    for part in case["says"].as_array().into_iter().flatten() {
+        assert!(
+            outcome["llmContent"].as_str().unwrap().contains(part.as_str().unwrap()),
+            "{}: no {part} in {outcome:#}",
+            case["id"]
+        );
+    }
+}
+
+fn with_files(
+    project: &Project,
+    mut tree: BTreeMap<PathBuf, Vec<u8>>,
+    files: &serde_json::Map<String, Value>,
+) -> BTreeMap<PathBuf, Vec<u8>> {
+    for (name, content) in files {
+        let path = project.path(name);
+        tree.extend(
+            path.ancestors()
+                .skip(1)
+                .take_while(|folder| *folder != project.root)
+                .map(|folder| (folder.into(), b"folder".into())),
+        );
+        tree.insert(path, bytes(content));
+    }
+    tree
+}
+
+fn check_on_disk(run: impl Fn(&Project, &Value) -> Value) {
+    for case in cases() {
+        let (project, call) = lay_out(&case);
+        let before = project.tree();
+        let outcome = run(&project, &call);
+        check(&case, &outcome, |files| project.tree() == with_files(&project, before.clone(), files));
+        if outcome["status"] == "applied" {
+            project.run(&["undo", "--yes"], "").succeeds();
+            assert!(project.tree() == before, "{}: undo", case["id"]);
+        }
+    }
+}
+
+#[test]
+fn through_the_command_line() {
+    check_on_disk(|project, call| project.call(&["--yes"], call));
+}
+
+#[test]
+fn through_mcp() {
+    check_on_disk(|project, call| Agent::start(project, &["--yes"]).tool(call));
+}
+
+fn check_as_workspace_edit(persona: Persona, opens_first: bool) {
+    for case in cases() {
+        let (project, call) = lay_out(&case);
+        let mut editor = Editor::start(&project, persona, "none");
+        let texts: Vec<(&String, Vec<u8>)> = case["files"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(_, content)| content["symlink"].is_null())
+            .map(|(name, content)| (name, bytes(content)))
+            .collect();
+        // These two make a file's endings alike as they load it, which is their own affair.
+        let is_mixed = |text: &[u8]| {
+            ![0, text.iter().filter(|byte| **byte == b'\n').count()]
+                .contains(&text.iter().filter(|byte| **byte == b'\r').count())
+        };
+        if persona != Persona::Helix
+            && texts.iter().any(|(_, text)| is_mixed(text))
+            && (persona != Persona::Neovim || case["id"] != "mixed-eol-untouched")
+        {
+            continue;
+        }
+        for (name, _) in texts
+            .iter()
+            .filter(|(_, text)| opens_first && str::from_utf8(text).is_ok_and(|text| !text.contains('\0')))
+        {
+            editor.open(name);
+        }
+        let before = project.tree();
+        let outcome = editor.tool(&call);
+        if outcome["saved"] == true || outcome["status"] == "failed" {
+            assert!(editor.applied.is_empty());
+            check(&case, &outcome, |files| project.tree() == with_files(&project, before.clone(), files));
+            continue;
+        }
+        assert!(outcome["edit"]["documentChanges"].is_array(), "{outcome:#}");
+        check(&case, &outcome, |files| {
+            files.iter().all(|(name, content)| {
+                let text = encoding_rs::UTF_8.decode(&bytes(content)).0.into_owned();
+                let name = if case["id"] == "edit-through-link" && !opens_first { "alias.txt" } else { name };
+                editor.open(name);
+                let loses_cr = persona == Persona::Zed
+                    || (persona == Persona::VsCode
+                        && !editor.text(name).contains('\r')
+                        && case["kind"] == "new-crlf");
+                editor.text(name) == if loses_cr { text.replace("\r\n", "\n") } else { text }
+            })
+        });
+        assert!(
+            before.iter().all(|(path, bytes)| project.tree()[path] == *bytes),
+            "{}: the disk changed",
+            case["id"]
+        );
+    }
+}
+
+#[test]
+fn as_edits_to_open_buffers() {
+    PERSONAS.into_iter().for_each(|persona| check_as_workspace_edit(persona, true));
+}
+
+#[test]
+fn as_edits_to_closed_files() {
+    PERSONAS.into_iter().for_each(|persona| check_as_workspace_edit(persona, false));
+}

@@ -1,0 +1,5 @@
+//! Drives the real binary through each door.
+
+mod support;
+
+mod cases;

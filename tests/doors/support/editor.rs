@@ -1,0 +1,459 @@
+//! A strict scripted LSP client, with each real editor's capabilities and faults.
+
+use std::collections::{HashMap, VecDeque};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::document::{Document, Persona};
+use super::{PATIENCE, Project};
+
+pub fn uri(path: &Path) -> String {
+    url::Url::from_file_path(path).unwrap().into()
+}
+
+fn path_of(uri: &Value) -> PathBuf {
+    url::Url::parse(uri.as_str().unwrap()).unwrap().to_file_path().unwrap()
+}
+
+pub struct Editor {
+    pub persona: Persona,
+    pub child: Child,
+    pub encoding: String,
+    root: PathBuf,
+    incoming: Receiver<Value>,
+    last_id: u64,
+    responses: HashMap<u64, Value>,
+    documents: HashMap<PathBuf, Document>,
+    /// Typing that Neovim has not reported yet.
+    unsent: HashMap<PathBuf, Vec<Value>>,
+    /// Requests that a person would answer. One that a test leaves unread fails it.
+    questions: VecDeque<Value>,
+    /// Takes `applyEdit` for such a question too.
+    pub holds_edits: bool,
+    pub announces_closed: bool,
+    pub applied: Vec<Value>,
+    pub shown: Vec<(PathBuf, u64)>,
+    pub messages: Vec<String>,
+    pub notifications: Vec<Value>,
+    diagnostics: HashMap<PathBuf, Vec<Value>>,
+}
+
+impl Editor {
+    pub fn start(project: &Project, persona: Persona, review: &str) -> Self {
+        Self::start_with(project, persona, |params| {
+            params["initializationOptions"] = json!({ "review": review })
+        })
+    }
+
+    pub fn start_with(project: &Project, persona: Persona, adjust: impl FnOnce(&mut Value)) -> Self {
+        let captured = match persona {
+            Persona::Neovim => include_str!("../../data/neovim-initialize.json"),
+            Persona::Helix => include_str!("../../data/helix-initialize.json"),
+            Persona::VsCode => include_str!("../../data/vscode-initialize.json"),
+            Persona::Zed => include_str!("../../data/zed-initialize.json"),
+        };
+        let mut params: Value = serde_json::from_str(captured).unwrap();
+        params["workspaceFolders"] = json!([{ "uri": uri(&project.root), "name": "project" }]);
+        adjust(&mut params);
+        // The only `zed` that the server may find is one that a test puts here.
+        let mut child = project
+            .command(&["lsp", "--stdio"])
+            .env("PATH", project.home.join("bin"))
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let (sender, incoming) = channel();
+        let mut output = BufReader::new(child.stdout.take().unwrap());
+        std::thread::spawn(move || {
+            let mut header = String::new();
+            while output.read_line(&mut header).unwrap() > 0 {
+                let length: u64 = header.strip_prefix("Content-Length: ").unwrap().trim().parse().unwrap();
+                let mut body = String::new();
+                output.by_ref().take(length + 2).read_to_string(&mut body).unwrap();
+                let _ = sender.send(serde_json::from_str(&body).unwrap());
+                header.clear();
+            }
+        });
+        let (responses, documents, unsent, questions, applied, shown, messages, notifications, diagnostics) =
+            Default::default();
+        let (root, encoding, last_id, holds_edits, announces_closed) =
+            (project.root.clone(), String::new(), 0, false, true);
+        let mut editor = Self {
+            persona,
+            child,
+            encoding,
+            root,
+            incoming,
+            last_id,
+            responses,
+            documents,
+            unsent,
+            questions,
+            holds_edits,
+            announces_closed,
+            applied,
+            shown,
+            messages,
+            notifications,
+            diagnostics,
+        };
+        editor.encoding = editor.request("initialize", params)["result"]["capabilities"]["positionEncoding"]
+            .as_str()
+            .unwrap()
+            .into();
+        editor.notify("initialized", json!({}));
+        editor
+    }
+
+    pub fn send_bytes(&mut self, bytes: &[u8]) {
+        self.child.stdin.as_mut().unwrap().write_all(bytes).unwrap();
+    }
+
+    pub fn send_body(&mut self, body: &[u8]) {
+        self.send_bytes(&[format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat());
+    }
+
+    fn send(&mut self, mut message: Value) {
+        message["jsonrpc"] = "2.0".into();
+        self.send_body(message.to_string().as_bytes());
+    }
+
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.send(json!({ "method": method, "params": params }));
+    }
+
+    pub fn begin(&mut self, method: &str, params: Value) -> u64 {
+        self.last_id += 1;
+        self.send(json!({ "id": self.last_id, "method": method, "params": params }));
+        self.last_id
+    }
+
+    /// The response to `id`; 0 stands for one with a null id.
+    pub fn response(&mut self, id: u64) -> Value {
+        self.until("a response", |editor| editor.responses.contains_key(&id));
+        self.responses.remove(&id).unwrap()
+    }
+
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        let id = self.begin(method, params);
+        self.response(id)
+    }
+
+    /// Returns once the server has handled everything sent so far.
+    pub fn sync(&mut self) {
+        self.request("textDocument/hover", json!({}));
+    }
+
+    pub fn begin_command(&mut self, command: &str, arguments: Value) -> u64 {
+        self.begin("workspace/executeCommand", json!({ "command": command, "arguments": arguments }))
+    }
+
+    pub fn begin_tool(&mut self, call: &Value) -> u64 {
+        self.begin_command(&format!("redline.{}", call["tool"].as_str().unwrap()), json!([call["arguments"]]))
+    }
+
+    /// A failure comes as an error, and nothing else does.
+    pub fn outcome(&mut self, id: u64) -> Value {
+        let mut response = self.response(id);
+        assert_ne!(response["result"]["status"], "failed");
+        if response["error"].is_object() {
+            response["error"]["data"].take()
+        } else {
+            response["result"].take()
+        }
+    }
+
+    pub fn tool(&mut self, call: &Value) -> Value {
+        let id = self.begin_tool(call);
+        self.outcome(id)
+    }
+
+    pub fn command(&mut self, command: &str, arguments: Value) -> Value {
+        let id = self.begin_command(command, arguments);
+        self.outcome(id)
+    }
+
+    /// Serves the server until `holds`.
+    #[track_caller]
+    pub fn until(&mut self, what: &str, mut holds: impl FnMut(&mut Self) -> bool) {
+        let started = Instant::now();
+        while !holds(self) {
+            assert!(
+                started.elapsed() < PATIENCE,
+                "never came: {what}; messages {:?}, questions {:?}",
+                self.messages,
+                self.questions
+            );
+            if let Ok(message) = self.incoming.recv_timeout(Duration::from_millis(5)) {
+                self.handle(message);
+            }
+        }
+    }
+
+    /// Serves the server until `child` has ended.
+    pub fn finish(&mut self, child: Child) -> super::Ran {
+        let ran = std::thread::spawn(|| super::finish(child));
+        self.until("the end of a command", |_| ran.is_finished());
+        ran.join().unwrap()
+    }
+
+    /// Waits for a message with `part`, and takes it.
+    #[track_caller]
+    pub fn told(&mut self, part: &str) -> String {
+        self.until(part, |editor| editor.messages.iter().any(|message| message.contains(part)));
+        self.messages.remove(self.messages.iter().position(|message| message.contains(part)).unwrap())
+    }
+
+    #[track_caller]
+    pub fn question(&mut self, method: &str) -> Value {
+        self.until(method, |editor| !editor.questions.is_empty());
+        let question = self.questions.pop_front().unwrap();
+        assert_eq!(question["method"], method);
+        question
+    }
+
+    pub fn has_question(&self) -> bool {
+        !self.questions.is_empty()
+    }
+
+    pub fn answer(&mut self, question: &Value, result: Value) {
+        self.send(json!({ "id": question["id"], "result": result }));
+    }
+
+    pub fn refuse(&mut self, question: &Value) {
+        self.send(json!({ "id": question["id"], "result": null, "error": { "code": -32601, "message": "unknown method" } }));
+    }
+
+    fn handle(&mut self, message: Value) {
+        let params = &message["params"];
+        match message["method"].as_str() {
+            None => drop(self.responses.insert(message["id"].as_u64().unwrap_or(0), message)),
+            Some("window/showMessage") => {
+                let text = params["message"].as_str().unwrap();
+                assert!(!text.contains(['\n', '\x1b']), "not one plain line: {text:?}");
+                self.messages.push(text.into());
+            }
+            Some("textDocument/publishDiagnostics") => drop(
+                self.diagnostics
+                    .insert(path_of(&params["uri"]), params["diagnostics"].as_array().unwrap().clone()),
+            ),
+            Some("$/progress" | "redline/status" | "redline/save") => self.notifications.push(message),
+            Some("window/workDoneProgress/create") => self.answer(&message, Value::Null),
+            Some("window/showDocument") => {
+                assert!(self.persona != Persona::Zed && params["takeFocus"] == true);
+                self.shown
+                    .push((path_of(&params["uri"]), params["selection"]["start"]["line"].as_u64().unwrap()));
+                self.open(path_of(&params["uri"]));
+                self.answer(&message, json!({ "success": true }));
+            }
+            Some("workspace/applyEdit")
+                if !self.holds_edits && params["edit"]["changeAnnotations"].is_null() =>
+            {
+                self.answer_edit(&message)
+            }
+            Some("workspace/applyEdit" | "redline/review" | "window/showMessageRequest") => {
+                self.questions.push_back(message)
+            }
+            Some(_) => panic!("no editor expects {message}"),
+        }
+    }
+
+    pub fn answer_edit(&mut self, request: &Value) {
+        let is_applied = self.apply(&request["params"]["edit"]);
+        // Only Helix reports the change before it answers, and only it and VS Code own up to a refusal.
+        if self.persona == Persona::Helix {
+            self.flush();
+        }
+        self.answer(
+            request,
+            json!({ "applied": is_applied || matches!(self.persona, Persona::Neovim | Persona::Zed) }),
+        );
+        self.flush();
+    }
+
+    pub fn apply(&mut self, edit: &Value) -> bool {
+        self.applied.push(edit.clone());
+        for (index, change) in edit["documentChanges"].as_array().unwrap().iter().enumerate() {
+            if change["kind"] == "delete" {
+                self.close(path_of(&change["uri"]));
+                continue;
+            }
+            if change["kind"] == "create" {
+                let path = path_of(&change["uri"]);
+                assert!(!path.exists(), "CreateFile empties a file that exists");
+                std::fs::create_dir_all(path.parent().unwrap())
+                    .and_then(|()| std::fs::write(&path, ""))
+                    .unwrap();
+                continue;
+            }
+            let (path, version) = (
+                path_of(&change["textDocument"]["uri"]),
+                change["textDocument"].get("version").expect("Neovim needs the key").as_i64(),
+            );
+            assert!(
+                version.is_some() || !self.documents.contains_key(&path),
+                "an edit to an open document needs its version"
+            );
+            if !self.announces_closed && !self.documents.contains_key(&path) {
+                continue;
+            }
+            self.open(&path);
+            let document = self.documents.get_mut(&path).unwrap();
+            let is_stale = version.is_some_and(|version| match self.persona {
+                Persona::Neovim => index == 0 && version > 0 && version < document.version,
+                _ => version != document.version,
+            });
+            if is_stale {
+                return false;
+            }
+            let changes = document.apply(change["edits"].as_array().unwrap());
+            self.unsent.entry(path).or_default().extend(changes);
+        }
+        true
+    }
+
+    /// Opens a file as this editor would load it, unless it is open.
+    pub fn open(&mut self, name: impl AsRef<Path>) {
+        let path = self.root.join(name);
+        if self.documents.contains_key(&path) {
+            return;
+        }
+        let bytes = std::fs::read(&path).unwrap_or_default();
+        let is_legacy = encoding_rs::Encoding::for_bom(&bytes).is_none() && str::from_utf8(&bytes).is_err();
+        let text = if is_legacy { encoding_rs::WINDOWS_1252 } else { encoding_rs::UTF_8 }.decode(&bytes).0;
+        self.open_as(
+            path,
+            &if self.persona == Persona::Zed { text.replace("\r\n", "\n") } else { text.into() },
+        );
+    }
+
+    pub fn open_as(&mut self, name: impl AsRef<Path>, text: &str) {
+        let (path, version) = (self.root.join(name), i64::from(self.persona == Persona::VsCode));
+        let sent = if self.persona == Persona::Neovim && text.is_empty() { "\n" } else { text };
+        self.notify("textDocument/didOpen", json!({ "textDocument": { "uri": uri(&path), "languageId": "text", "version": version, "text": sent } }));
+        self.documents.insert(
+            path,
+            Document { persona: self.persona, encoding: self.encoding.clone(), text: text.into(), version },
+        );
+    }
+
+    pub fn document(&self, name: impl AsRef<Path>) -> &Document {
+        &self.documents[&self.root.join(name)]
+    }
+
+    pub fn text(&self, name: impl AsRef<Path>) -> String {
+        self.document(name).text.clone()
+    }
+
+    /// Replaces the first `old`, and does not report it yet.
+    pub fn type_unsent(&mut self, name: impl AsRef<Path>, old: &str, new: &str) {
+        let path = self.root.join(name);
+        let document = self.documents.get_mut(&path).unwrap();
+        self.unsent.entry(path).or_default().push(json!({ "range": document.range_of(old), "text": new }));
+        document.text = document.text.replacen(old, new, 1);
+        document.version += 2;
+    }
+
+    pub fn type_over(&mut self, name: impl AsRef<Path>, old: &str, new: &str) {
+        self.type_unsent(name, old, new);
+        self.flush();
+    }
+
+    /// Reports the whole text, as a client with full sync does.
+    pub fn retype(&mut self, name: impl AsRef<Path>, text: &str) {
+        let path = self.root.join(name);
+        let document = self.documents.get_mut(&path).unwrap();
+        (document.text, document.version) = (text.into(), document.version + 2);
+        self.unsent.insert(path, vec![json!({ "text": text })]);
+        self.flush();
+    }
+
+    pub fn flush(&mut self) {
+        for (path, changes) in std::mem::take(&mut self.unsent) {
+            let document = json!({ "uri": uri(&path), "version": self.documents[&path].version });
+            self.notify(
+                "textDocument/didChange",
+                json!({ "textDocument": document, "contentChanges": changes }),
+            );
+        }
+    }
+
+    pub fn save(&mut self, name: impl AsRef<Path>) {
+        let (path, text) = (self.root.join(&name), self.text(name));
+        std::fs::write(&path, &text).unwrap();
+        self.notify("textDocument/didSave", json!({ "textDocument": { "uri": uri(&path) }, "text": text }));
+    }
+
+    pub fn close(&mut self, name: impl AsRef<Path>) {
+        let path = self.root.join(name);
+        self.documents.remove(&path);
+        self.notify("textDocument/didClose", json!({ "textDocument": { "uri": uri(&path) } }));
+    }
+
+    pub fn diagnostics(&self, name: impl AsRef<Path>) -> &[Value] {
+        self.diagnostics.get(&self.root.join(name)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn actions_in(&mut self, name: impl AsRef<Path>, range: Value, context: Value) -> Vec<Value> {
+        let params = json!({ "textDocument": { "uri": uri(&self.root.join(name)) }, "range": range, "context": context });
+        self.request("textDocument/codeAction", params)["result"].as_array().unwrap().clone()
+    }
+
+    /// With the cursor at the start of `at`.
+    pub fn actions(&mut self, name: impl AsRef<Path>, at: &str) -> Vec<Value> {
+        let start = self.document(&name).range_of(at)["start"].clone();
+        self.actions_in(name, json!({ "start": start, "end": start }), json!({ "diagnostics": [] }))
+    }
+
+    /// Picks the action whose title starts with `title`, and returns its command's outcome.
+    #[track_caller]
+    pub fn pick(&mut self, actions: &[Value], title: &str) -> Value {
+        let found = actions.iter().find(|action| action["title"].as_str().unwrap().starts_with(title));
+        let mut action = found.unwrap_or_else(|| panic!("no {title:?} in {actions:#?}")).clone();
+        if action["command"].is_object() {
+            assert!(action["edit"].is_null(), "Zed would not run this command");
+            return self.command(
+                action["command"]["command"].as_str().unwrap(),
+                action["command"]["arguments"].clone(),
+            );
+        }
+        if action["edit"].is_null() {
+            action = self.request("codeAction/resolve", action)["result"].take();
+        }
+        assert!(self.apply(&action["edit"]));
+        self.flush();
+        Value::Null
+    }
+
+    #[track_caller]
+    pub fn choose(&mut self, name: impl AsRef<Path>, at: &str, title: &str) -> Value {
+        let actions = self.actions(name, at);
+        self.pick(&actions, title)
+    }
+
+    /// Waits for the next document that the server shows.
+    #[track_caller]
+    pub fn next_shown(&mut self) -> PathBuf {
+        self.until("a shown document", |editor| !editor.shown.is_empty());
+        self.shown.remove(0).0
+    }
+
+    /// Returns the server's exit code.
+    pub fn quit(&mut self) -> Option<i32> {
+        self.request("shutdown", Value::Null);
+        self.notify("exit", Value::Null);
+        self.child.wait().unwrap().code()
+    }
+}
+
+impl Drop for Editor {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+        assert!(std::thread::panicking() || self.questions.is_empty(), "never read: {:?}", self.questions);
+    }
+}
