@@ -32,6 +32,8 @@ pub struct Server {
     listener: std::io::Result<Arc<Listener>>,
 }
 
+type Notified = fn(&Arc<Server>, Value);
+
 /// What tower-lsp calls. There is a `Server` from `initialize` on.
 pub struct Backend {
     peer: Peer,
@@ -42,7 +44,7 @@ impl Backend {
     pub fn service(outbox: Outbox) -> (LspService<Self>, ClientSocket) {
         let backend = |client| Self { peer: Peer { client, outbox }, server: Arc::default() };
         // Each takes raw JSON: a change that does not parse must put its document in doubt, not vanish.
-        let notifications: [(&str, fn(&Arc<Server>, Value)); 6] = [
+        let notifications: [(&str, Notified); 6] = [
             (sync::DID_OPEN, Server::did_open),
             (sync::DID_CHANGE, Server::did_change),
             ("textDocument/didSave", Server::did_save),

@@ -5,6 +5,7 @@
 
 mod agents;
 pub mod config;
+mod editors;
 mod machine;
 mod step;
 
@@ -15,6 +16,10 @@ use crate::failure::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Target {
+    Neovim,
+    Helix,
+    Vscode,
+    Zed,
     Claude,
     Gemini,
     Codex,
@@ -24,6 +29,10 @@ pub enum Target {
 impl Target {
     pub fn integration(self) -> &'static dyn Integration {
         match self {
+            Self::Neovim => &editors::Neovim,
+            Self::Helix => &editors::Helix,
+            Self::Vscode => &editors::VsCode,
+            Self::Zed => &editors::Zed,
             Self::Claude => &agents::Claude,
             Self::Gemini => &agents::Gemini,
             Self::Codex => &agents::Codex,

@@ -177,9 +177,7 @@ fn missing_folders(rewrites: &[Rewrite]) -> Result<Vec<PathBuf>, WriteError> {
     for rewrite in rewrites {
         for folder in rewrite.path.ancestors().skip(1).take_while(|folder| seen.insert(*folder)) {
             match fs::metadata(folder) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    drop(missing.insert(folder.to_path_buf()))
-                }
+                Err(error) if error.kind() == ErrorKind::NotFound => _ = missing.insert(folder.to_path_buf()),
                 Err(error) => return Err(rewrite.error(error)),
                 Ok(metadata) if cfg!(unix) && metadata.permissions().readonly() => {
                     return Err(

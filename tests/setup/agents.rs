@@ -1,16 +1,14 @@
-//! `redline setup` for agents, through the real binary and a temporary home folder.
-#![cfg(unix)]
+//! The coding agents.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-const REDLINE: &str = env!("CARGO_BIN_EXE_redline");
+use crate::home::*;
+
 const CLAUDE: &str = ".claude.json";
 const CLAUDE_SETTINGS: &str = ".claude/settings.json";
 const GEMINI: &str = ".gemini/settings.json";
@@ -18,104 +16,6 @@ const GEMINI_POLICY: &str = ".gemini/policies/redline.toml";
 const CODEX: &str = ".codex/config.toml";
 const OPENCODE: &str = ".config/opencode/opencode.json";
 const OPENCODE_JSONC: &str = ".config/opencode/opencode.jsonc";
-
-/// Paths under the home folder and their text, in which `REDLINE` stands for the binary's path.
-type Files<'a> = &'a [(&'a str, &'a str)];
-
-struct Home {
-    folder: tempfile::TempDir,
-    binary: PathBuf,
-    variables: Vec<(&'static str, PathBuf)>,
-}
-
-impl Home {
-    fn with(files: Files) -> Self {
-        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let home = Self { folder, binary: fs::canonicalize(REDLINE).unwrap(), variables: Vec::new() };
-        for (name, text) in home.expand(files) {
-            fs::create_dir_all(home.path(&name).parent().unwrap()).unwrap();
-            fs::write(home.path(&name), text).unwrap();
-        }
-        home
-    }
-
-    fn expand(&self, files: Files) -> BTreeMap<String, String> {
-        let binary = self.binary.to_str().unwrap();
-        files.iter().map(|(name, text)| (name.to_string(), text.replace("REDLINE", binary))).collect()
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
-    }
-
-    fn install_in(&mut self, folder: &str) {
-        fs::create_dir(self.path(folder)).unwrap();
-        self.binary = self.path(folder).canonicalize().unwrap().join("redline");
-        fs::hard_link(REDLINE, &self.binary).unwrap();
-    }
-
-    fn command(&self, program: &Path) -> Command {
-        let mut command = Command::new(program);
-        command.env_clear().env("HOME", self.folder.path()).envs(self.variables.clone());
-        // SAFETY: setsid is async-signal-safe. It keeps questions off the developer's terminal.
-        unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-        command
-    }
-
-    /// Returns all that was printed.
-    #[track_caller]
-    fn setup(&self, args: &str, code: i32) -> String {
-        let mut command = self.command(&self.binary);
-        let output = command.arg("setup").args(args.split(' ')).stdin(Stdio::null()).output().unwrap();
-        let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert_eq!(output.status.code(), Some(code), "{printed}");
-        assert!(!printed.contains("SECRET"), "{printed}");
-        printed
-    }
-
-    /// Every text file but setup's own receipts.
-    fn files(&self) -> BTreeMap<String, String> {
-        let entries = ignore::WalkBuilder::new(self.folder.path()).standard_filters(false).build().flatten();
-        let files = entries.filter_map(|entry| {
-            let name = entry.path().strip_prefix(self.folder.path()).ok()?.to_str()?;
-            Some((name.to_owned(), fs::read_to_string(entry.path()).ok()?))
-        });
-        files.filter(|(name, _)| !name.starts_with(".redline/")).collect()
-    }
-
-    fn json(&self, name: &str) -> Value {
-        serde_json::from_str(&self.files()[name]).unwrap()
-    }
-}
-
-/// Setup turns `before` into `after`, and a second run changes nothing.
-#[track_caller]
-fn check_change(args: &str, before: Files, after: Files) -> Home {
-    let home = Home::with(before);
-    home.setup(&format!("{args} --yes"), 0);
-    assert_eq!(home.files(), home.expand(after));
-    assert!(home.setup(&format!("{args} --yes"), 0).contains("already set up"));
-    assert_eq!(home.files(), home.expand(after));
-    home
-}
-
-/// As `check_change`, and `--remove` brings back every byte.
-#[track_caller]
-fn check_round_trip(args: &str, before: Files, after: Files) {
-    let home = check_change(args, before, after);
-    let remove = format!("{} --remove --yes", args.split(' ').next().unwrap());
-    home.setup(&remove, 0);
-    assert_eq!(home.files(), home.expand(before));
-    assert!(home.setup(&remove, 0).contains("Nothing to remove"));
-}
-
-#[track_caller]
-fn check_refused(agent: &str, file: &str, text: &str, reason: &str) {
-    let home = Home::with(&[(file, text)]);
-    let printed = home.setup(&format!("{agent} --yes"), 1);
-    assert!([reason, file, "run this again"].iter().all(|part| printed.contains(part)), "{printed}");
-    assert_eq!(home.files(), home.expand(&[(file, text)]));
-}
 
 const CODEX_ENTRY: &str = r#"[mcp_servers.redline]
 command = "REDLINE"

@@ -1,0 +1,11 @@
+//! The editors. What each needs from `editors/` is built into the binary.
+
+mod helix;
+mod neovim;
+mod vscode;
+mod zed;
+
+pub use helix::Helix;
+pub use neovim::Neovim;
+pub use vscode::VsCode;
+pub use zed::Zed;

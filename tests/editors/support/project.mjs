@@ -1,0 +1,96 @@
+// A scratch workspace with an empty home folder, and the official MCP client on it.
+
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+export const repository = fileURLToPath(new URL("../../..", import.meta.url));
+export const redline = path.join(process.env.CARGO_TARGET_DIR ?? path.join(repository, "target"), "debug/redline");
+
+/** The folder that `run` installed `name` in. */
+export function installed(name) {
+  const prefix = path.join(process.env.REDLINE_EDITORS ?? "", name);
+  if (!fs.existsSync(prefix)) throw new Error(`${name} is not installed: use tests/editors/run`);
+  return prefix;
+}
+
+/** Polls until `probe` gives something truthy, and returns that. `what` may be a function. */
+export async function until(what, probe, seconds = 60) {
+  for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline; await sleep(50)) {
+    const found = await probe();
+    if (found) return found;
+  }
+  throw new Error(`never happened: ${typeof what === "function" ? await what() : what}`);
+}
+
+export class Project {
+  #cleanups = [];
+
+  /** `programs` are the names that `installed` takes, to put on PATH. All is cleaned up after the test `t`. */
+  constructor(t, files = {}, programs = []) {
+    this.base = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "redline-")));
+    this.root = path.join(this.base, "project");
+    this.home = path.join(this.base, "home");
+    [this.root, this.home].forEach((folder) => fs.mkdirSync(folder));
+    const folders = [path.dirname(redline), ...programs.map((name) => path.join(installed(name), "bin")), process.env.PATH];
+    this.env = { HOME: this.home, PATH: folders.join(":"), LANG: "C.UTF-8", TERM: "xterm-256color", SHELL: "/bin/sh" };
+    Object.entries(files).forEach(([name, bytes]) => this.write(name, bytes));
+    t.after(async () => {
+      for (const cleanup of this.#cleanups.reverse()) await cleanup();
+      fs.rmSync(this.base, { recursive: true, force: true, maxRetries: 20 });
+    });
+  }
+
+  /** Runs `cleanup` before the folders go, last added first. */
+  defer(cleanup) {
+    this.#cleanups.push(cleanup);
+  }
+
+  path(name) {
+    return path.join(this.root, name);
+  }
+
+  write(name, bytes) {
+    fs.mkdirSync(path.dirname(this.path(name)), { recursive: true });
+    fs.writeFileSync(this.path(name), bytes);
+  }
+
+  /** A BOM stays, as U+FEFF. */
+  read(name) {
+    return fs.readFileSync(this.path(name), "utf8");
+  }
+
+  /** Every file and folder in the workspace. */
+  list() {
+    return fs.readdirSync(this.root, { recursive: true }).sort();
+  }
+
+  run(program, args, options = {}) {
+    return execFileSync(program, args, { cwd: this.root, env: this.env, encoding: "utf8", ...options });
+  }
+
+  /** Waits until an editor's server can be reached for this workspace. */
+  editorRunning() {
+    const cards = path.join(this.home, ".redline/editors");
+    return until("a running editor", () => fs.existsSync(cards) && fs.readdirSync(cards).some((name) => name.endsWith(".json")));
+  }
+
+  /** `call(tool, arguments)` resolves to the outcome, and `read(name)` to the text. */
+  async agent(...flags) {
+    const client = new Client({ name: "editor-tests", version: "1" });
+    await client.connect(new StdioClientTransport({ command: redline, args: ["mcp", ...flags], cwd: this.root, env: { HOME: this.home } }));
+    this.defer(() => client.close());
+    const callTool = (name, args) => client.callTool({ name, arguments: args }, undefined, { timeout: 300_000 });
+    return {
+      client,
+      call: async (name, args) => (await callTool(name, args)).structuredContent,
+      read: async (name) => (await callTool("read_file", { path: name })).content[0].text,
+    };
+  }
+}
