@@ -16,6 +16,7 @@ use crate::text::words::visible;
 use crate::tools::Call;
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
     #[command(flatten)]
     pub root: Root,

@@ -88,7 +88,7 @@ impl Server {
         actions
     }
 
-    /// Offered on the line of the change, and on any line that still has the old text.
+    /// Offered on a line that has the old or the new text.
     fn repeat_actions(
         &self,
         target: &Target,
@@ -97,11 +97,11 @@ impl Server {
         change: &Substitution,
         cursor: usize,
     ) -> Vec<Value> {
-        let line = lines::start(text, cursor)..lines::next_start(text, cursor);
-        if !line.contains(&change.at.start) && places(&text[line], &change.old, true).next().is_none() {
+        let Substitution { old, new, .. } = change;
+        let line = &text[lines::start(text, cursor)..lines::next_start(text, cursor)];
+        if places(line, new, false).chain(places(line, old, true)).next().is_none() {
             return Vec::new();
         }
-        let Substitution { old, new, .. } = change;
         let mut actions = Vec::new();
         let count = repeats(text, change).count();
         if count > 0 {
