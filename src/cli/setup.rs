@@ -22,6 +22,9 @@ pub struct Args {
     /// Also turn off the agent's built-in edit tools, so that it edits through redline
     #[arg(long, conflicts_with = "remove")]
     no_builtin_edits: bool,
+    /// Also add Helix keys to review, accept and reject a proposal
+    #[arg(long, conflicts_with = "remove")]
+    keys: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -63,6 +66,9 @@ fn make_offer(args: &Args, offer: &Offer) -> Result<()> {
             "--no-builtin-edits",
             format!("turn off {title}'s built-in edit tools, which models prefer and redline cannot review"),
         ),
+        Extra::Keys => {
+            (args.keys, "--keys", format!("add {title} keys to review, accept and reject a proposal"))
+        }
     };
     if has_changes(&offer.steps) {
         if is_given || !args.yes {
@@ -93,6 +99,7 @@ fn has_changes(steps: &[Step]) -> bool {
 fn show(steps: &[Step]) {
     for step in steps {
         match step {
+            Step::File(change) if change.is_own => println!("{} {}", change.verb(), change.path.display()),
             Step::File(change) => {
                 let (old, new) = &change.shown;
                 let hidden =

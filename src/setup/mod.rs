@@ -98,4 +98,5 @@ pub struct Offer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extra {
     NoBuiltinEdits,
+    Keys,
 }

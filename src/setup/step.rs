@@ -29,13 +29,17 @@ impl Step {
                 path.display()
             )));
         }
-        Ok(FileChange::new(path, old, Some(text.into())).map(Self::File))
+        Ok(FileChange::new(path, old, Some(text.into())).map(Self::own))
     }
 
-    /// Removes what `write_own` wrote.
+    /// Removes what `write_own` wrote, and the folders that this empties in one named `redline`.
     pub fn remove_own(path: PathBuf, text: &str) -> Result<Option<Self>> {
         let old = read(&path)?.filter(|old| same_first_line(old, text));
-        Ok(FileChange::new(path, old, None).map(Self::File))
+        Ok(FileChange::new(path, old, None).map(Self::own))
+    }
+
+    fn own(change: FileChange) -> Self {
+        Self::File(FileChange { is_own: true, ..change })
     }
 
     pub fn apply(&self) -> Result<()> {
@@ -60,6 +64,8 @@ pub struct FileChange {
     pub path: PathBuf,
     old: Option<String>,
     new: Option<String>,
+    /// The whole file is redline's, so its name says enough.
+    pub is_own: bool,
     /// The two texts as they may be printed.
     pub shown: (String, String),
     /// Bookkeeping that is written once the change is made.
@@ -69,7 +75,7 @@ pub struct FileChange {
 impl FileChange {
     pub(super) fn new(path: PathBuf, old: Option<String>, new: Option<String>) -> Option<Self> {
         let shown = (old.clone().unwrap_or_default(), new.clone().unwrap_or_default());
-        (old != new).then_some(Self { path, old, new, shown, receipt: None })
+        (old != new).then_some(Self { path, old, new, is_own: false, shown, receipt: None })
     }
 
     pub fn verb(&self) -> &'static str {
@@ -94,7 +100,12 @@ impl FileChange {
         self.check_current()?;
         let failed = |error| io_failure("write", self.path.display(), &error);
         match &self.new {
-            None => fs::remove_file(&self.path).map_err(failed)?,
+            None => {
+                fs::remove_file(&self.path).map_err(failed)?;
+                if self.is_own {
+                    remove_emptied_folders(&self.path);
+                }
+            }
             Some(text) => {
                 if self.old.is_none() {
                     create_private(&self.path).map_err(failed)?;
@@ -123,6 +134,14 @@ fn create_private(path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.append(true).create(true).open(path).map(drop)
+}
+
+fn remove_emptied_folders(file: &Path) {
+    for folder in file.ancestors().skip(1) {
+        if !folder.iter().any(|name| name == "redline") || fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
 }
 
 fn same_first_line(a: &str, b: &str) -> bool {
