@@ -29,12 +29,15 @@ pub fn diagnostic(line: usize, is_error: bool, message: &str) -> Value {
 }
 
 impl Server {
-    fn show_message(&self, level: u8, text: &str) {
+    /// The first line of `text`, in a form that the editor shows and does not act on.
+    fn as_message(&self, text: &str) -> String {
         let line = visible(text.lines().next().unwrap_or_default());
-        self.peer.notify(
-            "window/showMessage",
-            json!({ "type": level, "message": shortened(&line, self.profile.message_chars - 1) }),
-        );
+        let line = shortened(&line, self.profile.message_chars - 1);
+        if self.profile.links_in_messages { line.replace("](", "] (") } else { line.into() }
+    }
+
+    fn show_message(&self, level: u8, text: &str) {
+        self.peer.notify("window/showMessage", json!({ "type": level, "message": self.as_message(text) }));
     }
 
     pub fn say(&self, text: &str) {
@@ -71,8 +74,13 @@ impl Server {
         let (server, ticket) = (self.clone(), ticket.clone());
         if ticket.caller == Caller::Terminal {
             tokio::spawn(async move { server.show_or_say(&ticket).await });
-        } else if self.profile.is_zed {
-            let prompt = json!({ "type": INFO, "message": format!("Waiting for review: {}", super::views::as_code(&headline)), "actions": [{ "title": "Review" }] });
+        } else if self.profile.announces_by_prompt {
+            let headline = if self.profile.is_zed {
+                super::views::as_code(&headline)
+            } else {
+                self.as_message(&headline)
+            };
+            let prompt = json!({ "type": INFO, "message": format!("To review: {headline}"), "actions": [{ "title": "Review" }] });
             tokio::spawn(async move {
                 if server
                     .peer

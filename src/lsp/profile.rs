@@ -39,8 +39,12 @@ pub struct Profile {
     pub version_of_closed: Option<i32>,
     /// Helix 25.07 and Zed 0.226 show no error of a command, and announce only files of listed languages.
     pub hides_errors_and_files: bool,
-    /// Zed 0.226 has no `showDocument`, closes and reopens documents at will, and shows prompts that block nothing.
+    /// Zed 0.226 has no `showDocument`, closes and reopens documents at will, and renders prompts as Markdown.
     pub is_zed: bool,
+    /// Its prompts block nothing, and are the handiest way to a review.
+    pub announces_by_prompt: bool,
+    /// VS Code 1.114 and Zed turn `[text](command:...)` in a message into a live link.
+    pub links_in_messages: bool,
     pub saves_by_colon_w: bool,
     /// What is wrong with the options, for the person.
     pub complaint: Option<String>,
@@ -119,6 +123,8 @@ impl Profile {
             version_of_closed: is_helix.then_some(0),
             hides_errors_and_files: is_helix || is_zed,
             is_zed,
+            announces_by_prompt: is_zed || (is_vs_code && has_plugin),
+            links_in_messages: is_vs_code || is_zed,
             saves_by_colon_w: is_neovim || is_helix,
             complaint,
         }

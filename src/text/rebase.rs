@@ -23,7 +23,7 @@ pub fn rebase(base: &str, edits: &Edits, current: &str) -> Result<Rebased, Clash
         return Ok(Rebased { edits: edits.clone(), partly_there: false });
     }
     let (base_lf, view) = (to_lf(base), LfView::new(current));
-    let ours = if base_lf.len() == base.len() && !edits.inserted().contains('\r') {
+    let ours = if !base.contains('\r') && !edits.inserted().contains('\r') {
         hunks::whole_lines(base, edits)
     } else {
         diff::between(&base_lf, &to_lf(&edits.apply(base)))

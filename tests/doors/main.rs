@@ -2,4 +2,16 @@
 
 mod support;
 
+mod actions;
+mod agents;
 mod cases;
+mod command_line;
+mod disk;
+mod documents;
+mod file_review;
+mod finding_editors;
+mod limits;
+mod load;
+mod other_reviews;
+mod properties;
+mod undo;

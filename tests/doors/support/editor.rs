@@ -350,13 +350,20 @@ impl Editor {
         self.document(name).text.clone()
     }
 
-    /// Replaces the first `old`, and does not report it yet.
-    pub fn type_unsent(&mut self, name: impl AsRef<Path>, old: &str, new: &str) {
+    /// Does not report it yet.
+    pub fn type_at(&mut self, name: impl AsRef<Path>, bytes: std::ops::Range<usize>, new: &str) {
         let path = self.root.join(name);
         let document = self.documents.get_mut(&path).unwrap();
-        self.unsent.entry(path).or_default().push(json!({ "range": document.range_of(old), "text": new }));
-        document.text = document.text.replacen(old, new, 1);
+        let range = json!({ "start": document.position(bytes.start), "end": document.position(bytes.end) });
+        self.unsent.entry(path).or_default().push(json!({ "range": range, "text": new }));
+        document.text.replace_range(bytes, new);
         document.version += 2;
+    }
+
+    /// Replaces the first `old`, and does not report it yet.
+    pub fn type_unsent(&mut self, name: impl AsRef<Path>, old: &str, new: &str) {
+        let at = self.text(&name).find(old).unwrap_or_else(|| panic!("no {old:?} in {:?}", self.text(&name)));
+        self.type_at(name, at..at + old.len(), new);
     }
 
     pub fn type_over(&mut self, name: impl AsRef<Path>, old: &str, new: &str) {

@@ -202,3 +202,8 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 pub fn numbered(count: usize) -> String {
     (1..=count).map(|number| format!("line {number}\n")).collect()
 }
+
+/// Changes lines 2 and 20 of a `numbered` file `a`.
+pub fn two_hunks() -> Value {
+    with(search("a", "line (2|20)$", "new $1"), json!({ "use_regex": true, "multiline": true }))
+}

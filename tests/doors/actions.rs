@@ -1,0 +1,166 @@
+//! Code actions that edit.
+
+use serde_json::{Value, json};
+
+use crate::support::document::{PERSONAS, Persona};
+use crate::support::editor::Editor;
+use crate::support::*;
+
+const SOURCE: &str = "let count = 0;\ncount += counter;\nreturn (count);\n// end\n";
+
+fn editing(persona: Persona) -> (Project, Editor) {
+    let project = Project::new(&[("a", SOURCE), ("b", "count recount\r\n")]);
+    let mut editor = Editor::start(&project, persona, "file");
+    editor.open("a");
+    (project, editor)
+}
+
+fn titles(actions: &[Value]) -> Vec<&str> {
+    actions.iter().map(|action| action["title"].as_str().unwrap()).collect()
+}
+
+/// The first line goes through each of `steps`, as a change of just what differs.
+fn type_steps(editor: &mut Editor, steps: &[&str]) {
+    for step in steps {
+        let text = editor.text("a");
+        let line = text.lines().next().unwrap();
+        let head = line.bytes().zip(step.bytes()).take_while(|(a, b)| a == b).count();
+        let tail =
+            line[head..].bytes().rev().zip(step[head..].bytes().rev()).take_while(|(a, b)| a == b).count();
+        editor.type_at("a", head..line.len() - tail, &step[head..step.len() - tail]);
+        editor.flush();
+    }
+}
+
+#[test]
+fn a_change_is_offered_again_however_it_was_typed() {
+    let ways: [(&[&str], &str); 4] = [
+        (
+            &["let  = 0;", "let t = 0;", "let to = 0;", "let tox = 0;", "let to = 0;", "let total = 0;"],
+            "total",
+        ),
+        (&["let coun = 0;", "let cou = 0;", "let co = 0;", "let cost = 0;"], "cost"),
+        (&["let counts = 0;", "let mycounts = 0;"], "mycounts"),
+        (&["let count = 1;", "let self.n = 1;"], "self.n"),
+    ];
+    for ((steps, new), persona) in ways.into_iter().zip(PERSONAS) {
+        for is_full_sync in [false, true] {
+            let (_project, mut editor) = editing(persona);
+            match is_full_sync {
+                true => {
+                    steps.iter().for_each(|step| editor.retype("a", &SOURCE.replace("let count = 0;", step)))
+                }
+                false => type_steps(&mut editor, steps),
+            }
+            let actions = editor.actions("a", "let");
+            assert_eq!(
+                titles(&actions),
+                [
+                    format!("Replace 2 more `count` with `{new}` in this file"),
+                    format!("Replace `count` with `{new}` in the workspace")
+                ]
+            );
+            assert!(
+                actions.iter().all(|action| action["kind"] == "refactor.rewrite")
+                    && actions[0]["edit"].is_null()
+            );
+            editor.pick(&actions, "Replace 2 more");
+            assert_eq!(
+                editor.text("a"),
+                format!("{}\n{new} += counter;\nreturn ({new});\n// end\n", steps.last().unwrap())
+            );
+            assert_eq!(
+                titles(&editor.actions("a", "let")),
+                [format!("Replace `count` with `{new}` in the workspace")]
+            );
+        }
+    }
+}
+
+#[test]
+fn a_client_that_cannot_resolve_gets_the_edit_at_once() {
+    let project = Project::new(&[("a", SOURCE)]);
+    let mut editor = Editor::start_with(&project, Persona::Helix, |params| {
+        params["capabilities"]["textDocument"] = json!({})
+    });
+    editor.open("a");
+    editor.type_over("a", "count", "n");
+    assert_eq!(
+        editor.actions("a", "let")[0]["edit"]["documentChanges"][0]["edits"].as_array().unwrap().len(),
+        2
+    );
+}
+
+#[test]
+fn an_action_for_an_older_text_is_not_resolved() {
+    let (_project, mut editor) = editing(Persona::Helix);
+    editor.type_over("a", "count", "n");
+    let action = editor.actions("a", "let").remove(0);
+    editor.type_over("a", "n =", "no =");
+    assert_eq!(editor.request("codeAction/resolve", action)["error"]["code"], -32801);
+}
+
+#[test]
+fn the_workspace_action_opens_a_review() {
+    let (project, mut editor) = editing(Persona::Helix);
+    editor.type_over("a", "count", "total");
+    assert_ends(&editor.choose("a", "let", "Replace `count`"), "pending");
+    let sheet = editor.next_shown();
+    editor.choose(sheet, "#", "Accept all");
+    assert_eq!(
+        (project.read("b").as_str(), editor.text("a").matches("total").count()),
+        ("total recount\r\n", 3)
+    );
+}
+
+#[test]
+fn nothing_is_offered_where_there_is_nothing_to_do() {
+    let (project, mut editor) = editing(Persona::Helix);
+    let (cursor, word) = (editor.document("a").range_of("c"), editor.document("a").range_of("count"));
+    assert!(editor.actions_in("a", cursor, json!({})).is_empty());
+    assert!(editor.actions_in("a", word.clone(), json!({ "only": ["quickfix", "refactor.re"] })).is_empty());
+    assert_eq!(editor.actions_in("a", word.clone(), json!({ "only": ["refactor"] })).len(), 2);
+    type_steps(&mut editor, &["let count = 0; n", "let count = 0; new"]);
+    assert!(editor.actions("a", "let").is_empty());
+    editor.type_over("a", "count", "total");
+    assert!(editor.actions("a", "// end").is_empty());
+    project.write(".redlineignore", "a\n");
+    assert!(editor.actions_in("a", word, json!({})).is_empty());
+}
+
+#[test]
+fn a_selection_is_replaced_with_text_typed_once() {
+    let (project, mut editor) = editing(Persona::Helix);
+    let actions = editor.actions_in("a", editor.document("a").range_of("count"), json!({}));
+    assert_eq!(
+        titles(&actions),
+        ["Replace 3 occurrences of `count` in this file…", "Replace `count` in the workspace…"]
+    );
+    editor.pick(&actions, "Replace `count`");
+    let form = editor.next_shown();
+    assert_ends(&editor.choose(&form, "#", "Accept all"), "invalid_parameter");
+    editor.type_over(&form, "+count\n", "+$1\n+two\n");
+    editor.type_over(&form, " a:2:1: count += counter;\n", "");
+    let outcome = editor.choose(&form, "#", "Accept all");
+    assert_eq!(outcome["summary"], "Replaced 3 occurrences in 2 files");
+    assert_eq!(editor.text("a"), "let $1\ntwo = 0;\ncount += counter;\nreturn ($1\ntwo);\n// end\n");
+    assert_eq!(project.read("b"), "$1\r\ntwo recount\r\n");
+}
+
+#[test]
+fn a_selected_call_can_be_run() {
+    let json = search("b", "recount", "x").to_string();
+    for call in [
+        json.as_str(),
+        "<search_and_replace>\n<path>b</path><search>recount</search><replace>x</replace>\n</search_and_replace>\n",
+    ] {
+        let (project, mut editor) = editing(Persona::Helix);
+        editor.open_as("chat", &format!("Try this:\n{call}"));
+        let actions = editor.actions_in("chat", editor.document("chat").range_of(call), json!({}));
+        assert_eq!(titles(&actions), ["Run search_and_replace on b"]);
+        editor.pick(&actions, "Run");
+        let sheet = editor.next_shown();
+        editor.choose(sheet, "#", "Accept all");
+        assert_eq!(project.read("b"), "count x\r\n");
+    }
+}
