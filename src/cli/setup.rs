@@ -39,15 +39,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
             return Ok(ExitCode::from(super::EXIT_REJECTED));
         }
         apply(&steps)?;
-        if args.remove {
-            println!("Removed redline from {title}.");
-        } else {
-            println!("{title} is set up. Restart it if it is running.");
-        }
-    } else if args.remove {
-        println!("Nothing to remove: {title} is not set up.");
-    } else {
-        println!("Nothing to change: {title} is already set up.");
+    }
+    match (args.remove, has_changes(&steps)) {
+        _ if steps.iter().any(|step| matches!(step, Step::Todo(_))) => println!("To finish:"),
+        (true, true) => println!("Removed redline from {title}."),
+        (false, true) => println!("{title} is set up. Restart it if it is running."),
+        (true, false) => println!("Nothing to remove: {title} is not set up."),
+        (false, false) => println!("Nothing to change: {title} is already set up."),
     }
     print_manual(&steps);
     if !args.remove
@@ -93,7 +91,7 @@ fn ask_if_possible(question: &str) -> Result<bool> {
 }
 
 fn has_changes(steps: &[Step]) -> bool {
-    steps.iter().any(|step| !matches!(step, Step::Manual(_)))
+    steps.iter().any(|step| !matches!(step, Step::Todo(_) | Step::Manual(_)))
 }
 
 fn show(steps: &[Step]) {
@@ -115,7 +113,8 @@ fn show(steps: &[Step]) {
                     shell_words::join(args)
                 );
             }
-            Step::Manual(_) => {}
+            Step::RemoveFolder(path) => println!("Remove {}", path.display()),
+            Step::Todo(_) | Step::Manual(_) => {}
         }
     }
 }
@@ -128,7 +127,7 @@ fn apply(steps: &[Step]) -> Result<()> {
 
 fn print_manual(steps: &[Step]) {
     for step in steps {
-        if let Step::Manual(text) = step {
+        if let Step::Todo(text) | Step::Manual(text) = step {
             println!("{text}");
         }
     }

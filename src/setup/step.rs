@@ -14,7 +14,11 @@ pub enum Step {
         program: PathBuf,
         args: Vec<String>,
     },
-    /// What only the user can do, or should know.
+    /// A folder that is redline's alone, with all that it holds.
+    RemoveFolder(PathBuf),
+    /// What only the user can do, and without which the work is not done.
+    Todo(String),
+    /// What the user should know, or may do.
     Manual(String),
 }
 
@@ -38,7 +42,7 @@ impl Step {
         Ok(FileChange::new(path, old, None).map(Self::own))
     }
 
-    fn own(change: FileChange) -> Self {
+    pub(super) fn own(change: FileChange) -> Self {
         Self::File(FileChange { is_own: true, ..change })
     }
 
@@ -46,7 +50,10 @@ impl Step {
         match self {
             Self::File(change) => change.apply(),
             Self::Run { program, args } => run(program, args),
-            Self::Manual(_) => Ok(()),
+            Self::RemoveFolder(path) => {
+                fs::remove_dir_all(path).map_err(|error| io_failure("remove", path.display(), &error))
+            }
+            Self::Todo(_) | Self::Manual(_) => Ok(()),
         }
     }
 
@@ -54,7 +61,7 @@ impl Step {
     pub fn check_current(&self) -> Result<()> {
         match self {
             Self::File(change) => change.check_current(),
-            Self::Run { .. } | Self::Manual(_) => Ok(()),
+            Self::Run { .. } | Self::RemoveFolder(_) | Self::Todo(_) | Self::Manual(_) => Ok(()),
         }
     }
 }
