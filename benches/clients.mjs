@@ -1,0 +1,163 @@
+// Blocking JSON-RPC clients, so that Node's event loop is no part of a time.
+
+import { execFileSync, spawn } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+
+const target = process.env.CARGO_TARGET_DIR ?? path.join(import.meta.dirname, "../target");
+export const redline = path.join(target, "release/redline");
+export const filesystemServer = path.join(import.meta.dirname, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
+
+// On the disk that holds the build, as /tmp may be in memory.
+const scratch = fs.mkdtempSync(path.join(fs.realpathSync(target), "bench-"));
+export const root = path.join(scratch, "workspace");
+export const env = { PATH: process.env.PATH, HOME: path.join(scratch, "home") };
+process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
+
+/** Replaces the workspace, and leaves nothing for the disk to catch up on. @param {Record<string, string>} files */
+export function layOut(files) {
+  fs.rmSync(root, { recursive: true, force: true });
+  // Ends the search for ignore files above, such as the one that hides the build.
+  fs.mkdirSync(path.join(root, ".git"), { recursive: true });
+  for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
+    fs.writeFileSync(path.join(root, name), text);
+  }
+  execFileSync("sync", ["--file-system", root]);
+}
+
+/** @param {string} name */
+export const read = (name) => fs.readFileSync(path.join(root, name), "utf8");
+
+class Server {
+  #unread = Buffer.alloc(0);
+  #chunk = Buffer.alloc(1 << 20);
+  #id = 0;
+
+  /** @param {string[]} command */
+  constructor([program, ...args]) {
+    const pipes = fs.mkdtempSync(path.join(scratch, "pipes-"));
+    const names = ["in", "out"].map((name) => path.join(pipes, name));
+    execFileSync("mkfifo", names);
+    // Opened twice, as a Node server makes its own ends non-blocking.
+    const open = () => names.map((name) => fs.openSync(name, "r+"));
+    [this.input, this.output] = open();
+    const ends = open();
+    this.started = performance.now();
+    this.child = spawn(program, args, { cwd: root, env, stdio: [...ends, "ignore"] });
+    ends.forEach((end) => fs.closeSync(end));
+  }
+
+  /** Takes bytes up to and with `end`, or `end` bytes. @param {string | number} end */
+  take(end) {
+    const lengthIn = (/** @type {Buffer} */ bytes, before = 0) => {
+      if (typeof end === "number") return before + bytes.length >= end ? end : 0;
+      return bytes.includes(end) ? before + bytes.indexOf(end) + end.length : 0;
+    };
+    const parts = [this.#unread];
+    let [length, total] = [lengthIn(this.#unread), this.#unread.length];
+    while (!length) {
+      const part = Buffer.from(this.#chunk.subarray(0, fs.readSync(this.output, this.#chunk)));
+      parts.push(part);
+      length = lengthIn(part, total);
+      total += part.length;
+    }
+    const all = Buffer.concat(parts);
+    this.#unread = all.subarray(length);
+    return all.toString("utf8", 0, length);
+  }
+
+  /** @param {string} body */
+  frame(body) {
+    return `${body}\n`;
+  }
+
+  receive() {
+    return JSON.parse(this.take("\n"));
+  }
+
+  /** @param {object} message */
+  encode(message) {
+    return this.frame(JSON.stringify({ jsonrpc: "2.0", ...message }));
+  }
+
+  /** @param {object} message */
+  send(message) {
+    fs.writeFileSync(this.input, this.encode(message));
+  }
+
+  /** @param {string} method @param {object} params @param {(message: any) => void} [serve] @returns {any} */
+  request(method, params, serve) {
+    const id = ++this.#id;
+    this.send({ id, method, params });
+    for (;;) {
+      const message = this.receive();
+      if (message.id === id && !message.method) return message.result ?? message.error?.data;
+      serve?.(message);
+    }
+  }
+
+  /** @param {"VmRSS" | "VmHWM"} field */
+  megabytes(field) {
+    return Number(fs.readFileSync(`/proc/${this.child.pid}/status`, "utf8").split(`${field}:`)[1].split("kB")[0]) / 1024;
+  }
+
+  stop() {
+    this.child.kill("SIGKILL");
+    this.child.unref();
+    [this.input, this.output].forEach((pipe) => fs.closeSync(pipe));
+  }
+}
+
+export class Mcp extends Server {
+  constructor(command = [redline, "mcp", "--yes"]) {
+    super(command);
+    this.request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "benchmark", version: "1" } });
+    this.firstAnswer = performance.now() - this.started;
+    this.send({ method: "notifications/initialized" });
+  }
+
+  /** @param {string} name @param {object} args */
+  call(name, args) {
+    return this.request("tools/call", { name, arguments: args });
+  }
+}
+
+export class Lsp extends Server {
+  constructor() {
+    super([redline, "lsp"]);
+    const capabilities = { workspace: { applyEdit: true }, textDocument: { codeAction: { dataSupport: true, resolveSupport: { properties: ["edit"] } } } };
+    this.request("initialize", { rootUri: pathToFileURL(root), capabilities });
+    this.send({ method: "initialized", params: {} });
+  }
+
+  /** @param {string} body */
+  frame(body) {
+    return `Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`;
+  }
+
+  receive() {
+    return JSON.parse(this.take(Number(this.take("\r\n\r\n").split(":")[1])));
+  }
+
+  /** @param {string} name */
+  open(name) {
+    const uri = pathToFileURL(path.join(root, name)).href;
+    this.send({ method: "textDocument/didOpen", params: { textDocument: { uri, languageId: "text", version: 1, text: read(name) } } });
+    this.sync();
+    return uri;
+  }
+
+  sync() {
+    this.request("textDocument/hover", {});
+  }
+
+  /** @param {string} command @param {unknown[]} args */
+  command(command, args) {
+    const show = (/** @type {any} */ message) => {
+      if (message.method === "window/showDocument") this.send({ id: message.id, result: { success: true } });
+    };
+    return this.request("workspace/executeCommand", { command, arguments: args }, show);
+  }
+}

@@ -1,0 +1,5 @@
+import { againstPeers } from "./peers.mjs";
+import { scaling } from "./scaling.mjs";
+
+await againstPeers();
+await scaling();
