@@ -1,6 +1,7 @@
 //! The command line.
 
 mod call;
+mod decided;
 mod doctor;
 mod edit;
 mod prompt;
@@ -66,6 +67,9 @@ enum Command {
     Setup(setup::Args),
     /// Show the running editors, which one a path reaches, and what is misconfigured
     Doctor(doctor::Args),
+    /// Print the buffer that Helix's accept or reject key may close
+    #[command(hide = true)]
+    Decided,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the man page, or write one for each command into a folder
@@ -146,6 +150,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Mcp { root, yes, wait } => {
             block_on(crate::mcp::serve(root.absolute()?, approval(yes), wait.wait))
         }
+        Command::Decided => block_on(decided::run()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "redline", &mut script);

@@ -11,6 +11,7 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::sync::RwLock;
 
 use super::card::{self, Card};
+use super::closing::Closing;
 use super::parting;
 use super::socket::{Socket, Stream};
 use super::wire::{self, Ask, Listed, OpenFile, Probe, Reply};
@@ -26,6 +27,7 @@ pub struct Listener {
     last_used: AtomicU64,
     /// Held for reading by each ask until its reply is out.
     answering: RwLock<()>,
+    pub closing: Closing,
     _alive: File,
 }
 
@@ -50,6 +52,7 @@ impl Listener {
             card: card.into(),
             last_used: 0.into(),
             answering: RwLock::default(),
+            closing: Closing::default(),
             _alive,
         });
         listener.mark_used();
@@ -191,6 +194,7 @@ impl Listener {
                         .collect(),
                 ))
             }
+            Ask::Decided => Ok(Reply::Decided(self.closing.buffer().await)),
             Ask::Show { id } => {
                 let (_, plan) = session.desk.find_waiting(&id)?;
                 Ok(Reply::Offer(off_thread(move || Offer::new(&plan.proposal)).await?))

@@ -1,6 +1,7 @@
 //! Finds the running editor that holds a file, and talks to its server over a local socket.
 
 mod card;
+mod closing;
 mod connection;
 mod dispatcher;
 mod listener;

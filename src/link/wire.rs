@@ -47,6 +47,8 @@ pub enum Ask {
         id: String,
         answer: Answer,
     },
+    /// Which buffer the key that was just pressed may close.
+    Decided,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -58,6 +60,7 @@ pub enum Reply {
     Reading(Reading),
     Waiting(Vec<Listed>),
     Offer(Offer),
+    Decided(Option<PathBuf>),
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

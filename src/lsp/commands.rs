@@ -238,6 +238,8 @@ impl Server {
             return Err(Code::InvalidParameter
                 .because(format!("{command} takes a proposal's id as a string, or nothing.")));
         }
+        let is_key = first["close"] == true;
+        let closing = self.listener.as_ref().ok().filter(|_| is_key).map(|listener| listener.closing.begin());
         let (id, reason) = (text(first).or(text(&first["id"])), text(&first["reason"]).or(text(second)));
         let named = id
             .map(|id| {
@@ -245,14 +247,16 @@ impl Server {
             })
             .transpose()?;
         let named = named.map(|(ticket, _)| ticket);
-        let Some(ticket) = named.clone().or_else(|| self.last_shown()).filter(|_| command != REVIEW) else {
+        let in_view = if is_key && named.is_none() { self.only_open()? } else { self.last_shown() };
+        let Some(ticket) = named.clone().or(in_view).filter(|_| command != REVIEW) else {
+            drop(closing);
             match named.or_else(|| self.session.desk.waiting().into_iter().next()) {
                 Some(ticket) => self.show(&ticket).await?,
                 None => self.say("No proposal is waiting."),
             }
             return Ok(None);
         };
-        let decided = self.decide_in_view(&ticket, command == ACCEPT, reason);
+        let decided = self.decide_and_close(&ticket, command == ACCEPT, reason, closing);
         tokio::time::timeout(LONGEST_ANSWER, decided)
             .await
             .unwrap_or_else(|_| Ok(Outcome::pending(&ticket)))

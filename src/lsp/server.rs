@@ -29,7 +29,7 @@ pub struct Server {
     pub mistakes: Mistakes,
     pub running: Running,
     pub last_close: Mutex<Option<Instant>>,
-    listener: std::io::Result<Arc<Listener>>,
+    pub listener: std::io::Result<Arc<Listener>>,
 }
 
 type Notified = fn(&Arc<Server>, Value);

@@ -10,6 +10,7 @@ mod disk;
 mod documents;
 mod file_review;
 mod finding_editors;
+mod keys;
 mod limits;
 mod load;
 mod other_reviews;

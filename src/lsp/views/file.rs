@@ -134,7 +134,7 @@ impl Server {
         })
     }
 
-    fn uri_of_file(&self, file: &ProposalFile) -> String {
+    pub(super) fn uri_of_file(&self, file: &ProposalFile) -> String {
         self.session
             .buffers
             .get(&file.path)

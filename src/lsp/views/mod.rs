@@ -6,7 +6,10 @@ mod folder;
 mod plugin;
 mod zed;
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
+
+use tokio::sync::oneshot;
 
 pub use self::files::{Form, ProposalFile};
 pub use self::zed::as_code;
@@ -14,6 +17,7 @@ pub use self::zed::as_code;
 use super::announce::Marks;
 use super::profile::View;
 use super::server::Server;
+use super::uri;
 use crate::failure::Result;
 use crate::review::Verdict;
 use crate::session::{Caller, Outcome, Plan, Ticket};
@@ -43,6 +47,19 @@ impl Server {
     pub fn last_shown(&self) -> Option<Arc<Ticket>> {
         let id = self.views.last_shown.lock().unwrap().clone()?;
         Some(self.session.desk.find_waiting(&id).ok()?.0)
+    }
+
+    /// The waiting proposal whose file is open. Of several, no editor says which one is in view.
+    pub fn only_open(&self) -> Result<Option<Arc<Ticket>>> {
+        let mut open =
+            self.session.buffers.paths().into_iter().filter_map(|path| {
+                Some(self.session.desk.find_waiting(&self.views.files.at(&path)?.id).ok()?.0)
+            });
+        match (open.next(), open.next()) {
+            (only, None) => Ok(only),
+            _ => Err(crate::failure::Code::InvalidParameter
+                .because("Several proposals are open. Decide this one with a code action.")),
+        }
     }
 
     /// Opens the review, and does not wait for a verdict.
@@ -96,6 +113,17 @@ impl Server {
         accepts: bool,
         reason: Option<String>,
     ) -> Result<Outcome> {
+        self.decide_and_close(ticket, accepts, reason, None).await
+    }
+
+    /// As `decide_in_view`. `closing` gets the path of the proposal's buffer once the verdict is taken.
+    pub async fn decide_and_close(
+        self: &Arc<Self>,
+        ticket: &Arc<Ticket>,
+        accepts: bool,
+        reason: Option<String>,
+        closing: Option<oneshot::Sender<PathBuf>>,
+    ) -> Result<Outcome> {
         let (_, plan) = self.session.desk.find_waiting(&ticket.id)?;
         let file = self.views.files.get(&ticket.id);
         let verdict = match &file {
@@ -108,6 +136,12 @@ impl Server {
             None => self.views.offers.draft_verdict(&plan.proposal)?,
         };
         self.session.decide(ticket, verdict.with_reason(reason));
+        // Helix applies no edit until it has this answer.
+        if let (Some(closing), Some(path)) =
+            (closing, file.as_ref().and_then(|file| uri::to_path(&self.uri_of_file(file))))
+        {
+            let _ = closing.send(path);
+        }
         let outcome = ticket.outcome().await;
         if let Some(file) = file {
             self.leave_file(&file, &plan, &outcome).await;
