@@ -1,18 +1,20 @@
 //! Edits a user's JSON or TOML config, and keeps the rest of it as written.
 //!
 //! A setting is named by its keys. In a list, a key picks the item that is that string or has it as
-//! its `name`: `["language", "rust", "language-servers"]`.
+//! its `name`: `["language", "rust", "language-servers"]`. Of several, it picks the last.
 
+mod block;
 mod json;
 mod mask;
 mod receipt;
-mod toml;
+pub(super) mod toml;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+pub use self::block::Block;
 use self::receipt::{Entry, Receipt};
 use super::step::read;
 use super::{FileChange, Machine, Step};
@@ -146,10 +148,49 @@ impl Config {
         Ok(())
     }
 
+    /// Replaces the generated tables at the head of the TOML list `list`. `plan` sees and edits the
+    /// file without them, and returns the new ones.
+    pub fn set_block(
+        &mut self,
+        list: &str,
+        plan: impl FnOnce(&mut Self) -> Result<Option<Block>>,
+    ) -> Result<()> {
+        let (old_text, old_value) = (self.text.clone(), self.value.clone());
+        self.load(block::take_out(&self.text).ok_or_else(|| {
+            Code::Conflict.because(format!(
+                "In {}, the part from `{}` to `{}` was edited. Move your changes below it, delete that part, then run this again.",
+                self.path.display(),
+                block::BEGIN,
+                block::END
+            ))
+        })?)?;
+        if let Some(block) = plan(self)? {
+            let text = block::put_in(&self.text, list, &block);
+            self.load(
+                text.ok_or_else(|| self.misshapen(&[list], &format!("written as [[{list}]] tables")))?,
+            )?;
+        }
+        // A block that is still right stays where and as the user has it.
+        if self.value == old_value { self.load(old_text) } else { Ok(()) }
+    }
+
+    pub fn has_block(&self) -> bool {
+        block::is_in(&self.text)
+    }
+
+    /// Lets the diff show a string of the user's that is no secret.
+    pub fn reveal(&mut self, string: &str) {
+        self.public.insert(string.into());
+    }
+
     /// The step that saves the edits, if there are any.
-    pub fn into_step(self) -> Option<Step> {
+    pub fn into_step(mut self) -> Option<Step> {
         let (bom, body) = split_bom(self.on_disk.as_deref());
         let view = LfView::new(body);
+        // toml_edit ends every file with a line break.
+        if !body.is_empty() && !body.ends_with('\n') && self.text.ends_with('\n') {
+            self.text.pop();
+        }
         if view.text() == self.text {
             return None;
         }
@@ -159,7 +200,7 @@ impl Config {
         } else {
             Some(format!("{bom}{}", view.rewrite(&self.text).apply(body)))
         };
-        let mask = |text| mask::hide_values(text, self.format, &self.public);
+        let mask = |text| block::folded(text, mask::hide_values(text, self.format, &self.public));
         let shown = (mask(view.text()), if new.is_some() { mask(&self.text) } else { String::new() });
         let mut change = FileChange::new(self.path, self.on_disk, new)?;
         change.shown = shown;
@@ -201,7 +242,7 @@ impl Config {
         for key in keys {
             let next = match value {
                 Value::Array(items) => {
-                    let index = items.iter().position(|item| name_of(item) == Some(key));
+                    let index = items.iter().rposition(|item| name_of(item) == Some(key));
                     index.map(|index| (Child::Index(index), &items[index]))
                 }
                 _ => value.get(key).map(|inner| (Child::Key(key), inner)),

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 use toml_edit::visit_mut::{VisitMut, visit_table_mut};
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, RawString, Table, Value};
+use toml_edit::{Array, ArrayOfTables, Document, DocumentMut, Item, RawString, Table, Value};
 
 use super::Child;
 
@@ -16,7 +16,36 @@ pub fn parse(text: &str) -> Result<Json, String> {
     Ok(to_json(&Value::InlineTable(document.into_table().into_inline_table())))
 }
 
-pub fn put(text: &str, route: &[Child], value: &Json) -> String {
+/// The whole lines of `text` that come before anything that is not TOML.
+pub fn valid_start(mut text: &str) -> &str {
+    while let Err(error) = Document::parse(text) {
+        let at = error.span().map_or(0, |span| span.start).min(text.len() - 1);
+        text = &text[..memchr::memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |end| end + 1)];
+    }
+    text
+}
+
+/// Where the first `[[list]]` starts, with the comment on it, or else the end of `text`. `None` for
+/// a list that is written inline.
+pub fn start_of_list(text: &str, list: &str) -> Option<usize> {
+    let document = Document::parse(text).expect("the text parsed before");
+    let Some(tables) = document.get(list) else { return Some(text.len()) };
+    let first = tables.as_array_of_tables()?.get(0)?;
+    let header = first.span()?.start;
+    let above = first.decor().prefix().and_then(RawString::span).map_or(header, |span| span.start);
+    Some(
+        text[above..header]
+            .rfind("\n\n")
+            .map_or_else(|| above + usize::from(text[above..].starts_with('\n')), |gap| above + gap + 2),
+    )
+}
+
+/// `table` under a `[[list]]` header, with a line for each value.
+pub fn table_of_list(list: &str, table: &Json) -> String {
+    format!("[[{list}]]\n{}", to_value(table).as_inline_table().cloned().unwrap_or_default().into_table())
+}
+
+pub(super) fn put(text: &str, route: &[Child], value: &Json) -> String {
     // A header at the end of the file would belong to the last table of a list.
     let in_list = route.iter().rev().skip(1).any(|child| matches!(child, Child::Index(_)));
     let mut document = edit(text, route, |parent, child| match (parent, child) {
@@ -43,7 +72,7 @@ pub fn put(text: &str, route: &[Child], value: &Json) -> String {
     document.to_string()
 }
 
-pub fn remove(text: &str, route: &[Child]) -> String {
+pub(super) fn remove(text: &str, route: &[Child]) -> String {
     let mut removed = None;
     let mut document = edit(text, route, |parent, child| {
         removed = match (parent, child) {
@@ -126,10 +155,10 @@ fn move_new_tables_last(document: &mut DocumentMut, was_empty: bool) {
     }
 }
 
-/// toml_edit drops a table together with the comments above its header.
+/// toml_edit drops a table together with the comments and blank lines above its header.
 fn keep_comments_above(removed: &Table, document: &mut DocumentMut) {
     let above = raw(removed.decor().prefix());
-    if !above.contains('#') {
+    if matches!(above.as_str(), "" | "\n") {
         return;
     }
     let comments = above.strip_suffix('\n').filter(|rest| rest.ends_with('\n')).unwrap_or(&above);
