@@ -1,0 +1,85 @@
+// The real Helix under tmux, set up as docs/helix.md says.
+
+import assert from "node:assert/strict";
+
+import { Project, redline, until } from "./support/project.mjs";
+import { Terminal } from "./support/terminal.mjs";
+
+const ANSWER = /No proposal is waiting|not supported for any language server/;
+const MENU_CHOICE = "7m\x1b[38;5;0m\x1b[48;5;15m";
+
+export class Helix extends Terminal {
+  /** A project whose home folder has had the setup, and nothing else. */
+  static project(t, files) {
+    const project = new Project(t, files, ["helix"]);
+    project.run(redline, ["setup", "helix", "--yes", "--keys"]);
+    return project;
+  }
+
+  /** Resolves once redline has answered from the buffer of `name`. */
+  static async open(project, name) {
+    const helix = new Helix(project, ["hx", "--", name], { columns: 140 });
+    await helix.isOn(name);
+    await project.editorRunning();
+    await until("an answer from redline", async () => {
+      await helix.press("Escape");
+      await until("an empty message line", () => !ANSWER.test(helix.screen()));
+      await helix.press("Space", "v");
+      await helix.shows(ANSWER);
+      return helix.screen().includes("No proposal is waiting");
+    });
+    return helix;
+  }
+
+  /** Waits for `text` in the status line, which names the current buffer. */
+  isOn(text) {
+    return until(() => `${text} in the status line of:\n${this.screen()}`, () => this.screen().split("\n").at(-3).includes(text));
+  }
+
+  /** Selects the next match of the regular expression `pattern`. */
+  select(pattern) {
+    return this.enter(`/${pattern}`);
+  }
+
+  /** Types `text` after `key`, which starts insert mode, and goes back to normal mode. */
+  async insert(key, text) {
+    await this.press(key);
+    await this.isOn("INS");
+    this.type(text);
+    await this.press("Escape");
+    await this.isOn("NOR");
+  }
+
+  async change(pattern, text) {
+    await this.select(pattern);
+    await this.insert("c", text);
+  }
+
+  /** Picks the code action whose title holds `title`. */
+  async action(title) {
+    // The proposal's header has such words too, but only the menu has a row in reverse video.
+    const highlighted = () => this.tmux("capture-pane", "-p", "-e").split("\n").find((row) => row.includes(MENU_CHOICE));
+    await this.press("Space", "a");
+    let row = await until(() => `a menu on:\n${this.screen()}`, highlighted);
+    for (const seen = new Set(); !row.includes(title); ) {
+      assert.ok(!seen.has(row), `no action ${title} on:\n${this.screen()}`);
+      seen.add(row);
+      const last = row;
+      await this.press("Down");
+      row = await until(() => `${title} on:\n${this.screen()}`, () => highlighted() !== last && highlighted());
+    }
+    await this.press("Enter");
+  }
+
+  /** Opens the oldest proposal, once it has been announced. */
+  async review(by = "key") {
+    await this.shows("To review: ");
+    await (by === "key" ? this.press("Space", "v") : this.action("Review: "));
+    await this.isOn(".diff");
+  }
+
+  /** `verdict` is `Accept` or `Reject`. */
+  decide(verdict, by = "key") {
+    return by === "key" ? this.press("Space", verdict === "Accept" ? "A" : "X") : this.action(`${verdict} all`);
+  }
+}

@@ -1,0 +1,144 @@
+// The review in a terminal, with stdin piped.
+
+import assert from "node:assert/strict";
+import test from "node:test";
+
+import { Helix } from "./helix.mjs";
+import { Project, redline } from "./support/project.mjs";
+import { Terminal } from "./support/terminal.mjs";
+
+const APPLY = "Apply? [y]es";
+
+class Command extends Terminal {
+  constructor(project, args, { input = "", variables = [] } = {}) {
+    const script = 'input=$1; shift; printf %s "$input" | "$@"; echo "exit code $?"; exec cat';
+    super(project, [...variables, "sh", "-c", script, "sh", input, redline, ...args], { columns: 140, rows: 100 });
+  }
+
+  /** Waits until `question` is the last thing on the screen, then answers it. */
+  async answer(question, text) {
+    const quoted = question.replace(/[.?[\]]/g, "\\$&");
+    await this.shows(new RegExp(`${quoted}.*[:\\]]\\s*$`));
+    await this.enter(text);
+  }
+
+  async exitCode() {
+    await this.shows(/exit code \d+/);
+    return Number(/exit code (\d+)/.exec(this.screen())[1]);
+  }
+}
+
+function write(project, content, variables) {
+  const call = { tool: "write_to_file", arguments: { path: "a.txt", content, line_count: content.split("\n").length - 1 } };
+  return new Command(project, ["call"], { input: JSON.stringify(call), variables });
+}
+
+test("y applies the change, whose changed words are marked in colour", async (t) => {
+  const project = new Project(t, { "a.txt": "\uFEFFthe quick fox\r\n" });
+  const command = write(project, "the slow fox\n");
+  await command.shows(APPLY);
+  const rows = command.tmux("capture-pane", "-p", "-e").replaceAll("\x1b", "ESC");
+  assert.match(rows, /ESC\[31m-.?the ESC\[7mquickESC\[0/);
+  assert.match(rows, /ESC\[32m\+.?the ESC\[7mslowESC\[0/);
+  assert.equal(project.read("a.txt"), "\uFEFFthe quick fox\r\n");
+  await command.answer(APPLY, "y");
+  assert.equal(await command.exitCode(), 0);
+  assert.equal(project.read("a.txt"), "\uFEFFthe slow fox\r\n");
+});
+
+test("a bare Enter decides nothing, and n rejects with its reason", async (t) => {
+  const project = new Project(t, { "a.txt": "one\n" });
+  const command = write(project, "two\n");
+  await command.answer(APPLY, "");
+  await command.shows("Type a letter");
+  await command.answer(APPLY, "n keep it odd");
+  assert.equal(await command.exitCode(), 3);
+  assert.match(command.screen(), /n keep it odd\n[^]*keep it odd/);
+  assert.equal(project.read("a.txt"), "one\n");
+});
+
+test("hunks are kept or dropped one by one", async (t) => {
+  const text = (...lines) => `${lines.join(`\n${"same\n".repeat(8)}`)}\n`;
+  const project = new Project(t, { "a.txt": text("a", "b", "c") });
+  const command = write(project, text("A", "B", "C"));
+  await command.answer(APPLY, "h");
+  for (const [index, answer] of ["y", "n", "y"].entries()) await command.answer(`Hunk ${index + 1} of 3`, answer);
+  assert.equal(await command.exitCode(), 0);
+  assert.equal(project.read("a.txt"), text("A", "b", "C"));
+});
+
+test("a bad edit in $EDITOR is kept for a second try, and saving is not accepting", async (t) => {
+  const project = new Project(t, { "a.txt": "one\ntwo\n" }, ["helix"]);
+  const command = write(project, "one\ndeux\n", ["EDITOR=hx"]);
+  const edit = async (pattern, text) => {
+    await command.answer(APPLY, "e");
+    await command.shows("NOR");
+    await command.enter(`/${pattern}`);
+    await command.press("c");
+    command.type(text);
+    await command.shows("INS");
+    await command.press("Escape");
+    await command.shows("NOR");
+    await command.enter(":write-quit");
+  };
+  await edit("\\+deux", "zwei");
+  await command.shows(/Line \d+: Start this line with \+.* Choose e to go on with your version/);
+  await edit("zwei", "+zwei!");
+  await command.shows("Apply your version?");
+  assert.equal(project.read("a.txt"), "one\ntwo\n");
+  await command.answer("Apply your version?", "y");
+  assert.equal(await command.exitCode(), 0);
+  assert.equal(project.read("a.txt"), "one\nzwei!\n");
+});
+
+test("control characters are shown and not obeyed", async (t) => {
+  const project = new Project(t, { "a.txt": "one\n" });
+  const content = "hidden\rshown\x1b[2J\x1b]2;title\x07\u202Eend\n";
+  const command = write(project, content);
+  await command.answer(APPLY, "y");
+  assert.equal(await command.exitCode(), 0);
+  assert.match(command.screen(), /-one\n\+hidden.+shown.+\[2J.+\]2;title.+end\n/);
+  assert.ok(!command.screen().includes("\u202E"));
+  assert.notEqual(command.tmux("display", "-p", "#{pane_title}").trim(), "title");
+  assert.equal(project.read("a.txt"), content);
+});
+
+test("sub changes several files, and undo asks before it reverts them", async (t) => {
+  const before = { "a.txt": "cat\n", "b/b.txt": "a cat\r\n", "c.txt": "cat, cat" };
+  const project = new Project(t, before);
+  const texts = () => Object.keys(before).map((name) => project.read(name));
+  const sub = new Command(project, ["sub", "cat", "dog"]);
+  await sub.shows(/a\.txt[^]*b\/b\.txt[^]*c\.txt/);
+  await sub.answer(APPLY, "h");
+  await sub.answer("Hunk 1 of 3", "n");
+  await sub.answer("Hunk 2 of 3", "a");
+  assert.equal(await sub.exitCode(), 0);
+  const after = ["cat\n", "a dog\r\n", "dog, dog"];
+  assert.deepEqual(texts(), after);
+
+  for (const [answer, code, expected] of [["", 3, after], ["y", 0, Object.values(before)]]) {
+    const undo = new Command(project, ["undo"], { input: "y\n" });
+    await undo.shows("-dog, dog");
+    await undo.answer("Undo ", answer);
+    assert.equal(await undo.exitCode(), code);
+    assert.deepEqual(texts(), expected);
+  }
+});
+
+test("review decides a proposal that waits in a running Helix", async (t) => {
+  const project = Helix.project(t, { "a.txt": "one\n" });
+  const helix = await Helix.open(project, "a.txt");
+  const agent = await project.agent("--wait", "280");
+  const call = agent.call("replace", { file_path: project.path("a.txt"), old_string: "one", new_string: "eins" });
+  await helix.shows("To review: ");
+
+  const review = new Command(project, ["review"]);
+  await review.shows("+eins");
+  await review.answer(APPLY, "y");
+  assert.equal(await review.exitCode(), 0);
+  await review.shows("reaches the disk when that is saved");
+  await helix.shows("1  eins");
+  await helix.enter(":write");
+  assert.equal((await call).saved, true);
+  assert.equal(project.read("a.txt"), "eins\n");
+});
