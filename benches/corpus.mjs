@@ -10,7 +10,7 @@ export const MB = KB * KB;
 /** @param {string} folder @param {RegExp} name @returns {string[]} */
 function sourcesIn(folder, name) {
   const paths = fs.readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) => name.test(file));
-  const isUsual = (/** @type {fs.Stats} */ file) => file.isFile() && file.size > 3 * KB && file.size < 100 * KB;
+  const isUsual = (/** @type {fs.Stats} */ file) => file.isFile() && file.size > 2 * KB && file.size < 100 * KB;
   const texts = paths.sort().map((file) => path.join(folder, file)).filter((file) => isUsual(fs.lstatSync(file))).map((file) => fs.readFileSync(file, "utf8"));
   // The peers disagree on CR, and on what a word is beyond ASCII; other rows cover those.
   return texts.filter((text) => /^[\t\n -~]*\n$/.test(text));
@@ -26,7 +26,7 @@ function load() {
   const languages = Object.entries({
     rs: rust.flatMap((crate) => sourcesIn(path.dirname(crate.manifest_path), /\.rs$/)),
     py: sourcesIn(path.join(peers, "lib/python3.12"), /\.py$/),
-    js: ["@google/gemini-cli-core", "@grpc"].flatMap((name) => sourcesIn(path.join(modules, name), /\.js$/)),
+    js: sourcesIn(path.join(modules, "@google/gemini-cli-core"), /\.js$/),
     ts: sourcesIn(path.join(modules, "zod"), /(?<!\.d)\.ts$/),
     h: sourcesIn(path.join(peers, "include"), /\.h$/),
   });

@@ -38,6 +38,11 @@ impl Control {
         *self.0.status.lock().unwrap() = Some(status);
     }
 
+    /// Whether the work is past its planning.
+    pub fn is_waiting(&self) -> bool {
+        self.0.status.lock().unwrap().is_some()
+    }
+
     /// One line on how far the work has come.
     pub fn status(&self) -> Option<String> {
         let files = self.0.files_searched.load(Relaxed);

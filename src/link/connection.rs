@@ -54,15 +54,9 @@ impl Connection {
             ))
         };
         let gone = || {
-            let advice = match control.status() {
-                Some(status) if status.starts_with("Accepted") => {
-                    "The edit was accepted but may not be saved: read the file before you repeat the call."
-                }
-                _ => {
-                    "Nothing was applied that you have not been told of: read the file, then repeat the call."
-                }
-            };
-            Code::NotApplied.because(format!("{card} quit before it answered. {advice}"))
+            Code::NotApplied.because(format!(
+            "{card} quit before it answered. Unless the person had just accepted and saved it, the edit was not applied: read the file, then repeat the call."
+        ))
         };
         tokio::time::timeout(self.patience, wire::write_line(&mut self.stream, ask))
             .await

@@ -138,7 +138,7 @@ impl ServerHandler for Server {
 impl Server {
     async fn abandoned(&self, control: &Control) {
         self.client_gone.cancelled().await;
-        while self.approval == Approval::Given || control.status().is_none() {
+        while self.approval == Approval::Given || !control.is_waiting() {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
     }

@@ -7,6 +7,7 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::Session;
 use crate::failure::{Code, Result};
+use crate::limits;
 use crate::review::Change;
 use crate::text::endings::same_lines;
 use crate::text::{Edits, diff};
@@ -138,6 +139,9 @@ impl Session {
             }
             return Ok(None);
         };
+        if buffer.text_len() > limits::FILE_BYTES {
+            return Err(limits::file_too_large(target.name()));
+        }
         let text = Some(buffer.text(target.name())?);
         Ok(Some(Loaded {
             place: Place {

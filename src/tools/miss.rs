@@ -11,8 +11,9 @@ use crate::failure::{Code, Failure};
 use crate::text::lines;
 use crate::text::words::{is_whole, is_word_char, shortened};
 
-const MOST_CLUES: usize = 16;
-const MOST_HITS_A_CLUE: usize = 4000;
+/// Of whole lines, and of words again.
+const MOST_CLUES: usize = 10;
+const MOST_HITS_A_CLUE: usize = 10_000;
 const MOST_CANDIDATES: usize = 12;
 const MOST_QUOTED_LINES: usize = 40;
 const MOST_QUOTED_CHARS: usize = 400;
@@ -156,23 +157,23 @@ fn unescapings(wanted: &str) -> impl Iterator<Item = String> {
         .filter(move |plain| plain != wanted && !plain.is_empty())
 }
 
-/// The longest distinct runs of one sort of character in `wanted`, each with the index of its line.
+/// The longest distinct lines of `wanted`, and its longest runs of one sort of character, each with
+/// the index of its line.
 fn clues(wanted: &str) -> Vec<(usize, &str)> {
     let sort = |byte: &u8| (byte.is_ascii(), byte.is_ascii_alphanumeric(), byte.is_ascii_whitespace());
+    let lines = || wanted.lines().take(200).map(str::trim).enumerate();
+    let runs = lines().flat_map(|(index, line)| {
+        let runs = line.as_bytes().chunk_by(move |a, b| sort(a) == sort(b)).take(200);
+        runs.filter_map(move |run| Some((index, str::from_utf8(run).ok()?)))
+    });
     let mut seen = HashSet::new();
-    let mut clues: Vec<(usize, &str)> = wanted
-        .lines()
-        .take(200)
-        .enumerate()
-        .flat_map(|(index, line)| {
-            line.as_bytes().chunk_by(move |a, b| sort(a) == sort(b)).take(200).map(move |run| (index, run))
-        })
-        .filter_map(|(index, run)| Some((index, str::from_utf8(run).ok()?)))
-        .filter(|(_, run)| !run.trim().is_empty() && seen.insert(*run))
-        .collect();
-    clues.sort_by_key(|(_, run)| std::cmp::Reverse(run.len()));
-    clues.truncate(MOST_CLUES);
-    clues
+    let longest = [lines().collect(), runs.collect()].map(|mut clues: Vec<(usize, &str)>| {
+        clues.retain(|(_, clue)| !clue.trim().is_empty() && seen.insert(*clue));
+        clues.sort_by_key(|(_, clue)| std::cmp::Reverse(clue.len()));
+        clues.truncate(MOST_CLUES);
+        clues
+    });
+    longest.concat()
 }
 
 /// The likeliest places, best first. Each hit of a clue votes for the line where `wanted` would
@@ -181,7 +182,8 @@ fn candidates(text: &str, wanted: &str) -> Vec<Range<usize>> {
     let mut hits = Vec::new();
     for (clue_index, (line_index, clue)) in clues(wanted).into_iter().enumerate() {
         let places: Vec<usize> = memmem::find_iter(text.as_bytes(), clue).take(MOST_HITS_A_CLUE).collect();
-        let weight = 1.0 / (places.len() as f64).sqrt();
+        // A clue that was not followed to the end would favour the start of the text.
+        let weight = if places.len() == MOST_HITS_A_CLUE { 1e-6 } else { 1.0 / (places.len() as f64).sqrt() };
         hits.extend(places.into_iter().map(|at| (at, line_index, clue_index, weight)));
     }
     hits.sort_by_key(|(at, ..)| *at);

@@ -1,13 +1,13 @@
 //! Reads files.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use encoding_rs::Encoding;
 
 use super::format::Format;
-use super::io_failure;
+use super::{io_failure, large};
 use crate::failure::{Code, Failure, Result};
 use crate::limits;
 
@@ -48,14 +48,23 @@ pub fn read_bytes(path: &Path, name: &str) -> Result<Option<Vec<u8>>> {
     if metadata.len() > limits::FILE_BYTES as u64 {
         return Err(limits::file_too_large(name));
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    open(path)
-        .and_then(|file| file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(failed)?;
+    let bytes = open(path).and_then(|file| read_all(&file, metadata.len() as usize)).map_err(failed)?;
     if bytes.len() > limits::FILE_BYTES {
         return Err(limits::file_too_large(name));
     }
     Ok(Some(bytes))
+}
+
+/// Reads to the end, or to just past the file limit. `length` is what the file had a moment ago.
+fn read_all(mut file: &File, length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = large::read_start(file, length)?;
+    if bytes.is_empty() {
+        bytes.reserve_exact(length + 1);
+    } else {
+        file.seek(SeekFrom::Start(length as u64))?;
+    }
+    file.take((limits::FILE_BYTES + 1 - bytes.len()) as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 pub fn read(path: &Path, name: &str, encoding: Option<&'static Encoding>) -> Result<Option<Stored>> {
@@ -72,7 +81,7 @@ pub enum Unreadable {
 
 pub fn decode(bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> Result<Stored, Unreadable> {
     let format = Format::of(&bytes, encoding);
-    let has_nul = |bytes: &[u8]| memchr::memchr(0, bytes).is_some();
+    let has_nul = |bytes: &[u8]| large::any_part(bytes, |_, part| memchr::memchr(0, part).is_some());
     if format.encoding.is_ascii_compatible() && has_nul(&bytes) {
         return Err(Unreadable::Binary);
     }
@@ -99,27 +108,29 @@ impl Unreadable {
 
 /// The format that the file's first bytes announce.
 pub fn peek_format(path: &Path) -> Format {
-    let mut start = Vec::with_capacity(4);
-    if path.is_file() {
-        let _ = open(path).and_then(|file| file.take(3).read_to_end(&mut start));
-    }
-    Format::of(&start, None)
+    let start = path.is_file().then(|| open(path).and_then(|file| read_start(&file, 3)).ok()).flatten();
+    Format::of(&start.unwrap_or_default(), None)
 }
 
 /// As `read_bytes`, but `None` too for a large file whose start is binary, which is then not read.
 pub fn read_unless_binary(path: &Path, encoding: Option<&'static Encoding>) -> Result<Option<Vec<u8>>> {
-    const START: u64 = 64 << 10;
+    const START: usize = 64 << 10;
     let failed = |error: io::Error| io_failure("read", path.display(), &error);
     let file = open(path).map_err(failed)?;
     let length = file.metadata().map_err(failed)?.len();
-    let mut bytes = Vec::with_capacity(length.min(START) as usize + 1);
-    if (&file).take(START).read_to_end(&mut bytes).map_err(failed)? < START as usize {
-        return Ok(Some(bytes));
+    if length <= 4 * START as u64 {
+        return read_all(&file, length as usize).map(Some).map_err(failed);
     }
-    if Format::of(&bytes, encoding).encoding.is_ascii_compatible() && bytes.contains(&0) {
+    let start = read_start(&file, START).map_err(failed)?;
+    if Format::of(&start, encoding).encoding.is_ascii_compatible() && start.contains(&0) {
         return Ok(None);
     }
     read_bytes(path, &path.to_string_lossy())
+}
+
+fn read_start(file: &File, most: usize) -> io::Result<Vec<u8>> {
+    let mut start = Vec::with_capacity(most);
+    file.take(most as u64).read_to_end(&mut start).map(|_| start)
 }
 
 /// The same for two names of one file.

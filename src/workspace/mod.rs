@@ -5,6 +5,7 @@ pub mod disk;
 pub mod format;
 pub mod guard;
 pub mod history;
+pub mod large;
 pub mod private;
 pub mod recent;
 mod record;

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use encoding_rs::Encoding;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::format::Format;
 use crate::text::{Digest, Edits};
@@ -52,13 +53,12 @@ fn damaged() -> io::Error {
 }
 
 impl Reversal {
-    pub fn new(
-        format: Format,
-        old: Option<&str>,
-        edits: &Edits,
-        after: Option<Digest>,
-        in_place: bool,
-    ) -> Self {
+    pub fn new(format: Format, old: Option<&str>, edits: &Edits) -> io::Result<Self> {
+        let mut after = Xxh3Default::new();
+        format.spell(old.unwrap_or_default(), edits, |bytes| {
+            after.update(bytes);
+            Ok(())
+        })?;
         let mut packed = Vec::new();
         let mut at = 0;
         for edit in edits.iter() {
@@ -73,16 +73,34 @@ impl Reversal {
             packed.extend_from_slice(removed.as_bytes());
             at = edit.range.end;
         }
-        Self {
-            encoding: format.encoding.name().into(),
-            bom: format.has_bom,
+        let (packed_len, packed_digest, after) =
+            (packed.len(), Digest::of(&packed), Some(Digest::from(&after)));
+        Ok(Self {
             existed: old.is_some(),
             after,
-            in_place,
-            packed_len: packed.len(),
-            packed_digest: Digest::of(&packed),
+            packed_len,
+            packed_digest,
             packed,
+            ..Self::of_removal(format)
+        })
+    }
+
+    pub fn of_removal(format: Format) -> Self {
+        let (encoding, bom) = (format.encoding.name().into(), format.has_bom);
+        Self {
+            encoding,
+            bom,
+            existed: true,
+            after: None,
+            in_place: false,
+            packed_len: 0,
+            packed_digest: Digest::of([]),
+            packed: Vec::new(),
         }
+    }
+
+    pub fn written_in_place(self, in_place: bool) -> Self {
+        Self { in_place, ..self }
     }
 
     pub fn format(&self) -> io::Result<Format> {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use super::format::Format;
 use super::history::{Entry, Store};
 use super::record::{self, Head, Reversal};
-use super::{disk, io_failure, private, recovery, write};
+use super::{disk, io_failure, large, private, recovery, write};
 use crate::failure::Failure;
 use crate::text::Edits;
 
@@ -80,23 +80,16 @@ impl Rewrite<'_> {
 
     fn is_as_read(&self) -> io::Result<bool> {
         let Some(old) = self.old else { return Ok(fs::symlink_metadata(self.path).is_err()) };
-        if !fs::symlink_metadata(self.path).is_ok_and(|metadata| metadata.is_file()) {
-            return Ok(false);
-        }
+
         // The bytes, not the time stamp: two writes can fall in one tick of the clock.
-        let mut file =
-            BufReader::with_capacity(old.len().clamp(4 << 10, 128 << 10) + 4, disk::open(self.path)?);
-        let mut same = true;
-        self.format.spell(old, &Edits::default(), |mut expected| {
-            while same && !expected.is_empty() {
-                let found = file.fill_buf()?;
-                let length = found.len().min(expected.len());
-                same = length > 0 && expected.split_off(..length) == Some(&found[..length]);
-                file.consume(length);
-            }
+        let Ok(file) = disk::open(self.path) else { return Ok(false) };
+        let (mut same, mut at) = (true, 0);
+        self.format.spell(old, &Edits::default(), |expected| {
+            same = same && large::has_at(&file, at, expected);
+            at += expected.len() as u64;
             Ok(())
         })?;
-        Ok(same && file.fill_buf()?.is_empty())
+        Ok(same && file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == at))
     }
 }
 
@@ -165,7 +158,9 @@ fn each<T: Send>(
     work: impl Fn(usize, &Rewrite) -> Result<T, WriteError> + Sync,
 ) -> Result<Vec<T>, WriteError> {
     if change.rewrites.len() > FEW_FILES {
-        change.rewrites.par_iter().enumerate().map(|(index, rewrite)| work(index, rewrite)).collect()
+        large::on_disk_threads(|| {
+            change.rewrites.par_iter().enumerate().map(|(index, rewrite)| work(index, rewrite)).collect()
+        })
     } else {
         change.rewrites.iter().enumerate().map(|(index, rewrite)| work(index, rewrite)).collect()
     }
@@ -204,31 +199,25 @@ fn stage_all(
             step()?;
             let existing = write::inspect(rewrite.path)?;
             if rewrite.removes {
-                return Ok(Reversal::new(rewrite.format, rewrite.old, &Edits::default(), None, false));
+                return Ok(Reversal::of_removal(rewrite.format));
             }
             if existing.is_none() {
                 rewrite.path.parent().map_or(Ok(()), fs::create_dir_all)?;
             }
-            let staged = write::stage(
-                &write::staging_path(rewrite.path, &head.id, index),
-                rewrite.path,
-                existing.as_ref(),
-                |sink| {
-                    rewrite
-                        .format
-                        .spell(rewrite.old.unwrap_or_default(), rewrite.edits, |bytes| sink.write_all(bytes))
-                },
-            )?;
-            if sync_each {
-                staged.file.sync_all()?;
-            }
-            Ok(Reversal::new(
-                rewrite.format,
-                rewrite.old,
-                rewrite.edits,
-                Some(staged.digest),
-                staged.in_place,
-            ))
+            let (staging, old) =
+                (write::staging_path(rewrite.path, &head.id, index), rewrite.old.unwrap_or_default());
+            let write = || {
+                let staged = write::stage(&staging, rewrite.path, existing.as_ref(), |sink| {
+                    rewrite.format.spell(old, rewrite.edits, |bytes| sink.write_all(bytes))
+                })?;
+                if sync_each {
+                    staged.file.sync_all()?;
+                }
+                io::Result::Ok(staged.in_place)
+            };
+            let describe = || Reversal::new(rewrite.format, rewrite.old, rewrite.edits);
+            let (in_place, reversal) = large::both(old.len(), write, describe);
+            Ok(reversal?.written_in_place(in_place?))
         };
         stage().map_err(|error| rewrite.error(error))
     })?;

@@ -4,35 +4,15 @@ use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use xxhash_rust::xxh3::Xxh3Default;
-
+use super::large::Eager;
 use super::{guard, io_failure, private};
 use crate::failure::Result;
-use crate::text::Digest;
 
-pub type Sink<'a> = BufWriter<Hashing<'a>>;
-
-pub struct Hashing<'a> {
-    file: &'a File,
-    hasher: Xxh3Default,
-}
-
-impl Write for Hashing<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        // Hash each part while the copy has left it in the cache.
-        let written = self.file.write(&bytes[..bytes.len().min(512 << 10)])?;
-        self.hasher.update(&bytes[..written]);
-        Ok(written)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
+pub type Sink<'a> = BufWriter<Eager<'a>>;
 
 pub struct Staged {
     pub file: File,
-    pub digest: Digest,
+
     /// A rename would split the target's hard links, or change its owner.
     pub in_place: bool,
 }
@@ -65,14 +45,13 @@ pub fn stage(
 ) -> io::Result<Staged> {
     let mut options = if existing.is_some() { private::options() } else { OpenOptions::new() };
     let file = options.write(true).create_new(true).open(staging)?;
-    let mut sink = BufWriter::with_capacity(128 << 10, Hashing { file: &file, hasher: Xxh3Default::new() });
+    let mut sink = BufWriter::with_capacity(120 << 10, Eager::new(&file));
     content(&mut sink)?;
     sink.flush()?;
-    let digest = Digest::from(&sink.get_ref().hasher);
     drop(sink);
     let in_place =
         existing.map_or(Ok(false), |metadata| take_identity(&file, target, metadata).map(|taken| !taken))?;
-    Ok(Staged { file, digest, in_place })
+    Ok(Staged { file, in_place })
 }
 
 /// Whether `file` can now stand in for `target`.
