@@ -90,9 +90,11 @@ pub fn print_verdict(outcome: &Outcome) -> ExitCode {
         Some(failure) => terminal::print_failure(failure),
         None => terminal::say(&outcome.summary),
     }
-    if let Some(user_edits) = &outcome.user_edits {
-        terminal::say("Changed in review, from the proposal:");
+    if let Some(user_edits) = outcome.user_edits.as_ref().filter(|_| outcome.error.is_some()) {
+        terminal::say("Your changes to the proposal, which were not applied:");
         terminal::print_diff(user_edits);
+    } else if outcome.user_edits.is_some() {
+        terminal::say("The proposal was changed in review.");
     }
     outcome.notes.iter().for_each(|note| terminal::say(&format!("Note: {note}")));
     if outcome.status == Status::Pending {

@@ -28,12 +28,30 @@ pub fn diagnostic(line: usize, is_error: bool, message: &str) -> Value {
     json!({ "range": Span { start: at, end: Position { character: 1, ..at } }, "severity": if is_error { ERROR } else { WARNING }, "source": "redline", "message": message })
 }
 
+/// `text`, escaped where Markdown would act on it. It leaves an underscore inside a word alone.
+fn as_markdown(text: &str) -> String {
+    let mut escaped = String::new();
+    for (at, c) in text.char_indices() {
+        let is_in_word = text[..at].ends_with(char::is_alphanumeric)
+            && text[at + c.len_utf8()..].starts_with(char::is_alphanumeric);
+        if "\\`*[]<&~".contains(c) || (c == '_' && !is_in_word) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}
+
 impl Server {
     /// The first line of `text`, in a form that the editor shows and does not act on.
     fn as_message(&self, text: &str) -> String {
         let line = visible(text.lines().next().unwrap_or_default());
         let line = shortened(&line, self.profile.message_chars - 1);
-        if self.profile.links_in_messages { line.replace("](", "] (") } else { line.into() }
+        match () {
+            () if self.profile.is_zed => as_markdown(&line),
+            () if self.profile.links_in_messages => line.replace("](", "] ("),
+            () => line.into(),
+        }
     }
 
     fn show_message(&self, level: u8, text: &str) {
@@ -119,23 +137,19 @@ impl Server {
                 self.say(&format!("Withdrawn: {}", ticket.title))
             }
             (Status::Failed, None) => self.say_failed(outcome),
-            (Status::Applied, _) if awaits_save && self.profile.message_chars < 100 => {
-                self.say(&format!("Save it (:w) for the agent. {}", outcome.summary))
+            (Status::Applied, _) if awaits_save => {
+                let how = if self.profile.saves_by_colon_w { " (:w)" } else { "" };
+                let who = if ticket.caller == Caller::Agent { "agent" } else { "command" };
+                // The request comes first, as a narrow screen cuts the rest.
+                self.say(&format!("Save it{how} for the {who}. {}{others}", outcome.summary));
             }
-            (Status::Applied, _) if awaits_save => self.say(&format!(
-                "{}. Save it{}: the agent waits for that.{others}",
-                outcome.summary,
-                if self.profile.saves_by_colon_w { " with :w" } else { "" }
-            )),
-            _ => self.say(&format!(
-                "{}{others}{}",
-                outcome.summary,
-                outcome
-                    .notes
-                    .iter()
-                    .map(|note| format!(". {}", note.trim_end_matches('.')))
-                    .collect::<String>()
-            )),
+            _ => {
+                // Zed reloads a file by itself.
+                let notes =
+                    outcome.notes.iter().filter(|note| !(self.profile.is_zed && note.contains("reload it")));
+                let notes: String = notes.map(|note| format!(". {}", note.trim_end_matches('.'))).collect();
+                self.say(&format!("{}{others}{notes}", outcome.summary));
+            }
         }
     }
 

@@ -34,7 +34,12 @@ impl Server {
     }
 
     pub async fn apply(&self, label: &str, edit: Value) -> Result<(), String> {
-        match self.peer.request("workspace/applyEdit", json!({ "label": label, "edit": edit })).await {
+        let mut params = json!({});
+        params["edit"] = edit;
+        if !self.profile.prints_labels {
+            params["label"] = label.into();
+        }
+        match self.peer.request("workspace/applyEdit", params).await {
             Ok(answer) if answer["applied"] == true => Ok(()),
             Ok(answer) => Err(answer["failureReason"].as_str().unwrap_or("it refused").into()),
             Err(error) => Err(error.message.into()),

@@ -39,12 +39,16 @@ pub struct Profile {
     pub version_of_closed: Option<i32>,
     /// Helix 25.07 and Zed 0.226 show no error of a command, and announce only files of listed languages.
     pub hides_errors_and_files: bool,
-    /// Zed 0.226 has no `showDocument`, closes and reopens documents at will, and renders prompts as Markdown.
+    /// Zed 0.226 has no `showDocument`, closes and reopens documents at will, and renders messages as Markdown.
     pub is_zed: bool,
     /// Its prompts block nothing, and are the handiest way to a review.
     pub announces_by_prompt: bool,
-    /// VS Code 1.114 and Zed turn `[text](command:...)` in a message into a live link.
+    /// VS Code 1.114 turns `[text](command:...)` in a message into a live link.
     pub links_in_messages: bool,
+    /// Neovim 0.12 prints an edit's label over our last message.
+    pub prints_labels: bool,
+    /// Helix 25.07 names the folder of a language's project, such as the one with `go.mod`, and not its own.
+    pub names_inner_folders: bool,
     pub saves_by_colon_w: bool,
     /// What is wrong with the options, for the person.
     pub complaint: Option<String>,
@@ -124,7 +128,9 @@ impl Profile {
             hides_errors_and_files: is_helix || is_zed,
             is_zed,
             announces_by_prompt: is_zed || (is_vs_code && has_plugin),
-            links_in_messages: is_vs_code || is_zed,
+            links_in_messages: is_vs_code,
+            prints_labels: is_neovim,
+            names_inner_folders: is_helix,
             saves_by_colon_w: is_neovim || is_helix,
             complaint,
         }

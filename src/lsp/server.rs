@@ -1,6 +1,7 @@
 //! The server's state, its life, and the table of what it answers.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
@@ -125,6 +126,16 @@ fn folders(list: &Value) -> Vec<PathBuf> {
     list.as_array().into_iter().flatten().filter_map(|folder| uri::to_path(folder["uri"].as_str()?)).collect()
 }
 
+/// The folders whose files this editor reviews. A call from outside brings its own root.
+fn reach(profile: &Profile, roots: &[PathBuf]) -> Vec<PathBuf> {
+    let is_workspace =
+        |folder: &&Path| [".git", ".svn", ".jj", ".helix"].iter().any(|mark| folder.join(mark).exists());
+    let widened = |root: &PathBuf| {
+        root.ancestors().filter(|_| profile.names_inner_folders).find(is_workspace).unwrap_or(root).into()
+    };
+    roots.iter().map(widened).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
 impl Server {
     fn start(peer: Peer, params: &Value) -> Arc<Self> {
         let mut roots = folders(&params["workspaceFolders"]);
@@ -141,7 +152,7 @@ impl Server {
                 Buffers::new(profile.dialect),
                 Box::new(Client(server.clone())),
             ));
-            let listener = Listener::start(session.clone(), &profile.name, &roots);
+            let listener = Listener::start(session.clone(), &profile.name, &reach(&profile, &roots));
             let (views, mistakes, running, last_close) = Default::default();
             Self {
                 peer,
@@ -162,7 +173,9 @@ impl Server {
         let mut roots = self.roots.lock().unwrap();
         roots.retain(|root| !removed.contains(root) && !added.contains(root));
         roots.extend(added);
-        if let Some(Err(error)) = self.listener.as_ref().ok().map(|listener| listener.set_roots(&roots)) {
+        if let Some(Err(error)) =
+            self.listener.as_ref().ok().map(|listener| listener.set_roots(&reach(&self.profile, &roots)))
+        {
             self.warn(&format!("Agents cannot see the new folders: {error}"));
         }
     }

@@ -26,6 +26,8 @@ pub struct OfferedFile {
     pub uri: String,
     pub path: String,
     pub is_new: bool,
+    /// The reviewer dropped it before leaving the review for later.
+    pub is_dropped: bool,
     pub old_text: String,
     pub new_text: String,
 }
@@ -52,6 +54,7 @@ impl Offer {
             uri: String::new(),
             path: change.name.clone(),
             is_new: change.is_new,
+            is_dropped: false,
             old_text: to_lf(&change.old).into(),
             new_text: to_lf(&change.new_text()).into(),
         };

@@ -118,9 +118,9 @@ impl Session {
                 outcome.add_note(format!(
                     "The edit is in the editor, but {names} is not saved, so the disk still has the old text. Do not repeat the edit: ask the person to save before you build or test."
                 ));
-                self.editor.iter().for_each(|editor| {
-                    editor.tell(&format!("Save {names}: the agent reads the disk, which lacks its edit."))
-                });
+                self.editor
+                    .iter()
+                    .for_each(|editor| editor.tell(&format!("Save {names}: its edit is not on disk yet.")));
             }
             Saving::Dropped => {
                 outcome.known.clear();

@@ -36,6 +36,8 @@ pub struct Buffer {
     pub rope: Rope,
     /// The length of a final break that the rope has only because the editor `holds_lines`.
     implied_break: usize,
+    /// That break is implied only for as long as no text comes before it.
+    was_emptied: bool,
     in_doubt: bool,
     recent: Option<Recent>,
 }
@@ -56,6 +58,7 @@ impl Buffer {
             counting: Counting { every_cr_is_text: dialect.holds_lines && !is_dos, ..dialect.counting },
             implied_break: rope.len() - text.len(),
             rope,
+            was_emptied: false,
             in_doubt: false,
             recent: None,
         }
@@ -104,6 +107,7 @@ impl Buffer {
         if !fits || !self.rope.is_char_boundary(text.len()) || self.rope.slice(..text.len()) != text {
             return false;
         }
+        self.was_emptied |= text.is_empty() && self.implied_break == 0;
         self.implied_break = if self.implied_break > 0 || text.is_empty() { extra } else { 0 };
         true
     }
@@ -204,7 +208,10 @@ impl Buffers {
         let is_empty = self.dialect.holds_lines
             && text == "\n"
             && !std::fs::metadata(&path).is_ok_and(|file| file.len() > 0);
-        let buffer = Buffer::new(self.dialect, uri, version, if is_empty { "" } else { text });
+        let buffer = Buffer {
+            was_emptied: is_empty,
+            ..Buffer::new(self.dialect, uri, version, if is_empty { "" } else { text })
+        };
         self.close(uri);
         let mut state = self.state();
         state.paths.insert(buffer.uri.clone(), path.clone());
@@ -229,6 +236,9 @@ impl Buffers {
                     }
                     Some(Some(range)) if !in_doubt => buffer.replace(range, change.text),
                     Some(_) => in_doubt = true,
+                }
+                if buffer.was_emptied && buffer.text_len() > 0 {
+                    (buffer.implied_break, buffer.was_emptied) = (0, false);
                 }
                 buffer.implied_break = buffer.implied_break.min(buffer.final_break());
                 if !in_doubt {

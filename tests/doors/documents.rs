@@ -269,3 +269,13 @@ fn an_exit_without_shutdown_is_a_failure() {
     editor.notify("exit", Value::Null);
     assert_eq!(editor.child.wait().unwrap().code(), Some(1));
 }
+
+#[test]
+fn text_typed_into_an_empty_neovim_buffer_ends_in_a_break() {
+    let (project, mut editor) = editing(Persona::Neovim, "");
+    editor.type_over("a", "", "hello");
+    assert_ends(
+        &editor.tool(&with(project.replace("a", "hello\n", ""), json!({ "dry_run": true }))),
+        "proposed",
+    );
+}

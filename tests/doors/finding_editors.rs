@@ -151,3 +151,11 @@ fn the_socket_is_private_and_survives_bad_messages() {
     }
     assert_ends(&project.call(&["--wait", "0"], &edit()), "pending");
 }
+
+#[test]
+fn helix_reviews_its_whole_repository_whatever_folder_it_names() {
+    let project = Project::new(&[("a", "x\n"), (".git/HEAD", ""), ("module/go.mod", "")]);
+    let mut editor = editor_in(&project, project.path("module"));
+    assert_ends(&project.call(&["--wait", "0"], &edit()), "pending");
+    assert_ends(&editor.tool(&search("../a", "x", "y")), "outside_workspace");
+}

@@ -224,3 +224,30 @@ fn without_its_command_line_zed_shows_the_diff_in_the_prompt() {
     editor.answer(&prompt, json!({ "title": "Reject" }));
     assert_ends(&editor.outcome(command), "rejected");
 }
+
+#[test]
+fn a_file_dropped_before_later_stays_dropped() {
+    let project = Project::new(&[]);
+    let mut editor = with_plugin(&project);
+    let command = editor.begin_tool(&write_to_file("new", "x\n"));
+    let offer = editor.question("redline/review");
+    editor.answer(&offer, json!({ "verdict": "later", "texts": [null] }));
+    editor.until("the review again", |editor| {
+        editor.command("redline.review", json!([])).is_null() && editor.has_question()
+    });
+    let offer = editor.question("redline/review");
+    assert_eq!(offer["params"]["files"][0]["isDropped"], true);
+    editor.answer(&offer, json!({ "verdict": "accept" }));
+    assert_ends(&editor.outcome(command), "rejected");
+}
+
+#[test]
+fn a_files_name_stays_text_in_a_message() {
+    for (persona, shown) in [(Persona::Zed, "\\_\\_a_b\\_\\_\\[x\\](y)"), (Persona::VsCode, "__a_b__[x] (y)")]
+    {
+        let project = Project::new(&[]);
+        let mut editor = Editor::start(&project, persona, "none");
+        editor.tool(&write_to_file("__a_b__[x](y)", "x\n"));
+        editor.told(shown);
+    }
+}

@@ -6,7 +6,7 @@ import test from "node:test";
 import { Helix } from "./helix.mjs";
 import { until } from "./support/project.mjs";
 
-const SAVE = "Save it with :w";
+const SAVE = "Save it (:w)";
 
 async function start(t, files, name = Object.keys(files)[0]) {
   const project = Helix.project(t, files);

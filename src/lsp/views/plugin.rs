@@ -71,7 +71,7 @@ impl Server {
         plan: Arc<Plan>,
         draft: Option<Vec<Option<String>>>,
     ) -> Result<()> {
-        let own_plan = plan.clone();
+        let (own_plan, sent) = (plan.clone(), draft.clone());
         let offer = off_thread(move || {
             let mut offer = Offer::new(&own_plan.proposal);
             offer
@@ -80,7 +80,10 @@ impl Server {
                 .zip(&own_plan.files)
                 .for_each(|(offered, file)| offered.uri = uri_of(file));
             for (offered, text) in offer.files.iter_mut().zip(draft.into_iter().flatten()) {
-                offered.new_text = text.unwrap_or_else(|| offered.old_text.clone());
+                match text {
+                    Some(text) => offered.new_text = text,
+                    None => offered.is_dropped = true,
+                }
             }
             json!(offer)
         });
@@ -107,6 +110,7 @@ impl Server {
                 .entry(ticket.id.clone())
                 .and_modify(|offered| offered.draft = Some(texts));
         }
+        let answer = Answer { texts: answer.texts.or(sent), ..answer };
         if let Some(verdict) = off_thread(move || answer.into_verdict(&plan.proposal)).await?? {
             self.session.decide(ticket, verdict);
         }
