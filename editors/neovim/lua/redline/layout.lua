@@ -1,0 +1,149 @@
+-- The tab page of a review: a header above the two sides of a diff.
+
+local api = vim.api
+local visible = require('redline.message').visible
+
+---@class redline.Layout
+---@field tab integer
+---@field windows { header: integer, old: integer, new: integer }
+---@field private origin integer The window that the person came from.
+---@field private hiding_flags string[] Taken out of 'diffopt' for now.
+local Layout = {}
+Layout.__index = Layout
+
+local HIDING_FLAGS = { 'iblank', 'icase', 'iwhite', 'iwhiteall', 'iwhiteeol' }
+local namespace = api.nvim_create_namespace('redline.header')
+
+---@param window integer
+---@param options table<string, any>
+local function set_local(window, options)
+  for name, value in pairs(options) do
+    api.nvim_set_option_value(name, value, { win = window, scope = 'local' })
+  end
+end
+
+---@param window integer
+---@param command string
+local function run_in(window, command)
+  api.nvim_win_call(window, function()
+    vim.cmd(command)
+  end)
+end
+
+---@param header integer An empty scratch buffer.
+---@return redline.Layout
+function Layout.open(header)
+  local origin = api.nvim_get_current_win()
+  vim.cmd(('tab sbuffer %d | clearjumps'):format(header))
+  local windows = { header = api.nvim_get_current_win() }
+  windows.old = api.nvim_open_win(header, true, { split = 'below' })
+  windows.new = api.nvim_open_win(header, true, { split = 'right' })
+  set_local(windows.header, {
+    cursorline = false,
+    diff = false,
+    linebreak = true,
+    list = false,
+    number = false,
+    relativenumber = false,
+    signcolumn = 'no',
+    spell = false,
+    statusline = ' ',
+    winfixbuf = true,
+    winfixheight = true,
+    wrap = true,
+  })
+  local hiding_flags = vim.tbl_filter(function(flag)
+    return vim.list_contains(HIDING_FLAGS, flag)
+  end, vim.split(vim.o.diffopt, ','))
+  vim.opt.diffopt:remove(hiding_flags)
+  local tab = api.nvim_get_current_tabpage()
+  return setmetatable({ tab = tab, windows = windows, origin = origin, hiding_flags = hiding_flags }, Layout)
+end
+
+---@return boolean
+function Layout:is_current()
+  return api.nvim_get_current_tabpage() == self.tab
+end
+
+---@param lines [string, string][] Each text with its highlight group.
+function Layout:set_header(lines)
+  local window = self.windows.header
+  local buffer = api.nvim_win_get_buf(window)
+  vim.bo[buffer].modifiable = true
+  api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
+  for row, line in ipairs(lines) do
+    local text = visible(line[1])
+    api.nvim_buf_set_lines(buffer, row - 1, -1, true, { text })
+    api.nvim_buf_set_extmark(buffer, namespace, row - 1, 0, { end_col = #text, hl_group = line[2] })
+  end
+  vim.bo[buffer].modifiable, vim.bo[buffer].modified = false, false
+  local height = api.nvim_win_text_height(window, {}).all
+  api.nvim_win_set_height(window, math.min(height, math.floor(vim.o.lines / 2)))
+end
+
+---@param side 'old'|'new'
+---@param label string
+function Layout:set_label(side, label)
+  set_local(self.windows[side], { winbar = (visible(label):gsub('%%', '%%%%')) })
+end
+
+--- Shows the two buffers as a diff, with the cursor on the first change.
+---@param buffers { old: integer, new: integer }
+function Layout:compare(buffers)
+  api.nvim_set_current_win(self.windows.new)
+  vim.cmd('diffoff!')
+  for side, buffer in pairs(buffers) do
+    local window = self.windows[side]
+    set_local(window, { winfixbuf = false })
+    api.nvim_win_set_buf(window, buffer)
+    run_in(window, 'diffthis | clearjumps')
+    -- No change may hide: past the window's edge, concealed, or as blanks at a line's end.
+    set_local(window, {
+      conceallevel = 0,
+      foldcolumn = '0',
+      list = true,
+      listchars = 'tab:  ,trail:·,nbsp:␣',
+      number = true,
+      statusline = '%=%l/%L ',
+      winfixbuf = true,
+      wrap = true,
+    })
+  end
+  vim.cmd('diffupdate | keepjumps normal! gg')
+  if vim.fn.diff_hlID(1, 1) == 0 and vim.fn.diff_filler(1) == 0 then
+    vim.cmd('silent! keepjumps normal! ]c')
+  end
+  vim.cmd('normal! zz')
+end
+
+--- Takes the old text for the change at the cursor, from whichever side that is on.
+---@return boolean was_there
+function Layout:drop_hunk()
+  local buffer = api.nvim_win_get_buf(self.windows.new)
+  local before = vim.b[buffer].changedtick
+  local is_on_old = api.nvim_get_current_win() == self.windows.old
+  run_in(is_on_old and self.windows.old or self.windows.new, is_on_old and 'diffput' or 'diffget')
+  return vim.b[buffer].changedtick ~= before
+end
+
+---@param buffers integer[] All that the review made.
+---@param returns boolean Whether to go back to where the review was opened.
+function Layout:close(buffers, returns)
+  vim.opt.diffopt:append(self.hiding_flags)
+  if self:is_current() and #api.nvim_list_tabpages() == 1 then
+    vim.cmd('diffoff! | tabnew')
+  end
+  if returns and api.nvim_win_is_valid(self.origin) then
+    api.nvim_set_current_win(self.origin)
+  end
+  for _, window in pairs(self.windows) do
+    if api.nvim_win_is_valid(window) then
+      api.nvim_win_close(window, true)
+    end
+  end
+  for _, buffer in ipairs(vim.tbl_filter(api.nvim_buf_is_valid, buffers)) do
+    api.nvim_buf_delete(buffer, { force = true })
+  end
+end
+
+return Layout

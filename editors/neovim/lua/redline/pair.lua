@@ -1,0 +1,115 @@
+-- One file of a proposal, as two scratch buffers that carry its texts exactly.
+
+local api = vim.api
+
+---@class redline.Pair
+---@field file redline.File
+---@field is_dropped boolean
+---@field buffers? { old: integer, new: integer } Made when the file is first shown.
+---@field private name string
+---@field private text string The proposed text, while no buffer holds it.
+---@field private implies_break boolean Whether a break follows the last line. If not, an empty line shows one.
+local Pair = {}
+Pair.__index = Pair
+
+--- A buffer of one empty line stands for no text, so it cannot stand for a lone break too.
+---@param text string
+---@return boolean
+local function is_whole_lines(text)
+  return text == '' or (#text > 1 and vim.endswith(text, '\n'))
+end
+
+---@param id string The proposal's.
+---@param index integer
+---@param file redline.File
+---@return redline.Pair
+function Pair.new(id, index, file)
+  return setmetatable({
+    file = file,
+    is_dropped = file.isDropped == true,
+    name = ('redline://%s/%d/%%s/'):format(id, index),
+    text = file.newText,
+    implies_break = is_whole_lines(file.oldText) and is_whole_lines(file.newText),
+  }, Pair)
+end
+
+---@return boolean
+function Pair:shows_final_break()
+  local old, new = self.file.oldText, self.file.newText
+  return not self.implies_break and (vim.endswith(old, '\n') or vim.endswith(new, '\n'))
+end
+
+---@private
+---@param buffer integer
+---@return string
+function Pair:read(buffer)
+  local text = table.concat(api.nvim_buf_get_lines(buffer, 0, -1, true), '\n')
+  return self.implies_break and text ~= '' and text .. '\n' or text
+end
+
+---@private
+---@param side 'old'|'new'
+function Pair:fill(side)
+  local buffer, text = self.buffers[side], side == 'old' and self.file.oldText or self.file.newText
+  local options = vim.bo[buffer]
+  local undolevels = options.undolevels
+  options.modifiable, options.undolevels = true, -1
+  local lines = vim.split(self.implies_break and text:sub(1, -2) or text, '\n', { plain = true })
+  api.nvim_buf_set_lines(buffer, 0, -1, true, lines)
+  options.modifiable, options.undolevels, options.modified = side == 'new', undolevels, false
+  -- A filetype would bring other language servers and formatters.
+  options.syntax = vim.filetype.match({ filename = self.file.path }) or ''
+end
+
+--- Lines typed into the proposal are indented as they would be in the file.
+---@param buffer integer
+---@param uri string
+local function copy_indentation(buffer, uri)
+  local target = vim.iter(api.nvim_list_bufs()):find(function(other)
+    return api.nvim_buf_is_loaded(other) and api.nvim_buf_get_name(other) == vim.uri_to_fname(uri)
+  end)
+  for _, option in ipairs(target and { 'expandtab', 'shiftwidth', 'softtabstop', 'tabstop' } or {}) do
+    vim.bo[buffer][option] = vim.bo[target][option]
+  end
+end
+
+--- Makes the buffers, and passes each to `prepare`, unless they exist.
+---@param prepare fun(buffer: integer)
+---@return { old: integer, new: integer }
+function Pair:load(prepare)
+  if self.buffers then
+    return self.buffers
+  end
+  self.buffers = { old = api.nvim_create_buf(false, true), new = api.nvim_create_buf(false, true) }
+  for side, buffer in pairs(self.buffers) do
+    api.nvim_buf_set_name(buffer, self.name:format(side) .. vim.fs.basename(self.file.path))
+    prepare(buffer)
+    copy_indentation(buffer, self.file.uri)
+    self:fill(side)
+    api.nvim_create_autocmd('BufReadCmd', {
+      buffer = buffer,
+      callback = function()
+        self:fill(side)
+      end,
+    })
+  end
+  api.nvim_create_autocmd('BufUnload', {
+    buffer = self.buffers.new,
+    callback = function(event)
+      self.text = self:read(event.buf)
+    end,
+  })
+  return self.buffers
+end
+
+--- The text as the person has it now, or JSON's null for a dropped file.
+---@return string|vim.NIL
+function Pair:final_text()
+  if self.is_dropped then
+    return vim.NIL
+  end
+  return self.buffers and api.nvim_buf_is_loaded(self.buffers.new) and self:read(self.buffers.new)
+    or self.text
+end
+
+return Pair

@@ -1,0 +1,26 @@
+if vim.g.loaded_redline then
+  return
+end
+vim.g.loaded_redline = true
+
+if vim.fn.has('nvim-0.11') == 0 then
+  vim.notify('redline needs Neovim 0.11 or later.', vim.log.levels.WARN)
+  return
+end
+
+vim.g.redline_status = ''
+
+vim.api.nvim_create_user_command('Redline', function(call)
+  require('redline.command').run(call)
+end, {
+  desc = 'Review the waiting proposal, or propose an edit',
+  nargs = '*',
+  range = true,
+  complete = function(lead, line, column)
+    return require('redline.command').complete(lead, line:sub(1, column))
+  end,
+})
+
+vim.lsp.config('redline', require('redline.protocol'))
+require('redline.server').attach_everywhere()
+require('redline.save').watch_files()
