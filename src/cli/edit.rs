@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::terminal::{self, Terminal};
 use super::{EXIT_PENDING, EXIT_REJECTED, Root, Wait, prompt};
 use crate::control::Control;
-use crate::failure::Result;
+use crate::failure::{Code, Result};
 use crate::link::{Dispatcher, Reviewer};
 use crate::review::Verdict;
 use crate::session::{Caller, Outcome, Request, Status, off_thread};
@@ -65,7 +65,19 @@ impl Args {
                 shown = status;
             }
         };
-        let outcome = control.watch(Duration::from_millis(300), running, &mut show).await;
+        // A write that has begun is soon over, and stopping it would leave the rollback to the next run.
+        let interrupted = async {
+            while tokio::signal::ctrl_c().await.is_ok() {
+                if !dispatcher.is_writing() {
+                    return;
+                }
+            }
+            std::future::pending().await
+        };
+        let outcome = tokio::select! {
+            outcome = control.watch(Duration::from_millis(300), running, &mut show) => outcome,
+            () = interrupted => Err(Code::NotApplied.because("Interrupted. A proposal that still waited is withdrawn.")),
+        };
         show(String::new());
         outcome
     }

@@ -175,6 +175,11 @@ impl Dispatcher {
         }
     }
 
+    /// Whether this process is changing files right now.
+    pub fn is_writing(&self) -> bool {
+        !self.local.desk.committing().is_empty()
+    }
+
     /// Withdraws what waits here, and lets what is being written finish.
     pub async fn close(&self) {
         self.ties.lock().unwrap().clear();

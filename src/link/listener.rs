@@ -18,7 +18,7 @@ use super::wire::{self, Ask, Listed, OpenFile, Probe, Reply};
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::review::offer::Offer;
-use crate::session::{Caller, Outcome, Session, Status, Ticket, off_thread};
+use crate::session::{Caller, Outcome, Session, Status, Ticket, contained, off_thread};
 use crate::workspace::{guard, private};
 
 pub struct Listener {
@@ -105,7 +105,7 @@ impl Listener {
             let control = Control::default();
             let mut tie = None;
             let reply = {
-                let mut answer = std::pin::pin!(self.answer(line, &control, &mut tie));
+                let mut answer = std::pin::pin!(contained(self.answer(line, &control, &mut tie)));
                 let mut may_hang_up = true;
                 loop {
                     tokio::select! {
@@ -115,7 +115,7 @@ impl Listener {
                             true => may_hang_up = false,
                             false => return,
                         },
-                        reply = &mut answer => break reply.unwrap_or_else(Reply::Failed),
+                        reply = &mut answer => break reply.flatten().unwrap_or_else(Reply::Failed),
                         () = tokio::time::sleep(wire::HEARTBEAT) => {
                             if wire::write_line(&mut writer, &Reply::Working(control.status())).await.is_err() {
                                 return;

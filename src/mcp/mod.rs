@@ -22,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::link::Dispatcher;
-use crate::session::{Approval, Caller, Mistakes, Outcome, Request, Status};
+use crate::session::{Approval, Caller, Mistakes, Outcome, Request, Status, contained};
 use crate::text::Digest;
 use crate::tools::Call;
 use crate::tools::definition::{Definition, EDIT_TOOLS, READ_FILE, WAIT_FOR_REVIEW};
@@ -128,7 +128,7 @@ impl ServerHandler for Server {
         let outcome = tokio::select! {
             biased;
             () = context.ct.cancelled() => Err(Code::NotApplied.because("The call was cancelled.")),
-            outcome = outcome => outcome,
+            outcome = contained(outcome) => outcome.flatten(),
             () = self.abandoned(&control) => Err(Code::NotApplied.because("The client went away before a verdict, and nothing changed.")),
         };
         Ok(self.result(outcome.unwrap_or_else(Outcome::failed)).into())

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Write};
 
 use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ErrorData};
+use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ErrorData, JsonRpcMessage};
 use rmcp::service::TxJsonRpcMessage;
 use rmcp::transport::Transport;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,11 @@ use tokio_util::sync::CancellationToken;
 
 use crate::link::wire::Line;
 
-pub struct Stdio(mpsc::UnboundedReceiver<Result<ClientJsonRpcMessage, Value>>);
+pub struct Stdio {
+    /// An error is the answer to a message that could not be read.
+    messages: mpsc::UnboundedReceiver<Result<ClientJsonRpcMessage, Value>>,
+    has_asked: bool,
+}
 
 impl Stdio {
     /// Cancels `at_end` when the input ends.
@@ -36,7 +40,7 @@ impl Stdio {
                 }
             }
         });
-        Self(receiver)
+        Self { messages: receiver, has_asked: false }
     }
 }
 
@@ -82,12 +86,15 @@ impl Transport<RoleServer> for Stdio {
         &mut self,
         message: TxJsonRpcMessage<RoleServer>,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
         std::future::ready(write(&message))
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            match self.0.recv().await? {
+            match self.messages.recv().await? {
+                // rmcp would exit on a stray response before `initialize`.
+                Ok(JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) if !self.has_asked => {}
                 Ok(message) => return Some(message),
                 Err(error) => write(&error).ok()?,
             }

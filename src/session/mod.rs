@@ -15,9 +15,12 @@ mod saving;
 mod turns;
 
 use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
+
+use futures_util::FutureExt;
 
 pub use self::desk::{Desk, OUTCOME_LIFE, Ticket};
 pub use self::editor::{Editor, Sending};
@@ -50,6 +53,11 @@ pub struct Session {
 /// Runs slow work where it delays neither typing nor other calls. A panic in it fails this call alone.
 pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(|_| internal_error())
+}
+
+/// Turns a panic in `work` into this call's failure.
+pub async fn contained<T>(work: impl Future<Output = T>) -> Result<T> {
+    AssertUnwindSafe(work).catch_unwind().await.map_err(|_| internal_error())
 }
 
 fn internal_error() -> Failure {
@@ -159,8 +167,7 @@ impl Session {
     ) {
         let (session, ticket) = (self.clone(), ticket.clone());
         tokio::spawn(async move {
-            let outcome = futures_util::FutureExt::catch_unwind(std::panic::AssertUnwindSafe(commit)).await;
-            session.end(&ticket, outcome.unwrap_or_else(|_| Outcome::failed(internal_error())));
+            session.end(&ticket, contained(commit).await.unwrap_or_else(Outcome::failed));
         });
     }
 

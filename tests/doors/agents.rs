@@ -265,6 +265,9 @@ fn a_bad_message_gets_an_error_and_the_server_goes_on() {
         agent.send_line(line);
         agent.take(|message| message["id"] == id && message["error"].is_object());
     }
+    let early =
+        "{\"jsonrpc\":\"2.0\",\"id\":0,\"result\":{}}\n{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"ping\"}\n";
+    assert_says(project.run(&["mcp"], early).succeeds(), "\"id\":1");
     assert_ends(&agent.tool(&tool("edit", json!({}))), "invalid_parameter");
     assert_ends(&agent.tool(&growing("a")), "applied");
 }

@@ -218,3 +218,14 @@ fn completions_and_man_pages_come_from_the_definition() {
     assert_says(project.read("pages/redline-sub.1"), "preserve");
     assert_says(project.run(&["call", "--help"], "").succeeds(), "*old_string");
 }
+
+#[test]
+fn a_miss_is_explained_among_many_lines_like_it() {
+    let project = Project::new(&[(
+        "a",
+        &("if (value) { return result; }\n".repeat(30_000) + "if (result) {\n\treturn value;\n}\n"),
+    )]);
+    let outcome = project.call(&["--yes"], &project.replace("a", "if (result) {\n    return value;\n}", ""));
+    assert_says(outcome["llmContent"].clone(), "has tabs");
+    assert_says(outcome["llmContent"].clone(), "30001 | if (result) {");
+}

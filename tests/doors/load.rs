@@ -97,3 +97,16 @@ fn a_slow_search_shows_progress_delays_nothing_and_can_be_cancelled() {
         editor.notifications.last().unwrap()["params"]["value"]["kind"] == "end"
     });
 }
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_ends_a_waiting_command_and_withdraws_it() {
+    let project = Project::new(&[("a", "x\n")]);
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    let command = start(&mut project.command(&["sub", "--json", "x", "y"]), "");
+    editor.told("To review");
+    rustix::process::kill_process(rustix::process::Pid::from_child(&command), rustix::process::Signal::INT)
+        .unwrap();
+    assert_ends(&finish(command).outcome(), "not_applied");
+    editor.told("Withdrawn");
+}

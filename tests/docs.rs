@@ -1,0 +1,92 @@
+//! Keeps the docs true: the parameter tables come from the tools' definition, and the code keeps its layers.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use redline::tools::definition::{EDIT_TOOLS, READ_FILE, WAIT_FOR_REVIEW};
+
+fn path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
+}
+
+fn files(folder: &str, extension: &str) -> Vec<(PathBuf, String)> {
+    let paths = ignore::Walk::new(path(folder)).flatten().map(ignore::DirEntry::into_path);
+    paths
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect()
+}
+
+#[test]
+fn the_reference_lists_the_defined_parameters() {
+    let mut page = String::from(
+        "# Parameters\n\n<!-- Made from src/tools/definition.rs by `UPDATE_DOCS=1 cargo test --test docs`. -->\n",
+    );
+    page += "[Tools](tools.md) says how each behaves. The last two are for MCP only.\n";
+    for tool in EDIT_TOOLS.into_iter().chain([&READ_FILE, &WAIT_FOR_REVIEW]) {
+        write!(
+            page,
+            "\n## `{}`\n\n{}\n\n| Parameter | Type | Meaning |\n|---|---|---|\n",
+            tool.name, tool.description
+        )
+        .unwrap();
+        for parameter in tool.listed() {
+            let (need, meaning) = (
+                if parameter.is_required() { ", required" } else { "" },
+                parameter.description.replace('<', "&lt;").replace('$', "\\$"),
+            );
+            writeln!(page, "| `{}` | {}{need} | {meaning} |", parameter.name, parameter.json_type()).unwrap();
+        }
+    }
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(path("docs/parameters.md"), &page).unwrap();
+    }
+    assert_eq!(fs::read_to_string(path("docs/parameters.md")).unwrap(), page);
+}
+
+#[test]
+fn each_folder_imports_only_from_rows_below_its_own() {
+    let page = fs::read_to_string(path("docs/architecture.md")).unwrap();
+    let rows: Vec<&str> =
+        page.lines().filter_map(|line| line.strip_prefix("| `")?.split(" | ").next()).collect();
+    let row_of = |module: &str| {
+        rows.iter().position(|row| {
+            row.split('`').any(|name| name.trim_end_matches('/').trim_end_matches(".rs") == module)
+        })
+    };
+    let import = regex::Regex::new(r"crate::(\w+)").unwrap();
+    for (file, source) in
+        files("src", "rs").iter().filter(|(file, _)| !file.ends_with("lib.rs") && !file.ends_with("main.rs"))
+    {
+        let own = file
+            .strip_prefix(path("src"))
+            .unwrap()
+            .iter()
+            .next()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .trim_end_matches(".rs");
+        let own_row = row_of(own).unwrap_or_else(|| panic!("{own} is not on the architecture page"));
+        for used in import.captures_iter(source).map(|found| found[1].to_string()).filter(|used| used != own)
+        {
+            assert!(row_of(&used) > Some(own_row), "{} uses {used}", file.display());
+        }
+        assert!(
+            (own == "lsp" || !source.contains("tower_lsp")) && (own == "mcp" || !source.contains("rmcp::")),
+            "{}",
+            file.display()
+        );
+    }
+}
+
+#[test]
+fn links_between_pages_lead_somewhere() {
+    let link = regex::Regex::new(r"\]\(([\w./-]+)(#[\w-]+)?\)").unwrap();
+    for (page, text) in files(".", "md") {
+        for target in link.captures_iter(&text) {
+            assert!(page.with_file_name(&target[1]).exists(), "{} links to {}", page.display(), &target[1]);
+        }
+    }
+}
