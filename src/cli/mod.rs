@@ -132,7 +132,9 @@ fn block_on<T>(work: impl Future<Output = T>) -> T {
 }
 
 pub fn main() -> ExitCode {
-    run(Cli::parse().command).unwrap_or_else(|failure| {
+    let command = Cli::parse().command;
+    crate::workspace::transaction::recover();
+    run(command).unwrap_or_else(|failure| {
         terminal::print_failure(&failure);
         ExitCode::FAILURE
     })

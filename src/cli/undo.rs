@@ -8,8 +8,8 @@ use crate::failure::{Code, Result};
 use crate::link;
 use crate::text::unified;
 use crate::text::words::{counted, listed};
+use crate::workspace::guard;
 use crate::workspace::history::{self, Entry};
-use crate::workspace::{guard, transaction};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,7 +29,6 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode> {
-    transaction::recover();
     let root = args.root.resolved()?;
     let entries = history::entries(&root)?;
     if args.list {

@@ -19,7 +19,6 @@ use super::{actions, sync, uri};
 use crate::link::Listener;
 use crate::session::{Mistakes, Session};
 use crate::workspace::buffers::Buffers;
-use crate::workspace::transaction;
 
 pub struct Server {
     pub peer: Peer,
@@ -112,7 +111,6 @@ impl LanguageServer for Backend {
             server.warn(&format!("Agents cannot reach this editor: {error}"));
         }
         server.sweep();
-        tokio::task::spawn_blocking(transaction::recover);
     }
 
     async fn shutdown(&self) -> Result<()> {

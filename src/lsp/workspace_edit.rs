@@ -50,8 +50,7 @@ pub fn fit(profile: &Profile, file: Placed) -> Result<(Placed, Option<String>)> 
             "Neovim cannot {what} in {name} through an edit. Close the file there, then repeat the call."
         ))
     };
-    let last_piece = edits.pieces(old).filter(|piece| !piece.is_empty()).last();
-    let loses_final_break = old.ends_with('\n') && last_piece.is_some_and(|piece| !piece.ends_with('\n'));
+    let loses_final_break = old.ends_with('\n') && edits.last_char(old).is_some_and(|last| last != '\n');
     if loses_final_break && endings::same_lines(old, &file.change.new_text()) {
         return Err(cannot("remove the final line break"));
     }

@@ -15,6 +15,8 @@ use crate::workspace::private;
 /// After this, the same call is a new call.
 pub const OUTCOME_LIFE: Duration = Duration::from_secs(3600);
 const MOST_OUTCOMES: usize = 2 * limits::WAITING_PROPOSALS;
+/// Outcomes hold diffs and texts, so of those that were heard only this much stays.
+const MOST_HEARD_BYTES: usize = 8 << 20;
 
 enum Stage {
     Waiting(Arc<Plan>),
@@ -233,18 +235,19 @@ impl Desk {
         let mut tickets = self.tickets.lock().unwrap();
         let may_be_asked_for =
             ticket.key.is_some() && (ticket.approval == Approval::Review || ticket.was_told_pending());
-        // Outcomes hold diffs and texts, so few of those that were heard stay.
-        let (mut kept, mut kept_heard) = (0, 0);
+        let (mut kept, mut heard_bytes) = (0, 0);
         tickets.reverse();
         tickets.retain(|other| match other.ending() {
             None => true,
             Some(_) if Arc::ptr_eq(other, ticket) => may_be_asked_for,
-            Some((_, at)) => {
+            Some((outcome, at)) => {
+                let is_heard = other.heard.load(Relaxed);
+                let texts = outcome.in_editor.iter().map(|file| file.change.old.len());
                 kept += 1;
-                kept_heard += usize::from(other.heard.load(Relaxed));
+                heard_bytes += if is_heard { outcome.return_display.len() + texts.sum::<usize>() } else { 0 };
                 at.elapsed() < OUTCOME_LIFE
                     && kept <= MOST_OUTCOMES
-                    && (kept_heard <= 32 || !other.heard.load(Relaxed))
+                    && (!is_heard || heard_bytes <= MOST_HEARD_BYTES)
             }
         });
         tickets.reverse();

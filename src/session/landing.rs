@@ -44,8 +44,10 @@ impl Session {
         sending: Sending,
         label: &str,
     ) -> (Result<(), String>, Vec<Seen>) {
-        let expectations: Vec<_> =
-            files.iter().map(|file| self.buffers.expect(file.path(), file.change.new_text())).collect();
+        let expectations: Vec<_> = files
+            .iter()
+            .map(|file| self.buffers.expect(file.path(), &file.change.old, &file.change.edits))
+            .collect();
         let answer = editor.send(files, sending, label).await;
         let answered = Instant::now();
         let mut seen = Vec::new();

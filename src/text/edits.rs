@@ -115,6 +115,11 @@ impl Edits {
             .chain([tail])
     }
 
+    /// Of the result.
+    pub fn last_char(&self, old: &str) -> Option<char> {
+        self.pieces(old).filter_map(|piece| piece.chars().next_back()).last()
+    }
+
     pub fn apply(&self, old: &str) -> String {
         let mut new = String::with_capacity(self.result_len(old.len()));
         self.pieces(old).for_each(|piece| new.push_str(piece));

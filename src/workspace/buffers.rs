@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use super::recent::{self, Recent, Substitution};
 use crate::failure::{Code, Result};
 use crate::text::positions::{Counting, Span};
-use crate::text::{diff, endings, lines};
+use crate::text::{Digest, Edits, diff, endings, lines};
 
 /// How an editor presents its documents.
 #[derive(Clone, Copy, Debug, Default)]
@@ -99,16 +99,17 @@ impl Buffer {
         }
     }
 
-    /// Whether the buffer now has `text`. If so, `text` also says whether its final break is real.
-    fn settles_on(&mut self, text: &str, dialect: Dialect) -> bool {
-        let Some(extra) = self.rope.len().checked_sub(text.len()) else { return false };
-        let may_imply_break = dialect.holds_lines && (self.implied_break > 0 || !text.ends_with('\n'));
-        let fits = extra == 0 || (may_imply_break && extra == self.final_break());
-        if !fits || !self.rope.is_char_boundary(text.len()) || self.rope.slice(..text.len()) != text {
+    /// Whether the buffer now has the expected text. If so, that also says whether its final break is real.
+    fn settles_on(&mut self, expected: &Expectation, dialect: Dialect) -> bool {
+        let Some(extra) = self.rope.len().checked_sub(expected.len) else { return false };
+        let may_imply_break = dialect.holds_lines && (self.implied_break > 0 || !expected.ends_in_break);
+        let fits = (extra == 0 || (may_imply_break && extra == self.final_break()))
+            && self.rope.is_char_boundary(expected.len);
+        if !fits || Digest::of_pieces(self.rope.slice(..expected.len).chunks()) != expected.digest {
             return false;
         }
-        self.was_emptied |= text.is_empty() && self.implied_break == 0;
-        self.implied_break = if self.implied_break > 0 || text.is_empty() { extra } else { 0 };
+        self.was_emptied |= expected.len == 0 && self.implied_break == 0;
+        self.implied_break = if self.implied_break > 0 || expected.len == 0 { extra } else { 0 };
         true
     }
 
@@ -121,7 +122,9 @@ impl Buffer {
 
 /// Notices a buffer passing through one text, even if typing follows in the same message.
 pub struct Expectation {
-    text: String,
+    len: usize,
+    digest: Digest,
+    ends_in_break: bool,
     met: AtomicBool,
 }
 
@@ -196,8 +199,14 @@ impl Buffers {
         self.saves.subscribe()
     }
 
-    pub fn expect(&self, path: &Path, text: String) -> Arc<Expectation> {
-        let expectation = Arc::new(Expectation { text, met: AtomicBool::new(false) });
+    /// Watches for `old` with `edits` applied.
+    pub fn expect(&self, path: &Path, old: &str, edits: &Edits) -> Arc<Expectation> {
+        let expectation = Arc::new(Expectation {
+            len: edits.result_len(old.len()),
+            digest: Digest::of_pieces(edits.pieces(old)),
+            ends_in_break: edits.last_char(old) == Some('\n'),
+            met: AtomicBool::new(false),
+        });
         let mut state = self.state();
         state.expected.retain(|_, expectation| expectation.strong_count() > 0);
         state.expected.insert(path.into(), Arc::downgrade(&expectation));
@@ -315,7 +324,7 @@ impl Buffers {
         let expectation = expected.get(path).and_then(Weak::upgrade);
         change(buffer, &|buffer| {
             if let Some(expectation) =
-                expectation.as_ref().filter(|expectation| buffer.settles_on(&expectation.text, self.dialect))
+                expectation.as_ref().filter(|expectation| buffer.settles_on(expectation, self.dialect))
             {
                 expectation.met.store(true, Relaxed);
                 buffer.recent = None;

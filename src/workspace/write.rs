@@ -1,5 +1,6 @@
 //! Replaces one file whole: its new bytes are staged beside it, then take its place in one step.
 
+use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -19,6 +20,10 @@ pub struct Staged {
 
 pub fn staging_path(target: &Path, token: &str, index: usize) -> PathBuf {
     target.with_file_name(format!(".redline-{token}-{index}.tmp"))
+}
+
+pub fn is_staging_name(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".redline-") && name.as_encoded_bytes().ends_with(b".tmp")
 }
 
 /// The metadata of `path` if it exists, or an error if it may not be changed.
