@@ -47,7 +47,7 @@ function M.legend(has_files)
     table.insert(key.needs_files and for_files or general, typed .. ' ' .. key.label)
   end
   vim.list_extend(general, { ']c next change', ':q later' })
-  return { table.concat(general, '   '), has_files and table.concat(for_files, '   ') or nil }
+  return { table.concat(general, '  '), has_files and table.concat(for_files, '  ') or nil }
 end
 
 return M

@@ -109,7 +109,7 @@ function Layout:compare(buffers)
       wrap = true,
     })
   end
-  vim.cmd('diffupdate | keepjumps normal! gg')
+  vim.cmd('keepjumps normal! gg')
   if vim.fn.diff_hlID(1, 1) == 0 and vim.fn.diff_filler(1) == 0 then
     vim.cmd('silent! keepjumps normal! ]c')
   end

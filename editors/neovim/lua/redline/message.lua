@@ -28,30 +28,62 @@ end
 
 ---@param text string
 ---@param level integer
-local function display(text, level)
+---@param width integer
+---@return string
+local function one_line(text, level, width)
   local is_unopened = #waiting.ids() > 0 and not require('redline.review').is_open()
   local hint = is_unopened and level == vim.log.levels.INFO and ' (open with :Redline)' or ''
-  local line = shortened(M.visible(text), vim.v.echospace - #hint)
-  -- Without this, a message would stack on the one before.
-  vim.cmd.redraw()
-  vim.notify(line .. hint, level)
-  if level >= vim.log.levels.WARN and line ~= text and not mode.is_typing() then
-    vim.lsp.util.open_floating_preview(vim.split(text, '\n'), '', { focus = false, border = 'single' })
+  return shortened(M.visible(text), width - #hint) .. hint
+end
+
+---@type integer?
+local banner
+
+local function close_banner()
+  if banner and vim.api.nvim_buf_is_valid(banner) then
+    vim.api.nvim_buf_delete(banner, { force = true })
   end
+end
+
+--- "-- INSERT --" and "-- TERMINAL --" hide the message line, also from someone who watches an agent there.
+---@param line string
+local function open_banner(line)
+  close_banner()
+  banner = vim.api.nvim_create_buf(false, true)
+  vim.api.nvim_buf_set_lines(banner, 0, -1, true, { line })
+  vim.api.nvim_open_win(banner, false, {
+    relative = 'editor',
+    anchor = 'SE',
+    row = vim.o.lines,
+    col = vim.o.columns,
+    width = math.max(vim.fn.strwidth(line), 1),
+    height = 1,
+    zindex = 201, -- Just above the message area.
+    style = 'minimal',
+    border = 'none',
+    focusable = false,
+    noautocmd = true,
+  })
 end
 
 --- A warning or an error that does not fit is shown whole beside the cursor.
 ---@param text string
 ---@param level? integer One of `vim.log.levels`.
 function M.show(text, level)
-  local function now()
-    display(text, level or vim.log.levels.INFO)
+  level = level or vim.log.levels.INFO
+  if vim.api.nvim_get_mode().mode:find('^[iRt]') and vim.fn.getcmdwintype() == '' then
+    open_banner(one_line(text, level, vim.o.columns - #'-- TERMINAL -- '))
   end
-  -- In Terminal mode the person may be watching the very agent that waits.
-  if vim.api.nvim_get_mode().mode == 't' then
-    return now()
-  end
-  mode.after_typing(now)
+  mode.after_typing(function()
+    close_banner()
+    local line = one_line(text, level, vim.v.echospace)
+    -- Without this, a message would stack on the one before.
+    vim.cmd.redraw()
+    vim.notify(line, level)
+    if level >= vim.log.levels.WARN and line ~= text then
+      vim.lsp.util.open_floating_preview(vim.split(text, '\n'), '', { focus = false, border = 'single' })
+    end
+  end)
 end
 
 return M
