@@ -1,5 +1,6 @@
 //! The command line.
 
+mod ask;
 mod call;
 mod decided;
 mod doctor;
@@ -59,6 +60,8 @@ enum Command {
     Call(edit::Args),
     /// Replace text in files and folders
     Sub(sub::Args),
+    /// Ask for a tool's parameters, starting from the file and selection of a Zed task
+    Ask(ask::Args),
     /// List and decide the proposals that wait in running editors
     Review(review::Args),
     /// Revert the last change that redline made on disk here
@@ -145,6 +148,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Lsp { stdio: _ } => return Ok(block_on(crate::lsp::serve())),
         Command::Call(args) => return Ok(block_on(call::run(args))),
         Command::Sub(args) => return Ok(block_on(sub::run(args))),
+        Command::Ask(args) => return block_on(ask::run(args)),
         Command::Review(args) => return block_on(review::run(args)),
         Command::Undo(args) => return block_on(undo::run(args)),
         Command::Doctor(args) => return block_on(doctor::run(args)),

@@ -113,6 +113,7 @@ fn show(steps: &[Step]) {
                     shell_words::join(args)
                 );
             }
+            Step::Work { says, .. } => println!("{says}"),
             Step::RemoveFolder(path) => println!("Remove {}", path.display()),
             Step::Todo(_) | Step::Manual(_) => {}
         }

@@ -18,36 +18,40 @@ pub fn read(change: &Change, edited: &str, was_saved: bool) -> Taken {
     }
 }
 
-/// `edited`, where each line that is a line of a source less its trailing blanks has them back.
-fn untrimmed(edited: &str, sources: [&str; 2]) -> String {
+/// What Zed trims from a line's end on saving.
+const BLANKS: [char; 2] = [' ', '\t'];
+
+/// The lines up to the last that holds more than blanks, and all after that line's own blanks.
+fn lines_and_end(text: &str) -> (Vec<&str>, &str) {
+    let last = text.trim_end_matches([' ', '\t', '\n']).len();
+    let end = text[last..].trim_start_matches(BLANKS);
+    (text[..text.len() - end.len()].split('\n').collect(), end)
+}
+
+/// `edited`, with what saving took: the trailing blanks of each line that is otherwise the proposed
+/// or the old one, and the end of the text.
+fn untrimmed(edited: &str, [proposed, old]: [&str; 2]) -> String {
     fn trimmed<'a>(lines: &[&'a str]) -> Vec<&'a str> {
-        lines.iter().map(|line| line.trim_end()).collect()
+        lines.iter().map(|line| line.trim_end_matches(BLANKS)).collect()
     }
-    let edited_lines: Vec<&str> = edited.trim_end().split('\n').collect();
-    let mut restored: Vec<Option<&str>> = vec![None; edited_lines.len()];
-    let mut end = &edited[edited.trim_end().len()..];
-    for source in sources.into_iter().rev() {
-        let source_lines: Vec<&str> = source.trim_end().split('\n').collect();
-        for (index, counterpart) in
-            diff::counterparts(&trimmed(&source_lines), &edited_lines).into_iter().enumerate()
-        {
-            if let Some(line) =
-                counterpart.map(|at| source_lines[at]).filter(|line| line.trim_end() == edited_lines[index])
-            {
-                restored[index] = Some(line);
+    let (edited_lines, edited_end) = lines_and_end(edited);
+    let (mut lines, mut end) = (edited_lines.clone(), lines_and_end(proposed).1);
+    // The proposal comes last, and so wins where both have the line.
+    for source in [old, proposed] {
+        let (source_lines, source_end) = lines_and_end(source);
+        let bare = trimmed(&source_lines);
+        for (index, at) in diff::counterparts(&bare, &trimmed(&edited_lines)).into_iter().enumerate() {
+            if let Some(at) = at.filter(|at| bare[*at] == edited_lines[index]) {
+                lines[index] = source_lines[at];
             }
         }
-        if source_lines.last() == edited_lines.last() {
-            end = &source[source.trim_end().len()..];
+        if bare.last() == edited_lines.last() {
+            end = source_end;
         }
     }
-    restored
-        .iter()
-        .zip(edited_lines)
-        .map(|(restored, line)| restored.unwrap_or(line))
-        .collect::<Vec<_>>()
-        .join("\n")
-        + end
+    // Saving leaves one final break, or only trims. Any other end is the person's.
+    let is_tidied = edited_end == "\n" || edited_end == end.replace(BLANKS, "");
+    lines.join("\n") + if is_tidied { end } else { edited_end }
 }
 
 /// The edit to `edited` that takes back the difference from the old text at or beside `line`, from 0.
@@ -59,4 +63,28 @@ pub fn rejecting_hunk(change: &Change, edited: &str, line: usize) -> Option<Edit
         .find(|block| block.range.contains(&at))
         .or_else(|| blocks().find(|block| (block.range.start..=block.range.end).contains(&at)))?;
     Some(Edits::one(block.range, block.text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::untrimmed;
+
+    #[test]
+    fn saving_changes_no_line_that_the_person_left() {
+        for (old, proposed, saved, meant) in [
+            ("a \nb\nc\t", "a \nB\nc\t", "a\nmine\nc\n", "a \nmine\nc\t"),
+            ("a\u{a0} \nb\n", "a\u{a0} \nB\n", "a\u{a0}\nB\n", "a\u{a0} \nB\n"),
+            ("a\nb", "a\nB", "a\nmine\n", "a\nmine"),
+            ("a\n \n\n", "A\n \n\n", "mine\n", "mine\n \n\n"),
+            ("a\n \n\n", "A\n \n\n", "mine\n\n\n", "mine\n \n\n"),
+            ("a\n", "A\n", "A\n\n\n", "A\n\n\n"),
+            // The proposal's own trimming stays, and a rejected hunk gets its blanks back.
+            ("a \nb \n", "a\nB\n", "a\nb\n", "a\nb \n"),
+            // Blanks that outlived the save are the person's.
+            ("a \nb\n", "a \nB\n", "a  \nB\n", "a  \nB\n"),
+            ("a\n", "A\n", "", ""),
+        ] {
+            assert_eq!(untrimmed(saved, [proposed, old]), meant, "{saved:?}");
+        }
+    }
 }

@@ -14,6 +14,11 @@ pub enum Step {
         program: PathBuf,
         args: Vec<String>,
     },
+    /// What the other steps cannot say, such as a build.
+    Work {
+        says: String,
+        does: Box<dyn Fn() -> Result<()>>,
+    },
     /// A folder that is redline's alone, with all that it holds.
     RemoveFolder(PathBuf),
     /// What only the user can do, and without which the work is not done.
@@ -50,6 +55,7 @@ impl Step {
         match self {
             Self::File(change) => change.apply(),
             Self::Run { program, args } => run(program, args),
+            Self::Work { does, .. } => does(),
             Self::RemoveFolder(path) => {
                 fs::remove_dir_all(path).map_err(|error| io_failure("remove", path.display(), &error))
             }
@@ -61,7 +67,7 @@ impl Step {
     pub fn check_current(&self) -> Result<()> {
         match self {
             Self::File(change) => change.check_current(),
-            Self::Run { .. } | Self::RemoveFolder(_) | Self::Todo(_) | Self::Manual(_) => Ok(()),
+            _ => Ok(()),
         }
     }
 }

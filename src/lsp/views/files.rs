@@ -49,7 +49,8 @@ impl ProposalFile {
             .lock()
             .unwrap()
             .clone()
-            .filter(|(_, at)| at.elapsed() < CLOSED_TEXT_LIFE)
+            // Zed's diff tab closes without asking, so closing it cannot mean "discard".
+            .filter(|(_, at)| self.form == Form::Copy || at.elapsed() < CLOSED_TEXT_LIFE)
             .map(|(buffer, _)| buffer);
         match buffers.get(&self.path).or(just_closed) {
             Some(buffer) => Ok((buffer.text(name)?, was_saved)),
@@ -59,6 +60,11 @@ impl ProposalFile {
                     .because("The proposal's file is gone. Review it again.")),
             },
         }
+    }
+
+    /// Whether the editor has told us of this file, and so of its unsaved text.
+    pub fn was_announced(&self, buffers: &Buffers) -> bool {
+        buffers.get(&self.path).is_some() || self.closed.lock().unwrap().is_some()
     }
 
     /// What accepting `text` would mean.

@@ -1,0 +1,112 @@
+//! `redline ask`: a tool for Zed's tasks, which give the file and the selection in the environment
+//! and have no prompts of their own.
+
+use std::io::{self, Read, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use clap::builder::PossibleValuesParser;
+use serde_json::{Value, json};
+
+use super::terminal::{self, BOLD};
+use super::{EXIT_REJECTED, edit, sub};
+use crate::failure::{Code, Result};
+use crate::session::{Caller, Outcome};
+use crate::text::words::{counted, shortened, visible};
+use crate::tools::Call;
+use crate::tools::definition::{EDIT_TOOLS, REPLACE, SEARCH_AND_REPLACE};
+use crate::workspace::io_failure;
+
+/// The person is here, and closing the task's terminal withdraws the proposal.
+const WAIT: &str = "--wait=86400";
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_parser = PossibleValuesParser::new(EDIT_TOOLS.map(|tool| tool.name)))]
+    tool: String,
+}
+
+/// The options of another command, parsed from words of ours.
+#[derive(Parser)]
+#[command(name = "redline sub", no_binary_name = true, args_override_self = true)]
+struct Words<T: clap::Args> {
+    #[command(flatten)]
+    args: T,
+}
+
+fn parse<T: clap::Args>(words: impl IntoIterator<Item = String>) -> T {
+    Words::parse_from([WAIT.into()].into_iter().chain(words)).args
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// One line, with its blanks. `default` stands for an empty one.
+fn ask(question: &str, default: Option<&str>) -> Result<String> {
+    let shown = default.map(|text| format!(" [{}]", visible(&shortened(text, 60)))).unwrap_or_default();
+    let mut out = anstream::stdout();
+    let _ = write!(out, "{BOLD}{question}{BOLD:#}{shown}: ").and_then(|()| out.flush());
+    let line = io::stdin().lines().next();
+    let line =
+        line.ok_or_else(|| Code::MissingParameter.because("There was no answer, so nothing changed."))?;
+    let line = line.map_err(|error| io_failure("read", "the answer", &error))?;
+    Ok(default.filter(|_| line.is_empty()).map_or(line, String::from))
+}
+
+pub async fn run(args: Args) -> Result<ExitCode> {
+    let (file, selection) = (variable("ZED_FILE"), variable("ZED_SELECTED_TEXT"));
+    let (file, selection) = (file.as_deref(), selection.as_deref());
+    let code = match &args.tool {
+        tool if tool == SEARCH_AND_REPLACE.name => sub::run(search(file, selection)?).await,
+        tool if tool == REPLACE.name => call(tool, replace(file, selection)?).await?,
+        tool => call(tool, write(file, selection)?).await?,
+    };
+    // Zed keeps the terminal of a task that failed, and a rejection leaves nothing to read.
+    Ok(if code == EXIT_REJECTED.into() { ExitCode::SUCCESS } else { code })
+}
+
+async fn call(tool: &str, arguments: Value) -> Result<ExitCode> {
+    let args: edit::Args = parse([]);
+    let call = Call { tool: tool.into(), arguments: arguments.as_object().cloned().unwrap_or_default() };
+    let outcome = args.run(args.request(call, args.root.absolute()?, Caller::Terminal)).await;
+    Ok(args.report(&outcome.unwrap_or_else(Outcome::failed)))
+}
+
+fn replace(file: Option<&str>, selection: Option<&str>) -> Result<Value> {
+    let file = file.map_or_else(|| ask("File", None), |file| Ok(file.into()))?;
+    Ok(json!({
+        "file_path": std::path::absolute(&file).map_or(file, |path| path.to_string_lossy().into()),
+        "old_string": ask("Replace", selection)?,
+        "new_string": ask("With", None)?,
+        "expected_replacements": ask("Places that match", Some("1"))?,
+    }))
+}
+
+fn search(file: Option<&str>, selection: Option<&str>) -> Result<sub::Args> {
+    let (pattern, replacement) = (ask("Search for", selection)?, ask("Replace with", None)?);
+    let path = ask("In (. is the whole project)", file.or(Some(".")))?;
+    let options = ask("Options (-E regex, -i any case, -w whole word, -p keep case, -l 10:20 lines)", None)?;
+    let options = shell_words::split(&options)
+        .map_err(|_| Code::InvalidParameter.because("The options have an unclosed quote. Close it."))?;
+    Ok(parse(options.into_iter().chain(["--".into(), pattern, replacement, path])))
+}
+
+fn write(file: Option<&str>, selection: Option<&str>) -> Result<Value> {
+    let (path, content) = match selection {
+        Some(text) => {
+            let question = format!("Write the selection ({}) to", counted(text.lines().count(), "line"));
+            (ask(&question, None)?, text.to_string())
+        }
+        None => {
+            let path = ask("Write to", file)?;
+            let key = if cfg!(windows) { "Ctrl+Z and Enter" } else { "Ctrl+D" };
+            terminal::say(&format!("Type or paste its text, then press {key} on an empty line."));
+            let mut text = String::new();
+            io::stdin().read_to_string(&mut text).map_err(|error| io_failure("read", "the text", &error))?;
+            (path, text)
+        }
+    };
+    // The cleanup is for a model's habits, and a person means what they give.
+    Ok(json!({ "path": path, "line_count": content.lines().count(), "content": content, "raw": true }))
+}
