@@ -46,7 +46,13 @@ impl Server {
     /// The first line of `text`, in a form that the editor shows and does not act on.
     fn as_message(&self, text: &str) -> String {
         let line = visible(text.lines().next().unwrap_or_default());
-        let line = shortened(&line, self.profile.message_chars - 1);
+        // No character is wider than two columns, and none before the CJK ranges is wider than one.
+        let mut columns = 0;
+        let fits = |c: &char| {
+            columns += if *c < '\u{1100}' { 1 } else { 2 };
+            columns < self.profile.message_columns
+        };
+        let line = shortened(&line, line.chars().take_while(fits).count());
         match () {
             () if self.profile.is_zed => as_markdown(&line),
             () if self.profile.links_in_messages => line.replace("](", "] ("),

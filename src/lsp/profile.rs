@@ -34,7 +34,7 @@ pub struct Profile {
     /// Neovim 0.12 sends typing up to 150 ms late; our plugin turns that off.
     pub typing_lag: Duration,
     /// Neovim 0.12 stops at "Press ENTER", deaf to requests, for a message wider than the screen.
-    pub message_chars: usize,
+    pub message_columns: usize,
     /// Helix 25.07 takes version 0 for "untouched since loading", also where it has not announced the file.
     pub version_of_closed: Option<i32>,
     /// Helix 25.07 and Zed 0.226 show no error of a command, and announce only files of listed languages.
@@ -123,7 +123,7 @@ impl Profile {
             creates_unasked: is_neovim,
             closes_deleted: is_neovim,
             typing_lag: Duration::from_millis(if is_plain_neovim { 200 } else { 0 }),
-            message_chars: if is_plain_neovim { 54 } else { 300 },
+            message_columns: if is_plain_neovim { 54 } else { 300 },
             version_of_closed: is_helix.then_some(0),
             hides_errors_and_files: is_helix || is_zed,
             is_zed,

@@ -16,8 +16,8 @@ use crate::workspace::buffers::Buffer;
 
 /// Neovim 0.12 needs 36 s for 100,000 edits, and 0.2 s for one that holds them all.
 const MOST_EDITS: usize = 1000;
-/// What each edit costs it grows with the buffer, so long files get fewer.
-const MOST_EDITS_TIMES_LINES: usize = 4_000_000;
+/// What each edit costs it grows with the buffer's lines and with their length, so large files get fewer.
+const MOST_EDITS_TIMES_BYTES: usize = 32 << 20;
 
 pub fn uri_of(file: &Placed) -> String {
     file.place
@@ -76,11 +76,7 @@ pub fn fit(profile: &Profile, file: Placed) -> Result<(Placed, Option<String>)> 
 
 /// Few enough edits for the editor, none touching another. The nearest are joined first.
 fn joined(profile: &Profile, buffer: &Buffer, old: &str, edits: &Edits) -> Edits {
-    let most = if edits.len() <= 16 {
-        16
-    } else {
-        (MOST_EDITS_TIMES_LINES / lines::count(old).max(1)).clamp(16, MOST_EDITS)
-    };
+    let most = (MOST_EDITS_TIMES_BYTES / old.len().max(1)).clamp(16, MOST_EDITS);
     let mut widest_joined = 0;
     if edits.len() > most {
         let mut gaps: Vec<usize> = edits

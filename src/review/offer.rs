@@ -108,7 +108,7 @@ impl Answer {
             (Choice::Accept, None) => vec![Taken::Whole; proposal.changes.len()],
             (Choice::Accept, Some(texts)) if texts.len() == proposal.changes.len() => {
                 let taken = |(change, text): (&Arc<Change>, Option<String>)| {
-                    text.map_or(Taken::Nothing, |text| change.taken_as(&to_lf(&text)))
+                    text.map_or(Taken::Nothing, |text| change.taken_as(&text))
                 };
                 proposal.changes.iter().zip(texts).map(taken).collect()
             }

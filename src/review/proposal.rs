@@ -59,7 +59,10 @@ impl Change {
     pub fn taken_as(&self, lf_text: &str) -> Taken {
         let proposed = self.new_text();
         // Against the proposal first, so that lines which the person left keep their proposed endings.
-        let adjustments = LfView::new(&proposed).rewrite(lf_text);
+        let view = LfView::new(&proposed);
+        // An editor may give CRLF all the same. Only where the view itself has a CR before a break is that content.
+        let lf_text = &*if view.text().contains("\r\n") { lf_text.into() } else { to_lf(lf_text) };
+        let adjustments = view.rewrite(lf_text);
         if adjustments.is_empty() {
             return Taken::Whole;
         }

@@ -251,3 +251,19 @@ fn a_files_name_stays_text_in_a_message() {
         editor.told(shown);
     }
 }
+
+#[test]
+fn a_plugins_text_is_folded_to_lf_only_once() {
+    for (old, answer, new) in [
+        ("a\r\r\nold\r\n", "a\r\nmine\n", "a\r\r\nmine\r\n"),
+        ("a\r\nold\r\n", "a\r\nmine\r\n", "a\r\nmine\r\n"),
+    ] {
+        let project = Project::new(&[("a", old)]);
+        let mut editor = with_plugin(&project);
+        let command = editor.begin_tool(&search("a", "old", "new"));
+        let offer = editor.question("redline/review");
+        editor.answer(&offer, json!({ "verdict": "accept", "texts": [answer] }));
+        editor.outcome(command);
+        assert_eq!(project.read("a"), new);
+    }
+}

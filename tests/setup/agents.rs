@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::Stdio;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::home::*;
 
@@ -219,6 +218,7 @@ fn without_a_terminal_it_names_the_flag() {
 #[track_caller]
 fn check_answers(answers: &[&str], meanwhile: fn(&Home), code: i32) -> Home {
     use std::io::{BufRead, BufReader, Write};
+    use std::process::Stdio;
 
     let home = Home::with(&[]);
     let mut script = home.command("/usr/bin/script".as_ref());
@@ -241,7 +241,7 @@ fn each_question_is_answered_on_its_own() {
     assert_eq!(check_answers(&["n"], |_| {}, 3).files(), BTreeMap::new());
     let denied =
         |answers| check_answers(answers, |_| {}, 0).json(CLAUDE_SETTINGS)["permissions"]["deny"].take();
-    assert_eq!(denied(&["y", "n"]), Value::Null);
+    assert_eq!(denied(&["y", "n"]), json!(null));
     assert_eq!(denied(&["y", "y"]), json!(["Edit", "Write", "NotebookEdit"]));
 }
 
