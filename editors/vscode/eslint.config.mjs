@@ -1,0 +1,10 @@
+import typescript from "typescript-eslint";
+
+export default [
+  { ignores: ["dist", "eslint.config.mjs"] },
+  ...typescript.configs.strictTypeChecked,
+  {
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: { "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }] },
+  },
+];

@@ -1,0 +1,171 @@
+// code-server on 127.0.0.1, and one window of it in Chromium.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+
+import { chromium } from "playwright-core";
+
+import { installed, Project, until } from "../support/project.mjs";
+
+const QUIET = {
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "extensions.autoCheckUpdates": false,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "telemetry.telemetryLevel": "off",
+  "typescript.disableAutomaticTypeAcquisition": true,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+};
+
+export function dataFolder(project) {
+  return path.join(project.home, ".local/share/code-server");
+}
+
+/** A project whose PATH has `code-server`, and whose npm uses the registry and cache that ours does. */
+export function codeProject(t, files, settings = {}) {
+  const project = new Project(t, files, ["code-server"]);
+  // conda-forge's launcher would keep extensions outside the home folder.
+  const launcher = path.join(project.base, "bin/code-server");
+  fs.mkdirSync(path.dirname(launcher));
+  fs.writeFileSync(launcher, '#!/bin/sh\nexec node "$CODE_SERVER/out/node/entry.js" "$@"\n', { mode: 0o755 });
+  const npm = (key) => execFileSync("npm", ["config", "get", key], { encoding: "utf8" }).trim();
+  Object.assign(project.env, {
+    PATH: `${path.dirname(launcher)}:${project.env.PATH}`,
+    CODE_SERVER: path.join(installed("code-server"), "share/code-server"),
+    EXTENSIONS_GALLERY: "{}",
+    // Otherwise extensions get a login shell's PATH.
+    VSCODE_CLI: "1",
+    NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS,
+    npm_config_registry: npm("registry"),
+    npm_config_cache: npm("cache"),
+    npm_config_prefer_offline: "true",
+    npm_config_update_notifier: "false",
+  });
+  writeUserFile(project, "settings.json", { ...QUIET, ...settings });
+  return project;
+}
+
+export function writeUserFile(project, name, value) {
+  fs.mkdirSync(path.join(dataFolder(project), "User"), { recursive: true });
+  fs.writeFileSync(path.join(dataFolder(project), "User", name), JSON.stringify(value));
+}
+
+export class Window {
+  /** `query` names what to open, as code-server takes it. */
+  static async open(project, query = { folder: project.root }) {
+    const flags = [
+      "--bind-addr",
+      "127.0.0.1:0",
+      "--auth",
+      "none",
+      "--disable-telemetry",
+      "--disable-update-check",
+      "--disable-workspace-trust",
+    ];
+    const server = spawn("code-server", flags, {
+      env: project.env,
+      cwd: project.home,
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    const closed = once(server, "close");
+    project.defer(() => process.kill(-server.pid, "SIGKILL") && closed);
+    let log = "";
+    server.stdout.on("data", (data) => (log += data));
+    const [origin] = await until(
+      () => `an address in:\n${log}`,
+      () => log.match(/http:\/\/127\.0\.0\.1:\d+(?=\/)/),
+    );
+
+    const args = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+    const browser = await chromium.launch({ executablePath: "/usr/bin/chromium", args });
+    project.defer(() => browser.close());
+    const page = await browser.newPage({ viewport: { width: 1200, height: 600 } });
+    page.setDefaultTimeout(60_000);
+    await page.goto(`${origin}/?${new URLSearchParams(query)}`);
+    await project.editorRunning();
+    return new Window(page);
+  }
+
+  constructor(page) {
+    this.page = page;
+  }
+
+  find(selector, hasText) {
+    return this.page.locator(selector, { hasText }).filter({ visible: true }).first();
+  }
+
+  shows(selector, text) {
+    return this.find(selector, text).waitFor();
+  }
+
+  lacks(selector, text) {
+    return this.find(selector, text).waitFor({ state: "detached" });
+  }
+
+  async press(...keys) {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  type(text) {
+    return this.page.keyboard.insertText(text);
+  }
+
+  /** Types in the quick input, and takes the row that shows `label`. */
+  async pick(text, label) {
+    await this.press("F1");
+    await this.find(".quick-input-box input").fill(text);
+    await this.find(".quick-input-list .label-name", label).click();
+  }
+
+  command(title) {
+    return this.pick(`>${title}`, title);
+  }
+
+  async openFile(name) {
+    await this.pick(name, path.basename(name));
+    await this.shows(`.monaco-editor.focused[data-uri$="/${name}"]`);
+  }
+
+  async answer(prompt, text) {
+    await this.shows(".quick-input-message", prompt);
+    await this.find(".quick-input-box input").fill(text);
+    await this.press("Enter");
+  }
+
+  /** Chooses the code action `title` at the cursor. */
+  async codeAction(title) {
+    const action = this.find(".action-widget .monaco-list-row", title);
+    await until(`the code action ${title}`, async () => {
+      await this.press("Control+.");
+      return action.waitFor({ timeout: 2000 }).then(
+        () => true,
+        () => this.press("Escape"),
+      );
+    });
+    // The menu ignores the mouse until it has moved.
+    await action.hover({ force: true });
+    await action.click();
+  }
+
+  tabs() {
+    return this.page.locator(".tab .label-name").allTextContents();
+  }
+
+  /** A subtest of `t`. All share the window, so each leaves it empty, and a failure ends `t`. */
+  async step(t, name, body) {
+    let hasPassed = false;
+    await t.test(name, async () => {
+      await body();
+      await this.command("View: Close All Editors");
+      await this.lacks(".tab");
+      await this.command("Notifications: Clear All Notifications");
+      hasPassed = true;
+    });
+    if (!hasPassed) throw new Error(`failed: ${name}`);
+  }
+}
