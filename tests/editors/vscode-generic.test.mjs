@@ -126,5 +126,6 @@ test("a generic client", async (t) => {
     await window.codeAction("Accept all");
     assert.equal((await call).saved, true);
     assert.equal(project.read("closed.txt"), pets("dog", "dog"));
+    await window.shows(".tab.active", /closed\.txt$/);
   });
 });

@@ -9,6 +9,7 @@ import { chromium } from "playwright-core";
 
 import { installed, Project, until } from "../support/project.mjs";
 
+const PATIENCE = 8000;
 const QUIET = {
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
@@ -115,11 +116,28 @@ export class Window {
     return this.page.keyboard.insertText(text);
   }
 
+  /** Opens a menu with `open` and clicks `row`. A menu closes when the focus moves, so it may take several tries. */
+  choose(row, open) {
+    return until(`a menu with ${row}`, async () => {
+      try {
+        await open();
+        await row.waitFor({ timeout: PATIENCE });
+        // The code action menu ignores the mouse until it has moved.
+        await row.hover({ force: true, timeout: PATIENCE });
+        await row.click({ timeout: PATIENCE });
+        return true;
+      } catch {
+        await this.press("Escape");
+      }
+    });
+  }
+
   /** Types in the quick input, and takes the row that shows `label`. */
-  async pick(text, label) {
-    await this.press("F1");
-    await this.find(".quick-input-box input").fill(text);
-    await this.find(".quick-input-list .label-name", label).click();
+  pick(text, label) {
+    return this.choose(this.find(".quick-input-list .label-name", label), async () => {
+      await this.press("F1");
+      await this.find(".quick-input-box input").fill(text, { timeout: PATIENCE });
+    });
   }
 
   command(title) {
@@ -138,18 +156,8 @@ export class Window {
   }
 
   /** Chooses the code action `title` at the cursor. */
-  async codeAction(title) {
-    const action = this.find(".action-widget .monaco-list-row", title);
-    await until(`the code action ${title}`, async () => {
-      await this.press("Control+.");
-      return action.waitFor({ timeout: 2000 }).then(
-        () => true,
-        () => this.press("Escape"),
-      );
-    });
-    // The menu ignores the mouse until it has moved.
-    await action.hover({ force: true });
-    await action.click();
+  codeAction(title) {
+    return this.choose(this.find(".action-widget .monaco-list-row", title), () => this.press("Control+."));
   }
 
   tabs() {
