@@ -262,7 +262,8 @@ impl Buffers {
         if self.dialect.holds_lines {
             let fresh = Buffer::new(self.dialect, &buffer.uri, buffer.version, text);
             buffer.replace(0..buffer.rope.len(), &fresh.rope.to_string());
-            (buffer.counting, buffer.implied_break) = (fresh.counting, fresh.implied_break);
+            (buffer.counting, buffer.implied_break, buffer.was_emptied) =
+                (fresh.counting, fresh.implied_break, false);
         } else {
             buffer.replace(0..buffer.rope.len(), text);
         }

@@ -279,3 +279,13 @@ fn text_typed_into_an_empty_neovim_buffer_ends_in_a_break() {
         "proposed",
     );
 }
+
+#[test]
+fn a_whole_text_after_an_empty_one_says_how_it_ends() {
+    let (project, mut editor) = editing(Persona::Neovim, "");
+    editor.retype("a", "hello");
+    assert_ends(
+        &editor.tool(&with(project.replace("a", "hello\n", ""), json!({ "dry_run": true }))),
+        "no_match",
+    );
+}

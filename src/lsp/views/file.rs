@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use super::files::Place;
 use super::{Form, ProposalFile, folder};
 use crate::failure::{Code, Result};
 use crate::lsp::announce::diagnostic;
@@ -78,19 +79,12 @@ impl Server {
             Form::Copy => Sheet { text: copy::write(&own_plan.proposal.changes[0]), first_change: 0 },
         });
         let sheet = sheet.await?;
-        let path = self.write_beside(&plan, &name, &sheet.text)?;
-        Ok(self.views.files.add(&plan.proposal.id, path, form, sheet))
+        let added = self.views.files.add(self.place_for(&plan, &name), form, sheet);
+        added.map_err(|error| io_failure("write", "the proposal to .redline/", &error))
     }
 
-    pub(super) fn write_beside(&self, plan: &Plan, name: &str, text: &str) -> Result<PathBuf> {
-        let written = self.views.files.write(
-            &self.root_of(plan),
-            self.session.desk.token(),
-            &plan.proposal.id,
-            name,
-            text,
-        );
-        written.map_err(|error| io_failure("write", "the proposal to .redline/", &error))
+    pub(super) fn place_for<'a>(&'a self, plan: &'a Plan, name: &'a str) -> Place<'a> {
+        Place { root: self.root_of(plan), token: self.session.desk.token(), id: &plan.proposal.id, name }
     }
 
     /// Helix opens a new split unless the document takes the focus.

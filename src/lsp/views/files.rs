@@ -87,6 +87,39 @@ struct State {
     folders: HashMap<PathBuf, Option<File>>,
 }
 
+/// Where a file goes: `ROOT/.redline/ID.NAME`. Helix does not read a file again that it has open, so
+/// each proposal needs a name of its own.
+pub struct Place<'a> {
+    pub root: PathBuf,
+    pub token: &'a str,
+    pub id: &'a str,
+    pub name: &'a str,
+}
+
+impl State {
+    fn write(&mut self, Place { root, token, id, name }: Place, text: &str) -> io::Result<PathBuf> {
+        // Plain characters only, as the name passes through editors' command lines.
+        let plain = |c: char| if c.is_ascii_alphanumeric() || matches!(c, '.' | '-') { c } else { '_' };
+        let name: String =
+            name[name.ceil_char_boundary(name.len().saturating_sub(80))..].chars().map(plain).collect();
+        let mut write_in = |folder: PathBuf| {
+            // The folder may have been removed by hand since we leased it.
+            let is_leased = matches!(self.folders.get(&folder), Some(Some(_)))
+                && folder.join(format!("{token}.lock")).exists();
+            if !is_leased {
+                self.folders.insert(folder.clone(), Some(folder::lease(&folder, token)?));
+            }
+            let path = folder.join(format!("{id}.{name}"));
+            private::make_folder(&folder).and_then(|()| private::write_file(&path, text)).map(|()| path)
+        };
+        let mut written = Err(io::ErrorKind::NotFound.into());
+        for folder in folder::candidates(&root) {
+            written = written.or_else(|_| write_in(folder));
+        }
+        written
+    }
+}
+
 #[derive(Default)]
 pub struct Files(Mutex<State>);
 
@@ -105,42 +138,21 @@ impl Files {
         Some(self.get(Path::new(name).file_name()?.to_str()?.split('.').next()?)?.id.clone())
     }
 
-    /// Writes `NAME` for proposal `id`, with the id in front: Helix does not read a file again that it has open.
-    pub fn write(&self, root: &Path, token: &str, id: &str, name: &str, text: &str) -> io::Result<PathBuf> {
-        // Plain characters only, as the name passes through editors' command lines.
-        let plain = |c: char| if c.is_ascii_alphanumeric() || matches!(c, '.' | '-') { c } else { '_' };
-        let name: String =
-            name[name.ceil_char_boundary(name.len().saturating_sub(80))..].chars().map(plain).collect();
-        let mut state = self.0.lock().unwrap();
-        let mut written = Err(io::ErrorKind::NotFound.into());
-        for folder in folder::candidates(root) {
-            written = written.or_else(|_| {
-                // The folder may have been removed by hand since we leased it.
-                if !state
-                    .folders
-                    .get(&folder)
-                    .is_some_and(|lease| lease.is_some() && folder.join(format!("{token}.lock")).exists())
-                {
-                    state.folders.insert(folder.clone(), Some(folder::lease(&folder, token)?));
-                }
-                let path = folder.join(format!("{id}.{name}"));
-                private::make_folder(&folder).and_then(|()| private::write_file(&path, text)).map(|()| path)
-            });
-        }
-        written
+    /// Writes a further file for the proposal that has its own already.
+    pub fn write_beside(&self, place: Place, text: &str) -> io::Result<PathBuf> {
+        self.0.lock().unwrap().write(place, text)
     }
 
-    pub fn add(&self, id: &str, path: PathBuf, form: Form, sheet: sheet::Sheet) -> Arc<ProposalFile> {
-        let file = ProposalFile {
-            id: id.into(),
-            path,
-            form,
-            written: sheet.text,
-            first_change: sheet.first_change,
-            has_problem: false.into(),
-            closed: Mutex::default(),
-        };
-        self.0.lock().unwrap().by_id.entry(id.into()).insert_entry(file.into()).get().clone()
+    /// Under one lock, or a sweep between the two would take the file for litter.
+    pub fn add(&self, place: Place, form: Form, sheet: sheet::Sheet) -> io::Result<Arc<ProposalFile>> {
+        let mut state = self.0.lock().unwrap();
+        let (id, path) = (place.id.to_string(), state.write(place, &sheet.text)?);
+        let (written, first_change) = (sheet.text, sheet.first_change);
+        let (has_problem, closed) = Default::default();
+        let file =
+            Arc::new(ProposalFile { id: id.clone(), path, form, written, first_change, has_problem, closed });
+        state.by_id.insert(id, file.clone());
+        Ok(file)
     }
 
     pub fn closed(&self, path: &Path, buffer: Buffer) {

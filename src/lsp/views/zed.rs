@@ -118,7 +118,10 @@ impl Server {
             private::write_file(&file.path, &file.text(&self.session.buffers).ok()?.0).ok()?;
         }
         // Against the target itself, later typing there would look like part of the proposal.
-        self.write_beside(plan, "before", &to_lf(&plan.proposal.changes[0].old)).ok()
+        self.views
+            .files
+            .write_beside(self.place_for(plan, "before"), &to_lf(&plan.proposal.changes[0].old))
+            .ok()
     }
 
     /// Whether the person chose `accept`. Closing the prompt is no verdict.
