@@ -81,6 +81,15 @@ test("a file is created in a new folder", async (t) => {
   await quit(nvim);
 });
 
+test("a name of wide characters does not stop Neovim at Press ENTER", async (t) => {
+  const path = `${"中文".repeat(15)}.py`;
+  const { nvim, agent } = await start(t, { [path]: "old\n" });
+  await nvim.press("C-l");
+  agent.call("search_and_replace", { path, search: "old", replace: "new" }).catch(() => {});
+  await nvim.shows("To review");
+  await quit(nvim);
+});
+
 test("a change made with ciw is repeated by a code action", async (t) => {
   const { project, nvim } = await start(t, { "a.py": "count = 1\nprint(count)\nrecount(count)\n" });
   await nvim.shows("count = 1");

@@ -63,6 +63,17 @@ test("NUL and CR survive beside an adjustment", async (t) => {
   assert.equal(project.read("a.txt"), "a\0b\nc\rd\nnew!\n");
 });
 
+test("a CR before a CRLF survives, with and without an adjustment", async (t) => {
+  const { project, nvim, agent } = await start(t, { "a.txt": "a\r\r\nold\r\n" });
+  for (const [old_string, new_string, typed] of [["old", "new", ""], ["new", "newer", "!"]]) {
+    const call = agent.call("replace", { file_path: project.path("a.txt"), old_string, new_string });
+    await review(nvim);
+    await nvim.command(`normal! A${typed}`);
+    await accept(nvim, call);
+    assert.equal(project.read("a.txt"), `a\r\r\n${new_string}${typed}\r\n`);
+  }
+});
+
 test("every way of closing keeps the adjustments and returns to the same place", async (t) => {
   const init = "vim.opt.diffopt:append('iwhite') vim.cmd('autocmd BufWritePre * %substitute/new/formatted/e')";
   const { project, nvim, propose } = await start(t, { "a.txt": "same\nold\n" }, init);
