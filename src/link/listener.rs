@@ -184,7 +184,7 @@ impl Listener {
                     .waiting()
                     .into_iter()
                     .filter_map(|ticket| ticket.plan())
-                    .filter(|plan| !plan.order.is_form);
+                    .filter(|plan| !plan.order.request.is_form);
                 Ok(Reply::Waiting(
                     plans
                         .map(|plan| Listed {

@@ -91,8 +91,11 @@ impl Server {
             self.session.desk.waiting().iter().filter_map(|ticket| ticket.plan()).collect();
         plans.sort_by_cached_key(|plan| !plan.files.iter().any(|file| file.path() == path));
         let action = |plan: &Arc<crate::session::Plan>| {
-            let title =
-                if plan.order.is_form { plan.proposal.title.clone() } else { plan.proposal.headline() };
+            let title = if plan.order.request.is_form {
+                plan.proposal.title.clone()
+            } else {
+                plan.proposal.headline()
+            };
             with_command(
                 &format!("Review: {title}"),
                 REVIEW_KIND,

@@ -232,7 +232,8 @@ impl Session {
         let (mut done, mut to_save) = (Done::default(), Vec::new());
         for file in files {
             let goes_there = |editor: &&dyn super::Editor| {
-                file.place.buffer.is_some() || (order.caller == Caller::Editor && editor.takes_closed(&file))
+                file.place.buffer.is_some()
+                    || (order.request.caller == Caller::Editor && editor.takes_closed(&file))
             };
             let Some(editor) = self.editor.as_deref().filter(goes_there) else {
                 done.on_disk.push(file);
@@ -245,7 +246,9 @@ impl Session {
                     .as_ref()
                     .is_some_and(|buffer| !differs_from_disk(file.path(), buffer, &file.change.old))
             };
-            if order.approval == Approval::Review || (order.caller != Caller::Editor && is_clean()) {
+            if order.request.approval == Approval::Review
+                || (order.request.caller != Caller::Editor && is_clean())
+            {
                 to_save.push(file.path().to_path_buf());
             }
             let (file, note) = editor.fit(file)?;

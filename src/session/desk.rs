@@ -41,7 +41,14 @@ pub struct Ticket {
 impl Ticket {
     fn new(key: Option<Digest>, plan: &Plan, stage: Stage) -> Arc<Self> {
         let (proposal, order) = (&plan.proposal, &plan.order);
-        Self::of(proposal.id.clone(), proposal.title.clone(), order.caller, order.approval, key, stage)
+        Self::of(
+            proposal.id.clone(),
+            proposal.title.clone(),
+            order.request.caller,
+            order.request.approval,
+            key,
+            stage,
+        )
     }
 
     fn of(

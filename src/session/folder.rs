@@ -104,7 +104,7 @@ impl Session {
     /// `None` for a binary file; an error is the reason to pass over a text file.
     fn load_found(&self, order: &Order, target: Target) -> Result<Option<Loaded>, &'static str> {
         match self.load_open(&target) {
-            Ok(None) if order.unsaved_elsewhere.iter().any(|path| path == target.real()) => {
+            Ok(None) if order.request.unsaved_elsewhere.iter().any(|path| path == target.real()) => {
                 return Err("with unsaved text in another editor");
             }
             Ok(None) => {}

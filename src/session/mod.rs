@@ -105,10 +105,10 @@ impl Session {
         stop.disarm();
         control.check()?;
 
-        if plan.order.dry_run {
+        if plan.order.request.dry_run {
             return Ok(Ticket::ended(off_thread(move || Outcome::proposed(plan)).await?));
         }
-        if plan.order.approval == Approval::Given {
+        if plan.order.request.approval == Approval::Given {
             let ticket = self.desk.add_committing(key, &plan);
             self.finish(&ticket, self.clone().commit_unreviewed(plan, control.clone()));
             return Ok(ticket);

@@ -193,7 +193,7 @@ impl Outcome {
             |file: &&Placed| files.binary_search_by(|made| made.change.name.cmp(&file.change.name)).is_ok();
         let not_made: usize =
             accepted.iter().filter(|file| !was_made(file)).map(|file| file.change.edits.len()).sum();
-        let replacements = if order.is_form {
+        let replacements = if order.request.is_form {
             accepted.iter().map(|file| file.change.edits.len()).sum()
         } else {
             plan.replacements.saturating_sub(account.dropped_edits)
@@ -207,7 +207,7 @@ impl Outcome {
             replacements,
             modified_by_user: order.job.modified_by_user,
             saved: done.in_editor.is_empty(),
-            known: if order.tracks {
+            known: if order.request.tracks {
                 accepted.iter().filter(was_made).filter_map(|file| known(order, file)).collect()
             } else {
                 Vec::new()
@@ -215,7 +215,7 @@ impl Outcome {
             in_editor: done.in_editor,
             ..Self::default()
         };
-        if account.is_modified() && !order.is_form {
+        if account.is_modified() && !order.request.is_form {
             outcome.add_account(account, "The file has their version; do not change it back:");
         }
         let reason = stated(reason).map(|reason| format!("The reviewer's reason: {reason}"));
@@ -235,7 +235,7 @@ impl Outcome {
     }
 
     fn add_files(&mut self, order: &Order, files: Vec<Placed>) {
-        let most = order.diff_bytes;
+        let most = order.request.diff_bytes;
         self.return_display = patch(&files, most);
         for (diff, name) in [
             (Some(&mut self.return_display), "returnDisplay"),
@@ -246,7 +246,7 @@ impl Outcome {
                 self.notes.push(format!("{name} is cut at {} KiB.", most >> 10));
             }
         }
-        if order.caller == super::Caller::Editor {
+        if order.request.caller == super::Caller::Editor {
             self.files = files;
         }
     }
@@ -278,12 +278,13 @@ impl Outcome {
 /// `None` where the caller edited unsaved text that it never read, and so still knows no more than the disk.
 fn known(order: &Order, file: &Placed) -> Option<Known> {
     let (path, old) = (file.path(), &file.change.old);
-    if order.seen.is_none()
+    if order.request.seen.is_none()
         && file.place.buffer.as_ref().is_some_and(|buffer| differs_from_disk(path, buffer, old))
     {
         return None;
     }
     let before = order
+        .request
         .seen
         .filter(|seen| file.change.is_new || was_seen(old, *seen))
         .unwrap_or_else(|| Digest::of(old.as_str()));

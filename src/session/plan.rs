@@ -21,47 +21,15 @@ use crate::workspace::transaction;
 /// A request whose call has been checked.
 pub struct Order {
     pub job: Job,
-    pub more_paths: Vec<String>,
-    pub roots: Vec<PathBuf>,
-    pub caller: Caller,
-    pub approval: Approval,
-    pub dry_run: bool,
-    pub is_form: bool,
-    pub diff_bytes: usize,
-    pub tracks: bool,
-    pub seen: Option<Digest>,
-    pub unsaved_elsewhere: Vec<PathBuf>,
+    /// Its call has moved into `job`.
+    pub request: Request,
 }
 
 impl Order {
-    fn new(request: Request) -> Result<Self> {
-        let Request {
-            call,
-            more_paths,
-            roots,
-            caller,
-            approval,
-            dry_run,
-            is_form,
-            diff_bytes,
-            tracks,
-            seen,
-            unsaved_elsewhere,
-        } = request;
-        let job = Job::new(call)?;
-        Ok(Self {
-            dry_run: dry_run || job.dry_run,
-            job,
-            more_paths,
-            roots,
-            caller,
-            approval,
-            is_form,
-            diff_bytes,
-            tracks,
-            seen,
-            unsaved_elsewhere,
-        })
+    fn new(mut request: Request) -> Result<Self> {
+        let job = Job::new(std::mem::take(&mut request.call))?;
+        request.dry_run |= job.dry_run;
+        Ok(Self { job, request })
     }
 
     pub(super) fn action(&self, files: &[Placed], replacements: usize) -> Action {
@@ -118,7 +86,7 @@ impl Session {
             .editor
             .as_ref()
             .map(|editor| editor.typing_lag())
-            .filter(|lag| !lag.is_zero() && order.caller == Caller::Editor);
+            .filter(|lag| !lag.is_zero() && order.request.caller == Caller::Editor);
         let is_miss =
             |code| matches!(code, Code::NoMatch | Code::CountMismatch | Code::InvalidRange | Code::NoChange);
         match (planned, lag) {
@@ -153,16 +121,17 @@ impl Session {
     fn plan_order(&self, order: Arc<Order>, id: String, control: &Control) -> Result<Plan> {
         transaction::recover();
         let (guard, job) = (Guard::new(Access::Edit), &order.job);
-        let paths = std::iter::once(&job.path).chain(&order.more_paths);
-        let mut targets = paths.map(|path| guard.vet(&order.roots, path)).collect::<Result<Vec<_>>>()?;
+        let paths = std::iter::once(&job.path).chain(&order.request.more_paths);
+        let mut targets =
+            paths.map(|path| guard.vet(&order.request.roots, path)).collect::<Result<Vec<_>>>()?;
         let (files, replacements, notes) = match &job.tool {
             Tool::Search(search) if targets.len() > 1 || targets[0].is_folder() => {
                 self.search_all(&order, search, &guard, targets, control)?
             }
             tool => {
                 let loaded = self.load(targets.swap_remove(0), job.encoding)?;
-                if matches!(tool, Tool::Write(_)) && order.caller != Caller::Editor {
-                    check_seen(&loaded, order.seen)?;
+                if matches!(tool, Tool::Write(_)) && order.request.caller != Caller::Editor {
+                    check_seen(&loaded, order.request.seen)?;
                 }
                 let edited = job.run(loaded.source(), control)?;
                 loaded.check_holds(&edited.edits, job.encoding)?;
@@ -172,7 +141,7 @@ impl Session {
         let title = order.action(&files, replacements).asked(&place_of(&files));
         let proposal =
             Proposal { id, title, notes, changes: files.iter().map(|file| file.change.clone()).collect() };
-        if order.approval == Approval::Review && !order.is_form {
+        if order.request.approval == Approval::Review && !order.request.is_form {
             // Every view needs the hunks, and here is the place for slow work.
             proposal.size();
         }

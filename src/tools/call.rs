@@ -8,7 +8,7 @@ use super::definition::{self, Definition, EDIT_TOOLS};
 use crate::failure::{Code, Failure, Result};
 use crate::text::words::shortened;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Call {
     pub tool: String,

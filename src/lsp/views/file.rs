@@ -62,7 +62,7 @@ impl Server {
 
     async fn write_file(self: &Arc<Self>, plan: Arc<Plan>) -> Result<Arc<ProposalFile>> {
         let (name, form) = match &plan.files[..] {
-            _ if plan.order.is_form => ("replace.diff".into(), Form::Replacement),
+            _ if plan.order.request.is_form => ("replace.diff".into(), Form::Replacement),
             [only] => {
                 let name = only.change.name.rsplit('/').next().unwrap_or_default();
                 match self.name_of_copy(only, name) {

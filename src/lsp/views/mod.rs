@@ -67,7 +67,7 @@ impl Server {
         let (ticket, plan) = self.session.desk.find_waiting(&ticket.id)?;
         let server = self.clone();
         match self.profile.view {
-            View::Diff if !plan.order.is_form && self.views.files.get(&ticket.id).is_none() => {
+            View::Diff if !plan.order.request.is_form && self.views.files.get(&ticket.id).is_none() => {
                 drop(tokio::spawn(server.offer_to_plugin(ticket, plan)))
             }
             View::Preview if self.can_preview(&plan) => drop(tokio::spawn(server.preview_in_turn(ticket))),
@@ -86,11 +86,11 @@ impl Server {
     fn can_preview(&self, plan: &Plan) -> bool {
         let can_show = |file: &crate::session::Placed| {
             self.session.buffers.get(file.path()).is_some()
-                || (plan.order.caller == Caller::Editor
+                || (plan.order.request.caller == Caller::Editor
                     && self.can_edit_closed(file)
                     && !(file.change.is_new && self.profile.creates_unasked))
         };
-        !plan.order.is_form
+        !plan.order.request.is_form
             && self.views.files.get(&plan.proposal.id).is_none()
             && plan.files.iter().all(can_show)
     }
@@ -129,7 +129,7 @@ impl Server {
         let verdict = match &file {
             Some(file) => self.verdict_in_file(file, plan.clone(), accepts).await?,
             None if !accepts => Verdict::Reject { reason: None },
-            None if plan.order.is_form => {
+            None if plan.order.request.is_form => {
                 return Err(crate::failure::Code::InvalidParameter
                     .because("This proposal has no replacement yet. Review it first."));
             }

@@ -94,7 +94,7 @@ impl Server {
             }
             _ => return false,
         };
-        let title = if plan.order.is_form { ticket.title.clone() } else { plan.proposal.headline() };
+        let title = if plan.order.request.is_form { ticket.title.clone() } else { plan.proposal.headline() };
         let parts = [&title].into_iter().chain(&plan.proposal.notes).map(|text| as_code(text));
         let message = parts.chain([advice]).collect::<Vec<_>>().join("\n\n");
         tokio::spawn(self.clone().prompt(ticket.clone(), is_open.then(|| file.clone()), message));

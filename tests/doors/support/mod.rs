@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod document;
 pub mod editor;
+mod person;
 
 use std::collections::BTreeMap;
 use std::fs;
