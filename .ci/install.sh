@@ -1,4 +1,7 @@
+# shellcheck shell=bash
 # Installs what is missing. Sourced by the scripts that need more than Rust.
+
+export REDLINE_EDITORS=${REDLINE_EDITORS:-${XDG_CACHE_HOME:-$HOME/.cache}/redline-tests}
 
 # conda_env NAME PACKAGE...: a conda-forge environment in $REDLINE_EDITORS/NAME.
 conda_env() {
