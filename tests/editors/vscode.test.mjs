@@ -180,6 +180,21 @@ test("the extension", async (t) => {
     await until("the saved file", () => project.read("list.txt") === "1y\n2y\n");
   });
 
+  await step("a folder's prompt takes a glob, and a file is dropped by unticking it", async () => {
+    await window.command("Redline: Search and Replace in Folder");
+    await window.find(".quick-input-list .label-name", "project").click();
+    await window.answer("Search project/ for", "dog");
+    await window.answer("Replace with", "fox");
+    await window.shows(".quick-input-list .label-name", "Whole word");
+    await window.press("Enter");
+    await window.answer("Files to include", "pets/*.txt");
+    await window.find(".pane .monaco-list-row", "pets/a.txt").locator(".monaco-checkbox").click();
+    await window.shows(".editor-actions .action-label", "Keep File");
+    await button("Accept");
+    await until("the written file", () => project.read("pets/c.txt") === "fox c\n");
+    assert.equal(project.read("pets/a.txt"), "dog a!\n");
+  });
+
   await step("prompts reach a second folder, and show the server's refusal", async () => {
     await window.openFile("other.txt");
     for (const old of ["nowhere", "here"]) {

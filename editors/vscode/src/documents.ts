@@ -53,8 +53,8 @@ export class Documents implements vscode.FileSystemProvider {
     }
   }
 
-  forget(draft: Draft): void {
-    for (const uri of [draft.oldUri, draft.newUri]) this.drafts.delete(uri.toString());
+  forgetAll(): void {
+    this.drafts.clear();
   }
 
   private textAt(uri: vscode.Uri): string {

@@ -21,7 +21,7 @@ export class Draft {
   /** As shown, like `newText`. */
   readonly oldText: string;
   newText: string;
-  isDropped = false;
+  isDropped: boolean;
   private readonly standIns = new Map<string, string>();
 
   constructor(readonly file: OfferedFile) {
@@ -39,6 +39,7 @@ export class Draft {
     }
     const shown = (text: string) =>
       [...this.standIns].reduce((text, [real, standIn]) => text.replaceAll(real, standIn), text);
+    this.isDropped = file.isDropped;
     this.oldText = shown(file.oldText);
     this.newText = shown(file.newText);
   }

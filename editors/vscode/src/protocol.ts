@@ -6,6 +6,7 @@ export interface OfferedFile {
   uri: string;
   path: string;
   isNew: boolean;
+  isDropped: boolean;
   oldText: string;
   newText: string;
 }

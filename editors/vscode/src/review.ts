@@ -37,8 +37,6 @@ export class Reviews {
   shown: Shown | undefined;
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
-  /** Kept while a proposal waits, as the server does not remember what a dropped file held. */
-  private readonly drafts = new Map<string, Draft[]>();
   /** Tabs open and close one step at a time, or a step would see another's half-done work. */
   private steps: Promise<unknown> = Promise.resolve();
 
@@ -55,8 +53,7 @@ export class Reviews {
 
   /** Resolves once the person has decided, or has closed the view. */
   ask(offer: Offer): Promise<Answer> {
-    const drafts = this.drafts.get(offer.id) ?? offer.files.map((file) => new Draft(file));
-    this.drafts.set(offer.id, drafts);
+    const drafts = offer.files.map((file) => new Draft(file));
     return new Promise((answer, fail) => {
       this.inTurn(async () => {
         const [current] = drafts;
@@ -81,18 +78,9 @@ export class Reviews {
   }
 
   /** Does nothing if another review has taken the place of `id`'s meanwhile. */
-  decide(id: string, verdict: "accept" | "reject", reason?: string): Promise<void> {
+  decide(id: string, verdict: Answer["verdict"], reason?: string): Promise<void> {
     return this.inTurn(async () => {
       if (this.shown?.offer.id === id) await this.end(verdict, reason);
-    });
-  }
-
-  /** For a proposal that no longer waits. */
-  forget(id: string): Promise<void> {
-    return this.inTurn(async () => {
-      if (this.shown?.offer.id === id) await this.end("later");
-      for (const draft of this.drafts.get(id) ?? []) this.documents.forget(draft);
-      this.drafts.delete(id);
     });
   }
 
@@ -119,6 +107,7 @@ export class Reviews {
     this.shown = undefined;
     this.changed.fire();
     await this.closeOtherTabs();
+    this.documents.forgetAll();
   }
 
   private async closeOtherTabs(): Promise<void> {

@@ -61,7 +61,7 @@ export class Verdicts {
     this.count.tooltip = waiting.map(({ title }) => title).join("\n");
     if (waiting.length > 0) this.count.show();
     else this.count.hide();
-    await Promise.all(gone.flatMap((id) => [this.reviews.forget(id), closeProposalFile(id)]));
+    await Promise.all(gone.flatMap((id) => [this.reviews.decide(id, "later"), closeProposalFile(id)]));
   }
 
   /** A proposal can end while its request is on the way. */
