@@ -51,7 +51,7 @@ impl Server {
         let extension = Path::new(name).extension().filter(|extension| extension.is_ascii());
         let is_attached = extension.is_some()
             && self.session.buffers.paths().iter().any(|open| open.extension() == extension);
-        Some(if is_attached { name.into() } else { format!("{name}.txt") })
+        Some(if is_attached || name.ends_with(".txt") { name.into() } else { format!("{name}.txt") })
     }
 
     /// The working folder picks Zed's window.
