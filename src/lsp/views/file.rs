@@ -18,7 +18,7 @@ use crate::session::{Outcome, Plan, Status, Ticket, UnappliedWork, off_thread};
 use crate::text::positions::{Position, Span};
 use crate::workspace::{guard, io_failure};
 
-const THEN: &str = "Then pick a code action: Accept all, Reject this hunk, Reject all. To say why, add a line: # Reason: ...";
+const THEN: &str = "Code actions: Accept all, Reject this hunk, Reject all. Say why: # Reason: ...";
 const THEN_IN_FORM: &str = "Then pick a code action: Accept all, or Reject all.";
 /// A diff is checked once typing has paused for this long.
 const CHECK_DELAY: Duration = Duration::from_millis(150);

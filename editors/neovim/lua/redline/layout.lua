@@ -11,6 +11,7 @@ local visible = require('redline.message').visible
 local Layout = {}
 Layout.__index = Layout
 
+local CONTEXT_LINES = 3
 local HIDING_FLAGS = { 'iblank', 'icase', 'iwhite', 'iwhiteall', 'iwhiteeol' }
 local namespace = api.nvim_create_namespace('redline.header')
 
@@ -87,7 +88,7 @@ function Layout:set_label(side, label)
   set_local(self.windows[side], { winbar = (visible(label):gsub('%%', '%%%%')) })
 end
 
---- Shows the two buffers as a diff, with the cursor on the first change.
+--- Shows the two buffers as a diff.
 ---@param buffers { old: integer, new: integer }
 function Layout:compare(buffers)
   api.nvim_set_current_win(self.windows.new)
@@ -109,11 +110,23 @@ function Layout:compare(buffers)
       wrap = true,
     })
   end
+end
+
+--- Call this last: a header that grows scrolls each side on its own.
+function Layout:go_to_first_change()
   vim.cmd('keepjumps normal! gg')
   if vim.fn.diff_hlID(1, 1) == 0 and vim.fn.diff_filler(1) == 0 then
     vim.cmd('silent! keepjumps normal! ]c')
   end
-  vim.cmd('normal! zz')
+  -- Removed lines stand above the cursor, and centring it could scroll the first of them away.
+  local line = vim.fn.line('.')
+  local top = math.max(line - CONTEXT_LINES, 1)
+  local fits = line - top + vim.fn.diff_filler(line) < vim.fn.winheight(0)
+  vim.fn.winrestview({
+    lnum = fits and line or math.max(line - 1, 1),
+    topline = top,
+    topfill = vim.fn.diff_filler(top),
+  })
 end
 
 --- Takes the old text for the change at the cursor, from whichever side that is on.

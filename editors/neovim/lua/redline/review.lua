@@ -85,6 +85,7 @@ local function show_file(review, index)
     prepare(review, buffer)
   end))
   describe(review)
+  review.layout:go_to_first_change()
 end
 
 ---@param review redline.Review
