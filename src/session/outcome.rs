@@ -128,14 +128,15 @@ impl Outcome {
     }
 
     pub fn pending(ticket: &Ticket) -> Self {
+        let (awaited, state) = match ticket.plan() {
+            Some(_) => ("review", "A person has yet to decide, and nothing has changed so far."),
+            None => ("the editor", "The edit was sent, and the editor has yet to answer."),
+        };
         Self {
             status: Status::Pending,
             id: Some(ticket.id.clone()),
-            summary: format!("Waiting for review: {}", ticket.title),
-            llm_content: format!(
-                "Pending as {}: {}. A person has yet to decide, and nothing has changed so far.",
-                ticket.id, ticket.title
-            ),
+            summary: format!("Waiting for {awaited}: {}", ticket.title),
+            llm_content: format!("Pending as {}: {}. {state}", ticket.id, ticket.title),
             ..Self::default()
         }
     }

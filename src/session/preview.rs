@@ -8,7 +8,25 @@ use super::{Editor, Outcome, Placed, Plan, Sending, Session, Ticket, off_thread}
 use crate::failure::Result;
 use crate::review::account::Account;
 use crate::review::{Proposal, Taken, Verdict};
-use crate::text::endings::to_lf;
+use crate::text::rebase::rebase;
+
+/// The hunks that the document got. Any other change in it is the person's own typing.
+fn ticked((file, seen): (&Placed, Seen)) -> Taken {
+    let text = match seen {
+        Seen::Landed | Seen::Unseen => return Taken::Whole,
+        Seen::Unchanged => return Taken::Nothing,
+        Seen::Other(text) => text,
+    };
+    let (old, diff) = (&file.change.old, file.change.diff());
+    let is_there = |index| {
+        rebase(old, &diff.only(|other| other == index), &text).is_ok_and(|left| left.edits.is_empty())
+    };
+    match diff.subset_giving(old, &text).unwrap_or_else(|| diff.only(is_there)) {
+        edits if edits.is_empty() => Taken::Nothing,
+        edits if edits == diff.blocks => Taken::Whole,
+        edits => Taken::Edits(edits),
+    }
+}
 
 impl Session {
     /// Shows `ticket`, and ends it by what the documents then hold. The caller queues previews.
@@ -32,11 +50,21 @@ impl Session {
                 .collect::<Vec<_>>()
                 .join(" ");
             let (answer, seen) = self.send_and_watch(editor, &files, Sending::ForPreview, &label).await;
-            match answer {
-                Ok(()) => return self.conclude_preview(editor, ticket, &plan, files, seen).await,
-                // The editor refuses a preview whose file changed, in the same words as a Discard.
-                Err(_) if seen.iter().any(|seen| matches!(seen, Seen::Other(_))) => {}
-                Err(_) => return self.decide(ticket, Verdict::Reject { reason: None }),
+            let has_changed = seen.iter().any(|seen| matches!(seen, Seen::Other(_)));
+            let unseen = files.iter().zip(&seen).filter(|(_, seen)| matches!(seen, Seen::Unseen));
+            let notes = unseen.map(|(file, _)| self.note_unseen(file)).collect();
+            let sent = files.clone();
+            let taken = match off_thread(move || sent.iter().zip(seen).map(ticked).collect::<Vec<_>>()).await
+            {
+                Ok(taken) => taken,
+                Err(failure) => return self.fail(ticket, failure),
+            };
+            if answer.is_ok() && taken.iter().any(|taken| *taken != Taken::Nothing) {
+                return self.conclude_preview(editor, ticket, &plan, files, taken, notes).await;
+            }
+            // An editor passes over a preview whose file changed in the same words as a Discard, so that is shown again.
+            if !has_changed {
+                return self.decide(ticket, Verdict::Reject { reason: None });
             }
         }
     }
@@ -47,19 +75,10 @@ impl Session {
         ticket: &Arc<Ticket>,
         plan: &Plan,
         files: Vec<Placed>,
-        seen: Vec<Seen>,
+        taken: Vec<Taken>,
+        notes: Vec<String>,
     ) {
-        let mut done = Done::default();
-        let taken = files.iter().zip(seen).map(|(file, seen)| match seen {
-            Seen::Landed => Taken::Whole,
-            Seen::Unchanged => Taken::Nothing,
-            Seen::Other(text) => file.change.taken_as(&to_lf(&text)),
-            Seen::Unseen => {
-                done.notes.push(self.note_unseen(file));
-                Taken::Whole
-            }
-        });
-        let taken: Vec<Taken> = taken.collect();
+        let mut done = Done { notes, ..Done::default() };
         let changes = files.iter().map(|file| file.change.clone()).collect();
         let proposal = Proposal {
             changes,
@@ -73,12 +92,11 @@ impl Session {
             return self.take_back(editor, ticket, &done.in_editor).await;
         }
         self.finish(ticket, async move {
-            let outcome = off_thread(move || match done.in_editor.clone() {
-                accepted if accepted.is_empty() => Outcome::rejected(&shown, None),
-                accepted => {
-                    Outcome::applied(&shown, &accepted, done, &Account::new(&shown.proposal, &taken), None)
-                }
-            });
+            let account = move || {
+                let accepted = done.in_editor.clone();
+                Outcome::applied(&shown, &accepted, done, &Account::new(&shown.proposal, &taken), None)
+            };
+            let outcome = off_thread(account);
             outcome.await.unwrap_or_else(Outcome::failed)
         });
     }
@@ -90,7 +108,7 @@ impl Session {
         }
         let inverse = |file: &Placed| {
             let loaded = self.load_open(&file.place.target).ok()??;
-            let back = crate::text::rebase::rebase(
+            let back = rebase(
                 &file.change.new_text(),
                 &file.change.edits.inverse(&file.change.old),
                 loaded.text.as_deref()?,

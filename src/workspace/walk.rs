@@ -73,20 +73,26 @@ impl<'a> Walk<'a> {
                 |()| WalkState::Continue,
             )
         };
-        WalkBuilder::new(self.folder.real()).hidden(false).require_git(false).build_parallel().run(|| {
-            Box::new(|entry| match entry {
-                Ok(entry) => match entry.file_type().filter(|_| entry.depth() > 0) {
-                    Some(kind) if kind.is_file() || kind.is_dir() => step(entry.path(), kind.is_dir()),
-                    _ => WalkState::Continue,
-                },
-                Err(error) => {
-                    if error.is_io() {
-                        unlisted.lock().unwrap().push(error.to_string());
+        // Outside a repository a `.gitignore` still counts. Inside one, those above it must not.
+        let is_in_repository = self.folder.real().ancestors().any(|folder| folder.join(".git").exists());
+        WalkBuilder::new(self.folder.real())
+            .hidden(false)
+            .require_git(is_in_repository)
+            .build_parallel()
+            .run(|| {
+                Box::new(|entry| match entry {
+                    Ok(entry) => match entry.file_type().filter(|_| entry.depth() > 0) {
+                        Some(kind) if kind.is_file() || kind.is_dir() => step(entry.path(), kind.is_dir()),
+                        _ => WalkState::Continue,
+                    },
+                    Err(error) => {
+                        if error.is_io() {
+                            unlisted.lock().unwrap().push(error.to_string());
+                        }
+                        WalkState::Continue
                     }
-                    WalkState::Continue
-                }
-            })
-        });
+                })
+            });
         for path in unsaved.iter().filter(|path| path.starts_with(self.folder.real()) && !path.exists()) {
             let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != self.folder.real());
             if folders.all(|folder| self.passes_globs(folder, true)) {

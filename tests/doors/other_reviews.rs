@@ -267,3 +267,21 @@ fn a_plugins_text_is_folded_to_lf_only_once() {
         assert_eq!(project.read("a"), new);
     }
 }
+
+#[test]
+fn typing_beside_a_preview_is_neither_a_verdict_nor_an_adjustment() {
+    let project = Project::new(&[("a", &numbered(24))]);
+    let mut editor = Editor::start(&project, Persona::Neovim, "preview");
+    editor.open("a");
+    let command = editor.begin_tool(&two_hunks());
+    let stale = editor.question("workspace/applyEdit");
+    editor.type_unsent("a", "line 9", "typed");
+    editor.answer_edit(&stale);
+    let mut fresh = editor.question("workspace/applyEdit");
+    edits(&mut fresh).pop();
+    editor.answer_edit(&fresh);
+    editor.type_over("a", "line 12", "typed");
+    let outcome = editor.outcome(command);
+    assert_says(outcome["llmContent"].clone(), "kept 1, dropped 1 (at a:20)");
+    assert!(!outcome["userEdits"].as_str().unwrap().contains("+typed"));
+}
