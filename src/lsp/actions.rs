@@ -11,7 +11,7 @@ use super::server::Server;
 use super::views::{Form, ProposalFile};
 use super::{commands, workspace_edit};
 use crate::review::{copy, sheet};
-use crate::session::{SMALL_BYTES, off_thread};
+use crate::session::off_thread_if_large;
 use crate::text::Edits;
 use crate::text::positions::Span;
 use crate::text::words::visible;
@@ -64,7 +64,7 @@ impl Server {
         let Some((path, buffer)) = self.session.buffers.by_uri(&params.text_document.uri) else {
             return Ok(Vec::new());
         };
-        let is_small = buffer.rope.len() < SMALL_BYTES;
+        let bytes = buffer.rope.len();
         let actions = move || {
             let (wants_review, mut actions) = (params.context.wants(REVIEW_KIND), Vec::new());
             if let Some(file) = self.views.files.at(&path) {
@@ -83,7 +83,7 @@ impl Server {
             }
             actions
         };
-        if is_small { Ok(actions()) } else { off_thread(actions).await.map_err(|_| Error::internal_error()) }
+        off_thread_if_large(bytes, actions).await.map_err(|_| Error::internal_error())
     }
 
     fn review_actions(&self, path: &Path) -> Vec<Value> {

@@ -13,7 +13,7 @@ use super::workspace_edit;
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::session::{
-    Approval, Caller, OnDrop, Outcome, Request, SMALL_BYTES, Sending, Status, Ticket, off_thread,
+    Approval, Caller, OnDrop, Outcome, Request, Sending, Status, Ticket, off_thread_if_large, text_bytes,
 };
 use crate::tools::Call;
 use crate::tools::definition::EDIT_TOOLS;
@@ -105,7 +105,7 @@ impl Server {
         if outcome.status == Status::Failed {
             return Err(as_error(&outcome));
         }
-        let is_small = outcome.files.iter().map(|file| file.change.old.len()).sum::<usize>() < SMALL_BYTES;
+        let bytes = text_bytes(&outcome.files);
         let with_edit = move || {
             let mut result = json!(outcome);
             let fitted = outcome
@@ -118,11 +118,7 @@ impl Server {
             }
             result
         };
-        if is_small {
-            Ok(with_edit())
-        } else {
-            off_thread(with_edit).await.map_err(|failure| as_error(&Outcome::failed(failure)))
-        }
+        off_thread_if_large(bytes, with_edit).await.map_err(|failure| as_error(&Outcome::failed(failure)))
     }
 
     /// Shows an outcome that no proposal's end has shown, where the editor would not.

@@ -10,7 +10,7 @@ use super::profile::View;
 use super::server::Server;
 use super::workspace_edit;
 use crate::failure::Result;
-use crate::session::{Editor, Outcome, Placed, Sending, Ticket, off_thread};
+use crate::session::{Editor, Outcome, Placed, Sending, Ticket, off_thread_if_large, text_bytes};
 
 /// Zed reopens a document within this of closing it for no reason.
 const REOPENING: Duration = Duration::from_millis(250);
@@ -48,11 +48,9 @@ impl Server {
 
     async fn send(&self, files: &[Placed], sending: Sending, label: &str) -> Result<(), String> {
         let (profile, files, description) = (self.profile.clone(), files.to_vec(), label.to_string());
-        let is_small =
-            files.iter().map(|file| file.change.old.len()).sum::<usize>() < crate::session::SMALL_BYTES;
+        let bytes = text_bytes(&files);
         let build = move || workspace_edit::build(&profile, &files, sending, &description);
-        let mut edit =
-            if is_small { build() } else { off_thread(build).await.map_err(|failure| failure.message)? };
+        let mut edit = off_thread_if_large(bytes, build).await.map_err(|failure| failure.message)?;
         // A buffer's first change takes its version past 1, so 1 stands for 0 and is checked.
         if let Some(version) = edit
             .pointer_mut("/documentChanges/0/textDocument/version")

@@ -3,7 +3,9 @@
 use std::io::{self, BufRead, BufReader, Write};
 
 use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ErrorData, JsonRpcMessage};
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientRequest, ErrorCode, ErrorData, JsonRpcMessage, JsonRpcRequest,
+};
 use rmcp::service::TxJsonRpcMessage;
 use rmcp::transport::Transport;
 use serde::{Deserialize, Serialize};
@@ -65,12 +67,30 @@ fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Value> {
     struct Envelope {
         id: Value,
     }
-    serde_json::from_slice(line).map_err(|cause| {
+    typed(line).map_err(|cause| {
         let id = serde_json::from_str::<Envelope>(&String::from_utf8_lossy(line))
             .map_or(Value::Null, |envelope| envelope.id);
         let code = if cause.is_data() { ErrorCode::INVALID_REQUEST } else { ErrorCode::PARSE_ERROR };
         error(id, ErrorData::new(code, format!("The message cannot be read: {cause}."), None))
     })
+}
+
+/// rmcp copies a message for each shape that it tries, so a call's arguments go round it.
+fn typed(line: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
+    let mut message: Value = serde_json::from_slice(line)?;
+    let is_call = message["method"] == "tools/call";
+    let arguments = message
+        .pointer_mut("/params/arguments")
+        .and_then(Value::as_object_mut)
+        .filter(|_| is_call)
+        .map(std::mem::take);
+    let mut message = serde_json::from_value(message)?;
+    if let JsonRpcMessage::Request(JsonRpcRequest { request: ClientRequest::CallToolRequest(call), .. }) =
+        &mut message
+    {
+        call.params.arguments = arguments;
+    }
+    Ok(message)
 }
 
 fn write(message: &impl Serialize) -> io::Result<()> {

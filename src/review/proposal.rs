@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use crate::text::endings::{LfView, to_lf};
 use crate::text::hunks::LineDiff;
 use crate::text::unified::Patch;
-use crate::text::{Edits, diff};
+use crate::text::{Digest, Edits, diff};
 
 /// Edits to one file, with the text that they were made for.
 #[derive(Debug)]
@@ -18,11 +18,12 @@ pub struct Change {
     pub has_bom: bool,
     /// Computed once: a diff that runs out of time varies between runs.
     diff: OnceLock<LineDiff>,
+    digests: OnceLock<(Digest, Digest)>,
 }
 
 impl Change {
     pub fn new(name: String, old: Arc<String>, edits: Edits, is_new: bool, has_bom: bool) -> Self {
-        Self { name, old, edits, is_new, has_bom, diff: OnceLock::new() }
+        Self { name, old, edits, is_new, has_bom, diff: OnceLock::new(), digests: OnceLock::new() }
     }
 
     pub fn with_edits(&self, edits: Edits) -> Self {
@@ -31,6 +32,13 @@ impl Change {
 
     pub fn diff(&self) -> &LineDiff {
         self.diff.get_or_init(|| LineDiff::new(&self.old, &self.edits))
+    }
+
+    /// Of the old text and of the new.
+    pub fn digests(&self) -> (Digest, Digest) {
+        *self
+            .digests
+            .get_or_init(|| (Digest::of(self.old.as_str()), Digest::of_pieces(self.edits.pieces(&self.old))))
     }
 
     pub fn new_text(&self) -> String {

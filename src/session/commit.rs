@@ -6,7 +6,10 @@ use super::landing::keeps_changing;
 use super::outcome::Done;
 use super::place::differs_from_disk;
 use super::plan::place_of;
-use super::{Approval, Caller, Order, Outcome, Placed, Plan, Session, off_thread};
+use super::{
+    Approval, Caller, Order, Outcome, Placed, Plan, SMALL_BYTES, Session, off_thread, off_thread_if_large,
+    text_bytes,
+};
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
 use crate::review::account::Account;
@@ -37,9 +40,28 @@ fn paths(files: &[Placed]) -> Vec<std::path::PathBuf> {
     files.iter().map(|file| file.path().into()).collect()
 }
 
+/// Has another core make what a large outcome needs, while the commit waits for the disk or the editor.
+fn prepare_outcome(plan: &Plan) {
+    if text_bytes(&plan.files) >= SMALL_BYTES {
+        let (order, changes) = (plan.order.clone(), plan.proposal.changes.clone());
+        tokio::task::spawn_blocking(move || {
+            let mut wanted = order.request.diff_bytes;
+            for change in changes {
+                if wanted > 0 {
+                    wanted = wanted.saturating_sub(change.diff().blocks.inserted().len());
+                }
+                if order.request.tracks {
+                    change.digests();
+                }
+            }
+        });
+    }
+}
+
 impl Session {
     /// No one saw this plan, so where a file has changed the tool simply runs again.
     pub(super) async fn commit_unreviewed(self: Arc<Self>, mut plan: Plan, control: Control) -> Outcome {
+        prepare_outcome(&plan);
         let committed = async {
             let mut turn = self.turns.take(paths(&plan.files)).await;
             let mut turn_among_processes = None;
@@ -68,8 +90,11 @@ impl Session {
         };
         let outcome = match committed.await {
             Ok(done) => {
-                off_thread(move || Outcome::applied(&plan, &plan.files, done, &Account::default(), None))
-                    .await
+                let bytes = text_bytes(&plan.files);
+                off_thread_if_large(bytes, move || {
+                    Outcome::applied(&plan, &plan.files, done, &Account::default(), None)
+                })
+                .await
             }
             Err(failure) => Err(failure),
         };

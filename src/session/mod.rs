@@ -25,7 +25,7 @@ use futures_util::FutureExt;
 pub use self::desk::{Desk, OUTCOME_LIFE, Ticket};
 pub use self::editor::{Editor, Sending};
 pub use self::outcome::{Known, Mistakes, Outcome, Status, UnappliedWork};
-pub use self::place::{Place, Placed};
+pub use self::place::{Place, Placed, text_bytes};
 pub use self::plan::{Plan, Reading};
 pub use self::request::{Approval, Caller, Request};
 
@@ -37,7 +37,7 @@ use crate::review::Verdict;
 use crate::workspace::buffers::Buffers;
 
 /// Work on less text than this is done sooner than another thread wakes up.
-pub const SMALL_BYTES: usize = 64 << 10;
+const SMALL_BYTES: usize = 64 << 10;
 
 /// One editor's server, or one command that found no editor.
 #[derive(Default)]
@@ -53,6 +53,14 @@ pub struct Session {
 /// Runs slow work where it delays neither typing nor other calls. A panic in it fails this call alone.
 pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(|_| internal_error())
+}
+
+/// As `off_thread`, for work whose time goes with its `bytes` of text, and which waits for nothing.
+pub async fn off_thread_if_large<T: Send + 'static>(
+    bytes: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    if bytes < SMALL_BYTES { Ok(work()) } else { off_thread(work).await }
 }
 
 /// Turns a panic in `work` into this call's failure.
@@ -106,7 +114,9 @@ impl Session {
         control.check()?;
 
         if plan.order.request.dry_run {
-            return Ok(Ticket::ended(off_thread(move || Outcome::proposed(plan)).await?));
+            return Ok(Ticket::ended(
+                off_thread_if_large(text_bytes(&plan.files), move || Outcome::proposed(plan)).await?,
+            ));
         }
         if plan.order.request.approval == Approval::Given {
             let ticket = self.desk.add_committing(key, &plan);

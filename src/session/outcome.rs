@@ -284,12 +284,13 @@ fn known(order: &Order, file: &Placed) -> Option<Known> {
     {
         return None;
     }
+    let (before, after) = file.change.digests();
     let before = order
         .request
         .seen
-        .filter(|seen| file.change.is_new || was_seen(old, *seen))
-        .unwrap_or_else(|| Digest::of(old.as_str()));
-    Some(Known { path: path.into(), before, after: Digest::of_pieces(file.change.edits.pieces(old)) })
+        .filter(|seen| *seen == before || file.change.is_new || was_seen(old, *seen))
+        .unwrap_or(before);
+    Some(Known { path: path.into(), before, after })
 }
 
 /// One caller's failed calls in a row.

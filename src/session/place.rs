@@ -42,6 +42,11 @@ impl Placed {
     }
 }
 
+/// The size of the old and new text of `files`.
+pub fn text_bytes(files: &[Placed]) -> usize {
+    files.iter().map(|file| file.change.old.len() + file.change.edits.inserted().len()).sum()
+}
+
 pub(super) struct Loaded {
     pub place: Place,
     /// `None` where the file does not exist.

@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
-use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
 use super::{Edits, lines};
 
@@ -24,37 +23,37 @@ pub fn between(old: &str, new: &str) -> Edits {
     }
     let old_lines: Vec<&str> = lines::split(old_part).collect();
     let new_lines: Vec<&str> = lines::split(new_part).collect();
-    let (old_starts, new_starts) = (starts(&old_lines, head), starts(&new_lines, head));
+    let (mut old_bytes, mut new_bytes) = (byte_ranges(&old_lines, head), byte_ranges(&new_lines, head));
     let mut edits = Edits::default();
     for (from, to) in changed_runs(&old_lines, &new_lines) {
-        edits.push(
-            old_starts[from.start]..old_starts[from.end],
-            &new[new_starts[to.start]..new_starts[to.end]],
-        );
+        edits.push(old_bytes(from), &new[new_bytes(to)]);
     }
     edits
 }
 
-fn starts(lines: &[&str], first: usize) -> Vec<usize> {
-    let ends = lines.iter().scan(first, |at, line| {
-        *at += line.len();
-        Some(*at)
-    });
-    std::iter::once(first).chain(ends).collect()
+/// Turns rising ranges of `lines`, which start at byte `first`, into ranges of bytes.
+fn byte_ranges(lines: &[&str], first: usize) -> impl FnMut(Range<usize>) -> Range<usize> {
+    let (mut index, mut offset) = (0, first);
+    let mut advance = move |to: usize| {
+        offset += lines[std::mem::replace(&mut index, to)..to].iter().map(|line| line.len()).sum::<usize>();
+        offset
+    };
+    move |range| advance(range.start)..advance(range.end)
 }
 
 /// The runs of items that differ, as indexes into `old` and `new`. Between runs they are equal.
 pub fn changed_runs(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
     // An item that one side lacks cannot match, and leaving those out makes most diffs linear.
-    let mut ids = HashMap::with_capacity_and_hasher(old.len(), Xxh3DefaultBuilder);
-    let old_ids: Vec<usize> =
-        old.iter().enumerate().map(|(index, item)| *ids.entry(*item).or_insert(index)).collect();
-    let (new_at, new_ids): (Vec<usize>, Vec<usize>) =
-        new.iter().enumerate().filter_map(|(index, item)| Some((index, *ids.get(item)?))).unzip();
+    let mut ids = HashMap::with_capacity_and_hasher(old.len() / 2, foldhash::fast::RandomState::default());
+    let old_ids: Vec<u32> =
+        old.iter().zip(0..).map(|(item, index)| *ids.entry(item).or_insert(index)).collect();
+    let (new_at, new_ids): (Vec<u32>, Vec<u32>) =
+        new.iter().zip(0..).filter_map(|(item, index)| Some((index, *ids.get(item)?))).unzip();
+    drop(ids);
     let mut shared = vec![false; old.len()];
-    new_ids.iter().for_each(|id| shared[*id] = true);
-    let (old_at, old_ids): (Vec<usize>, Vec<usize>) =
-        old_ids.into_iter().enumerate().filter(|(_, id)| shared[*id]).unzip();
+    new_ids.iter().for_each(|id| shared[*id as usize] = true);
+    let (old_at, old_ids): (Vec<u32>, Vec<u32>) =
+        (0..).zip(old_ids).filter(|(_, id)| shared[*id as usize]).unzip();
 
     let ops =
         capture_diff_slices_deadline(Algorithm::Myers, &old_ids, &new_ids, Some(Instant::now() + PATIENCE));
@@ -62,7 +61,7 @@ pub fn changed_runs(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usiz
         .iter()
         .filter(|op| op.tag() == DiffTag::Equal)
         .flat_map(|op| op.old_range().zip(op.new_range()))
-        .map(|(from, to)| (old_at[from], new_at[to]));
+        .map(|(from, to)| (old_at[from] as usize, new_at[to] as usize));
     let mut runs = Vec::new();
     let (mut old_next, mut new_next) = (0, 0);
     for (from, to) in matched.chain([(old.len(), new.len())]) {

@@ -51,9 +51,13 @@ pub fn find(old: &str, edits: &Edits) -> Option<String> {
     let diff = LineDiff::new(old, edits);
     diff.hunks.iter().filter(|hunk| hunk.removed > 0).find_map(|hunk| {
         let mut new_lines = diff.blocks_of(hunk).flat_map(|block| block.text.lines());
+        // Where such a comment was there before, this one may be its rewording.
+        let had_one =
+            diff.blocks_of(hunk).any(|block| old[block.range].lines().any(|line| suspicion(line).is_some()));
         let stands_in = |line: &&str| match suspicion(line) {
             Some(level) => {
-                (level == Suspicion::Strong || hunk.removed > hunk.added) && !known.contains(line.trim())
+                ((level == Suspicion::Strong && !had_one) || hunk.removed > hunk.added)
+                    && !known.contains(line.trim())
             }
             None => false,
         };
@@ -103,7 +107,8 @@ fn judge(comment: &str) -> Option<Suspicion> {
     let names_part = words.iter().any(|word| among(PARTS, word));
     let ends_in_part = words.last().is_some_and(|word| among(PARTS, word));
     let left_as_is = LEFT_AS_IS.iter().any(|end| {
-        phrase.strip_suffix(end).is_some_and(|before| before.ends_with(' ')) && (points || *end != "here")
+        phrase.strip_suffix(end).is_some_and(|before| before.ends_with(' '))
+            && (*end != "here" || (points && words.len() <= 6))
     }) || CHINESE_LEFT_AS_IS.iter().any(|word| phrase.contains(word));
     if words.len() > 14 {
         None

@@ -17,9 +17,9 @@ pub fn tune_allocator() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: these only set thresholds, under the allocator's own lock.
     unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 2 * LARGE_BYTES as i32);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 * LARGE_BYTES as i32);
-        libc::mallopt(libc::M_TOP_PAD, LARGE_BYTES as i32 / 2);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
+        libc::mallopt(libc::M_TOP_PAD, 512 << 10);
     }
 }
 
