@@ -30,13 +30,21 @@ export function layOut(files) {
 /** @param {string} name */
 export const read = (name) => fs.readFileSync(path.join(root, name), "utf8");
 
+/** Runs a shell script in the workspace, with redline as `$0`. The shell times it, as forking this process is slow.
+ * @param {string} script @param {string[]} args */
+export function timed(script, ...args) {
+  const timing = `start=$EPOCHREALTIME; { ${script}; } >/dev/null && echo $start $EPOCHREALTIME`;
+  const [start, end] = execFileSync("bash", ["-c", timing, redline, ...args], { cwd: root, env, encoding: "utf8" }).split(" ").map(Number);
+  return { ownTime: (end - start) * 1000 };
+}
+
 class Server {
   #unread = Buffer.alloc(0);
   #chunk = Buffer.alloc(1 << 20);
   #id = 0;
 
   /** @param {string[]} command */
-  constructor([program, ...args]) {
+  constructor(command) {
     const pipes = fs.mkdtempSync(path.join(scratch, "pipes-"));
     const names = ["in", "out"].map((name) => path.join(pipes, name));
     execFileSync("mkfifo", names);
@@ -44,9 +52,12 @@ class Server {
     const open = () => names.map((name) => fs.openSync(name, "r+"));
     [this.input, this.output] = open();
     const ends = open();
-    this.started = performance.now();
-    this.child = spawn(program, args, { cwd: root, env, stdio: [...ends, "ignore"] });
+    // A shell waits for the word to start, as forking this large process takes longer than the start itself.
+    this.child = spawn("sh", ["-c", 'echo; read go; exec "$@"', "sh", ...command], { cwd: root, env, stdio: [...ends, "ignore"] });
     ends.forEach((end) => fs.closeSync(end));
+    this.take("\n");
+    this.started = performance.now();
+    fs.writeSync(this.input, "\n");
   }
 
   /** Takes bytes up to and with `end`, or `end` bytes. @param {string | number} end */

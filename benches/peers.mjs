@@ -1,13 +1,13 @@
 // redline beside its peers, and beside the bare I/O.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+
 import fs from "node:fs";
 import path from "node:path";
 
 import { EditTool } from "@google/gemini-cli-core/dist/src/tools/edit.js";
 
-import { Mcp, env, filesystemServer, layOut, read, redline, root } from "./clients.mjs";
+import { Mcp, filesystemServer, layOut, read, root, timed } from "./clients.mjs";
 import * as corpus from "./corpus.mjs";
 import { median, ms, race, rounded, table } from "./timing.mjs";
 
@@ -39,14 +39,21 @@ function bareIo(names) {
     fs.fsyncSync(handle);
     fs.closeSync(handle);
   };
-  const syncDisk = () => execFileSync("sync", ["--file-system", root]);
   const files = names.map((name) => path.join(root, name));
+  const started = performance.now();
+  let forking = 0;
+  const syncDisk = () => {
+    const before = performance.now();
+    const { ownTime } = timed("sync --file-system .");
+    forking += performance.now() - before - ownTime;
+  };
   files.forEach((file) => fs.writeFileSync(`${file}.new`, fs.readFileSync(file)));
   if (files.length > 1) syncDisk();
   else sync(`${files[0]}.new`);
   files.forEach((file) => fs.renameSync(`${file}.new`, file));
   if (files.length > 1) syncDisk();
   else sync(root);
+  return { ownTime: performance.now() - started - forking };
 }
 
 /** @param {Record<string, number>} times */
@@ -106,9 +113,9 @@ async function overCli(files, pattern, template, peer, script) {
   const changed = expected.filter(([name, text]) => text !== files[name]).map(([name]) => name);
   const before = () => layOut(files);
   const check = () => assert.ok(expected.every(([name, text]) => read(name) === text));
-  const shell = (/** @type {string} */ script) => () => execFileSync("sh", ["-c", script, redline, pattern, template], { cwd: root, env, stdio: "ignore" });
+  const shell = (/** @type {string} */ script) => () => timed(script, pattern, template);
   const trials = {
-    redline: { before, run: shell('exec "$0" sub --yes --regex "$1" "$2"'), check },
+    redline: { before, run: shell('"$0" sub --yes --regex "$1" "$2"'), check },
     [peer]: { before, run: shell(script), check },
     "with a sync after": { before, run: shell(`${script} && sync --file-system .`), check },
     [IO]: { before, run: () => bareIo(changed), check: () => assert.ok(changed.every((name) => read(name) === files[name])) },

@@ -1,11 +1,11 @@
 // Work that no peer does, at one size and at ten times that.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+
 import fs from "node:fs";
 import path from "node:path";
 
-import { Lsp, Mcp, env, layOut, read, redline, root } from "./clients.mjs";
+import { Lsp, Mcp, layOut, read, root, timed } from "./clients.mjs";
 import * as corpus from "./corpus.mjs";
 import { ms, race, rounded, table } from "./timing.mjs";
 
@@ -132,10 +132,9 @@ function acceptance(bytes) {
 /** @param {number} count */
 function undo(count) {
   const files = corpus.files.slice(0, count).map(({ text }, index) => [`${index % 70}/${index}`, text]);
-  const run = (/** @type {string[]} */ ...args) => execFileSync(redline, args, { cwd: root, env });
   layOut(Object.fromEntries(files));
   const check = () => assert.ok(files.every(([name, text]) => read(name) === text));
-  return race({ time: { before: () => run("sub", "--yes", "return", "yield"), run: () => run("undo", "--yes", "--quiet"), check } }, 5).then(({ time }) => ({ time }));
+  return race({ time: { before: () => timed('"$0" sub --yes return yield'), run: () => timed('"$0" undo --yes --quiet'), check } }, 5).then(({ time }) => ({ time }));
 }
 
 export const scaling = () =>

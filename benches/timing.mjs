@@ -13,7 +13,7 @@ export async function race(trials, rounds) {
       before?.();
       const started = performance.now();
       const result = await run();
-      times[name].push(performance.now() - started);
+      times[name].push(result?.ownTime ?? performance.now() - started);
       check(result);
     }
   }

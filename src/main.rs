@@ -1,4 +1,3 @@
 fn main() -> std::process::ExitCode {
-    redline::workspace::large::tune_allocator();
     redline::cli::main()
 }

@@ -20,7 +20,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::failure::{Code, Result};
 use crate::session::Approval;
-use crate::workspace::io_failure;
+use crate::workspace::{io_failure, large, transaction};
 
 const EXIT_REJECTED: u8 = 3;
 const EXIT_PENDING: u8 = 4;
@@ -136,7 +136,10 @@ fn block_on<T>(work: impl Future<Output = T>) -> T {
 
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    crate::workspace::transaction::recover();
+    if matches!(command, Command::Lsp { .. } | Command::Mcp { .. }) {
+        large::reuse_memory();
+    }
+    transaction::recover();
     run(command).unwrap_or_else(|failure| {
         terminal::print_failure(&failure);
         ExitCode::FAILURE

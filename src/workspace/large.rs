@@ -12,14 +12,15 @@ const LARGE_BYTES: usize = 2 << 20;
 /// Small enough to stay in a core's cache, and in the allocator's.
 const PART_BYTES: usize = 120 << 10;
 
-/// Large blocks go back to the system at once. By default glibc would keep one or two for each thread.
-pub fn tune_allocator() {
+/// Has a server reuse the memory of one large call for the next, as fresh pages cost more than the read
+/// that fills them. By default glibc keeps such blocks too, but a set of them for each thread.
+pub fn reuse_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: these only set thresholds, under the allocator's own lock.
     unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
-        libc::mallopt(libc::M_TOP_PAD, 512 << 10);
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
     }
 }
 
