@@ -12,22 +12,24 @@ import { ms, race, rounded, table } from "./timing.mjs";
 const { KB, MB } = corpus;
 const file_path = path.join(root, "file");
 
-/** @typedef {{time: number, peak?: number}} Cost */
+/** @typedef {{time: number, peaks?: number[]}} Cost */
 
 /** @param {number} large @param {(size: number) => Promise<Cost>} measure */
 const scaled = (large, measure) => async () => {
   const [tenth, whole] = [await measure(large / 10), await measure(large)];
-  return [ms(tenth.time), ms(whole.time), `${rounded(whole.time / tenth.time)}x`, whole.peak ? `${rounded(whole.peak)} MB` : ""];
+  return [ms(tenth.time), ms(whole.time), `${rounded(whole.time / tenth.time)}x`, whole.peaks ? `${whole.peaks.map(rounded).join("; ")} MB` : ""];
 };
 
-/** Times `trial`, and stops `server`. The peak is what came on top of its idle memory.
+/** Times `trial`, and stops `server`. The peaks are what came on top of its idle memory, in the first call and in all.
  * @param {Mcp | Lsp} server @param {import("./timing.mjs").Trial} trial @param {number} rounds @returns {Promise<Cost>} */
 async function costIn(server, trial, rounds) {
   const idle = server.megabytes("VmRSS");
+  await race({ first: trial }, 1);
+  const first = server.megabytes("VmHWM") - idle;
   const { time } = await race({ time: trial }, rounds);
-  const peak = server.megabytes("VmHWM") - idle;
+  const peaks = [first, server.megabytes("VmHWM") - idle];
   server.stop();
-  return { time, peak };
+  return { time, peaks };
 }
 
 /** One MCP call that turns `text` into `expected`, or where that is the same, misses.
@@ -138,7 +140,7 @@ function undo(count) {
 }
 
 export const scaling = () =>
-  table(["Work", "A tenth", "Whole", "Growth", "Peak memory"], {
+  table(["Work", "A tenth", "Whole", "Growth", "Peak memory: first call; all"], {
     "LSP: command to `WorkspaceEdit`, 160 KB buffer": scaled(160 * KB, command),
     "LSP: a keystroke, 10 MB buffer": scaled(10 * MB, keystroke),
     "LSP: code actions after a change, 160 KB buffer": scaled(160 * KB, codeActions),

@@ -1,13 +1,17 @@
 //! A handle on running work: its caller can cancel it and watch its progress.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::failure::{Code, Result};
 
 #[derive(Clone, Debug, Default)]
-pub struct Control(Arc<State>);
+pub struct Control {
+    state: Arc<State>,
+    deadline: Option<Instant>,
+}
 
 #[derive(Debug, Default)]
 struct State {
@@ -18,35 +22,42 @@ struct State {
 
 impl Control {
     pub fn cancel(&self) {
-        self.0.cancelled.store(true, Relaxed);
+        self.state.cancelled.store(true, Relaxed);
+    }
+
+    /// For side work that is not worth more than `time`.
+    pub fn within(&self, time: Duration) -> Self {
+        Self { state: self.state.clone(), deadline: Some(Instant::now() + time) }
     }
 
     /// Long loops call this now and then, and stop on an error.
     pub fn check(&self) -> Result<()> {
-        if self.0.cancelled.load(Relaxed) {
+        if self.state.cancelled.load(Relaxed)
+            || self.deadline.is_some_and(|deadline| Instant::now() > deadline)
+        {
             return Err(Code::NotApplied.because("The call was cancelled, and nothing changed."));
         }
         Ok(())
     }
 
     pub fn count_file(&self) {
-        self.0.files_searched.fetch_add(1, Relaxed);
+        self.state.files_searched.fetch_add(1, Relaxed);
     }
 
     /// Says what the work is waiting for.
     pub fn report(&self, status: String) {
-        *self.0.status.lock().unwrap() = Some(status);
+        *self.state.status.lock().unwrap() = Some(status);
     }
 
     /// Whether the work is past its planning.
     pub fn is_waiting(&self) -> bool {
-        self.0.status.lock().unwrap().is_some()
+        self.state.status.lock().unwrap().is_some()
     }
 
     /// One line on how far the work has come.
     pub fn status(&self) -> Option<String> {
-        let files = self.0.files_searched.load(Relaxed);
-        self.0
+        let files = self.state.files_searched.load(Relaxed);
+        self.state
             .status
             .lock()
             .unwrap()

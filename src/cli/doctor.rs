@@ -7,7 +7,7 @@ use clap::ValueEnum;
 
 use super::terminal::say;
 use super::{Root, review};
-use crate::failure::Result;
+use crate::failure::{Code, Result};
 use crate::link::{self, Card};
 use crate::setup::{Health, Machine, Target};
 use crate::text::words::{counted, listed};
@@ -68,7 +68,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
             Health::SetUp => Ok(format!("{name} set up")),
             Health::NotSetUp => Ok(format!("{name} not set up: run `redline setup {target}`")),
             Health::NotInstalled => Ok(format!("{name} not installed")),
-            Health::Misconfigured(why) => Err(crate::failure::Code::Io.because(format!("{target}: {why}"))),
+            Health::Misconfigured(why) => Err(Code::Io.because(format!("{target}: {why}"))),
         });
     }
     Ok(if is_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })

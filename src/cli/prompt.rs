@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::terminal::{BOLD, Terminal, painted};
 use crate::review::{Change, Proposal, Taken, Verdict, sheet};
 use crate::text::hunks::Hunk;
-use crate::text::unified;
 use crate::text::words::visible;
+use crate::text::{lines, unified};
 use crate::workspace::private;
 
 /// `None` where the person gave no verdict.
@@ -51,7 +51,7 @@ fn print_changes(terminal: &mut Terminal, changes: impl Iterator<Item = Arc<Chan
 fn hunk_text(change: &Change, hunk: &Hunk) -> String {
     let mut text = format!("{}{}\n", unified::header(&change.name, change.is_new), hunk.header());
     for (sign, line) in change.diff().rows(&change.old, hunk) {
-        text += &format!("{}{}\n", sign.mark(), crate::text::lines::content(line));
+        text += &format!("{}{}\n", sign.mark(), lines::content(line));
     }
     text
 }

@@ -9,6 +9,7 @@ use crate::failure::{Code, Result};
 use crate::link::wire::{Ask, Listed, Reply};
 use crate::link::{Card, Connection};
 use crate::review::offer::Answer;
+use crate::session::Status;
 use crate::text::words::listed;
 
 #[derive(clap::Args)]
@@ -91,7 +92,7 @@ async fn decide(terminal: &mut Terminal, connection: &mut Connection, id: String
         return Err(failure);
     }
     edit::print_verdict(&outcome);
-    if outcome.status == crate::session::Status::Applied && !outcome.saved {
+    if outcome.status == Status::Applied && !outcome.saved {
         terminal::say("It is in the editor's buffer, and reaches the disk when that is saved.");
     }
     Ok(())

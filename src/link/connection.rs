@@ -9,6 +9,7 @@ use super::socket::{self, Stream};
 use super::wire::{self, Ask, Reply};
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
+use crate::session::Outcome;
 
 /// Many missed heartbeats: the server is suspended.
 const SILENCE: Duration = Duration::from_secs(10);
@@ -77,7 +78,7 @@ impl Connection {
         Code::Io.because(format!("{} gave an answer that makes no sense. Restart it.", self.card))
     }
 
-    pub async fn outcome(&mut self, ask: &Ask, control: &Control) -> Result<crate::session::Outcome> {
+    pub async fn outcome(&mut self, ask: &Ask, control: &Control) -> Result<Outcome> {
         match self.ask(ask, control).await? {
             Reply::Outcome(outcome) => Ok(*outcome),
             _ => Err(self.unexpected()),

@@ -11,7 +11,7 @@ use super::server::Server;
 use super::views::{Form, ProposalFile};
 use super::{commands, workspace_edit};
 use crate::review::{copy, sheet};
-use crate::session::off_thread_if_large;
+use crate::session::{Plan, off_thread_if_large};
 use crate::text::Edits;
 use crate::text::positions::Span;
 use crate::text::words::visible;
@@ -90,14 +90,14 @@ impl Server {
         let mut plans: Vec<_> =
             self.session.desk.waiting().iter().filter_map(|ticket| ticket.plan()).collect();
         plans.sort_by_cached_key(|plan| !plan.files.iter().any(|file| file.path() == path));
-        let action = |plan: &Arc<crate::session::Plan>| {
+        let action = |plan: &Arc<Plan>| {
             let title = if plan.order.request.is_form {
                 plan.proposal.title.clone()
             } else {
                 plan.proposal.headline()
             };
             with_command(
-                &format!("Review: {title}"),
+                &format!("Review proposal: {title}"),
                 REVIEW_KIND,
                 commands::REVIEW,
                 json!([plan.proposal.id]),

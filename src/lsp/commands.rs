@@ -17,6 +17,7 @@ use crate::session::{
 };
 use crate::tools::Call;
 use crate::tools::definition::EDIT_TOOLS;
+use crate::workspace::private;
 
 pub const REVIEW: &str = "redline.review";
 pub const ACCEPT: &str = "redline.accept";
@@ -206,7 +207,7 @@ impl Server {
         mut statuses: tokio::sync::watch::Receiver<String>,
         control: Control,
     ) {
-        let token = format!("redline-{}", crate::workspace::private::token());
+        let token = format!("redline-{}", private::token());
         if self.peer.request("window/workDoneProgress/create", json!({ "token": token })).await.is_err() {
             return;
         }

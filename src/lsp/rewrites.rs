@@ -15,7 +15,7 @@ use super::server::Server;
 use crate::session::off_thread;
 use crate::text::positions::Span;
 use crate::text::words::{counted, is_whole, is_word_char, shortened, visible};
-use crate::text::{Edit, lines};
+use crate::text::{Edit, endings, lines};
 use crate::tools::Call;
 use crate::tools::definition::{self, SEARCH_AND_REPLACE};
 use crate::workspace::buffers::Buffer;
@@ -70,7 +70,7 @@ impl Server {
             .filter(|change| places(&change.new, &change.old, true).next().is_none());
         let is_searchable = !selected.trim().is_empty()
             && selected.len() <= MOST_SEARCHED_BYTES
-            && !crate::text::endings::to_lf(&selected).contains('\r');
+            && !endings::to_lf(&selected).contains('\r');
         if change.is_none() && !is_searchable {
             return Vec::new();
         }

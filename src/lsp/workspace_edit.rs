@@ -9,6 +9,7 @@ use super::uri;
 use crate::failure::{Code, Result};
 use crate::session::{Placed, Sending};
 use crate::text::endings::{self, to_lf};
+use crate::text::hunks::Hunk;
 use crate::text::positions::{Position, Span};
 use crate::text::words::shortened;
 use crate::text::{Edit, Edits, diff, lines};
@@ -147,7 +148,7 @@ fn file_edits(profile: &Profile, file: &Placed, sending: Sending) -> Vec<(Value,
             .collect();
     }
     let diff = change.diff();
-    let hunk_edit = |hunk: &crate::text::hunks::Hunk| {
+    let hunk_edit = |hunk: &Hunk| {
         let (range, text) = (diff.changed_range(hunk), diff.changed_text(&change.old, hunk));
         let line = diff.changed_line(&change.old, hunk);
         (

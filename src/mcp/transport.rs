@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
+use crate::failure::Result;
 use crate::link::wire::Line;
 
 pub struct Stdio {
@@ -46,7 +47,7 @@ impl Stdio {
     }
 }
 
-fn read_line(input: &mut impl BufRead) -> Option<crate::failure::Result<Vec<u8>>> {
+fn read_line(input: &mut impl BufRead) -> Option<Result<Vec<u8>>> {
     let mut line = Line::default();
     loop {
         let (taken, has_ended) = line.take_from(input.fill_buf().ok()?);

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{Change, Proposal, Taken};
-use crate::text::hunks::whole_lines;
+use crate::text::hunks::{LineDiff, whole_lines};
 use crate::text::unified::Patch;
 use crate::text::words::{counted, listed};
-use crate::text::{Edits, diff, hunks::LineDiff};
+use crate::text::{Edits, diff};
 
 #[derive(Debug, Default)]
 pub struct Account {

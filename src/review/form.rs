@@ -7,7 +7,7 @@ use super::sheet::{self, Sheet};
 use super::{Change, Problem, Proposal, Taken, Verdict};
 use crate::text::endings::{self, to_lf};
 use crate::text::words::{shortened, visible};
-use crate::text::{Edit, lines};
+use crate::text::{Edit, Edits, lines};
 
 /// Each edit with its label, `name:line:column:`.
 fn places(change: &Change) -> impl Iterator<Item = (String, Edit<'_>)> {
@@ -88,9 +88,7 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str) -> Result<Verdict,
         let edits = places(change)
             .filter(|(label, _)| kept.contains(label.as_str()))
             .map(|(_, edit)| Edit { text: &text, ..edit });
-        Some(edits.collect())
-            .filter(|edits: &crate::text::Edits| !edits.is_empty())
-            .map_or(Taken::Nothing, Taken::Edits)
+        Some(edits.collect()).filter(|edits: &Edits| !edits.is_empty()).map_or(Taken::Nothing, Taken::Edits)
     });
     Ok(Verdict::Accept { taken: taken.collect(), reason: sheet::reason(edited) })
 }

@@ -12,7 +12,7 @@ use super::{Problem, Proposal, Taken, Verdict};
 use crate::text::hunks::{Hunk, Sign};
 use crate::text::unified::{self, NO_FINAL_BREAK};
 use crate::text::words::visible;
-use crate::text::{Edits, lines};
+use crate::text::{Edits, diff, endings, lines};
 
 const FILE_MARK: &str = "diff --git ";
 const HUNK_MARK: &str = "@@";
@@ -101,11 +101,8 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -
             continue;
         };
         let (mut edits, mut is_whole) = (Edits::default(), true);
-        let ending = crate::text::endings::usual(if change.old.contains('\n') {
-            &change.old
-        } else {
-            change.edits.inserted()
-        });
+        let ending =
+            endings::usual(if change.old.contains('\n') { &change.old } else { change.edits.inserted() });
         for (hunk, body) in change.diff().hunks.iter().zip(bodies) {
             let Some(body) = body else {
                 is_whole = false;
@@ -115,10 +112,7 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -
                 None => change.diff().blocks_of(hunk).for_each(|block| edits.push(block.range, block.text)),
                 Some(new) => {
                     is_whole = false;
-                    edits.append(
-                        &crate::text::diff::between(&change.old[hunk.old.clone()], &new),
-                        hunk.old.start,
-                    );
+                    edits.append(&diff::between(&change.old[hunk.old.clone()], &new), hunk.old.start);
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! The calls that are under way, and the outcomes that someone may still ask for.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,7 @@ use super::{Approval, Caller, Outcome, Plan};
 use crate::failure::{Code, Result};
 use crate::limits;
 use crate::text::Digest;
+use crate::text::words::shortened;
 use crate::workspace::private;
 
 /// After this, the same call is a new call.
@@ -169,7 +171,7 @@ impl Desk {
 
     pub fn find(&self, id: &str) -> Result<Arc<Ticket>> {
         self.matching(|ticket| ticket.id == id).pop().ok_or_else(|| {
-            let id = crate::text::words::shortened(id, 60);
+            let id = shortened(id, 60);
             Code::InvalidParameter.because(format!(
                 "No proposal {id:?} is known. Check the id, or read the file to see its state."
             ))

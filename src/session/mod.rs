@@ -1,5 +1,6 @@
 //! The one path of an edit, for every door: plan, review, commit, outcome.
 
+mod approved;
 mod commit;
 mod desk;
 mod editor;
@@ -10,6 +11,7 @@ mod outcome;
 mod place;
 mod plan;
 mod preview;
+mod rebasing;
 mod request;
 mod saving;
 mod turns;

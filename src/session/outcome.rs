@@ -1,7 +1,8 @@
 //! What the caller hears: the same object at every door.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,8 +11,8 @@ use super::plan::{place_of, was_seen};
 use super::{Order, Placed, Plan, Ticket};
 use crate::failure::Failure;
 use crate::review::account::Account;
-use crate::text::Digest;
 use crate::text::words::shortened;
+use crate::text::{Digest, lines};
 
 /// How much of a diff a model is shown in `llmContent`.
 const MOST_QUOTED_CHARS: usize = 4000;
@@ -243,7 +244,7 @@ impl Outcome {
             (self.user_edits.as_mut().filter(|_| most > 0), "userEdits"),
         ] {
             if let Some(diff) = diff.filter(|diff| diff.len() > most) {
-                diff.truncate(crate::text::lines::start(diff, most));
+                diff.truncate(lines::start(diff, most));
                 self.notes.push(format!("{name} is cut at {} KiB.", most >> 10));
             }
         }

@@ -87,7 +87,7 @@ impl Session {
             notes: plan.proposal.notes.clone(),
         };
         let shown = Plan { order: plan.order.clone(), proposal, files, replacements: plan.replacements };
-        done.in_editor = super::commit::accepted(&shown, taken.clone());
+        done.in_editor = super::approved::accepted(&shown, taken.clone());
         if ticket.take_plan().is_none() {
             return self.take_back(editor, ticket, &done.in_editor).await;
         }

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::failure::{Code, Result};
+use crate::text::words::shortened;
 
 pub struct Definition {
     pub name: &'static str,
@@ -158,7 +159,7 @@ pub static EDIT_TOOLS: [&Definition; 3] = [&REPLACE, &SEARCH_AND_REPLACE, &WRITE
 
 pub fn edit_tool(name: &str) -> Result<&'static Definition> {
     EDIT_TOOLS.into_iter().find(|tool| tool.name == name).ok_or_else(|| {
-        let name = crate::text::words::shortened(name, 60);
+        let name = shortened(name, 60);
         let known = EDIT_TOOLS.map(|tool| tool.name).join(", ");
         Code::InvalidParameter.because(format!("There is no tool `{name}`. Use one of: {known}."))
     })

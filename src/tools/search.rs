@@ -1,6 +1,7 @@
 //! `search_and_replace` on one text.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use super::arguments::Arguments;
 use super::pattern::{Flags, Pattern, Replacement};
@@ -11,6 +12,8 @@ use crate::failure::{Code, Failure, Result};
 use crate::text::endings::{LfView, to_lf};
 use crate::text::{Edits, lines};
 
+/// A hint tries the pattern in ways that the caller did not ask for, and one of those may be slow.
+const HINT_TIME: Duration = Duration::from_secs(1);
 const MULTILINE_HINT: &str =
     "`multiline` would have matched more: without it, ^ and $ are only the ends of the file or range.";
 
@@ -81,8 +84,9 @@ impl Search {
             let in_scope = std::mem::take(&mut edits);
             edits.append(&in_scope, scope.start);
         }
-        let more_by_line = self.by_line.as_ref().and_then(|pattern| pattern.count(text, control).ok())
-            > Some(replaced.matches);
+        let more_by_line =
+            self.by_line.as_ref().and_then(|pattern| pattern.count(text, &control.within(HINT_TIME)).ok())
+                > Some(replaced.matches);
         let notes = more_by_line.then(|| MULTILINE_HINT.to_string()).into_iter().collect();
         let edits = if edits.is_empty() { Edits::default() } else { view.restore(edits) };
         within_limit(source, Edited { edits, replacements: replaced.matches, notes })
@@ -97,7 +101,7 @@ impl Search {
             return Err(self.nothing_to_do(source.name, edited.replacements, &edited.notes));
         }
         let text = to_lf(source.existing_text()?);
-        if let Some(hint) = self.looser_reading(source.name, &text, control) {
+        if let Some(hint) = self.looser_reading(source.name, &text, &control.within(HINT_TIME)) {
             return Err(self.nothing_to_do(source.name, 0, &[hint.into()]));
         }
         if self.flags.regex {

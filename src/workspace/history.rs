@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::record::{self, Head};
 use super::transaction::{self, Change, Rewrite, WriteError};
 use super::{disk, guard, io_failure, private};
-use crate::failure::{Code, Result};
+use crate::failure::{Code, Failure, Result};
 use crate::text::words::listed;
 use crate::text::{Digest, Edits};
 
@@ -210,7 +210,7 @@ impl Entry {
     }
 }
 
-fn later_work(names: &str) -> crate::failure::Failure {
+fn later_work(names: &str) -> Failure {
     Code::Conflict.because(format!(
         "{names} changed after this edit, and undoing it would lose that work, so nothing changed. Revert the later work first, or pick another id from `redline undo --list`."
     ))

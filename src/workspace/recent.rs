@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use ropey::Rope;
 
-use crate::text::words::is_word_char;
+use crate::text::diff;
+use crate::text::words::{is_whole, is_word_char};
 
 /// Longer changes are rewrites, not something to repeat.
 pub const MOST_BYTES: usize = 200;
@@ -65,8 +66,8 @@ impl Recent {
             rope.slice(self.now.end..near.end)
         );
         let new = rope.slice(near.clone()).to_string();
-        let (head, tail) = crate::text::diff::common_chars(&old, &new);
-        let cuts_word = |text: &str, at: usize| !crate::text::words::is_whole(text, at..at);
+        let (head, tail) = diff::common_chars(&old, &new);
+        let cuts_word = |text: &str, at: usize| !is_whole(text, at..at);
         let head = match cuts_word(&old, head) || cuts_word(&new, head) {
             true => old[..head].trim_end_matches(is_word_char).len(),
             false => head,

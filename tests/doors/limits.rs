@@ -70,3 +70,9 @@ fn messages() {
     std::io::copy(&mut huge(), editor.child.stdin.as_mut().unwrap()).unwrap();
     assert_ends(&editor.tool(&search("a", "x", "y")), "applied");
 }
+
+#[test]
+fn a_literal_that_would_never_end_as_a_pattern_is_a_plain_miss() {
+    let project = Project::new(&[("a", &"a".repeat(60))]);
+    assert_ends(&project.call(&["--yes"], &search("a", "(a+)+\\1[^a]", "x")), "no_match");
+}

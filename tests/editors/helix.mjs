@@ -74,7 +74,7 @@ export class Helix extends Terminal {
   /** Opens the oldest proposal, once it has been announced. */
   async review(by = "key") {
     await this.shows("To review: ");
-    await (by === "key" ? this.press("Space", "v") : this.action("Review: "));
+    await (by === "key" ? this.press("Space", "v") : this.action("Review proposal"));
     await this.isOn(".diff");
   }
 

@@ -18,7 +18,7 @@ async function pickAction(nvim, title) {
 
 async function openReview(nvim) {
   await nvim.shows("To review");
-  await pickAction(nvim, "Review: ");
+  await pickAction(nvim, "Review proposal");
   await nvim.shows(/\.redline\/\S+\.diff/);
 }
 

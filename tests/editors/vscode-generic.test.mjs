@@ -108,7 +108,7 @@ test("a generic client", async (t) => {
     const call = agent.call("search_and_replace", toDogs("agent.txt"));
     await window.shows(TOAST, "To review");
     assert.equal(await window.find(ROW).count(), 0);
-    await window.codeAction("Review:");
+    await window.codeAction("Review proposal");
     await tick("one");
     await button("Apply");
     await window.shows(TOAST, "Save it");
@@ -121,7 +121,7 @@ test("a generic client", async (t) => {
     await window.openFile("discard.txt");
     const call = agent.call("search_and_replace", toDogs("closed.txt"));
     await window.shows(TOAST, "To review");
-    await window.codeAction("Review:");
+    await window.codeAction("Review proposal");
     await window.shows('.monaco-editor.focused[data-uri$=".diff"]');
     await window.codeAction("Accept all");
     assert.equal((await call).saved, true);

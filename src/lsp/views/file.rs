@@ -14,7 +14,7 @@ use crate::lsp::server::Server;
 use crate::lsp::{uri, workspace_edit};
 use crate::review::sheet::{self, Sheet};
 use crate::review::{Problem, Verdict, copy, form};
-use crate::session::{Outcome, Plan, Status, Ticket, UnappliedWork, off_thread};
+use crate::session::{Outcome, Placed, Plan, Status, Ticket, UnappliedWork, off_thread};
 use crate::text::positions::{Position, Span};
 use crate::workspace::{guard, io_failure};
 
@@ -184,7 +184,7 @@ impl Server {
     /// After a verdict given in `file`, puts the editor back on the target.
     pub(super) async fn leave_file(&self, file: &ProposalFile, plan: &Plan, outcome: &Outcome) {
         let unsaved = outcome.in_editor.first().filter(|_| outcome.status == Status::Applied);
-        let is_there = |file: &&crate::session::Placed| file.place.buffer.is_some() || file.path().exists();
+        let is_there = |file: &&Placed| file.place.buffer.is_some() || file.path().exists();
         if let Some(target) = unsaved.or_else(|| plan.files.iter().find(is_there)) {
             match self.profile.is_zed {
                 true => {

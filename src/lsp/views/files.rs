@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::folder;
+use crate::failure::{Code, Result};
 use crate::review::{Problem, Proposal, Verdict, copy, form, sheet};
 use crate::workspace::buffers::{Buffer, Buffers};
 use crate::workspace::{disk, private};
@@ -40,7 +41,7 @@ pub struct ProposalFile {
 
 impl ProposalFile {
     /// Its text as the person last saw it, and whether an editor has saved it.
-    pub fn text(&self, buffers: &Buffers) -> crate::failure::Result<(String, bool)> {
+    pub fn text(&self, buffers: &Buffers) -> Result<(String, bool)> {
         let name = "the proposal";
         let on_disk = disk::read(&self.path, name, None);
         let was_saved = !matches!(&on_disk, Ok(Some(stored)) if stored.text == self.written);
@@ -56,8 +57,7 @@ impl ProposalFile {
             Some(buffer) => Ok((buffer.text(name)?, was_saved)),
             None => match on_disk? {
                 Some(stored) => Ok((stored.text, was_saved)),
-                None => Err(crate::failure::Code::FileNotFound
-                    .because("The proposal's file is gone. Review it again.")),
+                None => Err(Code::FileNotFound.because("The proposal's file is gone. Review it again.")),
             },
         }
     }

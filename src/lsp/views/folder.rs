@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::workspace::private;
+use crate::workspace::{guard, private};
 
 const GIT_IGNORE: &str = ".gitignore";
 const KEPT_PREFIX: &str = "kept-";
@@ -16,7 +16,7 @@ const KEPT_LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
 
 /// The folders to try for the resolved `root`: a workspace may be read-only, or have a link by that name.
 pub fn candidates(root: &Path) -> impl Iterator<Item = PathBuf> {
-    let in_home = private::in_home("proposals").and_then(|folder| crate::workspace::guard::resolve(&folder));
+    let in_home = private::in_home("proposals").and_then(|folder| guard::resolve(&folder));
     [root.join(private::FOLDER)].into_iter().chain(in_home)
 }
 

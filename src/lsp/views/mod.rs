@@ -18,9 +18,9 @@ use super::announce::Marks;
 use super::profile::View;
 use super::server::Server;
 use super::uri;
-use crate::failure::Result;
+use crate::failure::{Code, Result};
 use crate::review::Verdict;
-use crate::session::{Caller, Outcome, Plan, Ticket};
+use crate::session::{Caller, Outcome, Placed, Plan, Ticket};
 
 #[derive(Default)]
 pub struct Views {
@@ -57,7 +57,7 @@ impl Server {
             });
         match (open.next(), open.next()) {
             (only, None) => Ok(only),
-            _ => Err(crate::failure::Code::InvalidParameter
+            _ => Err(Code::InvalidParameter
                 .because("Several proposals are open. Decide this one with a code action.")),
         }
     }
@@ -84,7 +84,7 @@ impl Server {
 
     /// A preview applies what it shows, and only a call made in the editor may leave a closed file there.
     fn can_preview(&self, plan: &Plan) -> bool {
-        let can_show = |file: &crate::session::Placed| {
+        let can_show = |file: &Placed| {
             self.session.buffers.get(file.path()).is_some()
                 || (plan.order.request.caller == Caller::Editor
                     && self.can_edit_closed(file)
@@ -130,8 +130,9 @@ impl Server {
             Some(file) => self.verdict_in_file(file, plan.clone(), accepts).await?,
             None if !accepts => Verdict::Reject { reason: None },
             None if plan.order.request.is_form => {
-                return Err(crate::failure::Code::InvalidParameter
-                    .because("This proposal has no replacement yet. Review it first."));
+                return Err(
+                    Code::InvalidParameter.because("This proposal has no replacement yet. Review it first.")
+                );
             }
             None => self.views.offers.draft_verdict(&plan.proposal)?,
         };

@@ -16,7 +16,7 @@ use crate::lsp::server::Server;
 use crate::review::copy;
 use crate::session::{Outcome, Placed, Plan, Ticket};
 use crate::text::endings::to_lf;
-use crate::text::words::{counted, fenced, visible};
+use crate::text::words::{backticks_round, counted, fenced, visible};
 use crate::workspace::private;
 
 /// A prompt that is longer hides its buttons.
@@ -31,7 +31,7 @@ const UNSEEN: &str =
 
 /// Zed's prompts render Markdown, and users' text must stay text.
 pub fn as_code(text: &str) -> String {
-    let ticks = crate::text::words::backticks_round(text, 1);
+    let ticks = backticks_round(text, 1);
     format!("{ticks} {} {ticks}", visible(text))
 }
 

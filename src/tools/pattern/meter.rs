@@ -1,6 +1,7 @@
 //! Counts the work of a search, so that the clock and the caller are consulted often but cheaply.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use crate::control::Control;

@@ -4,7 +4,8 @@
 //! part's matches are the true ones unless an earlier match runs into the part, and then it is redone.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 

@@ -2,9 +2,8 @@
 
 mod characters;
 
-use super::Flags;
-use super::sets;
 use super::tree::{Assertion, Node, Turns, UNBOUNDED};
+use super::{Flags, sets};
 use crate::failure::{Code, Failure, Result};
 use crate::text::words::{is_word_char, shortened, visible};
 
