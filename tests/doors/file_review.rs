@@ -365,3 +365,15 @@ fn one_review_covers_a_folder_and_files_can_be_dropped() {
     assert_eq!([project.read("b"), project.read("c d/é"), editor.text("never-saved")], ["k\n", "q\n", "q\n"]);
     assert_says(project.run(&["undo", "--yes"], "").succeeds(), "in the editor: never-saved");
 }
+
+#[test]
+fn showing_a_proposal_twice_at_once_writes_its_file_once() {
+    let project = Project::new(&[("a", &numbered(30_000))]);
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    let id = project.call(&["--wait", "0"], &search("a", "line", "row"))["id"].take();
+    let reviews: Vec<u64> = (0..8).map(|_| editor.begin_command("redline.review", json!([id]))).collect();
+    let sheet = editor.next_shown();
+    std::fs::write(&sheet, "saved by the person").unwrap();
+    reviews.into_iter().for_each(|review| drop(editor.response(review)));
+    assert_eq!(std::fs::read_to_string(&sheet).unwrap(), "saved by the person");
+}

@@ -146,6 +146,10 @@ impl Files {
     /// Under one lock, or a sweep between the two would take the file for litter.
     pub fn add(&self, place: Place, form: Form, sheet: sheet::Sheet) -> io::Result<Arc<ProposalFile>> {
         let mut state = self.0.lock().unwrap();
+        // Two requests to show it may both have got this far, and the person may be editing the first one's file.
+        if let Some(file) = state.by_id.get(place.id).filter(|file| file.path.exists()) {
+            return Ok(file.clone());
+        }
         let (id, path) = (place.id.to_string(), state.write(place, &sheet.text)?);
         let (written, first_change) = (sheet.text, sheet.first_change);
         let (has_problem, closed) = Default::default();
