@@ -152,7 +152,7 @@ const CALLS = /** @type {const} */ (["(\\w+)\\(\\)", "$1(void)"]);
 const NAMES = /** @type {const} */ (["\\bget_(\\w+)", "fetch_$1"]);
 
 export const againstPeers = () =>
-  table(["Work", "redline", "Peers", "Against the fastest", "Durable I/O alone"], {
+  table(["Work", "redline", "Peers", "Against the fastest", "Plain durable I/O"], {
     "one edit in 16 KB, warm MCP": () => oneEdit(16 * KB, 400),
     "one edit in 10 MB, warm MCP": () => oneEdit(10 * MB, 21),
     "a common word all through 250 KB, warm MCP": () => overMcp(corpus.text(250 * KB), "self", "this_one", 41),
