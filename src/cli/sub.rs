@@ -74,13 +74,14 @@ pub async fn run(args: Args) -> ExitCode {
 
 /// The tool's advice names its parameters, which go by other names here. Quoted lines stay as they are.
 fn name_flags(message: &mut String) {
-    const NAMES: [(&str, &str); 9] = [
+    const NAMES: [(&str, &str); 10] = [
         ("`search`", "PATTERN"),
         ("`replace`", "REPLACEMENT"),
         ("`use_regex`", "--regex"),
         ("`ignore_case`", "-i"),
         ("`whole_word`", "-w"),
         ("`glob`", "--glob"),
+        ("Use a path inside it.", "Use a path inside it, or name another with --root."),
         ("`encoding`", "--encoding"),
         ("`start_line` and `end_line`", "--lines"),
         ("`start_line`", "The first line"),

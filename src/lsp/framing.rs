@@ -2,12 +2,14 @@
 
 use std::io::{self, BufRead, Read};
 
+use memchr::memmem;
+
 use crate::limits;
 
-const LENGTH_HEADER: &str = "content-length:";
+const LENGTH_HEADER: &str = "Content-Length:";
 const MOST_HEADER_BYTES: u64 = 8 << 10;
 /// Enough of a refused message to tell what it was.
-const SAMPLE_BYTES: u64 = 4 << 10;
+const SAMPLE_BYTES: usize = 4 << 10;
 
 pub enum Frame {
     Body(Vec<u8>),
@@ -34,7 +36,7 @@ pub fn read(input: &mut impl BufRead) -> Option<Frame> {
         has_headers = true;
         // After a message with a wrong length, the next header follows its remains on one line.
         let line = String::from_utf8_lossy(&line).to_ascii_lowercase();
-        if let Some((_, value)) = line.rsplit_once(LENGTH_HEADER) {
+        if let Some((_, value)) = line.rsplit_once(&LENGTH_HEADER.to_ascii_lowercase()) {
             length = value.trim().parse::<u64>().ok();
         }
     }
@@ -47,13 +49,27 @@ pub fn read(input: &mut impl BufRead) -> Option<Frame> {
     (input.take(length).read_to_end(&mut body).ok()? as u64 == length).then_some(Frame::Body(body))
 }
 
-/// Passes over `length` bytes, and returns the two ends of them.
-pub fn skip(input: &mut impl BufRead, length: u64) -> Vec<u8> {
-    let mut ends = Vec::new();
-    let _ = input.by_ref().take(SAMPLE_BYTES.min(length)).read_to_end(&mut ends);
-    let _ = io::copy(&mut input.by_ref().take(length.saturating_sub(2 * SAMPLE_BYTES)), &mut io::sink());
-    let _ = input.take(length.saturating_sub(SAMPLE_BYTES).min(SAMPLE_BYTES)).read_to_end(&mut ends);
-    ends
+/// Passes over a refused body of `length` bytes, and returns its two ends. The length may be a lie, so
+/// it stops at a header too: JSON cannot hold one, as its strings have no raw line break.
+pub fn skip(input: &mut impl BufRead, mut length: u64) -> Vec<u8> {
+    let is_header =
+        |text: &[u8]| text.iter().find(|byte| **byte != b' ' && !byte.is_ascii_digit()) == Some(&b'\r');
+    let (mut start, mut end) = (Vec::new(), Vec::new());
+    while length > 0
+        && let Ok(chunk @ [_, ..]) = input.fill_buf()
+    {
+        let chunk = &chunk[..chunk.len().min(length.try_into().unwrap_or(usize::MAX))];
+        let header =
+            memmem::find_iter(chunk, LENGTH_HEADER).find(|at| is_header(&chunk[at + LENGTH_HEADER.len()..]));
+        let body = &chunk[..header.unwrap_or(chunk.len())];
+        start.extend(body.iter().take(SAMPLE_BYTES - start.len()));
+        end.extend(&body[body.len().saturating_sub(SAMPLE_BYTES)..]);
+        end.drain(..end.len().saturating_sub(SAMPLE_BYTES));
+        let taken = body.len();
+        input.consume(taken);
+        length = if header.is_some() { 0 } else { length - taken as u64 };
+    }
+    [start, end].concat()
 }
 
 pub fn write(output: &mut impl io::Write, message: &impl serde::Serialize) -> io::Result<()> {

@@ -68,7 +68,10 @@ fn messages() {
     editor.send_bytes(format!("Content-Length: {}\r\n\r\n", (512 << 20) + 1).as_bytes());
     assert_ends(&editor.response(0)["error"]["data"], "too_large");
     std::io::copy(&mut huge(), editor.child.stdin.as_mut().unwrap()).unwrap();
+    editor.sync();
+    editor.send_bytes(b"Content-Length: 99999999999\r\n\r\n{\"method\": \"m\", \"id\": 900, \"text\": \"Content-Length: 5\"");
     assert_ends(&editor.tool(&search("a", "x", "y")), "applied");
+    assert_ends(&editor.response(900)["error"]["data"], "too_large");
 }
 
 #[test]
