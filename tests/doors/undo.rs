@@ -1,12 +1,14 @@
 //! `redline undo`.
 
+use std::collections::BTreeSet;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use crate::support::document::Persona;
 use crate::support::editor::Editor;
 use crate::support::*;
 
-fn history(project: &Project) -> Vec<std::path::PathBuf> {
+fn history(project: &Project) -> Vec<PathBuf> {
     let paths =
         fs::read_dir(project.home.join(".redline/history")).unwrap().map(|entry| entry.unwrap().path());
     paths.filter(|path| path.extension().is_some_and(|extension| extension == "undo")).collect()
@@ -105,48 +107,36 @@ fn a_history_of_format_1_opens() {
     assert_eq!(fs::read(project.path("b.txt")).unwrap(), b"caf\xe9 older\n");
 }
 
-/// Real source, as cargo has it for this build.
-fn dependencies_source() -> Vec<(std::path::PathBuf, String)> {
-    let metadata = std::process::Command::new(env!("CARGO"))
-        .args(["metadata", "--format-version=1", "--locked", "--offline", "--filter-platform=host-tuple"])
-        .output()
-        .unwrap();
-    let metadata: serde_json::Value =
-        serde_json::from_slice(&metadata.stdout).expect("cargo lists the dependencies");
-    let wanted = ["tokio", "rustix", "futures-util", "clap_builder", "serde_json"];
-    let packages = metadata["packages"]
-        .as_array()
+/// Real source: the files of our dependencies, as rustc listed them for this build.
+fn dependencies_source() -> Vec<(String, String)> {
+    let lists = fs::read_dir(std::env::current_exe().unwrap().parent().unwrap())
         .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let lists: Vec<String> = lists
+        .filter(|path| path.extension().is_some_and(|extension| extension == "d"))
+        .map(|path| fs::read_to_string(path).unwrap())
+        .collect();
+    let paths: BTreeSet<String> = lists
         .iter()
-        .filter(|package| wanted.contains(&package["name"].as_str().unwrap()));
-    let mut files = Vec::new();
-    for folder in packages
-        .map(|package| std::path::Path::new(package["manifest_path"].as_str().unwrap()).parent().unwrap())
-    {
-        let paths = ignore::Walk::new(folder)
-            .flatten()
-            .map(ignore::DirEntry::into_path)
-            .filter(|path| path.extension().is_some_and(|extension| extension == "rs"));
-        files.extend(paths.map(|path| {
-            (path.strip_prefix(folder.parent().unwrap()).unwrap().into(), fs::read_to_string(&path).unwrap())
-        }));
-    }
-    files
+        .flat_map(|list| list.lines())
+        .filter_map(|line| Some(line.strip_suffix(".rs:")?.replace("\\ ", " ") + ".rs"))
+        .collect();
+    let texts = paths
+        .iter()
+        .filter(|path| Path::new(path).is_absolute())
+        .filter_map(|path| fs::read_to_string(path).ok());
+    texts.take(1500).enumerate().map(|(index, text)| (format!("{}/{index}.rs", index % 50), text)).collect()
 }
 
 #[test]
 fn a_rename_across_a_real_tree_equals_another_engines_and_undoes() {
     let (project, files) = (Project::new(&[]), dependencies_source());
     assert!(files.len() > 1000, "{} files", files.len());
-    files.iter().for_each(|(path, text)| project.write(path.to_str().unwrap(), text));
+    files.iter().for_each(|(path, text)| project.write(path, text));
     let before = project.tree();
     project.run(&["sub", "--yes", "--whole-word", "self", "this_one"], "").succeeds();
     let word = regex::Regex::new(r"\bself\b").unwrap();
-    assert!(
-        files
-            .iter()
-            .all(|(path, text)| project.read(path.to_str().unwrap()) == word.replace_all(text, "this_one"))
-    );
+    assert!(files.iter().all(|(path, text)| project.read(path) == word.replace_all(text, "this_one")));
     assert!(project.tree() != before && project.tree().len() == before.len());
     project.run(&["undo", "--yes", "--quiet"], "").succeeds();
     assert!(project.tree() == before);

@@ -159,8 +159,11 @@ test("the extension", async (t) => {
     await window.command("View: Close All Editors");
     await window.lacks(".tab");
     await review();
-    await window.find(".pane .monaco-list-row", "pets/c.txt").click();
-    await window.shows(PROPOSED, "dog c");
+    // A click is lost while the list still has the rows of the review that was closed.
+    await until("the third file", async () => {
+      await window.find(".pane .monaco-list-row", "pets/c.txt").click();
+      return window.find(PROPOSED, "dog c").isVisible();
+    });
     await button("Accept");
     assert.match((await call).llmContent, /b\.txt/);
     assert.deepEqual(
