@@ -137,7 +137,8 @@ impl Server {
             !outcome.saved && ticket.caller != Caller::Editor && self.profile.view != View::Diff;
         match (outcome.status, kept) {
             (Status::Failed, Some(kept)) => {
-                self.show_message(ERROR, &format!("Your version is kept in {kept}. {}", outcome.summary))
+                let code = outcome.error.as_ref().map_or(String::new(), |failure| failure.code.to_string());
+                self.show_message(ERROR, &format!("{code}: kept yours in {kept}. {}", outcome.summary));
             }
             (Status::Failed, None) if outcome.is_withdrawn => {
                 self.say(&format!("Withdrawn: {}", ticket.title))

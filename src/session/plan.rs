@@ -1,6 +1,7 @@
 //! From a request to the edits that it asks for. Nothing changes here.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -124,7 +125,7 @@ impl Session {
         let paths = std::iter::once(&job.path).chain(&order.request.more_paths);
         let mut targets =
             paths.map(|path| guard.vet(&order.request.roots, path)).collect::<Result<Vec<_>>>()?;
-        let (files, replacements, notes) = match &job.tool {
+        let (mut files, replacements, notes) = match &job.tool {
             Tool::Search(search) if targets.len() > 1 || targets[0].is_folder() => {
                 self.search_all(&order, search, &guard, targets, control)?
             }
@@ -138,6 +139,9 @@ impl Session {
                 (vec![loaded.with_edits(edited.edits)], edited.replacements, edited.notes)
             }
         };
+        if order.request.approval == Approval::Review {
+            self.share_texts(&mut files);
+        }
         let title = order.action(&files, replacements).asked(&place_of(&files));
         let proposal =
             Proposal { id, title, notes, changes: files.iter().map(|file| file.change.clone()).collect() };
@@ -146,6 +150,19 @@ impl Session {
             proposal.size();
         }
         Ok(Plan { order, proposal, files, replacements })
+    }
+
+    /// Many proposals may wait on one large file, and those made for the same text need it only once.
+    fn share_texts(&self, files: &mut [Placed]) {
+        let waiting: Vec<Arc<Plan>> = self.desk.waiting().iter().filter_map(|ticket| ticket.plan()).collect();
+        let latest: HashMap<&Path, &Arc<String>> =
+            waiting.iter().flat_map(|plan| &plan.files).map(|file| (file.path(), &file.change.old)).collect();
+        for file in files {
+            let same = latest.get(file.path()).filter(|text| ***text == file.change.old);
+            if let (Some(same), Some(change)) = (same, Arc::get_mut(&mut file.change)) {
+                change.old = Arc::clone(same);
+            }
+        }
     }
 
     /// `read_file`.

@@ -110,3 +110,17 @@ fn an_interrupt_ends_a_waiting_command_and_withdraws_it() {
     assert_ends(&finish(command).outcome(), "not_applied");
     editor.told("Withdrawn");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn proposals_for_one_text_share_it() {
+    let project = Project::new(&[("a", &(numbered(60) + &"filler\n".repeat(600_000)))]);
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.sync();
+    let mut agent = Agent::start(&project, &["--wait", "0"]);
+    (1..=60).for_each(|number| assert_ends(&agent.tool(&rename_line(number)), "pending"));
+    let status = std::fs::read_to_string(format!("/proc/{}/status", editor.child.id())).unwrap();
+    let kilobytes: usize =
+        status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+    assert!(kilobytes < 60_000, "{kilobytes} kB for 60 proposals on 4 MB");
+}
