@@ -34,7 +34,7 @@ pub fn review(terminal: &mut Terminal, proposal: &Proposal, may_skip: bool) -> O
                 Err(why) => terminal.print(&format!("{}\n", visible(&why))),
             },
             _ => terminal.print(
-                "Type a letter and Enter. Words after it are your reason, as in: n use the other helper\n",
+                "Type a letter and Enter. Words after it are your reason, as in: n keep the old name\n",
             ),
         }
     }
