@@ -13,6 +13,7 @@ export const filesystemServer = path.join(import.meta.dirname, "node_modules/@mo
 const scratch = fs.mkdtempSync(path.join(fs.realpathSync(target), "bench-"));
 export const root = path.join(scratch, "workspace");
 export const env = { PATH: process.env.PATH, HOME: path.join(scratch, "home") };
+process.setMaxListeners(0);
 process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
 
 /** Replaces the workspace, and leaves nothing for the disk to catch up on. @param {Record<string, string>} files */
@@ -55,6 +56,8 @@ class Server {
     // A shell waits for the word to start, as forking this large process takes longer than the start itself.
     this.child = spawn("sh", ["-c", 'echo; read go; exec "$@"', "sh", ...command], { cwd: root, env, stdio: [...ends, "ignore"] });
     ends.forEach((end) => fs.closeSync(end));
+    // It holds its own input open, so it would outlive a failed check.
+    process.prependListener("exit", () => this.child.kill("SIGKILL"));
     this.take("\n");
     this.started = performance.now();
     fs.writeSync(this.input, "\n");
