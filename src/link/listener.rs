@@ -180,12 +180,8 @@ impl Listener {
             }
             Ask::Read { roots, arguments } => Ok(Reply::Reading(session.read(roots, arguments).await?)),
             Ask::List => {
-                let plans = session
-                    .desk
-                    .waiting()
-                    .into_iter()
-                    .filter_map(|ticket| ticket.plan())
-                    .filter(|plan| !plan.order.request.is_form);
+                let plans =
+                    session.desk.waiting_plans().into_iter().filter(|plan| !plan.order.request.is_form);
                 Ok(Reply::Waiting(
                     plans
                         .map(|plan| Listed {

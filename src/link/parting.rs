@@ -4,14 +4,12 @@ use std::fs;
 
 use crate::session::{OUTCOME_LIFE, Outcome};
 use crate::text::Digest;
-use crate::workspace::private;
+use crate::workspace::{disk, private};
 
 const FOLDER: &str = "outcomes";
 
 fn is_fresh(path: &std::path::Path) -> bool {
-    fs::metadata(path)
-        .and_then(|file| file.modified())
-        .is_ok_and(|time| time.elapsed().is_ok_and(|age| age < OUTCOME_LIFE))
+    disk::age(path).is_some_and(|age| age < OUTCOME_LIFE)
 }
 
 pub fn leave(key: Digest, outcome: &Outcome) -> std::io::Result<()> {

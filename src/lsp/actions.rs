@@ -87,8 +87,7 @@ impl Server {
     }
 
     fn review_actions(&self, path: &Path) -> Vec<Value> {
-        let mut plans: Vec<_> =
-            self.session.desk.waiting().iter().filter_map(|ticket| ticket.plan()).collect();
+        let mut plans = self.session.desk.waiting_plans();
         plans.sort_by_cached_key(|plan| !plan.files.iter().any(|file| file.path() == path));
         let action = |plan: &Arc<Plan>| {
             let title = if plan.order.request.is_form {

@@ -165,6 +165,10 @@ impl Desk {
         self.matching(|ticket| ticket.plan().is_some())
     }
 
+    pub fn waiting_plans(&self) -> Vec<Arc<Plan>> {
+        self.tickets.lock().unwrap().iter().filter_map(|ticket| ticket.plan()).collect()
+    }
+
     pub fn committing(&self) -> Vec<Arc<Ticket>> {
         self.matching(|ticket| matches!(*ticket.stage.borrow(), Stage::Committing))
     }

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
-use super::place::modified;
 use super::{Editor, Placed, Sending, Session, off_thread};
 use crate::failure::{Code, Failure, Result};
 use crate::text::rebase::rebase;
@@ -101,7 +100,7 @@ impl Session {
 
     /// Remembers that the editor holds text of `file` that we cannot see, and says so.
     pub(super) fn note_unseen(&self, file: &Placed) -> String {
-        self.unseen.lock().unwrap().insert(file.path().into(), modified(file.path()));
+        self.unseen.lock().unwrap().insert(file.path().into(), disk::modified(file.path()));
         format!(
             "The editor took the edit to {} but never showed redline the result. Check it there, and save it.",
             file.change.name

@@ -135,7 +135,7 @@ impl Session {
                 .lock()
                 .unwrap()
                 .get(target.real())
-                .is_some_and(|then| *then == modified(target.real()))
+                .is_some_and(|then| *then == disk::modified(target.real()))
             {
                 return Err(Code::Conflict.because(format!(
                     "The editor holds an earlier edit to {} that it has not shown redline. Save that file, then try again.",
@@ -171,8 +171,4 @@ pub(super) fn differs_from_disk(path: &Path, buffer: &Buffer, text: &str) -> boo
         Ok(stored) => !same_lines(stored.as_ref().map_or("", |stored| &stored.text), text),
         Err(_) => buffer.revision != buffer.saved_revision,
     }
-}
-
-pub(super) fn modified(path: &Path) -> Option<std::time::SystemTime> {
-    std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok()
 }

@@ -154,7 +154,7 @@ impl Session {
 
     /// Many proposals may wait on one large file, and those made for the same text need it only once.
     fn share_texts(&self, files: &mut [Placed]) {
-        let waiting: Vec<Arc<Plan>> = self.desk.waiting().iter().filter_map(|ticket| ticket.plan()).collect();
+        let waiting = self.desk.waiting_plans();
         let latest: HashMap<&Path, &Arc<String>> =
             waiting.iter().flat_map(|plan| &plan.files).map(|file| (file.path(), &file.change.old)).collect();
         for file in files {

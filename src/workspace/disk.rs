@@ -3,6 +3,7 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use encoding_rs::Encoding;
 
@@ -131,6 +132,15 @@ pub fn read_unless_binary(path: &Path, encoding: Option<&'static Encoding>) -> R
 fn read_start(file: &File, most: usize) -> io::Result<Vec<u8>> {
     let mut start = Vec::with_capacity(most);
     file.take(most as u64).read_to_end(&mut start).map(|_| start)
+}
+
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|metadata| metadata.modified()).ok()
+}
+
+/// How long ago the file was written; `None` too where that lies ahead.
+pub fn age(path: &Path) -> Option<Duration> {
+    modified(path)?.elapsed().ok()
 }
 
 /// The same for two names of one file.

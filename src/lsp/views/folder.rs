@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::workspace::{guard, private};
+use crate::workspace::{disk, guard, private};
 
 const GIT_IGNORE: &str = ".gitignore";
 const KEPT_PREFIX: &str = "kept-";
@@ -54,9 +54,7 @@ pub fn sweep(folder: &Path, own_token: &str, is_in_use: impl Fn(&Path) -> bool, 
     entries.retain(|path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_litter = match owner(&name) {
-            _ if name.starts_with(KEPT_PREFIX) => fs::metadata(path)
-                .and_then(|file| file.modified())
-                .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_LIFE)),
+            _ if name.starts_with(KEPT_PREFIX) => disk::age(path).is_some_and(|age| age > KEPT_LIFE),
             Some(token) if token == own_token && !name.ends_with(&format!("{token}.lock")) => {
                 !is_in_use(path)
             }
