@@ -31,9 +31,9 @@ pub enum Code {
 }
 
 impl Code {
-    /// The first line of `message` must stand alone: editors show only that one.
+    /// `message` speaks to a model. Its first line must stand alone, as editors show only that one.
     pub fn because(self, message: impl Into<String>) -> Failure {
-        Failure { code: self, message: message.into() }
+        Failure { code: self, message: message.into(), for_person: None }
     }
 }
 
@@ -47,6 +47,16 @@ impl fmt::Display for Code {
 pub struct Failure {
     pub code: Code,
     pub message: String,
+    /// The words for a person, where `message` will not do for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub for_person: Option<String>,
+}
+
+impl Failure {
+    /// A parameter's name in backticks becomes the flag or label that the person can see.
+    pub fn or_to_person(self, words: impl Into<String>) -> Self {
+        Self { for_person: Some(words.into()), ..self }
+    }
 }
 
 impl fmt::Display for Failure {

@@ -1,5 +1,6 @@
 //! Reviewed edits in any editor. `docs/architecture.md` maps these modules.
 
+pub mod change;
 pub mod cli;
 pub mod control;
 pub mod failure;

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use redline::review::{Change, Proposal, Taken, Verdict, sheet};
+use redline::change::rebase::rebase;
+use redline::change::{FileChange, Operation};
+use redline::review::{Proposal, Taken, Verdict, editable_diff};
 use redline::text::endings::{LfView, to_lf};
 use redline::text::hunks::{LineDiff, whole_lines};
 use redline::text::positions::{Counting, Units};
-use redline::text::rebase::rebase;
 use redline::text::{Edit, Edits, diff};
 
 fn text(most: usize) -> impl Strategy<Value = String> {
@@ -31,7 +32,7 @@ fn edited() -> impl Strategy<Value = (String, Edits)> {
     })
 }
 
-fn accepted_text(change: &Arc<Change>, verdict: Verdict) -> String {
+fn accepted_text(change: &Arc<FileChange>, verdict: Verdict) -> String {
     let Verdict::Accept { mut taken, .. } = verdict else { panic!("a diff is read as an acceptance") };
     change.as_taken(taken.remove(0)).map_or(change.old.to_string(), |change| change.new_text())
 }
@@ -84,20 +85,20 @@ proptest! {
 
     #[test]
     fn a_saved_diff_means_the_hunks_that_are_left((old, edits) in edited(), dropped in 0..4usize) {
-        let change = Arc::new(Change::new("f".into(), old.clone().into(), edits, false, false));
+        let change = Arc::new(FileChange::new("f".into(), Operation::Edit, old.clone().into(), edits));
         let proposal = Proposal { id: String::new(), title: String::new(), notes: Vec::new(), changes: vec![change.clone()] };
-        let written = sheet::write(&proposal, "").text;
+        let written = editable_diff::write(&proposal, "").text;
         let mut edited: String = written.lines().map(|line| format!("{}\n", line.trim_end())).collect();
         if let Some((line, _)) = edited.lines().enumerate().filter(|(_, line)| line.starts_with("@@")).nth(dropped) {
-            edited.replace_range(sheet::hunk_at(&edited, line + 1).unwrap(), "");
+            edited.replace_range(editable_diff::hunk_at(&edited, line + 1).unwrap(), "");
         }
         let expected = change.diff().only(|index| index != dropped).apply(&old);
-        prop_assert_eq!(accepted_text(&change, sheet::read(&proposal, &written, edited.trim_end(), true).unwrap()), expected);
+        prop_assert_eq!(accepted_text(&change, editable_diff::read(&proposal, &written, edited.trim_end(), true).unwrap()), expected);
     }
 
     #[test]
     fn a_reviewers_final_text_is_what_is_taken((old, edits) in edited(), last in text(30)) {
-        let change = Arc::new(Change::new("f".into(), old.into(), edits, false, false));
+        let change = Arc::new(FileChange::new("f".into(), Operation::Edit, old.into(), edits));
         prop_assert_eq!(change.taken_as(&to_lf(&change.new_text())), Taken::Whole);
         let last = last.replace('\r', "");
         let text = accepted_text(&change, Verdict::Accept { taken: vec![change.taken_as(&last)], reason: None });

@@ -4,10 +4,12 @@ use std::process::Command;
 use std::sync::Arc;
 
 use super::terminal::{BOLD, Terminal, painted};
-use crate::review::{Change, Proposal, Taken, Verdict, sheet};
+use crate::change::FileChange;
+use crate::change::unified;
+use crate::review::{Proposal, Taken, Verdict, editable_diff};
 use crate::text::hunks::Hunk;
+use crate::text::lines;
 use crate::text::words::visible;
-use crate::text::{lines, unified};
 use crate::workspace::private;
 
 /// `None` where the person gave no verdict.
@@ -40,7 +42,7 @@ pub fn review(terminal: &mut Terminal, proposal: &Proposal, may_skip: bool) -> O
     }
 }
 
-fn print_changes(terminal: &mut Terminal, changes: impl Iterator<Item = Arc<Change>>) {
+fn print_changes(terminal: &mut Terminal, changes: impl Iterator<Item = Arc<FileChange>>) {
     for change in changes {
         let mut diff = String::new();
         change.write_patch(&mut diff, usize::MAX);
@@ -48,8 +50,8 @@ fn print_changes(terminal: &mut Terminal, changes: impl Iterator<Item = Arc<Chan
     }
 }
 
-fn hunk_text(change: &Change, hunk: &Hunk) -> String {
-    let mut text = format!("{}{}\n", unified::header(&change.name, change.is_new), hunk.header());
+fn hunk_text(change: &FileChange, hunk: &Hunk) -> String {
+    let mut text = format!("{}{}\n", unified::header(&change.name, &change.operation), hunk.header());
     for (sign, line) in change.diff().rows(&change.old, hunk) {
         text += &format!("{}{}\n", sign.mark(), lines::content(line));
     }
@@ -98,10 +100,11 @@ fn edit(
     draft: &mut Option<String>,
 ) -> Result<Option<Verdict>, String> {
     let written =
-        sheet::write(proposal, "Save and quit to go on. To give a reason, add a line: # Reason: ...").text;
+        editable_diff::write(proposal, "Save and quit to go on. To give a reason, add a line: # Reason: ...")
+            .text;
     let edited = in_editor(terminal, draft.as_deref().unwrap_or(&written))
         .map_err(|error| format!("The editor failed: {error}."))?;
-    let verdict = sheet::read(proposal, &written, draft.insert(edited), true).map_err(|problem| {
+    let verdict = editable_diff::read(proposal, &written, draft.insert(edited), true).map_err(|problem| {
         format!("Line {}: {} Choose e to go on with your version.", problem.line + 1, problem.message)
     })?;
     // Saving is never accepting.
@@ -120,7 +123,9 @@ fn edit(
             None => return Ok(None),
             Some("y" | "yes" | "a" | "accept") => return Ok(Some(verdict)),
             Some("n" | "no" | "r" | "reject") => {
-                return Ok(Some(Verdict::Reject { reason: draft.as_deref().and_then(sheet::reason) }));
+                return Ok(Some(Verdict::Reject {
+                    reason: draft.as_deref().and_then(editable_diff::reason),
+                }));
             }
             Some("b" | "back" | "e") => {
                 return Err("Here y takes the first proposal, and e goes on with your version.".into());

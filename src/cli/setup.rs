@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use anstream::println;
 
 use super::terminal::{confirm, print_diff};
+use crate::change::unified;
 use crate::failure::{Code, Result};
 use crate::setup::{Extra, Machine, Offer, Step, Target};
-use crate::text::{diff, unified};
+use crate::text::diff;
 
 #[derive(clap::Args)]
 pub struct Args {

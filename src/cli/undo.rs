@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::{EXIT_REJECTED, Root, terminal};
+use crate::change::unified;
 use crate::failure::{Code, Result};
 use crate::link;
-use crate::text::unified;
 use crate::text::words::{counted, listed};
 use crate::workspace::guard;
 use crate::workspace::history::{self, Entry};

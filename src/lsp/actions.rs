@@ -10,7 +10,7 @@ use tower_lsp_server::jsonrpc::{self, Error};
 use super::server::Server;
 use super::views::{Form, ProposalFile};
 use super::{commands, workspace_edit};
-use crate::review::{copy, sheet};
+use crate::review::{copy, editable_diff};
 use crate::session::{Plan, off_thread_if_large};
 use crate::text::Edits;
 use crate::text::positions::Span;
@@ -111,8 +111,8 @@ impl Server {
         if let (Ok((_, plan)), Ok(text)) = (self.session.desk.find_waiting(&file.id), buffer.text("")) {
             let removals = match file.form {
                 Form::Diff => {
-                    let whole_file = sheet::file_at(&text, line).filter(|_| plan.files.len() > 1);
-                    [sheet::hunk_at(&text, line), whole_file]
+                    let whole_file = editable_diff::file_at(&text, line).filter(|_| plan.files.len() > 1);
+                    [editable_diff::hunk_at(&text, line), whole_file]
                         .map(|part| part.map(|range| Edits::one(range, "")))
                 }
                 Form::Copy => [copy::rejecting_hunk(&plan.proposal.changes[0], &text, line), None],

@@ -29,7 +29,7 @@ impl Server {
         let format = file.place.format;
         let can_create = || self.profile.creates_files && !format.has_bom;
         format.is_self_evident()
-            && (!file.change.is_new || can_create())
+            && (!file.change.is_new() || can_create())
             && matches!(workspace_edit::fit(&self.profile, file.clone()), Ok((_, None)))
     }
 

@@ -1,4 +1,4 @@
-//! `redline lsp`: the editor's door. Only this folder knows the protocol and the editors' ways.
+//! `redline lsp`: the editor's frontend. Only this folder knows the protocol and the editors' ways.
 
 mod actions;
 mod announce;

@@ -132,7 +132,7 @@ pub fn text_edits(profile: &Profile, buffer: &Buffer, old: &str, edits: &Edits) 
 
 fn file_edits(profile: &Profile, file: &Placed, sending: Sending) -> Vec<(Value, String)> {
     let (change, buffer) = (&file.change, buffer_of(profile, file));
-    if change.is_new {
+    if change.is_new() {
         // An empty new buffer has one line in Neovim and Helix; any other range leaves a blank one.
         let first_line = Span { start: Position::default(), end: Position { line: 1, character: 0 } };
         let edit = json!({ "range": first_line, "newText": change.edits.inserted() });
@@ -189,7 +189,7 @@ pub fn build(profile: &Profile, files: &[Placed], sending: Sending, description:
         let uri = uri_of(file);
         let version = match &file.place.buffer {
             Some(buffer) => Some(buffer.version),
-            None if file.change.is_new => {
+            None if file.change.is_new() => {
                 changes.push(annotated(
                     json!({ "kind": "create", "uri": uri }),
                     format!("Create {}", file.change.name),

@@ -1,15 +1,16 @@
 //! A proposal as a copy of the file with the change made, for an editor's own diff tab.
 
-use super::{Change, Taken};
+use super::Taken;
+use crate::change::FileChange;
 use crate::text::endings::to_lf;
 use crate::text::{Edits, diff, lines};
 
-pub fn write(change: &Change) -> String {
+pub fn write(change: &FileChange) -> String {
     to_lf(&change.new_text()).into()
 }
 
 /// `was_saved` says that the editor may have trimmed lines and tidied the end of the text.
-pub fn read(change: &Change, edited: &str, was_saved: bool) -> Taken {
+pub fn read(change: &FileChange, edited: &str, was_saved: bool) -> Taken {
     let edited = to_lf(edited);
     if was_saved {
         change.taken_as(&untrimmed(&edited, [&write(change), &to_lf(&change.old)]))
@@ -55,7 +56,7 @@ fn untrimmed(edited: &str, [proposed, old]: [&str; 2]) -> String {
 }
 
 /// The edit to `edited` that takes back the difference from the old text at or beside `line`, from 0.
-pub fn rejecting_hunk(change: &Change, edited: &str, line: usize) -> Option<Edits> {
+pub fn rejecting_hunk(change: &FileChange, edited: &str, line: usize) -> Option<Edits> {
     let at = lines::offset_of(edited, line);
     let back = diff::between(edited, &to_lf(&change.old));
     let blocks = || back.iter();

@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use super::sheet::{self, Sheet};
-use super::{Change, Problem, Proposal, Taken, Verdict};
+use super::editable_diff::{self, ViewText};
+use super::{Problem, Proposal, Taken, Verdict};
+use crate::change::FileChange;
 use crate::text::endings::{self, to_lf};
 use crate::text::words::{shortened, visible};
 use crate::text::{Edit, Edits, lines};
 
 /// Each edit with its label, `name:line:column:`.
-fn places(change: &Change) -> impl Iterator<Item = (String, Edit<'_>)> {
+fn places(change: &FileChange) -> impl Iterator<Item = (String, Edit<'_>)> {
     let mut numbering = lines::Numbering::new(&change.old);
     let (mut line, mut line_start) = (0, 0);
     change.edits.iter().map(move |edit| {
@@ -30,7 +31,7 @@ fn searched(proposal: &Proposal) -> String {
 }
 
 /// Each edit of `proposal` is one whole match. Its new text is ignored.
-pub fn write(proposal: &Proposal, then: &str) -> Sheet {
+pub fn write(proposal: &Proposal, then: &str) -> ViewText {
     let mut text = format!(
         "# {}. Type the new text on the + line. Delete a place below to leave it.\n# {then}\n",
         visible(&proposal.title)
@@ -53,7 +54,7 @@ pub fn write(proposal: &Proposal, then: &str) -> Sheet {
             let _ = writeln!(text, " {label} {}", visible(&shortened(line, 120)));
         }
     }
-    Sheet { text, first_change }
+    ViewText { text, first_change }
 }
 
 pub fn read(proposal: &Proposal, written: &str, edited: &str) -> Result<Verdict, Problem> {
@@ -90,5 +91,5 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str) -> Result<Verdict,
             .map(|(_, edit)| Edit { text: &text, ..edit });
         Some(edits.collect()).filter(|edits: &Edits| !edits.is_empty()).map_or(Taken::Nothing, Taken::Edits)
     });
-    Ok(Verdict::Accept { taken: taken.collect(), reason: sheet::reason(edited) })
+    Ok(Verdict::Accept { taken: taken.collect(), reason: editable_diff::reason(edited) })
 }

@@ -1,11 +1,11 @@
 //! A proposal, the forms in which a person sees it, and what they made of it. No I/O.
 
-pub mod account;
 pub mod copy;
+pub mod editable_diff;
+mod editable_hunk;
 pub mod form;
 pub mod offer;
 mod proposal;
-pub mod sheet;
-mod sheet_hunk;
+pub mod summary;
 
-pub use proposal::{Change, Problem, Proposal, Taken, Verdict};
+pub use proposal::{Problem, Proposal, Taken, Verdict};

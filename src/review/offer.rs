@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Proposal, Taken, Verdict};
+use super::{Proposal, Taken, Verdict};
+use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Result};
 use crate::text::diff;
 use crate::text::endings::to_lf;
@@ -48,12 +49,12 @@ pub struct Answer {
 }
 
 impl Offer {
-    /// Leaves each `uri` for the door that has one to fill in.
+    /// Leaves each `uri` for the frontend that has one to fill in.
     pub fn new(proposal: &Proposal) -> Self {
-        let file = |change: &Arc<Change>| OfferedFile {
+        let file = |change: &Arc<FileChange>| OfferedFile {
             uri: String::new(),
             path: change.name.clone(),
-            is_new: change.is_new,
+            is_new: change.is_new(),
             is_dropped: false,
             old_text: to_lf(&change.old).into(),
             new_text: to_lf(&change.new_text()).into(),
@@ -73,7 +74,8 @@ impl Offer {
     pub fn into_proposal(self) -> Proposal {
         let change = |file: OfferedFile| {
             let edits = diff::between(&file.old_text, &file.new_text);
-            Arc::new(Change::new(file.path, file.old_text.into(), edits, file.is_new, false))
+            let operation = if file.is_new { Operation::Create } else { Operation::Edit };
+            Arc::new(FileChange::new(file.path, operation, file.old_text.into(), edits))
         };
         Proposal {
             id: self.id,
@@ -107,7 +109,7 @@ impl Answer {
             (Choice::Reject, _) => return Ok(Some(Verdict::Reject { reason })),
             (Choice::Accept, None) => vec![Taken::Whole; proposal.changes.len()],
             (Choice::Accept, Some(texts)) if texts.len() == proposal.changes.len() => {
-                let taken = |(change, text): (&Arc<Change>, Option<String>)| {
+                let taken = |(change, text): (&Arc<FileChange>, Option<String>)| {
                     text.map_or(Taken::Nothing, |text| change.taken_as(&text))
                 };
                 proposal.changes.iter().zip(texts).map(taken).collect()

@@ -1,68 +1,12 @@
 //! The one model behind every view.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use crate::change::FileChange;
 use crate::text::endings::{LfView, to_lf};
-use crate::text::hunks::LineDiff;
-use crate::text::unified::Patch;
-use crate::text::{Digest, Edits, diff};
+use crate::text::{Edits, diff};
 
-/// Edits to one file, with the text that they were made for.
-#[derive(Debug)]
-pub struct Change {
-    pub name: String,
-    pub old: Arc<String>,
-    pub edits: Edits,
-    pub is_new: bool,
-    /// The file starts with a UTF-8 BOM, which `old` does not hold.
-    pub has_bom: bool,
-    /// Computed once: a diff that runs out of time varies between runs.
-    diff: OnceLock<LineDiff>,
-    digests: OnceLock<(Digest, Digest)>,
-}
-
-impl Change {
-    pub fn new(name: String, old: Arc<String>, edits: Edits, is_new: bool, has_bom: bool) -> Self {
-        Self { name, old, edits, is_new, has_bom, diff: OnceLock::new(), digests: OnceLock::new() }
-    }
-
-    pub fn with_edits(&self, edits: Edits) -> Self {
-        Self::new(self.name.clone(), self.old.clone(), edits, self.is_new, self.has_bom)
-    }
-
-    pub fn diff(&self) -> &LineDiff {
-        self.diff.get_or_init(|| LineDiff::new(&self.old, &self.edits))
-    }
-
-    /// Of the old text and of the new.
-    pub fn digests(&self) -> (Digest, Digest) {
-        *self
-            .digests
-            .get_or_init(|| (Digest::of(self.old.as_str()), Digest::of_pieces(self.edits.pieces(&self.old))))
-    }
-
-    pub fn new_text(&self) -> String {
-        self.edits.apply(&self.old)
-    }
-
-    /// From 0.
-    pub fn first_changed_line(&self) -> usize {
-        let first = self.diff().hunks.first();
-        first.map_or(0, |hunk| self.diff().changed_line(&self.old, hunk) - 1)
-    }
-
-    /// See `Patch::write`.
-    pub fn write_patch(&self, out: &mut String, most: usize) {
-        Patch {
-            name: &self.name,
-            old: &self.old,
-            diff: self.diff(),
-            is_new: self.is_new,
-            has_bom: self.has_bom,
-        }
-        .write(out, most);
-    }
-
+impl FileChange {
     /// What a reviewer took, given the text that they ended with, which has LF endings.
     pub fn taken_as(&self, lf_text: &str) -> Taken {
         let proposed = self.new_text();
@@ -74,7 +18,7 @@ impl Change {
         if adjustments.is_empty() {
             return Taken::Whole;
         }
-        if !self.is_new && to_lf(&self.old) == lf_text {
+        if !self.is_new() && to_lf(&self.old) == lf_text {
             return Taken::Nothing;
         }
         let text = adjustments.apply(&proposed);
@@ -87,7 +31,7 @@ impl Change {
     pub fn as_taken(self: &Arc<Self>, taken: Taken) -> Option<Arc<Self>> {
         match taken {
             Taken::Whole => Some(self.clone()),
-            Taken::Edits(edits) if self.is_new || !edits.is_empty() => Some(self.with_edits(edits).into()),
+            Taken::Edits(edits) if self.is_new() || !edits.is_empty() => Some(self.with_edits(edits).into()),
             _ => None,
         }
     }
@@ -98,7 +42,7 @@ pub struct Proposal {
     pub id: String,
     pub title: String,
     pub notes: Vec<String>,
-    pub changes: Vec<Arc<Change>>,
+    pub changes: Vec<Arc<FileChange>>,
 }
 
 impl Proposal {

@@ -6,7 +6,7 @@ use super::commit::paths;
 use super::landing::keeps_changing;
 use super::{Outcome, Placed, Plan, SMALL_BYTES, Session, off_thread, off_thread_if_large, text_bytes};
 use crate::control::Control;
-use crate::review::account::Account;
+use crate::review::summary::ReviewSummary;
 use crate::review::{Taken, Verdict};
 use crate::workspace::history;
 use crate::workspace::transaction::WriteError;
@@ -73,7 +73,7 @@ impl Session {
             Ok(done) => {
                 let bytes = text_bytes(&plan.files);
                 off_thread_if_large(bytes, move || {
-                    Outcome::applied(&plan, &plan.files, done, &Account::default(), None)
+                    Outcome::applied(&plan, &plan.files, done, &ReviewSummary::default(), None)
                 })
                 .await
             }
@@ -88,13 +88,14 @@ impl Session {
             Verdict::Accept { taken, reason } => (taken, reason),
         };
         let own_plan = plan.clone();
-        let (account, files) =
-            match off_thread(move || (Account::new(&own_plan.proposal, &taken), accepted(&own_plan, taken)))
-                .await
-            {
-                Ok(accounted) => accounted,
-                Err(failure) => return Outcome::failed(failure),
-            };
+        let (account, files) = match off_thread(move || {
+            (ReviewSummary::new(&own_plan.proposal, &taken), accepted(&own_plan, taken))
+        })
+        .await
+        {
+            Ok(accounted) => accounted,
+            Err(failure) => return Outcome::failed(failure),
+        };
         if files.is_empty() {
             return Outcome::rejected(&plan, reason);
         }

@@ -102,7 +102,7 @@ impl Session {
             path: file.path(),
             name: &file.change.name,
             format: file.place.format,
-            old: Some(file.change.old.as_str()).filter(|_| !file.change.is_new),
+            old: Some(file.change.old.as_str()).filter(|_| !file.change.is_new()),
             edits: &file.change.edits,
             removes: false,
         });
@@ -114,7 +114,7 @@ impl Session {
         })?;
         done.notes.extend(receipt.note());
         let existing =
-            || done.on_disk.iter().filter(|file| !file.change.is_new).map(|file| &file.change.name);
+            || done.on_disk.iter().filter(|file| !file.change.is_new()).map(|file| &file.change.name);
         if self.editor.as_ref().is_some_and(|editor| editor.hides_files()) && existing().next().is_some() {
             let names = listed(existing(), existing().count());
             done.notes.push(format!("Written to disk. If the editor has {names} open, reload it there."));

@@ -6,8 +6,8 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 
 use super::{Editor, Placed, Sending, Session, off_thread};
+use crate::change::rebase::rebase;
 use crate::failure::{Code, Failure, Result};
-use crate::text::rebase::rebase;
 use crate::workspace::buffers::Expectation;
 use crate::workspace::disk;
 

@@ -1,4 +1,4 @@
-//! The one path of an edit, for every door: plan, review, commit, outcome.
+//! The one path of an edit, for every frontend: plan, review, commit, outcome.
 
 mod approved;
 mod commit;

@@ -1,4 +1,4 @@
-//! What the caller hears: the same object at every door.
+//! What the caller hears: the same object at every frontend.
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicUsize;
@@ -10,7 +10,7 @@ use super::place::differs_from_disk;
 use super::plan::{place_of, was_seen};
 use super::{Order, Placed, Plan, Ticket};
 use crate::failure::Failure;
-use crate::review::account::Account;
+use crate::review::summary::ReviewSummary;
 use crate::text::words::shortened;
 use crate::text::{Digest, lines};
 
@@ -47,7 +47,7 @@ pub struct Outcome {
     pub error: Option<Failure>,
     pub consecutive_mistakes: usize,
 
-    /// For a caller that `tracks`. Its door takes these out.
+    /// For a caller that `tracks`. Its frontend takes these out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub known: Vec<Known>,
     /// The edits made or proposed, for a call made in the editor.
@@ -116,7 +116,11 @@ impl Outcome {
         }
     }
 
-    pub(super) fn failed_after_review(failure: Failure, accepted: &[Placed], account: &Account) -> Self {
+    pub(super) fn failed_after_review(
+        failure: Failure,
+        accepted: &[Placed],
+        account: &ReviewSummary,
+    ) -> Self {
         let mut outcome = Self::failed(failure);
         if account.is_modified() {
             outcome.add_account(account, "Keep their changes when you redo the edit:");
@@ -185,7 +189,7 @@ impl Outcome {
         plan: &Plan,
         accepted: &[Placed],
         done: Done,
-        account: &Account,
+        account: &ReviewSummary,
         reason: Option<String>,
     ) -> Self {
         let order = &plan.order;
@@ -230,7 +234,7 @@ impl Outcome {
         outcome
     }
 
-    fn add_account(&mut self, account: &Account, advice: &str) {
+    fn add_account(&mut self, account: &ReviewSummary, advice: &str) {
         let quoted = shortened(account.user_edits.trim_end_matches('\n'), MOST_QUOTED_CHARS);
         self.llm_content += &format!("\n{} {advice}\n{quoted}", account.sentence());
         (self.modified_by_user, self.user_edits) = (true, Some(account.user_edits.clone()));
@@ -289,7 +293,7 @@ fn known(order: &Order, file: &Placed) -> Option<Known> {
     let before = order
         .request
         .seen
-        .filter(|seen| *seen == before || file.change.is_new || was_seen(old, *seen))
+        .filter(|seen| *seen == before || file.change.is_new() || was_seen(old, *seen))
         .unwrap_or(before);
     Some(Known { path: path.into(), before, after })
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8};
 
 use super::Session;
+use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Result};
 use crate::limits;
-use crate::review::Change;
 use crate::text::endings::same_lines;
 use crate::text::{Edits, diff};
 use crate::tools::Source;
@@ -29,7 +29,7 @@ pub struct Place {
 #[derive(Clone, Debug)]
 pub struct Placed {
     pub place: Place,
-    pub change: Arc<Change>,
+    pub change: Arc<FileChange>,
 }
 
 impl Placed {
@@ -70,13 +70,14 @@ impl Loaded {
     pub fn with_edits(self, edits: Edits) -> Placed {
         let (is_new, format) = (self.text.is_none(), self.place.format);
         let has_bom = format.has_bom && format.encoding == UTF_8;
-        let change = Change::new(
+        let operation = if is_new { Operation::Create } else { Operation::Edit };
+        let change = FileChange::new(
             self.place.target.name().into(),
+            operation,
             self.text.unwrap_or_default().into(),
             edits,
-            is_new,
-            has_bom,
-        );
+        )
+        .with_bom(has_bom);
         Placed { place: self.place, change: change.into() }
     }
 

@@ -35,7 +35,7 @@ impl Order {
 
     pub(super) fn action(&self, files: &[Placed], replacements: usize) -> Action {
         match self.job.tool {
-            Tool::Write(_) if files.iter().all(|file| file.change.is_new) => Action::Create,
+            Tool::Write(_) if files.iter().all(|file| file.change.is_new()) => Action::Create,
             Tool::Write(_) => Action::Rewrite,
             _ => Action::Replace(replacements),
         }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::landing::Seen;
 use super::outcome::Done;
 use super::{Editor, Outcome, Placed, Plan, Sending, Session, Ticket, off_thread};
+use crate::change::rebase::rebase;
 use crate::failure::Result;
-use crate::review::account::Account;
+use crate::review::summary::ReviewSummary;
 use crate::review::{Proposal, Taken, Verdict};
-use crate::text::rebase::rebase;
 
 /// The hunks that the document got. Any other change in it is the person's own typing.
 fn ticked((file, seen): (&Placed, Seen)) -> Taken {
@@ -94,7 +94,7 @@ impl Session {
         self.finish(ticket, async move {
             let account = move || {
                 let accepted = done.in_editor.clone();
-                Outcome::applied(&shown, &accepted, done, &Account::new(&shown.proposal, &taken), None)
+                Outcome::applied(&shown, &accepted, done, &ReviewSummary::new(&shown.proposal, &taken), None)
             };
             let outcome = off_thread(account);
             outcome.await.unwrap_or_else(Outcome::failed)

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::plan::place_of;
 use super::{Order, Placed, Session, off_thread};
+use crate::change::rebase::rebase;
 use crate::failure::{Code, Result};
 use crate::limits;
-use crate::text::rebase::rebase;
 use crate::workspace::guard::{Access, Guard};
 
 impl Session {
@@ -49,7 +49,7 @@ impl Session {
         let loaded = self.load(target.clone(), encoding)?;
         let current = match loaded.text.as_deref() {
             None if !change.old.is_empty() => return Err(conflict("was removed")),
-            Some(text) if change.is_new && !text.is_empty() && text != change.new_text() => {
+            Some(text) if change.is_new() && !text.is_empty() && text != change.new_text() => {
                 return Err(conflict("was created by someone else"));
             }
             text => text.unwrap_or_default(),
@@ -65,7 +65,7 @@ impl Session {
         }
         loaded.check_holds(&edits, order.job.encoding)?;
         // The same text keeps its change, whose diff is known.
-        Ok(Some(if current == *change.old && change.is_new == loaded.text.is_none() {
+        Ok(Some(if current == *change.old && change.is_new() == loaded.text.is_none() {
             Placed { place: loaded.place, change: change.clone() }
         } else {
             loaded.with_edits(edits)

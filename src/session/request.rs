@@ -1,4 +1,4 @@
-//! A tool call, with what its door knows of the caller.
+//! A tool call, with what its frontend knows of the caller.
 
 use std::path::PathBuf;
 

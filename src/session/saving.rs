@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{Outcome, Placed, Session, off_thread};
+use crate::change::rebase::rebase;
 use crate::control::Control;
 use crate::text::endings::same_lines;
-use crate::text::rebase::rebase;
 use crate::text::words::listed;
 use crate::workspace::disk;
 

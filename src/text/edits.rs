@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 /// Bytes `range` of the old text become `text`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit<'a> {
@@ -10,14 +12,14 @@ pub struct Edit<'a> {
 }
 
 /// Sorted, disjoint edits to one text, packed at twelve bytes each beside their new text.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Edits {
     spans: Vec<Span>,
     inserted: String,
     removed_len: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Span {
     start: u32,
     end: u32,
@@ -115,7 +117,7 @@ impl Edits {
             .chain([tail])
     }
 
-    /// Of the result.
+    /// The last character of the text after these edits.
     pub fn last_char(&self, old: &str) -> Option<char> {
         self.pieces(old).filter_map(|piece| piece.chars().next_back()).last()
     }

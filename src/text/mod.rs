@@ -7,8 +7,6 @@ pub mod endings;
 pub mod hunks;
 pub mod lines;
 pub mod positions;
-pub mod rebase;
-pub mod unified;
 pub mod words;
 
 pub use digest::Digest;

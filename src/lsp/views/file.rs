@@ -12,7 +12,7 @@ use crate::failure::{Code, Result};
 use crate::lsp::announce::diagnostic;
 use crate::lsp::server::Server;
 use crate::lsp::{uri, workspace_edit};
-use crate::review::sheet::{self, Sheet};
+use crate::review::editable_diff::{self, ViewText};
 use crate::review::{Problem, Verdict, copy, form};
 use crate::session::{Outcome, Placed, Plan, Status, Ticket, UnappliedWork, off_thread};
 use crate::text::positions::{Position, Span};
@@ -74,9 +74,9 @@ impl Server {
         };
         let own_plan = plan.clone();
         let sheet = off_thread(move || match form {
-            Form::Diff => sheet::write(&own_plan.proposal, THEN),
+            Form::Diff => editable_diff::write(&own_plan.proposal, THEN),
             Form::Replacement => form::write(&own_plan.proposal, THEN_IN_FORM),
-            Form::Copy => Sheet { text: copy::write(&own_plan.proposal.changes[0]), first_change: 0 },
+            Form::Copy => ViewText { text: copy::write(&own_plan.proposal.changes[0]), first_change: 0 },
         });
         let sheet = sheet.await?;
         let added = self.views.files.add(self.place_for(&plan, &name), form, sheet);
@@ -114,7 +114,7 @@ impl Server {
                 reason: text
                     .ok()
                     .filter(|_| file.form != Form::Copy)
-                    .and_then(|(text, _)| sheet::reason(&text)),
+                    .and_then(|(text, _)| editable_diff::reason(&text)),
             });
         }
         let ((text, was_saved), own_file) = (text?, file.clone());

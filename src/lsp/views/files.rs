@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::folder;
 use crate::failure::{Code, Result};
-use crate::review::{Problem, Proposal, Verdict, copy, form, sheet};
+use crate::review::{Problem, Proposal, Verdict, copy, editable_diff, form};
 use crate::workspace::buffers::{Buffer, Buffers};
 use crate::workspace::{disk, private};
 
@@ -70,7 +70,7 @@ impl ProposalFile {
     /// What accepting `text` would mean.
     pub fn read(&self, proposal: &Proposal, text: &str, was_saved: bool) -> Result<Verdict, Problem> {
         match self.form {
-            Form::Diff => sheet::read(proposal, &self.written, text, was_saved),
+            Form::Diff => editable_diff::read(proposal, &self.written, text, was_saved),
             Form::Replacement => form::read(proposal, &self.written, text),
             Form::Copy => Ok(Verdict::Accept {
                 taken: vec![copy::read(&proposal.changes[0], text, was_saved)],
@@ -144,7 +144,12 @@ impl Files {
     }
 
     /// Under one lock, or a sweep between the two would take the file for litter.
-    pub fn add(&self, place: Place, form: Form, sheet: sheet::Sheet) -> io::Result<Arc<ProposalFile>> {
+    pub fn add(
+        &self,
+        place: Place,
+        form: Form,
+        sheet: editable_diff::ViewText,
+    ) -> io::Result<Arc<ProposalFile>> {
         let mut state = self.0.lock().unwrap();
         // Two requests to show it may both have got this far, and the person may be editing the first one's file.
         if let Some(file) = state.by_id.get(place.id).filter(|file| file.path.exists()) {

@@ -88,7 +88,7 @@ impl Server {
             self.session.buffers.get(file.path()).is_some()
                 || (plan.order.request.caller == Caller::Editor
                     && self.can_edit_closed(file)
-                    && !(file.change.is_new && self.profile.creates_unasked))
+                    && !(file.change.is_new() && self.profile.creates_unasked))
         };
         !plan.order.request.is_form
             && self.views.files.get(&plan.proposal.id).is_none()

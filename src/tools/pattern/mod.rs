@@ -1,6 +1,6 @@
 //! JavaScript regular expressions and `$` templates.
 //!
-//! `parse` makes a `tree`, and `search` runs it: a `landmark` skips to likely places, where
+//! `parse` makes a `tree`, and `search` runs it: a `prefilter` skips to likely places, where
 //! `backtrack` finds the match and its groups in one pass. Once that takes too many steps for the
 //! ground it covers, a linear `automaton` takes over. `parts` shares a large text among threads.
 //!
@@ -10,10 +10,10 @@
 
 mod automaton;
 mod backtrack;
-mod landmark;
 mod meter;
 mod parse;
 mod parts;
+mod prefilter;
 mod program;
 mod replacement;
 mod search;

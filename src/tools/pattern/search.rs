@@ -7,14 +7,14 @@ use memchr::memmem;
 
 use super::automaton::{Automaton, Caches};
 use super::backtrack::{Backtracker, Groups};
-use super::landmark::Landmark;
 use super::meter::{Meter, Stop};
+use super::prefilter::Prefilter;
 use super::program::Program;
 use super::sets::LINE_TERMINATORS;
 use super::tree::{Assertion, Node};
 
-/// A shorter text is searched in less time than a landmark takes to build.
-const LANDMARK_TEXT_BYTES: usize = 2 << 10;
+/// A shorter text is searched in less time than a prefilter takes to build.
+const PREFILTER_TEXT_BYTES: usize = 2 << 10;
 /// The backtracker may take this many steps for each byte it passes, and `SPARE_STEPS` more.
 const STEPS_PER_BYTE: usize = 12;
 const SPARE_STEPS: usize = 1 << 16;
@@ -27,7 +27,7 @@ pub struct Engines {
     literal: Option<memmem::Finder<'static>>,
     /// Whether a match can only start where the text does.
     pub is_anchored: bool,
-    landmark: OnceLock<Option<Landmark>>,
+    prefilter: OnceLock<Option<Prefilter>>,
     /// Indexed by whether LF is the text's only line terminator.
     automata: [OnceLock<Option<Automaton>>; 2],
 }
@@ -40,7 +40,7 @@ impl Engines {
         };
         let program = Program::new(&tree, groups);
         let is_anchored = matches!(tree.steps()[..], [Node::Assert(Assertion::TextStart), ..]);
-        Self { tree, program, literal, is_anchored, landmark: OnceLock::new(), automata: Default::default() }
+        Self { tree, program, literal, is_anchored, prefilter: OnceLock::new(), automata: Default::default() }
     }
 
     fn automaton(&self, text: &str) -> Option<&Automaton> {
@@ -99,8 +99,8 @@ struct Search<'a> {
     query: Query<'a>,
     starts_end: usize,
     backtracker: Backtracker<'a>,
-    landmark: Option<&'a Landmark>,
-    /// The end of the stretch of starts that the landmark last gave.
+    prefilter: Option<&'a Prefilter>,
+    /// The end of the stretch of starts that the prefilter last gave.
     stretch_end: usize,
     /// Absent until the backtracker first struggles.
     automaton: Option<Option<(&'a Automaton, Box<Caches>)>>,
@@ -111,18 +111,18 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(query: Query<'a>, starts: &Range<usize>, stack_bytes: usize, meter: &Meter) -> Self {
         let Query { engines, text, .. } = query;
-        let landmark = if engines.literal.is_none() && text.len() >= LANDMARK_TEXT_BYTES {
-            Some(engines.landmark.get_or_init(|| Landmark::new(&engines.tree)))
+        let prefilter = if engines.literal.is_none() && text.len() >= PREFILTER_TEXT_BYTES {
+            Some(engines.prefilter.get_or_init(|| Prefilter::new(&engines.tree)))
         } else {
-            engines.landmark.get()
+            engines.prefilter.get()
         };
-        let landmark = landmark.and_then(Option::as_ref);
+        let prefilter = prefilter.and_then(Option::as_ref);
         Self {
             query,
             starts_end: starts.end,
             backtracker: Backtracker::new(&engines.program, text, stack_bytes),
-            landmark,
-            stretch_end: if landmark.is_some() { 0 } else { starts.end },
+            prefilter,
+            stretch_end: if prefilter.is_some() { 0 } else { starts.end },
             automaton: None,
             origin: (starts.start, meter.spent),
         }
@@ -194,15 +194,15 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The first place from `from` on that the landmark and the first byte leave possible.
+    /// The first place from `from` on that the prefilter and the first byte leave possible.
     #[inline]
     fn next_start(&mut self, mut from: usize, meter: &mut Meter) -> Result<Option<usize>, Stop> {
         let Query { engines, text, .. } = self.query;
         while from < self.starts_end {
             if from >= self.stretch_end
-                && let Some(landmark) = self.landmark
+                && let Some(prefilter) = self.prefilter
             {
-                let Some(stretch) = landmark.next_starts(text.as_bytes(), from, meter)? else { break };
+                let Some(stretch) = prefilter.next_starts(text.as_bytes(), from, meter)? else { break };
                 (from, self.stretch_end) = (stretch.start, stretch.end.min(self.starts_end));
             }
             let start = (from..self.stretch_end).find(|&at| engines.program.first_bytes.admits(text, at));

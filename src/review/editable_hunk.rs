@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::{Change, Problem};
+use super::Problem;
+use crate::change::FileChange;
 use crate::text::hunks::{Hunk, Sign};
 use crate::text::{diff, lines};
 
@@ -47,7 +48,7 @@ impl<'a> Row<'a> {
 
 /// The text that replaces the hunk's old lines, context included, or `None` where it is as proposed.
 pub fn read(
-    change: &Change,
+    change: &FileChange,
     hunk: &Hunk,
     body: &[(usize, &str)],
     trimming: Trimming,

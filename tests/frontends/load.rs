@@ -36,7 +36,7 @@ fn forty_calls_of_one_agent_all_land_even_where_they_are_the_same() {
 }
 
 #[test]
-fn forty_calls_from_every_door_on_one_buffer_all_land() {
+fn forty_calls_from_every_frontend_on_one_buffer_all_land() {
     let project = Project::new(&[("a", &numbered(42))]);
     let mut editor = Editor::start(&project, Persona::Neovim, "none");
     editor.open("a");

@@ -27,8 +27,8 @@ fn growing(path: &str) -> Value {
 
 fn accept(editor: &mut Editor) -> Value {
     editor.choose("open", "two", "Review");
-    let sheet = editor.shown.pop().unwrap().0;
-    editor.choose(sheet, "#", "Accept all")
+    let diff_file = editor.shown.pop().unwrap().0;
+    editor.choose(diff_file, "#", "Accept all")
 }
 
 #[test]
@@ -56,8 +56,8 @@ fn a_proposal_is_announced_quietly_and_answered_once_saved() {
 
     // Nothing was shown yet, so this only opens the review.
     assert!(editor.command("redline.accept", json!([])).is_null() && editor.applied.is_empty());
-    let sheet = editor.next_shown();
-    editor.type_over(&sheet, "+agent", "+mine");
+    let diff_file = editor.next_shown();
+    editor.type_over(&diff_file, "+agent", "+mine");
     editor.command("redline.accept", json!([]));
     editor.told(":w");
     assert!(editor.diagnostics("open").is_empty());

@@ -105,8 +105,8 @@ fn the_workspace_action_opens_a_review() {
     let (project, mut editor) = editing(Persona::Helix);
     editor.type_over("a", "count", "total");
     assert_ends(&editor.choose("a", "let", "Replace `count`"), "pending");
-    let sheet = editor.next_shown();
-    editor.choose(sheet, "#", "Accept all");
+    let diff_file = editor.next_shown();
+    editor.choose(diff_file, "#", "Accept all");
     assert_eq!(
         (project.read("b").as_str(), editor.text("a").matches("total").count()),
         ("total recount\r\n", 3)
@@ -159,8 +159,8 @@ fn a_selected_call_can_be_run() {
         let actions = editor.actions_in("chat", editor.document("chat").range_of(call), json!({}));
         assert_eq!(titles(&actions), ["Run search_and_replace on b"]);
         editor.pick(&actions, "Run");
-        let sheet = editor.next_shown();
-        editor.choose(sheet, "#", "Accept all");
+        let diff_file = editor.next_shown();
+        editor.choose(diff_file, "#", "Accept all");
         assert_eq!(project.read("b"), "count x\r\n");
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use regex_automata::MatchKind;
-use regex_automata::util::prefilter::Prefilter;
+use regex_automata::util::prefilter::Prefilter as LiteralFinder;
 use regex_syntax::hir::Hir;
 use regex_syntax::hir::literal::{Extractor, Seq};
 
@@ -13,21 +13,21 @@ use super::meter::{Meter, Stop};
 use super::sets::{self, ByteSet};
 use super::tree::{Assertion, Node};
 
-/// How many of a pattern's steps may come before its landmark, and how many may make it up.
+/// How many of a pattern's steps may come before its prefilter, and how many may make it up.
 const MOST_STEPS: usize = 12;
 /// Literals of this length are rare enough that a longer one is no better.
 const LONG_ENOUGH: usize = 4;
 const BYTES_BETWEEN_CHECKS: usize = 1 << 20;
 
-/// In `(\w+)\.unwrap\(\)` the landmark is `.unwrap()`, and its approach is made of word bytes.
-pub struct Landmark {
-    finder: Prefilter,
+/// In `(\w+)\.unwrap\(\)` the prefilter is `.unwrap()`, and its approach is made of word bytes.
+pub struct Prefilter {
+    finder: LiteralFinder,
     includes_text_end: bool,
     approach_bytes: ByteSet,
     longest_approach: usize,
 }
 
-impl Landmark {
+impl Prefilter {
     pub fn new(tree: &Node) -> Option<Self> {
         let steps = tree.steps();
         let relaxed: Vec<Hir> = steps.iter().take(2 * MOST_STEPS).map(|step| step.relaxed(false)).collect();
@@ -47,7 +47,7 @@ impl Landmark {
             .map(|first| (first, literals_from(first)))
             .max_by_key(|(first, literals)| (rarity(*first, literals), Reverse(*first)))?;
         Some(Self {
-            finder: Prefilter::new(MatchKind::LeftmostFirst, literals.literals()?)?,
+            finder: LiteralFinder::new(MatchKind::LeftmostFirst, literals.literals()?)?,
             includes_text_end: is_line_end(first),
             approach_bytes: steps[..first].iter().fold(ByteSet::NONE, |bytes, step| bytes | step.bytes()),
             longest_approach: relaxed[..first]

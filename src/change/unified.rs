@@ -2,14 +2,15 @@
 
 use std::fmt::Write;
 
-use super::Edits;
-use super::hunks::LineDiff;
+use super::operation::Operation;
+use crate::text::Edits;
+use crate::text::hunks::LineDiff;
 
 pub const NO_FINAL_BREAK: &str = "\\ No newline at end of file";
 
 pub fn render(name: &str, old: &str, edits: &Edits) -> String {
     let mut out = String::new();
-    Patch { name, old, diff: &LineDiff::new(old, edits), is_new: false, has_bom: false }
+    Patch { name, old, diff: &LineDiff::new(old, edits), operation: &Operation::Edit, has_bom: false }
         .write(&mut out, usize::MAX);
     out
 }
@@ -18,7 +19,7 @@ pub struct Patch<'a> {
     pub name: &'a str,
     pub old: &'a str,
     pub diff: &'a LineDiff,
-    pub is_new: bool,
+    pub operation: &'a Operation,
     /// On disk a UTF-8 BOM is part of the first line, so a diff of that line needs it.
     pub has_bom: bool,
 }
@@ -42,15 +43,29 @@ impl Patch<'_> {
         self.write_from(out, most, false, 1);
     }
 
-    fn write_from(&self, out: &mut String, most: usize, with_header: bool, first_hunk: usize) {
-        if self.diff.hunks.is_empty() {
-            if self.is_new {
-                let _ = writeln!(out, "{}\nnew file mode 100644", git_header(self.name));
+    /// Git needs its own header for a move, and for a file that comes or goes with no lines.
+    fn write_header(&self, out: &mut String) {
+        let (name, has_hunks) = (self.name, !self.diff.hunks.is_empty());
+        let _ = match self.operation {
+            Operation::Create if !has_hunks => writeln!(out, "{}\nnew file mode 100644", git_header(name)),
+            Operation::Delete if !has_hunks => {
+                writeln!(out, "{}\ndeleted file mode 100644", git_header(name))
             }
-            return;
+            Operation::Move { to } => {
+                let (a, b, from, to) =
+                    (quoted("a/", name), quoted("b/", to), quoted("", name), quoted("", to));
+                writeln!(out, "diff --git {a} {b}\nrename from {from}\nrename to {to}")
+            }
+            _ => Ok(()),
+        };
+        if has_hunks {
+            out.push_str(&header(name, self.operation));
         }
+    }
+
+    fn write_from(&self, out: &mut String, most: usize, with_header: bool, first_hunk: usize) {
         if with_header {
-            out.push_str(&header(self.name, self.is_new));
+            self.write_header(out);
         }
         for hunk in &self.diff.hunks[first_hunk..] {
             let _ = writeln!(out, "{}", hunk.header());
@@ -71,11 +86,16 @@ pub fn git_header(name: &str) -> String {
 }
 
 /// The `---` and `+++` lines.
-pub fn header(name: &str, is_new: bool) -> String {
+pub fn header(name: &str, operation: &Operation) -> String {
     // Git ends a name that holds spaces with a tab.
-    let end = if name.contains(' ') { "\t" } else { "" };
-    let old = if is_new { "/dev/null".into() } else { quoted("a/", name) + end };
-    format!("--- {old}\n+++ {}{end}\n", quoted("b/", name))
+    let side = |prefix, name: &str| quoted(prefix, name) + if name.contains(' ') { "\t" } else { "" };
+    let (old, new) = match operation {
+        Operation::Edit => (side("a/", name), side("b/", name)),
+        Operation::Create => ("/dev/null".into(), side("b/", name)),
+        Operation::Delete => (side("a/", name), "/dev/null".into()),
+        Operation::Move { to } => (side("a/", name), side("b/", to)),
+    };
+    format!("--- {old}\n+++ {new}\n")
 }
 
 fn quoted(prefix: &str, name: &str) -> String {

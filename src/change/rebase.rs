@@ -1,7 +1,7 @@
 //! Carries edits over to a text that has changed since they were made.
 
-use super::endings::{LfView, to_lf};
-use super::{Edit, Edits, diff, hunks, lines};
+use crate::text::endings::{LfView, to_lf};
+use crate::text::{Edit, Edits, diff, hunks, lines};
 
 #[derive(Debug)]
 pub struct Rebased {

@@ -1,4 +1,4 @@
-//! Drives the real binary through each door.
+//! Drives the real binary through each frontend.
 
 mod support;
 

@@ -7,24 +7,24 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::ops::Range;
 
-use super::sheet_hunk::{self, Trimming};
+use super::editable_hunk::{self, Trimming};
 use super::{Problem, Proposal, Taken, Verdict};
+use crate::change::unified::{self, NO_FINAL_BREAK};
 use crate::text::hunks::{Hunk, Sign};
-use crate::text::unified::{self, NO_FINAL_BREAK};
 use crate::text::words::visible;
 use crate::text::{Edits, diff, endings, lines};
 
 const FILE_MARK: &str = "diff --git ";
 const HUNK_MARK: &str = "@@";
 
-pub struct Sheet {
+pub struct ViewText {
     pub text: String,
     /// The line, from 0, of the first change.
     pub first_change: usize,
 }
 
 /// `then` says how to give the verdict in this view.
-pub fn write(proposal: &Proposal, then: &str) -> Sheet {
+pub fn write(proposal: &Proposal, then: &str) -> ViewText {
     let mut text =
         format!("# {}. Edit the + lines, or delete a hunk.\n# {then}\n", visible(&proposal.headline()));
     for note in &proposal.notes {
@@ -36,7 +36,7 @@ pub fn write(proposal: &Proposal, then: &str) -> Sheet {
             text,
             "{}\n{}",
             unified::git_header(&change.name),
-            unified::header(&change.name, change.is_new)
+            unified::header(&change.name, &change.operation)
         );
         for hunk in &change.diff().hunks {
             let _ = writeln!(text, "{}", hunk.header());
@@ -45,7 +45,7 @@ pub fn write(proposal: &Proposal, then: &str) -> Sheet {
                     first_change.get_or_insert_with(|| lines::count_breaks(&text));
                 }
                 text.push(sign.mark());
-                text.push_str(&sheet_hunk::shown(line));
+                text.push_str(&editable_hunk::shown(line));
                 text.push('\n');
                 if !line.ends_with('\n') {
                     let _ = writeln!(text, "{NO_FINAL_BREAK}");
@@ -53,7 +53,7 @@ pub fn write(proposal: &Proposal, then: &str) -> Sheet {
             }
         }
     }
-    Sheet { text, first_change: first_change.unwrap_or(0) }
+    ViewText { text, first_change: first_change.unwrap_or(0) }
 }
 
 fn starts_file(line: &str) -> bool {
@@ -108,7 +108,7 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -
                 is_whole = false;
                 continue;
             };
-            match sheet_hunk::read(change, hunk, &body, trimming, ending)? {
+            match editable_hunk::read(change, hunk, &body, trimming, ending)? {
                 None => change.diff().blocks_of(hunk).for_each(|block| edits.push(block.range, block.text)),
                 Some(new) => {
                     is_whole = false;

@@ -36,9 +36,9 @@ fn a_verdict_names_its_buffer_once() {
     for (command, end, text) in
         [("redline.reject", "rejected", "one\n"), ("redline.accept", "applied", "two\n")]
     {
-        let sheet = propose(&mut editor, "a");
+        let diff_file = propose(&mut editor, "a");
         let (buffer, outcome) = press(&project, &mut editor, command);
-        assert_eq!((buffer, ending(&outcome), editor.text("a").as_str()), (sheet, end, text));
+        assert_eq!((buffer, ending(&outcome), editor.text("a").as_str()), (diff_file, end, text));
         assert_eq!(editor.next_shown(), project.path("a"));
     }
     assert_eq!(project.run(&["decided"], "").succeeds().trim_end(), NO_BUFFER);
@@ -47,8 +47,8 @@ fn a_verdict_names_its_buffer_once() {
 #[test]
 fn a_diff_that_cannot_be_read_is_not_closed() {
     let (project, mut editor) = helix();
-    let sheet = propose(&mut editor, "a");
-    editor.type_over(&sheet, "+two", "two");
+    let diff_file = propose(&mut editor, "a");
+    editor.type_over(&diff_file, "+two", "two");
     let (buffer, outcome) = press(&project, &mut editor, "redline.accept");
     assert_eq!((buffer, ending(&outcome)), (NO_BUFFER.into(), "invalid_parameter"));
     editor.told("Line 8 of the proposal");

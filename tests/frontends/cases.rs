@@ -1,4 +1,4 @@
-//! Every case in `data/`, through every door.
+//! Every case in `data/`, through every frontend.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::{Change, Proposal, Taken};
+use super::{Proposal, Taken};
+use crate::change::unified::Patch;
+use crate::change::{FileChange, Operation};
 use crate::text::hunks::{LineDiff, whole_lines};
-use crate::text::unified::Patch;
 use crate::text::words::{counted, listed};
 use crate::text::{Edits, diff};
 
 #[derive(Debug, Default)]
-pub struct Account {
+pub struct ReviewSummary {
     /// The diff from the proposal to what was accepted.
     pub user_edits: String,
     /// Proposed edits in the hunks that were dropped.
@@ -19,7 +20,7 @@ pub struct Account {
     dropped: Vec<String>,
 }
 
-impl Account {
+impl ReviewSummary {
     pub fn new(proposal: &Proposal, taken: &[Taken]) -> Self {
         let mut account = Self::default();
         if taken.iter().any(|taken| *taken != Taken::Whole) {
@@ -28,7 +29,7 @@ impl Account {
         account
     }
 
-    fn add(&mut self, change: &Arc<Change>, taken: &Taken) {
+    fn add(&mut self, change: &Arc<FileChange>, taken: &Taken) {
         let none = Edits::default();
         let accepted = match taken {
             Taken::Whole => return self.kept += change.diff().hunks.len(),
@@ -41,7 +42,7 @@ impl Account {
             name: &change.name,
             old: &proposed,
             diff: &adjustments,
-            is_new: false,
+            operation: &Operation::Edit,
             has_bom: change.has_bom,
         }
         .write(&mut self.user_edits, usize::MAX);

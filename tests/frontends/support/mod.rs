@@ -1,4 +1,4 @@
-//! A scratch workspace and home, and clients for the three doors.
+//! A scratch workspace and home, and clients for the three frontends.
 
 pub mod agent;
 pub mod document;

@@ -139,7 +139,7 @@ fn any_hunks_with_adjustments_and_typing_give_the_expected_text_or_a_conflict() 
             .collect();
         editor.open_as(&name, &lines.concat());
         let command = editor.begin_tool(&search(&name, "old", "new"));
-        let sheet = editor.next_shown();
+        let diff_file = editor.next_shown();
         editor.shown.clear();
 
         let mut typed = lines.clone();
@@ -156,11 +156,11 @@ fn any_hunks_with_adjustments_and_typing_give_the_expected_text_or_a_conflict() 
             let accepted = match rng.u8(..3) {
                 _ if !is_marked(line) => None,
                 0 => {
-                    editor.choose(&sheet, &format!("+new {line};"), "Reject this hunk");
+                    editor.choose(&diff_file, &format!("+new {line};"), "Reject this hunk");
                     None
                 }
                 1 => {
-                    editor.type_over(&sheet, &format!("+new {line};"), &format!("+first\n+mine {line};"));
+                    editor.type_over(&diff_file, &format!("+new {line};"), &format!("+first\n+mine {line};"));
                     Some(format!("first{eol}{}", proposed.replace("new", "mine")))
                 }
                 _ => Some(proposed),
@@ -176,16 +176,16 @@ fn any_hunks_with_adjustments_and_typing_give_the_expected_text_or_a_conflict() 
             };
         }
         if rng.bool() {
-            let trimmed = editor.text(&sheet).lines().fold(String::new(), |mut text, line| {
+            let trimmed = editor.text(&diff_file).lines().fold(String::new(), |mut text, line| {
                 writeln!(text, "{}", line.trim_end()).map(|()| text).unwrap()
             });
             // Trimming an adjusted line is the editor's own affair, so those have no blanks to lose.
-            if !editor.text(&sheet).contains("+mine 24;") {
-                editor.retype(&sheet, &trimmed);
-                editor.save(&sheet);
+            if !editor.text(&diff_file).contains("+mine 24;") {
+                editor.retype(&diff_file, &trimmed);
+                editor.save(&diff_file);
             }
         }
-        editor.choose(&sheet, "#", "Accept all");
+        editor.choose(&diff_file, "#", "Accept all");
         let outcome = editor.outcome(command);
         editor.shown.clear();
         assert_ends(

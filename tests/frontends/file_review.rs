@@ -11,7 +11,7 @@ use crate::support::*;
 struct Review {
     project: Project,
     editor: Editor,
-    sheet: PathBuf,
+    diff_file: PathBuf,
     command: u64,
 }
 
@@ -34,8 +34,8 @@ impl Review {
             editor.open("a");
         }
         let command = editor.begin_tool(call);
-        let sheet = editor.next_shown();
-        Self { project, editor, sheet, command }
+        let diff_file = editor.next_shown();
+        Self { project, editor, diff_file, command }
     }
 
     fn new() -> Self {
@@ -43,15 +43,15 @@ impl Review {
     }
 
     fn edit(&mut self, old: &str, new: &str) {
-        self.editor.type_over(&self.sheet, old, new);
+        self.editor.type_over(&self.diff_file, old, new);
     }
 
     /// The outcome that the first command hears.
     fn decide(&mut self, title: &str) -> Value {
-        let verdict = self.editor.choose(&self.sheet, "#", title);
+        let verdict = self.editor.choose(&self.diff_file, "#", title);
         let outcome = self.editor.outcome(self.command);
         assert_eq!(ending(&verdict), ending(&outcome));
-        assert!(!self.sheet.exists());
+        assert!(!self.diff_file.exists());
         outcome
     }
 }
@@ -63,9 +63,9 @@ fn the_diff_opens_at_its_first_change_and_acceptance_returns_to_the_target() {
     editor.open("a");
     let command = editor.begin_tool(&two_hunks());
     editor.until("the diff", |editor| !editor.shown.is_empty());
-    let (sheet, line) = editor.shown.remove(0);
-    let text = editor.text(&sheet);
-    assert!(sheet.starts_with(project.path(".redline")) && sheet.extension().unwrap() == "diff");
+    let (diff_file, line) = editor.shown.remove(0);
+    let text = editor.text(&diff_file);
+    assert!(diff_file.starts_with(project.path(".redline")) && diff_file.extension().unwrap() == "diff");
     assert_eq!(text.lines().nth(line as usize), Some("-line 2"));
     assert_says(text.lines().next().unwrap(), "(+2 -2)");
     assert_eq!(text.lines().take_while(|line| line.starts_with('#')).count(), 2);
@@ -78,10 +78,10 @@ fn the_diff_opens_at_its_first_change_and_acceptance_returns_to_the_target() {
     );
 
     // Neither a save nor a close is a verdict.
-    editor.save(&sheet);
-    editor.close(&sheet);
-    editor.open(&sheet);
-    let actions = editor.actions(&sheet, "-line 2");
+    editor.save(&diff_file);
+    editor.close(&diff_file);
+    editor.open(&diff_file);
+    let actions = editor.actions(&diff_file, "-line 2");
     assert_eq!(
         actions.iter().map(|action| action["title"].clone()).collect::<Vec<_>>(),
         ["Accept all", "Reject this hunk", "Reject all"]
@@ -99,7 +99,7 @@ fn the_diff_opens_at_its_first_change_and_acceptance_returns_to_the_target() {
 fn the_caller_hears_what_was_rewritten_and_dropped_and_why() {
     let mut review = Review::new();
     review.edit("+new 2\n", "+mine\n+too\n");
-    review.editor.choose(&review.sheet, "+new 20", "Reject this hunk");
+    review.editor.choose(&review.diff_file, "+new 20", "Reject this hunk");
     review.edit("diff --git", "# Reason: twenty is fine\ndiff --git");
     let outcome = review.decide("Accept all");
     assert_eq!(review.editor.text("a"), expected(&[(2, "mine\ntoo\n")]));
@@ -114,12 +114,12 @@ fn the_caller_hears_what_was_rewritten_and_dropped_and_why() {
 #[test]
 fn a_rejection_carries_its_reason_and_leaves_no_trace() {
     let mut review = Review::of("x\n", false, &write_to_file("new/folder/b.py", "```\nprint()\n```"));
-    assert_says(review.editor.text(&review.sheet), "# Note: Removed the code fence");
+    assert_says(review.editor.text(&review.diff_file), "# Note: Removed the code fence");
     review.edit("+print()\n", "+print()\n# reason: not now\n");
     assert_says(review.decide("Reject all")["llmContent"].clone(), "not now");
     // As `:write-all` does.
-    review.editor.save(&review.sheet);
-    review.editor.close(&review.sheet);
+    review.editor.save(&review.diff_file);
+    review.editor.close(&review.diff_file);
     review.editor.sync();
     assert_eq!(
         review.project.tree().into_keys().collect::<Vec<_>>(),
@@ -141,7 +141,7 @@ fn a_new_file_and_its_folder_appear_only_on_acceptance() {
 fn dropping_every_hunk_is_a_rejection() {
     let mut review = Review::new();
     for hunk in ["+new 20", "+new 2"] {
-        review.editor.choose(&review.sheet, hunk, "Reject this hunk");
+        review.editor.choose(&review.diff_file, hunk, "Reject this hunk");
     }
     assert_ends(&review.decide("Accept all"), "rejected");
 }
@@ -182,10 +182,14 @@ fn an_editors_trimming_changes_no_untouched_line() {
         &search("a", "old ", "hard break  \n \nedit me"),
     );
     review.edit("+edit me", "+edited");
-    let trimmed: String =
-        review.editor.text(&review.sheet).lines().map(|line| format!("{}\r\n", line.trim_end())).collect();
-    review.editor.retype(&review.sheet, trimmed.trim_end());
-    review.editor.save(&review.sheet);
+    let trimmed: String = review
+        .editor
+        .text(&review.diff_file)
+        .lines()
+        .map(|line| format!("{}\r\n", line.trim_end()))
+        .collect();
+    review.editor.retype(&review.diff_file, trimmed.trim_end());
+    review.editor.save(&review.diff_file);
     review.decide("Accept all");
     assert_eq!(review.project.read("a"), "keep  \r\n\r\nhard break  \r\n \r\nedited\r\nlone\rcr\t\r\n\r\n");
 }
@@ -208,14 +212,14 @@ fn a_diff_that_cannot_be_read_is_marked_and_stays_open() {
     ] {
         let mut review = Review::new();
         review.edit(old, new);
-        let line = review.editor.text(&review.sheet).lines().position(|line| line.contains("oops"));
-        review.editor.until("a diagnostic", |editor| !editor.diagnostics(&review.sheet).is_empty());
-        assert_eq!(review.editor.diagnostics(&review.sheet)[0]["range"]["start"]["line"], json!(line));
-        assert_ends(&review.editor.choose(&review.sheet, "oops", "Accept all"), "invalid_parameter");
+        let line = review.editor.text(&review.diff_file).lines().position(|line| line.contains("oops"));
+        review.editor.until("a diagnostic", |editor| !editor.diagnostics(&review.diff_file).is_empty());
+        assert_eq!(review.editor.diagnostics(&review.diff_file)[0]["range"]["start"]["line"], json!(line));
+        assert_ends(&review.editor.choose(&review.diff_file, "oops", "Accept all"), "invalid_parameter");
         assert!(review.editor.applied.is_empty());
         review.edit(new, old);
         assert_ends(&review.decide("Accept all"), "applied");
-        assert!(review.editor.diagnostics(&review.sheet).is_empty());
+        assert!(review.editor.diagnostics(&review.diff_file).is_empty());
     }
 }
 
@@ -300,9 +304,9 @@ fn proposals_never_go_through_a_link() {
     let before = project.tree();
     let mut editor = Editor::start(&project, Persona::Helix, "auto");
     editor.begin_tool(&search("a", "x", "y"));
-    let sheet = editor.next_shown();
-    assert!(sheet.starts_with(&project.home) && project.tree() == before);
-    assert_ends(&editor.choose(&sheet, "+y", "Accept all"), "applied");
+    let diff_file = editor.next_shown();
+    assert!(diff_file.starts_with(&project.home) && project.tree() == before);
+    assert_ends(&editor.choose(&diff_file, "+y", "Accept all"), "applied");
 }
 
 #[test]
@@ -319,7 +323,7 @@ fn a_slow_verdict_is_pending_and_then_a_message() {
 fn an_accept_key_keeps_adjustments_even_if_its_close_comes_first() {
     let mut review = Review::new();
     review.edit("+new 2\n", "+mine\n");
-    review.editor.close(&review.sheet);
+    review.editor.close(&review.diff_file);
     review.editor.command("redline.accept", json!([]));
     assert_eq!(review.editor.text("a"), expected(&[(2, "mine\n"), (20, "new 20\n")]));
 }
@@ -333,7 +337,7 @@ fn cancelling_the_command_withdraws_it() {
     assert!(
         review.editor.command("redline.accept", json!([])).is_null()
             && review.editor.applied.is_empty()
-            && !review.sheet.exists()
+            && !review.diff_file.exists()
     );
 }
 
@@ -341,7 +345,7 @@ fn cancelling_the_command_withdraws_it() {
 fn files_left_by_a_crash_go_and_a_living_servers_stay() {
     let mut review = Review::new();
     Editor::start(&review.project, Persona::Helix, "auto").quit();
-    assert!(review.sheet.exists());
+    assert!(review.diff_file.exists());
     review.editor.child.kill().and_then(|()| review.editor.child.wait()).unwrap();
     Editor::start(&review.project, Persona::Helix, "auto").sync();
     assert!(!review.project.path(".redline").exists());
@@ -354,9 +358,9 @@ fn one_review_covers_a_folder_and_files_can_be_dropped() {
     editor.open_as("a", "k unsaved\n");
     editor.open_as("never-saved", "k\n");
     let command = editor.begin_tool(&search(".", "k\n", "q\n"));
-    let sheet = editor.next_shown();
-    editor.choose(&sheet, "+++ b/b", "Reject this file");
-    editor.choose(&sheet, "#", "Accept all");
+    let diff_file = editor.next_shown();
+    editor.choose(&diff_file, "+++ b/b", "Reject this file");
+    editor.choose(&diff_file, "#", "Accept all");
     let outcome = editor.outcome(command);
     assert_eq!(
         (&outcome["summary"], &outcome["saved"]),
@@ -372,8 +376,8 @@ fn showing_a_proposal_twice_at_once_writes_its_file_once() {
     let mut editor = Editor::start(&project, Persona::Helix, "auto");
     let id = project.call(&["--wait", "0"], &search("a", "line", "row"))["id"].take();
     let reviews: Vec<u64> = (0..8).map(|_| editor.begin_command("redline.review", json!([id]))).collect();
-    let sheet = editor.next_shown();
-    std::fs::write(&sheet, "saved by the person").unwrap();
+    let diff_file = editor.next_shown();
+    std::fs::write(&diff_file, "saved by the person").unwrap();
     reviews.into_iter().for_each(|review| drop(editor.response(review)));
-    assert_eq!(std::fs::read_to_string(&sheet).unwrap(), "saved by the person");
+    assert_eq!(std::fs::read_to_string(&diff_file).unwrap(), "saved by the person");
 }
