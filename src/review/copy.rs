@@ -3,7 +3,8 @@
 use super::Taken;
 use crate::change::FileChange;
 use crate::text::endings::to_lf;
-use crate::text::{Edits, diff, lines};
+use crate::text::markers::{self, Version};
+use crate::text::{Edit, Edits, diff, lines};
 
 pub fn write(change: &FileChange) -> String {
     to_lf(&change.new_text()).into()
@@ -64,6 +65,32 @@ pub fn rejecting_hunk(change: &FileChange, edited: &str, line: usize) -> Option<
         .find(|block| block.range.contains(&at))
         .or_else(|| blocks().find(|block| (block.range.start..=block.range.end).contains(&at)))?;
     Some(Edits::one(block.range, block.text))
+}
+
+/// The edits to `text` that resolve the clash at `line`, from 0, to the proposed lines.
+pub fn taking_proposed(text: &str, line: usize) -> Option<Edits> {
+    resolving(text, line, Version::Proposed)
+}
+
+/// The edits to `text` that resolve the clash at `line`, from 0, to the lines that the file has.
+pub fn keeping_current(text: &str, line: usize) -> Option<Edits> {
+    resolving(text, line, Version::Now)
+}
+
+fn resolving(text: &str, line: usize, kept: Version) -> Option<Edits> {
+    let all: Vec<&str> = lines::split(text).collect();
+    let mut bytes = diff::byte_ranges(&all, 0);
+    let mut dropped = Edits::default();
+    markers::lines_to_drop(&all, line, kept)?.for_each(|line| dropped.push_joined(bytes(line..line + 1), ""));
+    // A text that had no final break gets none.
+    let mut edits = Edits::default();
+    for Edit { mut range, .. } in dropped.iter() {
+        if !lines::is_start(text, range.end) {
+            range.start = lines::content(&text[..range.start]).len();
+        }
+        edits.push(range, "");
+    }
+    Some(edits)
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ use super::editable_hunk::{self, Trimming};
 use super::{Problem, Proposal, Taken, Verdict};
 use crate::change::unified::{self, NO_FINAL_BREAK};
 use crate::text::hunks::{Hunk, Sign};
+use crate::text::markers::{self, Version};
 use crate::text::words::visible;
 use crate::text::{Edits, diff, endings, lines};
 
@@ -203,4 +204,33 @@ pub fn hunk_at(text: &str, line: usize) -> Option<Range<usize>> {
 /// The bytes of the file that holds `line`, from 0.
 pub fn file_at(text: &str, line: usize) -> Option<Range<usize>> {
     part_at(text, line, starts_file, starts_file)
+}
+
+/// The edits to the diff `text` that resolve the clash at `line`, from 0, to the proposed lines.
+pub fn taking_proposed(text: &str, line: usize) -> Option<Edits> {
+    resolving(text, line, Version::Proposed)
+}
+
+/// The edits to the diff `text` that resolve the clash at `line`, from 0, to the lines that the file has.
+pub fn keeping_current(text: &str, line: usize) -> Option<Edits> {
+    resolving(text, line, Version::Now)
+}
+
+fn resolving(text: &str, line: usize, kept: Version) -> Option<Edits> {
+    let (hunk, cursor) = (hunk_at(text, line)?, lines::offset_of(text, line));
+    // The rows that make up the new text, each with its offset. An editor may have trimmed a blank one.
+    let rows: Vec<(usize, &str)> = lines::split(&text[hunk.clone()])
+        .scan(hunk.start, |at, row| Some((std::mem::replace(at, *at + row.len()), row)))
+        .filter(|(_, row)| row.starts_with([' ', '+', '\r', '\n']))
+        .collect();
+    let contents: Vec<&str> = rows.iter().map(|(_, row)| &row[1..]).collect();
+    let at = rows.partition_point(|(start, _)| *start <= cursor).checked_sub(1)?;
+    let mut edits = Edits::default();
+    for (start, row) in markers::lines_to_drop(&contents, at, kept)?.map(|index| rows[index]) {
+        match row.starts_with('+') {
+            true => edits.push_joined(start..start + row.len(), ""),
+            false => edits.push_joined(start..start + usize::from(row.starts_with(' ')), "-"),
+        }
+    }
+    Some(edits)
 }

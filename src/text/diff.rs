@@ -32,7 +32,7 @@ pub fn between(old: &str, new: &str) -> Edits {
 }
 
 /// Turns rising ranges of `lines`, which start at byte `first`, into ranges of bytes.
-fn byte_ranges(lines: &[&str], first: usize) -> impl FnMut(Range<usize>) -> Range<usize> {
+pub fn byte_ranges(lines: &[&str], first: usize) -> impl FnMut(Range<usize>) -> Range<usize> {
     let (mut index, mut offset) = (0, first);
     let mut advance = move |to: usize| {
         offset += lines[std::mem::replace(&mut index, to)..to].iter().map(|line| line.len()).sum::<usize>();
@@ -117,7 +117,7 @@ pub fn common_chars(a: &str, b: &str) -> (usize, usize) {
 }
 
 /// As `common_chars`, in whole lines.
-fn common_lines(a: &str, b: &str) -> (usize, usize) {
+pub fn common_lines(a: &str, b: &str) -> (usize, usize) {
     if a == b {
         return (a.len(), 0);
     }

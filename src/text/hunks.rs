@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::markers::{self, MARKER_NOW, MARKER_PROPOSED};
 use super::{Edit, Edits, diff, lines};
 
 const CONTEXT_LINES: usize = 3;
@@ -67,10 +68,12 @@ impl LineDiff {
         let mut hunks: Vec<Hunk> = Vec::new();
         let mut numbering = lines::Numbering::new(old);
         let (mut total_added, mut total_removed) = (0, 0);
+        // A marked clash stays in one hunk, so that all of it is shown and it is dropped as a whole.
+        let mut is_in_clash = false;
         for (index, block) in blocks.iter().enumerate() {
             let line = numbering.line_at(block.range.start);
             let (removed, added) = (lines::count(&old[block.range.clone()]), lines::count(block.text));
-            if hunks.last().is_none_or(|last| line > last.old_lines.end + 2 * CONTEXT_LINES) {
+            if hunks.last().is_none_or(|last| !is_in_clash && line > last.old_lines.end + 2 * CONTEXT_LINES) {
                 let first = line.saturating_sub(CONTEXT_LINES).max(1);
                 let start = (first..line).fold(block.range.start, |at, _| lines::start(old, at - 1));
                 let new_first = first + total_added - total_removed;
@@ -90,6 +93,10 @@ impl LineDiff {
             hunk.removed += removed;
             total_added += added;
             total_removed += removed;
+            for line in lines::split(block.text) {
+                is_in_clash =
+                    markers::is(MARKER_NOW, line) || is_in_clash && !markers::is(MARKER_PROPOSED, line);
+            }
         }
         for hunk in &mut hunks {
             for line in lines::split(&old[hunk.old.end..]).take(CONTEXT_LINES) {
@@ -170,9 +177,26 @@ impl LineDiff {
 /// `edits` widened to whole lines, less the lines that come out the same. Neighbours are joined.
 pub fn whole_lines(old: &str, edits: &Edits) -> Edits {
     let mut blocks = Edits::default();
-    let mut edits = edits.iter().peekable();
+    line_groups(old, edits, |_, changed| {
+        changed.iter().for_each(|block| blocks.push_joined(block.range.clone(), block.text))
+    });
+    blocks
+}
+
+/// Edits that share lines.
+pub struct LineGroup {
+    /// Their indexes.
+    pub edits: Range<usize>,
+    /// The whole lines of the old text that they cover.
+    pub bytes: Range<usize>,
+}
+
+/// Calls `visit` with each group of `edits`, and the runs of whole lines that it changes.
+pub fn line_groups(old: &str, edits: &Edits, mut visit: impl FnMut(LineGroup, &[Edit])) {
+    let mut edits = edits.iter().enumerate().peekable();
     let mut new = String::new();
-    while let Some(mut edit) = edits.next() {
+    while let Some((first, mut edit)) = edits.next() {
+        let mut last = first;
         let start = lines::start(old, edit.range.start);
         let (mut at, mut line_end) = (start, start);
         new.clear();
@@ -186,20 +210,21 @@ pub fn whole_lines(old: &str, edits: &Edits) -> Edits {
             }
             let end =
                 if lines::is_start(old, at) && lines::is_start(&new, new.len()) { at } else { line_end };
-            match edits.next_if(|next| next.range.start < end || end == old.len()) {
-                Some(next) => edit = next,
+            match edits.next_if(|(_, next)| next.range.start < end || end == old.len()) {
+                Some(next) => (last, edit) = next,
                 None => break end,
             }
         };
         new.push_str(&old[at..end]);
-        let replaced = &old[start..end];
+        let (replaced, group) = (&old[start..end], LineGroup { edits: first..last + 1, bytes: start..end });
         if lines::are_several(replaced) || lines::are_several(&new) {
-            for block in diff::between(replaced, &new).iter() {
-                blocks.push_joined(start + block.range.start..start + block.range.end, block.text);
-            }
+            let changed = diff::between(replaced, &new);
+            let placed = changed
+                .iter()
+                .map(|block| Edit { range: start + block.range.start..start + block.range.end, ..block });
+            visit(group, &placed.collect::<Vec<_>>());
         } else if replaced != new {
-            blocks.push_joined(start..end, &new);
+            visit(group, &[Edit { range: start..end, text: &new }]);
         }
     }
-    blocks
 }

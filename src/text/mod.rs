@@ -6,6 +6,7 @@ mod edits;
 pub mod endings;
 pub mod hunks;
 pub mod lines;
+pub mod markers;
 pub mod positions;
 pub mod words;
 

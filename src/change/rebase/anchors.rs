@@ -1,0 +1,208 @@
+//! Finds the nodes of a scope that can be recognised wherever they stand in it.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::alignment::{Pair, unique_pairs};
+use super::outline::{Break, Outline};
+
+/// The nodes directly inside one node, or those at the top of a text.
+pub struct Scope<'a> {
+    pub text: &'a Outline<'a>,
+    pub lines: Range<usize>,
+    pub nodes: Vec<Range<usize>>,
+    /// The break before each node, and the one after the last.
+    pub breaks: Vec<Break>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(text: &'a Outline<'a>, lines: Range<usize>) -> Self {
+        let nodes = text.nodes(lines.clone());
+        let breaks = (0..=nodes.len()).map(|index| text.break_before(&nodes, index)).collect();
+        Self { text, lines, nodes, breaks }
+    }
+
+    /// The first line of a node, or the end of the scope.
+    pub fn start(&self, node: usize) -> usize {
+        self.nodes.get(node).map_or(self.lines.end, |node| node.start)
+    }
+
+    pub fn is_block(&self, node: usize) -> bool {
+        self.nodes[node].len() > 1
+    }
+
+    fn node_at(&self, line: usize) -> usize {
+        self.nodes.partition_point(|node| node.end <= line)
+    }
+
+    fn first_lines(&self) -> impl Iterator<Item = (usize, u32)> {
+        let filled = self.nodes.iter().enumerate().filter(|(_, node)| !self.text.is_blank(node.start));
+        filled.map(|(index, node)| (index, self.text.ids[node.start]))
+    }
+
+    fn blocks(&self) -> impl Iterator<Item = (usize, &[u32])> {
+        let blocks = (0..self.nodes.len()).filter(|node| self.is_block(*node));
+        blocks.map(|node| (node, &self.text.ids[self.nodes[node].clone()]))
+    }
+
+    /// Each block's first line up to its parameters.
+    fn names(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.blocks()
+            .filter_map(|(node, _)| Some((node, self.text.trimmed(self.start(node)).split_once('(')?.0)))
+    }
+
+    fn paragraph_end(&self, node: usize) -> usize {
+        (node + 1..self.nodes.len()).find(|next| self.breaks[*next] > Break::None).unwrap_or(self.nodes.len())
+    }
+
+    /// The paragraphs of several nodes, each by its first.
+    fn paragraphs(&self) -> impl Iterator<Item = (usize, &[u32])> {
+        (0..self.nodes.len())
+            .filter(|node| self.breaks[*node] > Break::None && self.breaks[node + 1] == Break::None)
+            .map(|node| (node, &self.text.ids[self.start(node)..self.start(self.paragraph_end(node))]))
+    }
+
+    /// For each node, the first node of its paragraph.
+    fn paragraph_starts(&self) -> Vec<usize> {
+        let starts = (0..self.nodes.len()).scan(0, |first, node| {
+            if self.breaks[node] > Break::None {
+                *first = node;
+            }
+            Some(*first)
+        });
+        starts.collect()
+    }
+}
+
+/// How often each line occurs in a part of the old text and in a part of the new.
+pub struct LineCounts {
+    counts: Vec<[u8; 2]>,
+    last_new: Vec<u32>,
+    counted: Vec<u32>,
+}
+
+impl LineCounts {
+    pub fn new(ids: usize) -> Self {
+        Self { counts: vec![[0; 2]; ids], last_new: vec![0; ids], counted: Vec::new() }
+    }
+
+    pub fn count(&mut self, parts: [(&Outline, Range<usize>); 2]) {
+        self.counted.drain(..).for_each(|id| self.counts[id as usize] = [0; 2]);
+        for (side, (text, lines)) in parts.into_iter().enumerate() {
+            for line in lines.filter(|line| !text.is_blank(*line)) {
+                let id = text.ids[line] as usize;
+                if self.counts[id] == [0; 2] {
+                    self.counted.push(id as u32);
+                }
+                self.counts[id][side] = (self.counts[id][side] + 1).min(2);
+                self.last_new[id] = line as u32;
+            }
+        }
+    }
+
+    /// The count in the old part and in the new, where 2 stands for any more.
+    pub fn of(&self, id: u32) -> [u8; 2] {
+        self.counts[id as usize]
+    }
+
+    /// The new line with this id, if each part has just one.
+    pub fn unique(&self, id: u32) -> Option<usize> {
+        (self.of(id) == [1, 1]).then(|| self.last_new[id as usize] as usize)
+    }
+}
+
+struct Anchors {
+    new_of: Vec<Option<usize>>,
+    is_taken: Vec<bool>,
+}
+
+impl Anchors {
+    fn add(&mut self, (old, new): Pair) {
+        if self.new_of[old].is_none() && !std::mem::replace(&mut self.is_taken[new], true) {
+            self.new_of[old] = Some(new);
+        }
+    }
+
+    fn pairs(&self) -> impl Iterator<Item = Pair> {
+        self.new_of.iter().enumerate().filter_map(|(old, new)| Some((old, (*new)?)))
+    }
+}
+
+/// The pairs of nodes that are the same code, in the old order. `counts` is for these two scopes.
+pub fn find(old: &Scope, new: &Scope, counts: &LineCounts) -> Vec<Pair> {
+    let mut anchors = Anchors { new_of: vec![None; old.nodes.len()], is_taken: vec![false; new.nodes.len()] };
+    let mut namesakes = vec![None; old.nodes.len()];
+    for (from, to) in
+        [unique_pairs(old.names(), new.names()), unique_pairs(old.first_lines(), new.first_lines())].concat()
+    {
+        namesakes[from] = Some(to);
+    }
+    // What a node is called counts for more than what it holds: two twins may have traded a line.
+    for (from, namesake) in namesakes.iter().enumerate() {
+        if let Some(to) =
+            namesake.filter(|to| !old.is_block(from) || !holds_other(old, from, new, *to, counts))
+        {
+            anchors.add((from, to));
+        }
+    }
+    for (from, _) in old.blocks() {
+        if anchors.new_of[from].is_none()
+            && let Some(to) = by_content(old, from, new, counts)
+        {
+            anchors.add((from, to));
+        }
+    }
+    unique_pairs(old.blocks(), new.blocks()).into_iter().for_each(|pair| anchors.add(pair));
+    for (from, to) in unique_pairs(old.paragraphs(), new.paragraphs()) {
+        (from..old.paragraph_end(from)).zip(to..new.paragraph_end(to)).for_each(|pair| anchors.add(pair));
+    }
+    without_strays(old, new, anchors.pairs().collect())
+}
+
+/// For each unique line inside the block `from`, the new node that has it.
+fn holders<'a>(
+    old: &'a Scope,
+    from: usize,
+    new: &'a Scope,
+    counts: &'a LineCounts,
+) -> impl Iterator<Item = usize> + 'a {
+    old.nodes[from].clone().skip(1).filter_map(|line| Some(new.node_at(counts.unique(old.text.ids[line])?)))
+}
+
+/// Whether the unique lines of the block `from` speak against its namesake `to`.
+fn holds_other(old: &Scope, from: usize, new: &Scope, to: usize, counts: &LineCounts) -> bool {
+    let balance = holders(old, from, new, counts).map(|holder| if holder == to { -1 } else { 1 });
+    balance.sum::<isize>() > 0
+}
+
+/// The new block that has most of what was particular to the block `from`.
+fn by_content(old: &Scope, from: usize, new: &Scope, counts: &LineCounts) -> Option<usize> {
+    let mut votes: Vec<usize> = holders(old, from, new, counts).collect();
+    votes.sort_unstable();
+    let to = *votes.get(votes.len() / 2)?;
+    let shared = votes.iter().filter(|vote| **vote == to).count();
+    let (old_ids, new_ids) = (&old.text.ids[old.nodes[from].clone()], &new.text.ids[new.nodes[to].clone()]);
+    let particular = old_ids.iter().filter(|id| matches!(counts.of(**id), [1, 0 | 1])).count();
+    // A record tends to start with its key, which then outweighs one changed field.
+    let keeps_key = old_ids.get(..2) == new_ids.get(..2) && counts.unique(old_ids[1]).is_some();
+    let is_rename = counts.of(old_ids[0])[1] == 0 && counts.of(new_ids[0])[0] == 0;
+    ((old_ids[0] == new_ids[0] || is_rename) && 2 * shared + usize::from(keeps_key) > particular)
+        .then_some(to)
+}
+
+/// Drops each single line that turns up in another paragraph alone. It may be that paragraph's own
+/// `enabled = true`.
+fn without_strays(old: &Scope, new: &Scope, mut pairs: Vec<Pair>) -> Vec<Pair> {
+    let (old_starts, new_starts) = (old.paragraph_starts(), new.paragraph_starts());
+    let paragraphs = |(from, to): Pair| (old_starts[from], new_starts[to]);
+    let mut shared: HashMap<Pair, usize> = HashMap::default();
+    pairs.iter().for_each(|pair| *shared.entry(paragraphs(*pair)).or_default() += 1);
+    pairs.retain(|&pair| {
+        old.is_block(pair.0)
+            || new.is_block(pair.1)
+            || paragraphs(pair) == pair
+            || shared[&paragraphs(pair)] > 1
+    });
+    pairs
+}

@@ -1,0 +1,160 @@
+//! A text as numbered lines, with the structure that indentation shows in any language.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use crate::text::lines;
+
+/// Gives equal lines equal ids, across texts.
+#[derive(Default)]
+pub struct LineIds<'a>(HashMap<&'a str, u32>);
+
+impl LineIds<'_> {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+/// How clearly a text is divided between two neighbouring nodes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Break {
+    None,
+    Paragraph,
+    Section,
+}
+
+const BLANK: u32 = u32::MAX;
+const NO_PARENT: u32 = u32::MAX;
+
+pub struct Outline<'a> {
+    pub text: &'a str,
+    /// A line's break is no part of its id, so the last line matches with or without one.
+    pub ids: Vec<u32>,
+    starts: Vec<u32>,
+    indents: Vec<u32>,
+    /// For a blank line, this is the last line above it that is not blank.
+    parents: Vec<u32>,
+}
+
+/// The indentation of `line`, or `None` if it is blank.
+pub fn indent_of(line: &str) -> Option<usize> {
+    line.bytes().position(|byte| !byte.is_ascii_whitespace())
+}
+
+impl<'a> Outline<'a> {
+    pub fn new(text: &'a str, known: &mut LineIds<'a>) -> Self {
+        let count = lines::count(text);
+        known.0.reserve(count.saturating_sub(known.len()));
+        let [ids, mut starts, indents, parents] = [(); 4].map(|()| Vec::with_capacity(count + 1));
+        starts.push(0);
+        let (mut outline, mut end) = (Self { text, ids, starts, indents, parents }, 0);
+        for (index, line) in lines::split(text).enumerate() {
+            let (fresh, indent) = (known.len() as u32, indent_of(line));
+            end += line.len() as u32;
+            let parent = outline.parent_at(index, indent.unwrap_or(usize::MAX));
+            outline.ids.push(*known.0.entry(line.strip_suffix('\n').unwrap_or(line)).or_insert(fresh));
+            outline.starts.push(end);
+            outline.indents.push(indent.map_or(BLANK, |indent| indent as u32));
+            outline.parents.push(parent.map_or(NO_PARENT, |parent| parent as u32));
+        }
+        outline
+    }
+
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    pub fn bytes(&self, lines: Range<usize>) -> Range<usize> {
+        self.starts[lines.start] as usize..self.starts[lines.end] as usize
+    }
+
+    pub fn slice(&self, lines: Range<usize>) -> &'a str {
+        &self.text[self.bytes(lines)]
+    }
+
+    /// The lines that fill `bytes`.
+    pub fn lines(&self, bytes: Range<usize>) -> Range<usize> {
+        let line = |offset| self.starts.partition_point(|start| (*start as usize) < offset);
+        line(bytes.start)..line(bytes.end)
+    }
+
+    pub fn trimmed(&self, line: usize) -> &'a str {
+        self.slice(line..line + 1).trim_ascii()
+    }
+
+    pub fn is_blank(&self, line: usize) -> bool {
+        self.indents[line] == BLANK
+    }
+
+    pub fn indent(&self, line: usize) -> Option<usize> {
+        (!self.is_blank(line)).then_some(self.indents[line] as usize)
+    }
+
+    /// Whether `line` stands for text that is not known.
+    pub fn is_unknown(&self, line: usize) -> bool {
+        let content = self.trimmed(line);
+        !content.is_empty() && content.bytes().all(|byte| byte == 0)
+    }
+
+    /// The nearest line above `line` with less indentation.
+    pub fn parent(&self, line: usize) -> Option<usize> {
+        Some(self.parents[line]).filter(|parent| *parent != NO_PARENT).map(|parent| parent as usize)
+    }
+
+    /// The parent that a line with `indent` would have, if it stood before `line`.
+    pub fn parent_at(&self, line: usize, indent: usize) -> Option<usize> {
+        std::iter::successors(line.checked_sub(1), |line| self.parent(*line))
+            .find(|line| self.indent(*line).is_some_and(|own| own < indent))
+    }
+
+    /// The node that starts at `first`: that line, the deeper ones below it, and those that close them.
+    pub fn node(&self, first: usize, limit: usize) -> Range<usize> {
+        let mut end = first + 1;
+        if let Some(indent) = self.indent(first) {
+            for line in first + 1..limit {
+                match self.indent(line) {
+                    None => {}
+                    Some(own) if own > indent || own == indent && self.continues(first..end, line) => {
+                        end = line + 1;
+                    }
+                    Some(_) => break,
+                }
+            }
+        }
+        first..end
+    }
+
+    fn continues(&self, node: Range<usize>, line: usize) -> bool {
+        const WORDS: [&str; 9] = ["end", "fi", "done", "esac", "else", "elif", "except", "catch", "finally"];
+        let text = self.trimmed(line);
+        if text == "{" {
+            return !self.trimmed(node.end - 1).ends_with([',', ';', '{', '}', '[', ']']);
+        }
+        node.len() > 1
+            && (text.starts_with(['}', ')', ']'])
+                || text.starts_with("</")
+                || text.split([' ', ':', ';', ',', ')']).next().is_some_and(|word| WORDS.contains(&word)))
+    }
+
+    /// `lines` as nodes side by side. A blank line between two is a node of its own.
+    pub fn nodes(&self, lines: Range<usize>) -> Vec<Range<usize>> {
+        let node = |first| (first < lines.end).then(|| self.node(first, lines.end));
+        std::iter::successors(node(lines.start), |last| node(last.end)).collect()
+    }
+
+    /// The break before `nodes[index]`. Both ends of the list are section breaks.
+    pub fn break_before(&self, nodes: &[Range<usize>], index: usize) -> Break {
+        let (Some(before), Some(node)) = (nodes[..index].last(), nodes.get(index)) else {
+            return Break::Section;
+        };
+        let mark = |line| self.trimmed(line).bytes().next().filter(|mark| b"#[".contains(mark));
+        if mark(node.start).is_some() && mark(node.start) != mark(before.start) {
+            Break::Section
+        } else if before.len() > 1 || self.is_blank(before.start) || self.is_blank(node.start) {
+            Break::Paragraph
+        } else {
+            Break::None
+        }
+    }
+}
