@@ -124,7 +124,7 @@ fn edit(
             Some("y" | "yes" | "a" | "accept") => return Ok(Some(verdict)),
             Some("n" | "no" | "r" | "reject") => {
                 return Ok(Some(Verdict::Reject {
-                    reason: draft.as_deref().and_then(editable_diff::reason),
+                    reason: draft.as_deref().and_then(|draft| editable_diff::reason(&written, draft)),
                 }));
             }
             Some("b" | "back" | "e") => {

@@ -41,7 +41,7 @@ pub fn write(proposal: &Proposal, then: &str) -> ViewText {
         );
         for hunk in &change.diff().hunks {
             let _ = writeln!(text, "{}", hunk.header());
-            for (sign, line) in change.diff().rows(&change.old, hunk) {
+            for (sign, line) in change.diff().paired_rows(&change.old, hunk) {
                 if sign != Sign::Context {
                     first_change.get_or_insert_with(|| lines::count_breaks(&text));
                 }
@@ -66,16 +66,63 @@ fn starts_hunk(line: &str) -> bool {
 }
 
 fn reason_in(line: &str) -> Option<&str> {
-    let line = line.strip_prefix('#').map_or(line, str::trim_start);
+    let comment = line.trim_start_matches([' ', '\t']).strip_prefix('#');
+    // An editor may have continued the comment above with a `#` of its own.
+    let line = comment.map_or(line, |comment| comment.trim_start_matches(['#', ' ', '\t']));
     line.split_at_checked("reason:".len())
         .filter(|(label, _)| label.eq_ignore_ascii_case("reason:"))
         .map(|(_, reason)| reason.trim())
 }
 
-/// What the `# Reason:` lines say.
-pub fn reason(text: &str) -> Option<String> {
-    let reasons: Vec<&str> = text.lines().filter_map(reason_in).filter(|reason| !reason.is_empty()).collect();
-    (!reasons.is_empty()).then(|| reasons.join(" "))
+/// A file's `diff --git` line, and the number of one of its hunks.
+type HunkId<'a> = (&'a str, Option<usize>);
+
+/// Each line of a diff, with the hunk that it is in.
+fn lines_in_hunks(text: &str) -> impl Iterator<Item = (HunkId<'_>, &str)> {
+    text.trim_start_matches('\u{feff}').lines().scan(("", None), |hunk, line| {
+        if starts_file(line) {
+            *hunk = (line.trim_end(), None);
+        } else if starts_hunk(line) {
+            hunk.1 = hunk_number(line);
+        }
+        Some((*hunk, line))
+    })
+}
+
+/// The reasons that a person has added to `written`, by their lines from 0. An indented one looks like
+/// a line of the file, so it counts only if the file has no such line there.
+fn reasons<'a>(written: &str, edited: &'a str) -> Vec<(usize, &'a str)> {
+    /// The line of the file that `row` shows, if it reads like a reason.
+    fn look_alike(row: &str) -> Option<&str> {
+        row.strip_prefix([' ', '-']).filter(|line| reason_in(line).is_some()).map(str::trim_end)
+    }
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let in_file: HashSet<&str> = written.lines().filter_map(look_alike).collect();
+    let left: HashSet<&str> = edited.lines().filter_map(look_alike).collect();
+    // A line that stands where one of those has gone is that line, edited.
+    let gone: HashSet<(HunkId, usize)> = lines_in_hunks(written)
+        .filter(|(_, row)| row.starts_with(' '))
+        .filter_map(|(hunk, row)| Some((hunk, indent(look_alike(row).filter(|line| !left.contains(line))?))))
+        .collect();
+    let is_of_file = |hunk, row| {
+        look_alike(row).is_some_and(|line| in_file.contains(line) || gone.contains(&(hunk, indent(line))))
+    };
+    lines_in_hunks(edited)
+        .enumerate()
+        .filter_map(|(number, (hunk, row))| {
+            Some((number, reason_in(row).filter(|_| !is_of_file(hunk, row))?))
+        })
+        .collect()
+}
+
+/// What the `# Reason:` lines say that `edited` has gained since it was `written`.
+pub fn reason(written: &str, edited: &str) -> Option<String> {
+    let said: Vec<&str> = reasons(written, edited)
+        .into_iter()
+        .map(|(_, reason)| reason)
+        .filter(|reason| !reason.is_empty())
+        .collect();
+    (!said.is_empty()).then(|| said.join(" "))
 }
 
 /// The number after the `-` of an `@@` line, which tells a file's hunks apart.
@@ -96,7 +143,7 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -
         Trimming::ByPerson
     };
     let mut taken = Vec::new();
-    for (change, bodies) in proposal.changes.iter().zip(split(proposal, edited)?) {
+    for (change, bodies) in proposal.changes.iter().zip(split(proposal, written, edited)?) {
         let Some(bodies) = bodies else {
             taken.push(Taken::Nothing);
             continue;
@@ -123,7 +170,7 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -
             () => Taken::Edits(edits),
         });
     }
-    Ok(Verdict::Accept { taken, reason: reason(edited) })
+    Ok(Verdict::Accept { taken, reason: reason(written, edited) })
 }
 
 fn keeps_trailing_blanks(written: &str, edited: &str) -> bool {
@@ -132,7 +179,12 @@ fn keeps_trailing_blanks(written: &str, edited: &str) -> bool {
 }
 
 /// For each file that is still there, the numbered lines of each hunk that is.
-fn split<'a>(proposal: &Proposal, edited: &'a str) -> Result<Vec<Option<Vec<Option<Body<'a>>>>>, Problem> {
+fn split<'a>(
+    proposal: &Proposal,
+    written: &str,
+    edited: &'a str,
+) -> Result<Vec<Option<Vec<Option<Body<'a>>>>>, Problem> {
+    let reasons = reasons(written, edited);
     let headers: HashMap<String, usize> = proposal
         .changes
         .iter()
@@ -166,7 +218,7 @@ fn split<'a>(proposal: &Proposal, edited: &'a str) -> Result<Vec<Option<Vec<Opti
                 return Err(problem("This hunk is here twice. Delete one."));
             }
             hunk = Some(index);
-        } else if reason_in(line).is_some() {
+        } else if reasons.binary_search_by_key(&number, |(line, _)| *line).is_ok() {
             continue;
         } else if let Some(body) =
             file.zip(hunk).and_then(|(file, hunk)| files[file].as_mut()?[hunk].as_mut())

@@ -1,7 +1,8 @@
 //! Reads one hunk of a hand-edited diff.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 
 use super::Problem;
 use crate::change::FileChange;
@@ -44,6 +45,11 @@ impl<'a> Row<'a> {
     fn is_old(&self) -> bool {
         self.sign != Sign::Added
     }
+
+    /// What is left of this row once it is deleted from the diff.
+    fn if_deleted(&self) -> Option<Self> {
+        self.is_old().then_some(Row { sign: Sign::Context, ..*self })
+    }
 }
 
 /// The text that replaces the hunk's old lines, context included, or `None` where it is as proposed.
@@ -54,7 +60,7 @@ pub fn read(
     trimming: Trimming,
     ending: &str,
 ) -> Result<Option<String>, Problem> {
-    let real: Vec<(Sign, &str)> = change.diff().rows(&change.old, hunk).collect();
+    let real: Vec<(Sign, &str)> = change.diff().paired_rows(&change.old, hunk).collect();
     let texts: Vec<Cow<str>> = real.iter().map(|(_, line)| shown(line)).collect();
     let proposed: Vec<Row> = real
         .iter()
@@ -144,11 +150,65 @@ fn without_blank_end<'r, 'a>(rows: &'r [Row<'a>]) -> &'r [Row<'a>] {
         .map_or(0, |last| last + 1)]
 }
 
+/// The runs of rows that differ. Old lines that occur once are matched first, whatever their marks, as
+/// added lines often repeat.
+fn differences(was: &[Row], now: &[Row]) -> Vec<(Range<usize>, Range<usize>)> {
+    fn old_lines<'a>(rows: &[Row<'a>]) -> impl Iterator<Item = (usize, &'a str)> {
+        rows.iter().enumerate().filter(|(_, row)| row.is_old()).map(|(index, row)| (index, row.trimmed()))
+    }
+    let spelled = |rows: &[Row]| {
+        rows.iter().map(|row| format!("{}{}", row.sign.mark(), row.trimmed())).collect::<Vec<_>>()
+    };
+    let (mut runs, mut from) = (Vec::new(), (0, 0));
+    for to in diff::unique_pairs(old_lines(was), old_lines(now)).into_iter().chain([(was.len(), now.len())]) {
+        if to.1 >= from.1 {
+            let (old, new) = (spelled(&was[from.0..to.0]), spelled(&now[from.1..to.1]));
+            runs.extend(diff::changed_runs(&as_strs(&old), &as_strs(&new)).into_iter().map(|(old, new)| {
+                (from.0 + old.start..from.0 + old.end, from.1 + new.start..from.1 + new.end)
+            }));
+            from = (to.0 + 1, to.1 + 1);
+        }
+    }
+    runs
+}
+
+/// A hunk's rows, with a gap for each added line that was deleted.
+#[derive(Default)]
+struct Rebuilt<'a> {
+    rows: Vec<Option<Row<'a>>>,
+    /// The gaps since the last row that is still in the diff, by the text that they had.
+    gaps: BTreeSet<(&'a str, usize)>,
+    filled_until: usize,
+}
+
+impl<'a> Rebuilt<'a> {
+    fn push_deleted(&mut self, row: &Row<'a>) {
+        if !row.is_old() {
+            self.gaps.insert((row.trimmed(), self.rows.len()));
+        }
+        self.rows.push(row.if_deleted());
+    }
+
+    /// Of equal added lines, the one that is left belongs to the old line that is still above it.
+    fn push(&mut self, row: Row<'a>) {
+        let gap = self.gaps.range((row.trimmed(), self.filled_until)..(row.trimmed(), usize::MAX)).next();
+        match gap.filter(|_| !row.is_old()) {
+            Some(&(_, at)) => {
+                (self.rows[at], self.filled_until) = (Some(row), at + 1);
+                self.push_deleted(&row);
+            }
+            None => {
+                self.gaps.clear();
+                self.rows.push(Some(row));
+            }
+        }
+    }
+}
+
 /// The edited rows with each old line as the proposal has it. Only a `-` removes a line, so one that the
 /// person deleted from the diff comes back as context.
 fn with_old_lines<'a>(proposed: &[Row<'a>], edited: &[Row<'a>]) -> Result<Vec<Row<'a>>, Problem> {
     let edited = without_blank_end(edited);
-    let stays = |row: &Row<'a>| row.is_old().then_some(Row { sign: Sign::Context, ..*row });
     let marked = |old: &Row<'a>, row: &Row| Row { sign: row.sign, ..*old };
 
     // Usually no old line is missing before the last one that is there.
@@ -160,29 +220,27 @@ fn with_old_lines<'a>(proposed: &[Row<'a>], edited: &[Row<'a>]) -> Result<Vec<Ro
     if let Some(mut rows) = in_step.collect::<Option<Vec<Row>>>()
         && old_rows.clone().all(|row| row.sign == Sign::Context && row.trimmed().is_empty())
     {
-        rows.extend(old_rows.filter_map(stays));
+        rows.extend(old_rows.filter_map(Row::if_deleted));
         return Ok(rows);
     }
 
-    let spelled = |rows: &[Row]| {
-        rows.iter().map(|row| format!("{}{}", row.sign.mark(), row.trimmed())).collect::<Vec<_>>()
-    };
-    let (was, now) = (spelled(without_blank_end(proposed)), spelled(edited));
-    let mut runs = diff::changed_runs(&as_strs(&was), &as_strs(&now));
-    runs.push((was.len()..proposed.len(), now.len()..now.len()));
-    let (mut rows, mut old_at, mut new_at) = (Vec::new(), 0, 0);
+    let was = without_blank_end(proposed);
+    let mut runs = differences(was, edited);
+    runs.push((was.len()..proposed.len(), edited.len()..edited.len()));
+    let (mut rows, mut old_at, mut new_at) = (Rebuilt::default(), 0, 0);
     let remaining: HashSet<&str> =
         edited.iter().filter(|row| row.sign == Sign::Context).map(Row::trimmed).collect();
     let (mut typed, mut lost_a_twin) = (None, false);
     for (from, to) in runs {
-        let same = proposed[old_at..from.start].iter().zip(&edited[new_at..to.start]);
-        rows.extend(same.map(|(old, row)| if row.is_old() { *old } else { *row }));
+        for (old, row) in proposed[old_at..from.start].iter().zip(&edited[new_at..to.start]) {
+            rows.push(if row.is_old() { marked(old, row) } else { *row });
+        }
         let mut gone = &proposed[from.clone()];
-        let mut skip = |gone: &mut &[Row<'a>], count: usize, rows: &mut Vec<Row<'a>>| {
+        let mut skip = |gone: &mut &[Row<'a>], count: usize, rows: &mut Rebuilt<'a>| {
             let skipped = gone.split_off(..count).unwrap_or_default();
             let has_twin = |row: &Row| row.sign == Sign::Context && remaining.contains(row.trimmed());
             lost_a_twin |= from.start < was.len() && skipped.iter().any(has_twin);
-            rows.extend(skipped.iter().filter_map(stays));
+            skipped.iter().for_each(|row| rows.push_deleted(row));
         };
         for row in &edited[to.clone()] {
             if row.is_old() {
@@ -191,11 +249,14 @@ fn with_old_lines<'a>(proposed: &[Row<'a>], edited: &[Row<'a>]) -> Result<Vec<Ro
                     message: "The file has no such line here. Only + lines can be edited: to change another, mark it - and add a + line.",
                 })?;
                 skip(&mut gone, at, &mut rows);
-                rows.extend(gone.split_off_first().map(|old| marked(old, row)));
+                rows.push(marked(&gone[0], row));
+                gone = &gone[1..];
             } else {
                 // A typed line goes where the added line that it replaces was.
-                let at = gone.iter().position(|old| !old.is_old()).map_or(0, |at| at + 1);
-                skip(&mut gone, at, &mut rows);
+                if let Some(at) = gone.iter().position(|old| !old.is_old()) {
+                    skip(&mut gone, at, &mut rows);
+                    gone = &gone[1..];
+                }
                 rows.push(*row);
                 typed = Some(row.number);
             }
@@ -209,6 +270,6 @@ fn with_old_lines<'a>(proposed: &[Row<'a>], edited: &[Row<'a>]) -> Result<Vec<Ro
             line,
             message: "An unchanged line near this one was deleted, so it is unclear where this goes. Put that line back.",
         }),
-        None => Ok(rows),
+        None => Ok(rows.rows.into_iter().flatten().collect()),
     }
 }

@@ -69,7 +69,7 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str) -> Result<Verdict,
             kept.extend(
                 line.match_indices(": ").map(|(at, _)| &line[1.min(at)..=at]).take(4).chain([line.trim()]),
             );
-        } else if !line.starts_with('#') && !line.trim().is_empty() {
+        } else if !line.trim_start().starts_with('#') && !line.trim().is_empty() {
             return Err(Problem {
                 line: number,
                 message: "Only the + line can be edited. Put this line back as it was, or delete it.",
@@ -91,5 +91,5 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str) -> Result<Verdict,
             .map(|(_, edit)| Edit { text: &text, ..edit });
         Some(edits.collect()).filter(|edits: &Edits| !edits.is_empty()).map_or(Taken::Nothing, Taken::Edits)
     });
-    Ok(Verdict::Accept { taken: taken.collect(), reason: editable_diff::reason(edited) })
+    Ok(Verdict::Accept { taken: taken.collect(), reason: editable_diff::reason(written, edited) })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Proposal, Taken};
+use super::{Proposal, Taken, dropped};
 use crate::change::unified::Patch;
 use crate::change::{FileChange, Operation};
 use crate::text::hunks::{LineDiff, whole_lines};
@@ -13,7 +13,7 @@ use crate::text::{Edits, diff};
 pub struct ReviewSummary {
     /// The diff from the proposal to what was accepted.
     pub user_edits: String,
-    /// Proposed edits in the hunks that were dropped.
+    /// How many of the proposed edits were not made: the reviewer kept their old lines.
     pub dropped_edits: usize,
     kept: usize,
     rewritten: usize,
@@ -48,15 +48,13 @@ impl ReviewSummary {
         .write(&mut self.user_edits, usize::MAX);
 
         let accepted = whole_lines(&change.old, accepted);
-        let (mut accepted, mut edits) = (accepted.iter().peekable(), change.edits.iter().peekable());
+        self.dropped_edits += dropped::count(change, &accepted, &proposed, &adjustments.blocks);
+        let mut accepted = accepted.iter().peekable();
         for hunk in &change.diff().hunks {
             let range = change.diff().changed_range(hunk);
             while accepted.next_if(|block| block.range.end < range.start).is_some() {}
             let mut here = accepted.clone().take_while(|block| block.range.start <= range.end).peekable();
-            let edit_count =
-                std::iter::from_fn(|| edits.next_if(|edit| edit.range.start <= range.end)).count();
             if here.peek().is_none() {
-                self.dropped_edits += edit_count;
                 self.dropped.push(format!(
                     "{}:{}",
                     change.name,

@@ -1,6 +1,8 @@
 //! Finds the edits between two texts.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::hash::Hash;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -71,6 +73,32 @@ pub fn changed_runs(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usiz
         (old_next, new_next) = (from + 1, to + 1);
     }
     runs
+}
+
+/// The pairs of indexes whose key occurs once on each side, in the old order.
+pub fn unique_pairs<K: Hash + Eq>(
+    old: impl Iterator<Item = (usize, K)>,
+    new: impl Iterator<Item = (usize, K)>,
+) -> Vec<(usize, usize)> {
+    let mut slots = foldhash::HashMap::default();
+    // Each slot has the old index, the new one, and whether the key repeats.
+    let mut found: Vec<(usize, Option<usize>, bool)> = Vec::new();
+    for (index, key) in old {
+        match slots.entry(key) {
+            Entry::Occupied(slot) => found[*slot.get() as usize].2 = true,
+            Entry::Vacant(slot) => {
+                slot.insert(found.len() as u32);
+                found.push((index, None, false));
+            }
+        }
+    }
+    for (index, key) in new {
+        if let Some(slot) = slots.get(&key) {
+            let (_, partner, repeats) = &mut found[*slot as usize];
+            *repeats |= partner.replace(index).is_some();
+        }
+    }
+    found.into_iter().filter_map(|(old, new, repeats)| Some((old, new.filter(|_| !repeats)?))).collect()
 }
 
 /// For each item of `new`, the index of the item of `old` that it equals or takes the place of.

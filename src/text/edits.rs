@@ -85,11 +85,17 @@ impl Edits {
     #[inline]
     pub fn get(&self, index: usize) -> Edit<'_> {
         let span = self.spans[index];
-        let from = index.checked_sub(1).map_or(0, |before| self.spans[before].inserted_end);
         Edit {
             range: span.start as usize..span.end as usize,
-            text: &self.inserted[from as usize..span.inserted_end as usize],
+            text: &self.inserted[self.inserted_range(index)],
         }
+    }
+
+    /// Where an edit's new text is in `inserted()`.
+    #[inline]
+    pub fn inserted_range(&self, index: usize) -> Range<usize> {
+        let from = index.checked_sub(1).map_or(0, |before| self.spans[before].inserted_end);
+        from as usize..self.spans[index].inserted_end as usize
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Edit<'_>> + ExactSizeIterator + Clone {

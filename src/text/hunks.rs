@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::markers::{self, MARKER_NOW, MARKER_PROPOSED};
-use super::{Edit, Edits, diff, lines};
+use super::{Edit, Edits, diff, lines, pairing};
 
 const CONTEXT_LINES: usize = 3;
 
@@ -60,11 +60,22 @@ pub struct LineDiff {
     /// Each replaces a run of whole lines.
     pub blocks: Edits,
     pub hunks: Vec<Hunk>,
+    /// Where the lines of two edits meet inside a block: its index, the offset in the old text, and the
+    /// offset in `blocks.inserted()`.
+    seams: Vec<(usize, usize, usize)>,
 }
 
 impl LineDiff {
     pub fn new(old: &str, edits: &Edits) -> Self {
-        let blocks = whole_lines(old, edits);
+        let (mut blocks, mut seams, mut last_end) = (Edits::default(), Vec::new(), None);
+        line_groups(old, edits, |_, changed| {
+            for block in changed {
+                if last_end.replace(block.range.end) == Some(block.range.start) {
+                    seams.push((blocks.len() - 1, block.range.start, blocks.inserted().len()));
+                }
+                blocks.push_joined(block.range.clone(), block.text);
+            }
+        });
         let mut hunks: Vec<Hunk> = Vec::new();
         let mut numbering = lines::Numbering::new(old);
         let (mut total_added, mut total_removed) = (0, 0);
@@ -105,7 +116,7 @@ impl LineDiff {
             }
             hunk.new_lines.end += hunk.old_lines.len() + hunk.added - hunk.removed;
         }
-        Self { blocks, hunks }
+        Self { blocks, hunks, seams }
     }
 
     pub fn blocks_of(&self, hunk: &Hunk) -> impl Iterator<Item = Edit<'_>> + use<'_> {
@@ -134,12 +145,43 @@ impl LineDiff {
 
     /// A hunk's lines in the order of a unified diff, each with its ending.
     pub fn rows<'a>(&'a self, old: &'a str, hunk: &Hunk) -> impl Iterator<Item = (Sign, &'a str)> + use<'a> {
+        self.rows_of(old, hunk, self.blocks_of(hunk))
+    }
+
+    /// As `rows`, with each added line directly after the line that it replaces. An old line that a
+    /// reviewer keeps then stays in its place.
+    pub fn paired_rows<'a>(
+        &'a self,
+        old: &'a str,
+        hunk: &Hunk,
+    ) -> impl Iterator<Item = (Sign, &'a str)> + use<'a> {
+        let parts = hunk.blocks.clone().flat_map(|index| self.parts(index));
+        self.rows_of(old, hunk, parts.flat_map(|part| pairing::line_by_line(old, part)))
+    }
+
+    /// A block, split where the lines of two edits meet.
+    fn parts(&self, index: usize) -> impl Iterator<Item = Edit<'_>> {
+        let (block, new) = (self.blocks.get(index), self.blocks.inserted_range(index));
+        let seams = self.seams[self.seams.partition_point(|seam| seam.0 < index)..].iter();
+        let ends = seams.take_while(move |seam| seam.0 == index).map(|seam| (seam.1, seam.2));
+        ends.chain([(block.range.end, new.end)]).scan((block.range.start, new.start), |next, end| {
+            let start = std::mem::replace(next, end);
+            Some(Edit { range: start.0..end.0, text: &self.blocks.inserted()[start.1..end.1] })
+        })
+    }
+
+    fn rows_of<'a, I: Iterator<Item = Edit<'a>>>(
+        &self,
+        old: &'a str,
+        hunk: &Hunk,
+        changes: I,
+    ) -> impl Iterator<Item = (Sign, &'a str)> + use<'a, I> {
         let mut at = hunk.old.start;
         let trailing = &old[self.changed_range(hunk).end..hunk.old.end];
-        self.blocks_of(hunk)
-            .flat_map(move |block| {
-                let leading = &old[std::mem::replace(&mut at, block.range.end)..block.range.start];
-                [(Sign::Context, leading), (Sign::Removed, &old[block.range]), (Sign::Added, block.text)]
+        changes
+            .flat_map(move |change| {
+                let leading = &old[std::mem::replace(&mut at, change.range.end)..change.range.start];
+                [(Sign::Context, leading), (Sign::Removed, &old[change.range]), (Sign::Added, change.text)]
             })
             .chain([(Sign::Context, trailing)])
             .flat_map(|(sign, text)| lines::split(text).map(move |line| (sign, line)))

@@ -7,6 +7,7 @@ pub mod endings;
 pub mod hunks;
 pub mod lines;
 pub mod markers;
+pub mod pairing;
 pub mod positions;
 pub mod words;
 

@@ -1,38 +1,11 @@
 //! Pairs up the items of two sequences, leaving out every pair that is open to doubt.
 
-use std::collections::hash_map::Entry;
-use std::hash::Hash;
+use foldhash::HashSet;
 
-use foldhash::{HashMap, HashSet};
+use crate::text::diff::unique_pairs;
 
 /// An index into the old sequence and one into the new.
 pub type Pair = (usize, usize);
-
-/// The pairs of indexes whose key occurs once on each side, in the old order.
-pub fn unique_pairs<K: Hash + Eq>(
-    old: impl Iterator<Item = (usize, K)>,
-    new: impl Iterator<Item = (usize, K)>,
-) -> Vec<Pair> {
-    let mut slots = HashMap::default();
-    // Each slot has the old index, the new one, and whether the key repeats.
-    let mut found: Vec<(usize, Option<usize>, bool)> = Vec::new();
-    for (index, key) in old {
-        match slots.entry(key) {
-            Entry::Occupied(slot) => found[*slot.get() as usize].2 = true,
-            Entry::Vacant(slot) => {
-                slot.insert(found.len() as u32);
-                found.push((index, None, false));
-            }
-        }
-    }
-    for (index, key) in new {
-        if let Some(slot) = slots.get(&key) {
-            let (_, partner, repeats) = &mut found[*slot as usize];
-            *repeats |= partner.replace(index).is_some();
-        }
-    }
-    found.into_iter().filter_map(|(old, new, repeats)| Some((old, new.filter(|_| !repeats)?))).collect()
-}
 
 const ADD_OR_REMOVE: u32 = 2;
 /// Changing a line is likelier than removing it and adding one elsewhere.

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::alignment::{Pair, unique_pairs};
+use super::alignment::Pair;
 use super::outline::{Break, Outline};
+use crate::text::diff::unique_pairs;
 
 /// The nodes directly inside one node, or those at the top of a text.
 pub struct Scope<'a> {
@@ -63,10 +64,10 @@ impl<'a> Scope<'a> {
             .map(|node| (node, &self.text.ids[self.start(node)..self.start(self.paragraph_end(node))]))
     }
 
-    /// For each node, the first node of its paragraph.
-    fn paragraph_starts(&self) -> Vec<usize> {
+    /// For each node, the first node of its paragraph or section.
+    fn starts(&self, level: Break) -> Vec<usize> {
         let starts = (0..self.nodes.len()).scan(0, |first, node| {
-            if self.breaks[node] > Break::None {
+            if self.breaks[node] >= level {
                 *first = node;
             }
             Some(*first)
@@ -157,7 +158,7 @@ pub fn find(old: &Scope, new: &Scope, counts: &LineCounts) -> Vec<Pair> {
     for (from, to) in unique_pairs(old.paragraphs(), new.paragraphs()) {
         (from..old.paragraph_end(from)).zip(to..new.paragraph_end(to)).for_each(|pair| anchors.add(pair));
     }
-    without_strays(old, new, anchors.pairs().collect())
+    without_strays(old, new, counts, anchors.pairs().collect())
 }
 
 /// For each unique line inside the block `from`, the new node that has it.
@@ -191,18 +192,28 @@ fn by_content(old: &Scope, from: usize, new: &Scope, counts: &LineCounts) -> Opt
         .then_some(to)
 }
 
-/// Drops each single line that turns up in another paragraph alone. It may be that paragraph's own
-/// `enabled = true`.
-fn without_strays(old: &Scope, new: &Scope, mut pairs: Vec<Pair>) -> Vec<Pair> {
-    let (old_starts, new_starts) = (old.paragraph_starts(), new.paragraph_starts());
-    let paragraphs = |(from, to): Pair| (old_starts[from], new_starts[to]);
-    let mut shared: HashMap<Pair, usize> = HashMap::default();
-    pairs.iter().for_each(|pair| *shared.entry(paragraphs(*pair)).or_default() += 1);
-    pairs.retain(|&pair| {
-        old.is_block(pair.0)
-            || new.is_block(pair.1)
-            || paragraphs(pair) == pair
-            || shared[&paragraphs(pair)] > 1
-    });
+/// Drops each line that turns up in another paragraph or section without the lines that tell whose it
+/// is. It may be that section's own `enabled = true`.
+fn without_strays(old: &Scope, new: &Scope, counts: &LineCounts, mut pairs: Vec<Pair>) -> Vec<Pair> {
+    for level in [Break::Paragraph, Break::Section] {
+        let (old_starts, new_starts) = (old.starts(level), new.starts(level));
+        let parts = |(from, to): Pair| (old_starts[from], new_starts[to]);
+        // Two parts are the same if they start with the same node, or share two others.
+        let mut evidence: HashMap<Pair, usize> = HashMap::default();
+        for &pair in &pairs {
+            let is_telling = old.is_block(pair.0) || counts.unique(old.text.ids[old.start(pair.0)]).is_some();
+            *evidence.entry(parts(pair)).or_default() +=
+                if parts(pair) == pair { 2 } else { usize::from(is_telling) };
+        }
+        let is_headless =
+            |scope: &Scope, first| level == Break::Section && !scope.text.is_heading(scope.start(first));
+        pairs.retain(|&pair| {
+            let (from, to) = parts(pair);
+            old.is_block(pair.0)
+                || new.is_block(pair.1)
+                || evidence[&(from, to)] > 1
+                || is_headless(old, from) && is_headless(new, to)
+        });
+    }
     pairs
 }

@@ -143,13 +143,18 @@ impl<'a> Outline<'a> {
         std::iter::successors(node(lines.start), |last| node(last.end)).collect()
     }
 
+    /// Whether `line` starts a section, as a heading, a comment or an attribute does.
+    pub fn is_heading(&self, line: usize) -> bool {
+        let mark = |line| self.trimmed(line).bytes().next().filter(|mark| b"#[".contains(mark));
+        mark(line).is_some() && (line == 0 || mark(line - 1) != mark(line))
+    }
+
     /// The break before `nodes[index]`. Both ends of the list are section breaks.
     pub fn break_before(&self, nodes: &[Range<usize>], index: usize) -> Break {
         let (Some(before), Some(node)) = (nodes[..index].last(), nodes.get(index)) else {
             return Break::Section;
         };
-        let mark = |line| self.trimmed(line).bytes().next().filter(|mark| b"#[".contains(mark));
-        if mark(node.start).is_some() && mark(node.start) != mark(before.start) {
+        if self.is_heading(node.start) {
             Break::Section
         } else if before.len() > 1 || self.is_blank(before.start) || self.is_blank(node.start) {
             Break::Paragraph

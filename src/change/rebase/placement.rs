@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::line_map::LineMap;
-use super::outline::indent_of;
+use super::outline::{Outline, indent_of};
 use crate::text::lines;
 
 /// A run of whole lines that the edits change.
@@ -16,6 +16,13 @@ pub struct Block<'a> {
     pub text: &'a str,
     /// The lines of the base that its edits cover, changed or not.
     pub covered: Range<usize>,
+}
+
+impl Block<'_> {
+    /// The indentation of its first new line that is not blank.
+    fn indent(&self) -> Option<usize> {
+        lines::split(self.text).find_map(indent_of)
+    }
 }
 
 pub enum Placement {
@@ -78,18 +85,41 @@ fn neighbours_if_done(block: &Block, from_base: &LineMap, from_result: &LineMap)
     let has_old_lines = lines.start.checked_sub(1).is_some_and(is_left_over)
         || is_left_over(lines.end)
         || block.old.clone().any(|line| !base.is_blank(line) && from_base.new_of(line).is_some());
-    let needed = match () {
-        () if block.new.is_empty() || has_old_lines => 2,
-        () if block.old.is_empty() => 1,
-        () => 0,
+    let is_enough = match () {
+        () if kept == 2 => true,
+        () if block.new.is_empty() || has_old_lines => false,
+        () if !block.old.is_empty() => true,
+        // A twin may have gained the same lines, so these must be beside the code that they were for.
+        () => {
+            let sides =
+                [(Side::Above, block.new.start, lines.start), (Side::Below, block.new.end, lines.end)];
+            let attached = attachment(block, base);
+            kept == 1
+                && sides.into_iter().all(|(side, at, point)| {
+                    attached.is_some_and(|attached| attached != side)
+                        || is_unmoved(from_result, at, point, side)
+                })
+        }
     };
-    (kept >= needed).then_some(kept)
+    is_enough.then_some(kept)
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Side {
     Above,
     Below,
+}
+
+impl Side {
+    /// The lines of `text` on this side of the position `at`, nearest first.
+    fn lines(self, text: &Outline, at: usize) -> impl Iterator<Item = usize> + Clone + use<> {
+        let count = if self == Side::Above { at } else { text.len() - at };
+        (0..count).map(move |step| if self == Side::Above { at - 1 - step } else { at + step })
+    }
+
+    fn opposite(self) -> Self {
+        if self == Side::Above { Side::Below } else { Side::Above }
+    }
 }
 
 fn insertion_point(block: &Block, map: &LineMap) -> Option<Range<usize>> {
@@ -99,22 +129,23 @@ fn insertion_point(block: &Block, map: &LineMap) -> Option<Range<usize>> {
         return above.map(|point| point..point);
     }
     let point = match (above, below) {
-        (Some(point), None) if was_rewritten(map, at, point, Side::Below) => point,
-        (None, Some(point)) if was_rewritten(map, at, point, Side::Above) => point,
+        (Some(point), None) if was_rewritten(block, map, point, Side::Below) => point,
+        (None, Some(point)) if was_rewritten(block, map, point, Side::Above) => point,
         _ => {
-            let side = attachment(block, map)?;
+            let side = attachment(block, map.old)?;
             let point = match side {
                 Side::Above => above?,
                 Side::Below => below?,
             };
             // Nothing tells in which order two additions at one place go.
-            let beyond = match side {
-                Side::Above => Some(point).filter(|line| *line < map.new.len()),
-                Side::Below => point.checked_sub(1),
+            let [was, is] =
+                [(map.old, at), (map.new, point)].map(|(text, at)| side.opposite().lines(text, at).next());
+            let is_added = |line: usize| {
+                map.old_of(line).is_none()
+                    && map.new.indent(line).is_some_and(|indent| Some(indent) >= block.indent())
+                    && was.is_none_or(|was| map.old.ids[was] != map.new.ids[line])
             };
-            let is_added =
-                |line: usize| map.old_of(line).is_none() && !is_like_neighbour(map, at, line, side);
-            Some(point).filter(|_| !beyond.is_some_and(is_added))?
+            Some(point).filter(|_| !is.is_some_and(is_added))?
         }
     };
     // Lines added beside a rewrite may be the same lines that the rewrite brings.
@@ -124,35 +155,40 @@ fn insertion_point(block: &Block, map: &LineMap) -> Option<Range<usize>> {
     (!repeats && keeps_parent(block, map, point)).then_some(point..point)
 }
 
-/// Whether the current `line` reads like the base's line across position `at` from `side`.
-fn is_like_neighbour(map: &LineMap, at: usize, line: usize, side: Side) -> bool {
-    let neighbour = match side {
-        Side::Above => Some(at),
-        Side::Below => at.checked_sub(1),
-    };
-    neighbour.and_then(|neighbour| map.old.ids.get(neighbour)) == Some(&map.new.ids[line])
-}
-
-/// Whether the unpaired lines on one `side` of `at` were changed or removed where they stood, which is
-/// on that side of `point`.
-fn was_rewritten(map: &LineMap, at: usize, point: usize, side: Side) -> bool {
-    match side {
-        Side::Above => {
-            let paired = (0..at).rev().find_map(|line| map.new_of(line));
-            paired == (0..point).rfind(|line| map.old_of(*line).is_some())
+/// Whether the unpaired line on one `side` of an addition was changed or removed where it stood.
+fn was_rewritten(block: &Block, map: &LineMap, point: usize, side: Side) -> bool {
+    let (old, new, at) = (map.old, map.new, block.old.start);
+    let (mut was, is) = (side.lines(old, at), side.lines(new, point));
+    let (Some(neighbour), next) = (was.clone().next(), is.clone().next()) else { return false };
+    if !is_unmoved(map, at, point, side) {
+        return false;
+    }
+    let is_attached = attachment(block, old) == Some(side);
+    match next.filter(|line| map.old_of(*line).is_none()) {
+        // An equal line that is unpaired is one of several that it could be.
+        Some(next) if !new.is_blank(next) => {
+            let mut unpaired = is.take_while(|line| map.old_of(*line).is_none());
+            old.is_blank(neighbour) || !unpaired.any(|line| new.ids[line] == old.ids[neighbour])
         }
-        Side::Below => {
-            let paired = (at..map.old.len()).find_map(|line| map.new_of(line));
-            paired == (point..map.new.len()).find(|line| map.old_of(*line).is_some())
-        }
+        // An addition to a paragraph has no place once all of that is gone.
+        _ if is_attached => was
+            .find(|line| map.new_of(*line).is_some() || old.is_blank(*line) || old.is_heading(*line))
+            .is_some_and(|line| !old.is_blank(line) && map.new_of(line).is_some()),
+        _ => true,
     }
 }
 
+/// Whether the first paired line on one `side` of the old position `at` is the first on that side of `point`.
+fn is_unmoved(map: &LineMap, at: usize, point: usize, side: Side) -> bool {
+    side.lines(map.old, at).find_map(|line| map.new_of(line))
+        == side.lines(map.new, point).find(|line| map.old_of(*line).is_some())
+}
+
 /// Which neighbour the added lines go with, now that the two have parted.
-fn attachment(block: &Block, map: &LineMap) -> Option<Side> {
-    let (base, at) = (map.old, block.old.start);
+fn attachment(block: &Block, base: &Outline) -> Option<Side> {
+    let at = block.old.start;
     let next_indent = (at..base.len()).find_map(|line| base.indent(line)).unwrap_or(0);
-    if lines::split(block.text).find_map(indent_of).is_some_and(|indent| indent > next_indent) {
+    if block.indent().is_some_and(|indent| indent > next_indent) {
         return Some(Side::Above);
     }
     let has_text = |mut lines: Range<usize>| lines.any(|line| line < base.len() && !base.is_blank(line));
@@ -161,14 +197,16 @@ fn attachment(block: &Block, map: &LineMap) -> Option<Side> {
         (false, true) => Some(Side::Below),
         _ => None,
     };
+    let is_heading = at < base.len() && base.is_heading(at) && has_text(at.saturating_sub(1)..at);
     let ends_in_text = lines::split(block.text).last().and_then(indent_of).is_some();
-    one_of(has_text(block.covered.start..at), has_text(at..block.covered.end))
-        .or_else(|| one_of(has_text(at.saturating_sub(1)..at), ends_in_text && has_text(at..at + 1)))
+    one_of(has_text(block.covered.start..at), has_text(at..block.covered.end)).or_else(|| {
+        one_of(has_text(at.saturating_sub(1)..at), ends_in_text && has_text(at..at + 1) && !is_heading)
+    })
 }
 
 /// Whether the added lines would stand under the line that they were meant for.
 fn keeps_parent(block: &Block, map: &LineMap, point: usize) -> bool {
-    let Some(indent) = lines::split(block.text).find_map(indent_of) else { return true };
+    let Some(indent) = block.indent() else { return true };
     let at = block.old.start;
     match (map.old.parent_at(at, indent), map.new.parent_at(point, indent)) {
         (Some(old), _) if map.old.is_unknown(old) => true,

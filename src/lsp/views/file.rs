@@ -114,7 +114,7 @@ impl Server {
                 reason: text
                     .ok()
                     .filter(|_| file.form != Form::Copy)
-                    .and_then(|(text, _)| editable_diff::reason(&text)),
+                    .and_then(|(text, _)| editable_diff::reason(&file.written, &text)),
             });
         }
         let ((text, was_saved), own_file) = (text?, file.clone());
