@@ -84,6 +84,9 @@ fn known_cases_merge_or_clash() {
             "A:|B:|  g():|    on|  f():|    on|",
             Some("A:|B:|  g():|    on|  f():|    off|"),
         ),
+        ("f():|  on|g():|  on|", "f():|  off|g():|  on|", "f():|  mine|g():|  on|f():|  on|", None),
+        ("f():|  a|  on|", "f():|  a|  off|", "f():|  a|  mine|h():|  a|  on|", None),
+        ("f():|  a|  on|", "f():|  a|  off|", "f():|  a|# Note|  on|", Some("f():|  a|# Note|  off|")),
         // The new text of one edit is the old text of another.
         ("1|a|2|b|", "2|a|3|b|", "2|a|3|b|c|", Some("2|a|3|b|c|")),
         // Unknown lines, as undo has them.
@@ -158,7 +161,7 @@ fn any_texts_merge_or_are_marked_without_losing_a_line() {
 
 #[test]
 fn edits_among_distinct_lines_come_out_as_line_by_line_merging_has_them() {
-    let mut rng = Rng::with_seed(3);
+    let (mut rng, mut refused) = (Rng::with_seed(3), 0);
     for _ in 0..5000 {
         let (mut base, mut current, mut expected, mut edits) =
             (String::new(), String::new(), String::new(), Edits::default());
@@ -179,6 +182,12 @@ fn edits_among_distinct_lines_come_out_as_line_by_line_merging_has_them() {
             expected += if is_ours { &ours } else { &now };
             (base, current) = (base + &line, current + &now);
         }
-        assert_eq!(rebased(&base, &edits, &current), Some(expected), "{base:?} {edits:?} {current:?}");
+        match rebased(&base, &edits, &current) {
+            Some(merged) => assert_eq!(merged, expected, "{base:?} {edits:?} {current:?}"),
+            // A new outer line gives the lines below it another parent, which can leave them in doubt.
+            None if base.contains("  ") => refused += 1,
+            None => panic!("{base:?} {edits:?} {current:?}"),
+        }
     }
+    assert!(refused < 50, "{refused} were refused");
 }

@@ -147,18 +147,27 @@ pub fn find(old: &Scope, new: &Scope, counts: &LineCounts) -> Vec<Pair> {
             anchors.add((from, to));
         }
     }
-    for (from, _) in old.blocks() {
+    let is_single = |(_, ids): &(usize, &[u32])| !was_copied(ids, counts);
+    for (from, _) in old.blocks().filter(is_single) {
         if anchors.new_of[from].is_none()
             && let Some(to) = by_content(old, from, new, counts)
         {
             anchors.add((from, to));
         }
     }
-    unique_pairs(old.blocks(), new.blocks()).into_iter().for_each(|pair| anchors.add(pair));
-    for (from, to) in unique_pairs(old.paragraphs(), new.paragraphs()) {
+    unique_pairs(old.blocks().filter(is_single), new.blocks()).into_iter().for_each(|pair| anchors.add(pair));
+    for (from, to) in unique_pairs(old.paragraphs().filter(is_single), new.paragraphs()) {
         (from..old.paragraph_end(from)).zip(to..new.paragraph_end(to)).for_each(|pair| anchors.add(pair));
     }
     without_strays(old, new, counts, anchors.pairs().collect())
+}
+
+/// Whether the lines that were particular to a node are now there twice. Of a copy and an original that
+/// has changed since, the copy is the more alike, so only their places can tell them apart.
+fn was_copied(ids: &[u32], counts: &LineCounts) -> bool {
+    let count = |wanted| ids.iter().filter(|id| counts.of(**id) == wanted).count();
+    let starts_with_copy = ids.iter().take(2).any(|id| counts.of(*id) == [1, 2]);
+    count([1, 2]) + usize::from(starts_with_copy) > count([1, 1])
 }
 
 /// For each unique line inside the block `from`, the new node that has it.
@@ -174,7 +183,9 @@ fn holders<'a>(
 /// Whether the unique lines of the block `from` speak against its namesake `to`.
 fn holds_other(old: &Scope, from: usize, new: &Scope, to: usize, counts: &LineCounts) -> bool {
     let balance = holders(old, from, new, counts).map(|holder| if holder == to { -1 } else { 1 });
-    balance.sum::<isize>() > 0
+    // The first line of a list item may be just another field.
+    let first = old.text.trimmed(old.start(from));
+    balance.sum::<isize>() > isize::from(first.contains('(') || first.ends_with([':', '{']))
 }
 
 /// The new block that has most of what was particular to the block `from`.

@@ -34,6 +34,8 @@ impl<'a> LineMap<'a> {
             matcher.match_scopes();
             matcher.match_across_scopes();
         }
+        matcher.match_split_blocks();
+        matcher.match_leftovers();
         matcher.map
     }
 
@@ -155,41 +157,113 @@ impl Matcher<'_> {
         }
     }
 
-    /// Pairs lines by their order alone, and returns the pairs.
-    fn align(&mut self, (old, new): Ranges) -> Vec<Pair> {
+    /// Pairs lines by their order alone, and returns the pairs. Their parents from the start of the ranges
+    /// on must agree.
+    fn align(&mut self, ranges: Ranges) -> Vec<Pair> {
+        let top = (ranges.0.start, ranges.1.start);
+        self.align_under(ranges, top)
+    }
+
+    fn align_under(&mut self, (old, new): Ranges, top: Pair) -> Vec<Pair> {
         if old.is_empty() || new.is_empty() {
             return Vec::new();
         }
-        let mut pairs = certain_pairs(&self.map.old.ids[old.clone()], &self.map.new.ids[new.clone()]);
-        let mut verdicts = HashMap::default();
+        let (old_ids, new_ids) = (&self.map.old.ids[old.clone()], &self.map.new.ids[new.clone()]);
+        // Of a line and its copy, the one among fewer changes need not be the original.
+        let mut copies: HashMap<u32, usize> = HashMap::default();
+        for id in new_ids.iter().filter(|id| self.in_scope.of(**id) == [1, 2]) {
+            *copies.entry(*id).or_default() += 1;
+        }
+        let (mut pairs, mut verdicts) = (certain_pairs(old_ids, new_ids), HashMap::default());
         pairs.retain_mut(|pair| {
+            let is_single = copies.get(&old_ids[pair.0]).is_none_or(|count| *count == 1);
             *pair = (old.start + pair.0, new.start + pair.1);
-            self.map.is_free(*pair)
-                && (self.map.old.is_blank(pair.0)
-                    || self.has_same_parents(*pair, (old.start, new.start), &mut verdicts))
+            is_single
+                && self.map.is_free(*pair)
+                && (self.map.old.is_blank(pair.0) || self.has_same_parents(*pair, top, &mut verdicts))
         });
         pairs.iter().for_each(|pair| self.map.pair(*pair));
         pairs
     }
 
-    /// Whether two lines stand under the same lines, or under new wordings of them, up to `top`.
+    /// Whether two lines stand in the same blocks, as far up as the lines `top`.
     fn has_same_parents(&self, mut pair: Pair, top: Pair, verdicts: &mut HashMap<Pair, bool>) -> bool {
-        let (old, new) = (self.map.old, self.map.new);
-        while let Some(parents) = old.parent(pair.0).zip(new.parent(pair.1))
+        while let Some(parents) = self.map.old.parent(pair.0).zip(self.map.new.parent(pair.1))
             && (parents.0 >= top.0 || parents.1 >= top.1)
+            && self.map.new_of(parents.0) != Some(parents.1)
+            && !self.map.old.is_unknown(parents.0)
         {
-            let is_same = *verdicts.entry(parents).or_insert_with(|| {
-                let (was, is) = (old.ids[parents.0], new.ids[parents.1]);
-                let lives_on =
-                    self.in_text.unique(was).is_some() || matches!(self.in_scope.of(was), [1, 1 | 2]);
-                was == is || !lives_on && self.in_scope.of(is)[0] == 0
-            });
-            if !is_same {
+            if !*verdicts.entry(parents).or_insert_with(|| self.may_be_same_block(parents)) {
                 return false;
             }
             pair = parents;
         }
         true
+    }
+
+    /// Whether nothing tells apart the blocks that start at these lines, which may have been reworded.
+    fn may_be_same_block(&self, (from, to): Pair) -> bool {
+        let (old, new) = (self.map.old, self.map.new);
+        let (was, is) = (old.ids[from], new.ids[to]);
+        let lives_on = self.in_text.unique(was).is_some() || matches!(self.in_scope.of(was), [1, 1 | 2]);
+        if !self.map.is_free((from, to)) || was != is && (lives_on || self.in_scope.of(is)[0] > 0) {
+            return false;
+        }
+        let block = new.node(to, new.len());
+        let mut places =
+            old.node(from, old.len()).filter_map(|line| self.in_scope.unique(old.ids[line])).peekable();
+        was != is || places.peek().is_none() || places.all(|line| block.contains(&line))
+    }
+
+    /// Carries on where outer lines were put into the middle of a block, or taken out between two, which
+    /// gives the lines below another parent.
+    fn match_split_blocks(&mut self) {
+        let (old, new) = (self.map.old, self.map.new);
+        for from in 0..old.len() {
+            let Some(to) = self.map.by_line_above(from).filter(|_| self.map.new_of(from).is_none()) else {
+                continue;
+            };
+            let past = |text: &Outline, first: usize, is_kept: &dyn Fn(usize) -> bool| {
+                let next = (first..text.len()).find(|line| !text.is_blank(*line) && is_kept(*line))?;
+                let outer = (first..next).filter_map(|line| text.indent(line)).max();
+                (outer < text.indent(next)).then_some((next, outer.is_some()))
+            };
+            let old_next = past(old, from, &|line| self.in_text.of(old.ids[line])[1] > 0);
+            let new_next = past(new, to, &|line| self.in_text.of(new.ids[line])[0] > 0);
+            let Some(((from, lost_lines), (to, gained_lines))) = old_next.zip(new_next) else { continue };
+            if lost_lines == gained_lines || old.ids[from] != new.ids[to] || !self.map.is_free((from, to)) {
+                continue;
+            }
+            let rest = |text: &Outline, first: usize, is_paired: &dyn Fn(usize) -> bool| {
+                let is_outer = |line| !text.is_blank(line) && text.indent(line) < text.indent(first);
+                first
+                    ..(first..text.len())
+                        .find(|line| is_outer(*line) || is_paired(*line))
+                        .unwrap_or(text.len())
+            };
+            let old_rest = rest(old, from, &|line| self.map.new_of(line).is_some());
+            let new_rest = rest(new, to, &|line| self.map.old_of(line).is_some());
+            self.in_scope.count([(old, old_rest.clone()), (new, new_rest.clone())]);
+            self.align((old_rest, new_rest));
+        }
+    }
+
+    /// Aligns what is left between lines that are still next to each other. A half-typed line can upset
+    /// the nodes around it.
+    fn match_leftovers(&mut self) {
+        let (old, new) = (self.map.old, self.map.new);
+        self.in_scope.count([(old, 0..old.len()), (new, 0..new.len())]);
+        let mut start = 0;
+        for end in (0..=old.len()).filter(|end| self.map.by_line_below(*end).is_some()).collect::<Vec<_>>() {
+            if let Some((first, last)) = self.map.by_line_above(start).zip(self.map.by_line_below(end))
+                && !(start..end).any(|line| old.is_unknown(line))
+                && start < end
+                && (first..last).all(|line| self.map.old_of(line).is_none())
+            {
+                self.align_under((start..end, first..last), (0, 0));
+            }
+            start = end + 1;
+        }
     }
 
     /// Follows code that has left its scope: a block with a unique first line, or unique lines in a row.
@@ -202,10 +276,11 @@ impl Matcher<'_> {
                 continue;
             };
             let (old_node, new_node) = (old.node(from, old.len()), new.node(to, new.len()));
-            if old_node.len() > 1 && old.ids[old_node.clone()] == new.ids[new_node.clone()] {
-                self.pair_if_equal((old_node, new_node));
-            } else if let Some(last) = last.filter(|last| last.1 < to) {
+            if let Some(last) = last.filter(|last| last.1 < to) {
                 self.pair_if_equal((last.0..from + 1, last.1..to + 1));
+            }
+            if old_node.len() > 1 {
+                self.pair_if_equal((old_node, new_node));
             }
             last = Some((from, to));
         }
@@ -231,10 +306,14 @@ impl Matcher<'_> {
 
     fn match_changed_excerpt(&mut self, excerpt: Range<usize>) {
         let (old, new) = (self.map.old, self.map.new);
-        let unique: Vec<Pair> =
+        let mut unique: Vec<Pair> =
             excerpt.clone().filter_map(|line| Some((line, self.in_text.unique(old.ids[line])?))).collect();
+        // A line that was removed may have a twin far away.
+        let mut places: Vec<usize> = unique.iter().map(|pair| pair.1).collect();
+        places.sort_unstable();
+        unique.retain(|pair| pair.1.abs_diff(places[places.len() / 2]) <= 3 * excerpt.len());
         let (Some(first), Some(last)) = (unique.first(), unique.last()) else { return };
-        if !unique.is_sorted_by_key(|pair| pair.1) {
+        if !unique.is_sorted_by_key(|pair| pair.1) || 3 * unique.len() < 2 * places.len() {
             return;
         }
         let start = if excerpt.start == 0 { 0 } else { first.1.saturating_sub(first.0 - excerpt.start) };
