@@ -57,6 +57,10 @@ impl Failure {
     pub fn or_to_person(self, words: impl Into<String>) -> Self {
         Self { for_person: Some(words.into()), ..self }
     }
+
+    pub fn to_person(&self) -> &str {
+        self.for_person.as_ref().unwrap_or(&self.message)
+    }
 }
 
 impl fmt::Display for Failure {

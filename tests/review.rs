@@ -38,7 +38,7 @@ impl Review {
 
     /// The accepted text, and the number of edits that were dropped.
     fn outcome(&self, taken: Taken) -> (String, usize) {
-        let dropped = ReviewSummary::new(&self.proposal, std::slice::from_ref(&taken)).dropped_edits;
+        let dropped = ReviewSummary::new(&self.proposal, std::slice::from_ref(&taken)).dropped_in(0);
         (
             self.change().as_taken(taken).map_or(self.change().old.to_string(), |change| change.new_text()),
             dropped,

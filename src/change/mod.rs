@@ -1,10 +1,12 @@
 //! A change to files as a value: it knows the text that it was made for, and can be shown, inverted and
 //! rebased. Nothing here does I/O.
 
+mod action;
 mod file;
 mod operation;
 pub mod rebase;
 pub mod unified;
 
+pub use self::action::Action;
 pub use self::file::FileChange;
 pub use self::operation::Operation;

@@ -9,9 +9,10 @@ use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
 
 use super::terminal::{self, BOLD};
-use super::{EXIT_REJECTED, edit, sub};
+use super::{edit, sub};
 use crate::failure::{Code, Result};
-use crate::session::{Caller, Outcome};
+use crate::present::{Outcome, Reader, Status, Vocabulary};
+use crate::session::Opening;
 use crate::text::words::{counted, shortened, visible};
 use crate::tools::Call;
 use crate::tools::definition::{EDIT_TOOLS, REPLACE, SEARCH_AND_REPLACE};
@@ -63,14 +64,14 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         tool => call(tool, write(file, selection)?).await?,
     };
     // Zed keeps the terminal of a task that failed, and a rejection leaves nothing to read.
-    Ok(if code == EXIT_REJECTED.into() { ExitCode::SUCCESS } else { code })
+    Ok(if code == Status::Rejected.exit_code().into() { ExitCode::SUCCESS } else { code })
 }
 
 async fn call(tool: &str, arguments: Value) -> Result<ExitCode> {
     let args: edit::Args = parse([]);
     let call = Call { tool: tool.into(), arguments: arguments.as_object().cloned().unwrap_or_default() };
-    let outcome = args.run(args.request(call, args.root.absolute()?, Caller::Terminal)).await;
-    Ok(args.report(&outcome.unwrap_or_else(Outcome::failed)))
+    let report = args.run(args.request(call.into(), args.root.absolute()?, Opening::MarkAndOpen)).await;
+    Ok(args.report(&Outcome::new(report, Reader::Person(Vocabulary::Parameters))))
 }
 
 fn replace(file: Option<&str>, selection: Option<&str>) -> Result<Value> {

@@ -8,7 +8,8 @@ use std::process::ExitCode;
 use super::edit::Args;
 use crate::failure::{Code, Result};
 use crate::limits;
-use crate::session::{Caller, Outcome, Status};
+use crate::present::{self, Outcome, Reader, Status};
+use crate::session::{Opening, Report};
 use crate::text::Digest;
 use crate::tools::Call;
 use crate::tools::definition::EDIT_TOOLS;
@@ -16,11 +17,11 @@ use crate::workspace::format::Format;
 use crate::workspace::{io_failure, private};
 
 pub async fn run(args: Args) -> ExitCode {
-    let outcome = async {
-        let request = args.request(Call::parse(&read_stdin()?)?, args.root.absolute()?, Caller::Agent);
-        args.run(request).await
+    let report = async {
+        let (call, root) = (Call::parse(&read_stdin()?)?, args.root.absolute()?);
+        Result::<_>::Ok(args.run(args.request(call.into(), root, Opening::MarkAndAnnounce)).await)
     };
-    let mut outcome = outcome.await.unwrap_or_else(Outcome::failed);
+    let mut outcome = Outcome::new(report.await.unwrap_or_else(Report::from), Reader::Model);
     if outcome.status == Status::Pending {
         outcome.llm_content += " Repeat the same call to hear the verdict.";
     }
@@ -55,7 +56,7 @@ fn count_mistake(root: &Path, outcome: &mut Outcome) {
         .map(|folder| folder.join(Digest::of(root.as_os_str().as_encoded_bytes()).to_string()));
     let before =
         path.as_ref().ok().and_then(|path| std::fs::read_to_string(path).ok()?.parse().ok()).unwrap_or(0);
-    let now = outcome.count_mistake(before);
+    let now = present::count_mistake(outcome, before);
     let _ = path.and_then(|path| match now {
         _ if now == before => Ok(()),
         0 => std::fs::remove_file(path),

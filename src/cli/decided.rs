@@ -7,7 +7,7 @@ use futures_util::future::select_ok;
 
 use crate::control::Control;
 use crate::link::wire::{Ask, Reply};
-use crate::link::{Card, Connection};
+use crate::link::{Connection, EditorInfo};
 
 /// Helix is frozen while it waits.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -20,14 +20,14 @@ pub async fn run() {
 
 /// Every editor is asked. Whichever answers names only a decided proposal, which is safe to close.
 async fn buffer() -> Option<PathBuf> {
-    let cards = Card::all().ok().filter(|cards| !cards.is_empty())?;
-    let ask = async |card: &Card| {
-        let mut connection = Connection::open(card).await.ok().flatten().ok_or(())?;
+    let editors = EditorInfo::all().ok().filter(|editors| !editors.is_empty())?;
+    let ask = async |editor: &EditorInfo| {
+        let mut connection = Connection::open(editor).await.ok().flatten().ok_or(())?;
         match connection.ask(&Ask::Decided, &Control::default()).await {
             Ok(Reply::Decided(Some(path))) => Ok(path),
             _ => Err(()),
         }
     };
-    let first = select_ok(cards.iter().map(|card| Box::pin(ask(card))));
+    let first = select_ok(editors.iter().map(|editor| Box::pin(ask(editor))));
     Some(tokio::time::timeout(PATIENCE, first).await.ok()?.ok()?.0)
 }

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use super::terminal::say;
 use super::{Root, review};
 use crate::failure::{Code, Result};
-use crate::link::{self, Card};
+use crate::link::{self, EditorInfo};
 use crate::setup::{Health, Machine, Target};
 use crate::text::words::{counted, listed};
 use crate::workspace::guard::{self, Access, Guard};
@@ -30,13 +30,13 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         say(&finding.map_or_else(|failure| format!("  PROBLEM: {failure}"), |line| format!("  {line}")));
     };
     say(&format!("redline {}\n\nRunning editors", env!("CARGO_PKG_VERSION")));
-    match Card::all() {
-        Ok(cards) if cards.is_empty() => report(Ok(
+    match EditorInfo::all() {
+        Ok(editors) if editors.is_empty() => report(Ok(
             "None. An editor starts redline when it opens a file that redline is set up for.".into(),
         )),
-        Ok(cards) => {
-            for card in cards {
-                report(describe(&card).await);
+        Ok(editors) => {
+            for editor in editors {
+                report(describe(&editor).await);
             }
         }
         Err(failure) => report(Err(failure)),
@@ -47,9 +47,10 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         .and_then(|path| guard::resolve(&path))
         .map_err(|error| io_failure("follow the path", given.display(), &error))?;
     say(&format!("\nAn edit to {}", path.display()));
-    report(link::route(std::slice::from_ref(&path), None).await.map(|route| {
+    let route = async { link::route(EditorInfo::all()?, std::slice::from_ref(&path), None).await };
+    report(route.await.map(|route| {
         match route {
-            Some(route) => format!("reaches {}", route.card),
+            Some(editor) => format!("reaches {editor}"),
             None => {
                 "reaches no editor: it is reviewed in the terminal or by the MCP client, and written to disk"
                     .into()
@@ -59,6 +60,13 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     if let Err(refusal) = Guard::new(Access::Edit).vet(&[args.root.absolute()?], &path.to_string_lossy()) {
         report(Ok(format!("is refused from here ({}): {refusal}", refusal.code)));
     }
+
+    say("\nLog");
+    report(
+        crate::log::path()
+            .map(|log| log.display().to_string())
+            .map_err(|error| io_failure("find", "the log", &error)),
+    );
 
     say("\nSetup");
     let machine = Machine::current()?;
@@ -74,8 +82,8 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     Ok(if is_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-async fn describe(card: &Card) -> Result<String> {
-    let waiting = review::waiting_in(card).await?.map_or(0, |(_, proposals)| proposals.len());
-    let roots = listed(card.roots.iter().map(|root| root.display()), card.roots.len());
-    Ok(format!("{card}, redline {}, in {roots}: {} waiting", card.version, counted(waiting, "proposal")))
+async fn describe(editor: &EditorInfo) -> Result<String> {
+    let waiting = review::waiting_in(editor).await?.map_or(0, |(_, proposals)| proposals.len());
+    let roots = listed(editor.roots.iter().map(|root| root.display()), editor.roots.len());
+    Ok(format!("{editor}, redline {}, in {roots}: {} waiting", editor.version, counted(waiting, "proposal")))
 }

@@ -3,17 +3,21 @@
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::terminal::{self, Terminal};
-use super::{EXIT_PENDING, EXIT_REJECTED, Root, Wait, prompt};
+use super::{Root, Wait, prompt};
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::link::{Dispatcher, Reviewer};
+use crate::present::{self, Outcome, Status};
 use crate::review::Verdict;
-use crate::session::{Caller, Outcome, Request, Status, off_thread};
+use crate::session::report::Note;
+use crate::session::{Approval, CallerId, Opening, Policy, Report, Request, Task};
+use crate::tasks::off_thread;
 use crate::text::words::visible;
-use crate::tools::Call;
+use crate::workspace::kept::KeptDraft;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -34,52 +38,38 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn request(&self, call: Call, root: PathBuf, caller: Caller) -> Request {
-        Request { dry_run: self.dry_run, ..Request::new(call, vec![root], caller, super::approval(self.yes)) }
+    pub fn request(&self, task: Task, root: PathBuf, opening: Opening) -> Request {
+        let approval = if self.dry_run { Approval::DryRun } else { super::approval(self.yes) };
+        Request {
+            task,
+            roots: vec![root],
+            policy: Policy { opening, ..Policy::agent(approval, CallerId::Commands) },
+        }
     }
 
-    pub async fn run(&self, request: Request) -> Result<Outcome> {
-        let control = Control::default();
+    pub async fn run(&self, request: Request) -> Report {
+        let (control, kept) = (Control::default(), Arc::new(OnceLock::new()));
         let reviewer = (!self.yes).then(Terminal::open).flatten().map(|mut terminal| {
-            let control = control.clone();
-            let reviewer: Reviewer = Box::new(move |plan| {
-                // The prompt has the terminal now, so there is no progress to show.
-                control.report(String::new());
-                Box::pin(off_thread(move || {
-                    prompt::review(&mut terminal, &plan.proposal, false)
-                        .unwrap_or(Verdict::Reject { reason: None })
-                }))
-            });
-            (reviewer, Duration::MAX)
+            let (control, kept) = (control.clone(), kept.clone());
+            Reviewer {
+                wait: Duration::MAX,
+                is_present: request.policy.opening == Opening::MarkAndOpen,
+                ask: Box::new(move |plan| {
+                    // The prompt has the terminal now, so there is no progress to show.
+                    control.report(String::new());
+                    Box::pin(off_thread(move || {
+                        let root = plan.files[0].snapshot.target.root().into();
+                        let kept = kept.get_or_init(|| KeptDraft::new(root, &plan.proposal.id));
+                        prompt::review(&mut terminal, &plan.proposal, false, kept)
+                            .unwrap_or(Verdict::Reject { reason: None })
+                    }))
+                }),
+            }
         });
-        let dispatcher = Dispatcher::new(request.roots[0].clone(), false);
-        let running = dispatcher.run(request, self.wait.wait, reviewer, &control);
-        let mut shown = String::new();
-        let mut show = |status: String| {
-            if std::io::stderr().is_terminal() && status != shown {
-                let _ = write!(
-                    anstream::AutoStream::always_ansi(std::io::stderr()),
-                    "\r\x1b[K{}",
-                    visible(&status)
-                );
-                shown = status;
-            }
-        };
-        // A write that has begun is soon over, and stopping it would leave the rollback to the next run.
-        let interrupted = async {
-            while tokio::signal::ctrl_c().await.is_ok() {
-                if !dispatcher.is_writing() {
-                    return;
-                }
-            }
-            std::future::pending().await
-        };
-        let outcome = tokio::select! {
-            outcome = control.watch(Duration::from_millis(300), running, &mut show) => outcome,
-            () = interrupted => Err(Code::NotApplied.because("Interrupted. A proposal that still waited is withdrawn.")),
-        };
-        show(String::new());
-        outcome
+        let mut report =
+            dispatch(request, self.wait.wait, reviewer, &control).await.unwrap_or_else(Report::from);
+        kept.get().into_iter().for_each(|kept| settle_draft(kept, &mut report));
+        report
     }
 
     /// The reviewer has seen the diff already, so only an unreviewed edit's is printed.
@@ -87,7 +77,7 @@ impl Args {
         if self.json {
             let mut out = std::io::BufWriter::with_capacity(64 << 10, std::io::stdout().lock());
             let _ = serde_json::to_writer(&mut out, outcome).map(|()| writeln!(out));
-            return exit_code(outcome);
+            return outcome.status.exit_code().into();
         }
         let was_seen = outcome.status == Status::Applied && !self.yes && std::io::stdout().is_terminal();
         if !was_seen {
@@ -97,13 +87,55 @@ impl Args {
     }
 }
 
+/// Shows progress, and takes Ctrl-C.
+pub async fn dispatch(
+    request: Request,
+    wait: Duration,
+    reviewer: Option<Reviewer>,
+    control: &Control,
+) -> Result<Report> {
+    let dispatcher = Dispatcher::new(request.roots[0].clone());
+    let running = dispatcher.run(request, wait, reviewer, control);
+    let mut shown = String::new();
+    let mut show = |status: String| {
+        if std::io::stderr().is_terminal() && status != shown {
+            let _ =
+                write!(anstream::AutoStream::always_ansi(std::io::stderr()), "\r\x1b[K{}", visible(&status));
+            shown = status;
+        }
+    };
+    // A write that has begun is soon over, and stopping it would leave the rollback to the next run.
+    let interrupted = async {
+        while tokio::signal::ctrl_c().await.is_ok() {
+            if !dispatcher.is_writing() {
+                return;
+            }
+        }
+        std::future::pending().await
+    };
+    let report = tokio::select! {
+        report = control.watch(Duration::from_millis(300), running, &mut show) => report,
+        () = interrupted => Err(Code::NotApplied.because("Interrupted. A proposal that only this command waited for is withdrawn.")),
+    };
+    show(String::new());
+    report
+}
+
+/// Deletes the person's edited diff if it has landed, and otherwise notes where it is.
+pub fn settle_draft(kept: &KeptDraft, report: &mut Report) {
+    if present::status(report) == Status::Applied && report.review.is_some() {
+        kept.set(None);
+    }
+    report.notes.extend(kept.announce().map(Note::AdjustmentsKept));
+}
+
 pub fn print_verdict(outcome: &Outcome) -> ExitCode {
     match &outcome.error {
-        Some(failure) => terminal::print_failure(failure),
+        Some(error) => terminal::print_error(error.code, &error.message),
         None => terminal::say(&outcome.summary),
     }
     if let Some(user_edits) = outcome.user_edits.as_ref().filter(|_| outcome.error.is_some()) {
-        terminal::say("Your changes to the proposal, which were not applied:");
+        terminal::say("The reviewer's changes to the proposal:");
         terminal::print_diff(user_edits);
     } else if outcome.user_edits.is_some() {
         terminal::say("The proposal was changed in review.");
@@ -112,14 +144,5 @@ pub fn print_verdict(outcome: &Outcome) -> ExitCode {
     if outcome.status == Status::Pending {
         terminal::say("Repeat the command to hear the verdict.");
     }
-    exit_code(outcome)
-}
-
-fn exit_code(outcome: &Outcome) -> ExitCode {
-    match outcome.status {
-        Status::Applied | Status::Proposed => ExitCode::SUCCESS,
-        Status::Failed => ExitCode::FAILURE,
-        Status::Rejected => EXIT_REJECTED.into(),
-        Status::Pending => EXIT_PENDING.into(),
-    }
+    outcome.status.exit_code().into()
 }

@@ -19,11 +19,8 @@ use std::time::Duration;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::failure::{Code, Result};
-use crate::session::Approval;
+use crate::session::{Approval, Direction};
 use crate::workspace::{io_failure, large, transaction};
-
-const EXIT_REJECTED: u8 = 3;
-const EXIT_PENDING: u8 = 4;
 
 /// Reviewed edits from people and coding agents, in any editor
 #[derive(Parser)]
@@ -64,8 +61,16 @@ enum Command {
     Ask(ask::Args),
     /// List and decide the proposals that wait in running editors
     Review(review::Args),
-    /// Revert the last change that redline made on disk here
-    Undo(undo::Args),
+    /// Take back the last change that redline made here, in buffers and on disk
+    Undo {
+        #[command(flatten)]
+        args: undo::Args,
+        /// Erase this project's undo history, and change no file
+        #[arg(long, conflicts_with_all = ["id", "list", "quiet"])]
+        forget: bool,
+    },
+    /// Bring back the change that was undone last
+    Redo(undo::Args),
     /// Connect an editor or a coding agent to redline
     Setup(setup::Args),
     /// Show the running editors, which one a path reaches, and what is misconfigured
@@ -139,6 +144,7 @@ pub fn main() -> ExitCode {
     if matches!(command, Command::Lsp { .. } | Command::Mcp { .. }) {
         large::reuse_memory();
     }
+    crate::log::start();
     transaction::recover();
     run(command).unwrap_or_else(|failure| {
         terminal::print_failure(&failure);
@@ -153,7 +159,9 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Sub(args) => return Ok(block_on(sub::run(args))),
         Command::Ask(args) => return block_on(ask::run(args)),
         Command::Review(args) => return block_on(review::run(args)),
-        Command::Undo(args) => return block_on(undo::run(args)),
+        Command::Undo { args, forget: true } => return undo::forget(args),
+        Command::Undo { args, .. } => return block_on(undo::run(args, Direction::Undo)),
+        Command::Redo(args) => return block_on(undo::run(args, Direction::Redo)),
         Command::Doctor(args) => return block_on(doctor::run(args)),
         Command::Setup(args) => return setup::run(args),
         Command::Mcp { root, yes, wait } => {

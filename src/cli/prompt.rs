@@ -10,10 +10,16 @@ use crate::review::{Proposal, Taken, Verdict, editable_diff};
 use crate::text::hunks::Hunk;
 use crate::text::lines;
 use crate::text::words::visible;
+use crate::workspace::kept::KeptDraft;
 use crate::workspace::private;
 
 /// `None` where the person gave no verdict.
-pub fn review(terminal: &mut Terminal, proposal: &Proposal, may_skip: bool) -> Option<Verdict> {
+pub fn review(
+    terminal: &mut Terminal,
+    proposal: &Proposal,
+    may_skip: bool,
+    kept: &KeptDraft,
+) -> Option<Verdict> {
     let mut heading = format!("{BOLD}{}{BOLD:#}\n", visible(&proposal.headline()));
     heading.extend(proposal.notes.iter().map(|note| format!("Note: {}\n", visible(note))));
     terminal.print(&format!("\r\x1b[K{heading}"));
@@ -31,7 +37,7 @@ pub fn review(terminal: &mut Terminal, proposal: &Proposal, may_skip: bool) -> O
             "n" | "no" | "r" | "reject" => return Some(Verdict::Reject { reason }),
             "s" | "skip" | "q" | "quit" => return None,
             "h" | "hunk" => return by_hunk(terminal, proposal),
-            "e" | "edit" => match edit(terminal, proposal, &mut draft) {
+            "e" | "edit" => match edit(terminal, proposal, &mut draft, kept) {
                 Ok(verdict) => return verdict,
                 Err(why) => terminal.print(&format!("{}\n", visible(&why))),
             },
@@ -98,13 +104,17 @@ fn edit(
     terminal: &mut Terminal,
     proposal: &Proposal,
     draft: &mut Option<String>,
+    kept: &KeptDraft,
 ) -> Result<Option<Verdict>, String> {
     let written =
         editable_diff::write(proposal, "Save and quit to go on. To give a reason, add a line: # Reason: ...")
             .text;
     let edited = in_editor(terminal, draft.as_deref().unwrap_or(&written))
         .map_err(|error| format!("The editor failed: {error}."))?;
-    let verdict = editable_diff::read(proposal, &written, draft.insert(edited), true).map_err(|problem| {
+    let verdict = editable_diff::read(proposal, &written, draft.insert(edited), true);
+    let is_whole = matches!(&verdict, Ok(Verdict::Accept { taken, .. }) if taken.iter().all(|taken| *taken == Taken::Whole));
+    kept.set(draft.as_deref().filter(|_| !is_whole));
+    let verdict = verdict.map_err(|problem| {
         format!("Line {}: {} Choose e to go on with your version.", problem.line + 1, problem.message)
     })?;
     // Saving is never accepting.

@@ -7,10 +7,11 @@ use super::{edit, prompt};
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::link::wire::{Ask, Listed, Reply};
-use crate::link::{Card, Connection};
+use crate::link::{Connection, EditorInfo};
+use crate::present::{Outcome, Reader, Vocabulary, person};
 use crate::review::offer::Answer;
-use crate::session::Status;
 use crate::text::words::listed;
+use crate::workspace::kept::KeptDraft;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,14 +24,14 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<ExitCode> {
     let (mut waiting, mut exit_code) = (Vec::new(), ExitCode::SUCCESS);
-    for card in Card::all()? {
-        match waiting_in(&card).await {
+    for editor in EditorInfo::all()? {
+        match waiting_in(&editor).await {
             Ok(Some((connection, mut proposals))) => {
                 proposals.retain(|proposal| args.id.as_ref().is_none_or(|id| *id == proposal.id));
                 if !proposals.is_empty() {
                     terminal::say(&format!(
-                        "{card} in {}:",
-                        listed(card.roots.iter().map(|root| root.display()), card.roots.len())
+                        "{editor} in {}:",
+                        listed(editor.roots.iter().map(|root| root.display()), editor.roots.len())
                     ));
                     proposals.iter().for_each(|proposal| {
                         terminal::say(&format!("  {}  {}", proposal.id, proposal.headline))
@@ -58,8 +59,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
             Some(mut terminal) => {
                 for (mut connection, proposals) in waiting {
                     for proposal in proposals {
-                        if let Err(failure) = decide(&mut terminal, &mut connection, proposal.id).await {
-                            terminal::print_failure(&failure);
+                        if !decide(&mut terminal, &mut connection, proposal).await {
                             exit_code = ExitCode::FAILURE;
                         }
                     }
@@ -70,30 +70,39 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     Ok(exit_code)
 }
 
-pub async fn waiting_in(card: &Card) -> Result<Option<(Connection, Vec<Listed>)>> {
-    let Some(mut connection) = Connection::open(card).await? else { return Ok(None) };
+pub async fn waiting_in(editor: &EditorInfo) -> Result<Option<(Connection, Vec<Listed>)>> {
+    let Some(mut connection) = Connection::open(editor).await? else { return Ok(None) };
     match connection.ask(&Ask::List, &Control::default()).await? {
         Reply::Waiting(proposals) => Ok(Some((connection, proposals))),
         _ => Err(connection.unexpected()),
     }
 }
 
-async fn decide(terminal: &mut Terminal, connection: &mut Connection, id: String) -> Result<()> {
-    let control = Control::default();
-    let Reply::Offer(offer) = connection.ask(&Ask::Show { id: id.clone() }, &control).await? else {
-        return Err(connection.unexpected());
+/// Returns `false` after a failure, which it has printed.
+async fn decide(
+    terminal: &mut Terminal,
+    connection: &mut Connection,
+    Listed { id, root, .. }: Listed,
+) -> bool {
+    let (control, kept) = (Control::default(), KeptDraft::new(root, &id));
+    let decided = async {
+        let Reply::Offer(offer) = connection.ask(&Ask::Show { id: id.clone() }, &control).await? else {
+            return Err(connection.unexpected());
+        };
+        let proposal = offer.into_proposal();
+        terminal.print("\n");
+        let Some(verdict) = prompt::review(terminal, &proposal, true, &kept) else { return Ok(None) };
+        connection
+            .report(&Ask::Decide { id, answer: Answer::new(&proposal, verdict) }, &control)
+            .await
+            .map(Some)
     };
-    let proposal = offer.into_proposal();
-    terminal.print("\n");
-    let Some(verdict) = prompt::review(terminal, &proposal, true) else { return Ok(()) };
-    let outcome =
-        connection.outcome(&Ask::Decide { id, answer: Answer::new(&proposal, verdict) }, &control).await?;
-    if let Some(failure) = outcome.error {
-        return Err(failure);
-    }
+    let Some(mut report) = decided.await.unwrap_or_else(|failure| Some(failure.into())) else {
+        kept.announce().into_iter().for_each(|path| terminal::say(&person::adjustments_kept(&path)));
+        return true;
+    };
+    edit::settle_draft(&kept, &mut report);
+    let outcome = Outcome::new(report, Reader::Person(Vocabulary::Parameters));
     edit::print_verdict(&outcome);
-    if outcome.status == Status::Applied && !outcome.saved {
-        terminal::say("It is in the editor's buffer, and reaches the disk when that is saved.");
-    }
-    Ok(())
+    outcome.error.is_none()
 }

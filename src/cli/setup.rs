@@ -7,6 +7,7 @@ use anstream::println;
 use super::terminal::{confirm, print_diff};
 use crate::change::unified;
 use crate::failure::{Code, Result};
+use crate::present::Status;
 use crate::setup::{Extra, Machine, Offer, Step, Target};
 use crate::text::diff;
 
@@ -37,7 +38,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         show(&steps);
         if !args.yes && !confirm("Make these changes?")? {
             println!("Nothing was changed.");
-            return Ok(ExitCode::from(super::EXIT_REJECTED));
+            return Ok(Status::Rejected.exit_code().into());
         }
         apply(&steps)?;
     }

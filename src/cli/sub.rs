@@ -8,7 +8,8 @@ use serde_json::json;
 
 use super::edit;
 use crate::failure::{Code, Result};
-use crate::session::{Caller, Outcome, Request};
+use crate::present::{self, Outcome, Reader, Vocabulary};
+use crate::session::{Opening, Request, Task};
 use crate::tools::Call;
 use crate::tools::definition::SEARCH_AND_REPLACE;
 
@@ -58,39 +59,13 @@ fn line_range(text: &str) -> Result<(Option<usize>, Option<usize>), &'static str
 }
 
 pub async fn run(args: Args) -> ExitCode {
-    let outcome = async { args.edit.run(request(&args)?).await };
-    let mut outcome = outcome.await.unwrap_or_else(Outcome::failed);
-    outcome.count_mistake(0);
-    if !args.edit.json {
-        outcome
-            .error
-            .iter_mut()
-            .map(|failure| &mut failure.message)
-            .chain(&mut outcome.notes)
-            .for_each(name_flags);
-    }
+    let report = match request(&args) {
+        Ok(request) => args.edit.run(request).await,
+        Err(failure) => failure.into(),
+    };
+    let mut outcome = Outcome::new(report, Reader::Person(Vocabulary::Flags));
+    present::count_mistake(&mut outcome, 0);
     args.edit.report(&outcome)
-}
-
-/// The tool's advice names its parameters, which go by other names here. Quoted lines stay as they are.
-fn name_flags(message: &mut String) {
-    const NAMES: [(&str, &str); 10] = [
-        ("`search`", "PATTERN"),
-        ("`replace`", "REPLACEMENT"),
-        ("`use_regex`", "--regex"),
-        ("`ignore_case`", "-i"),
-        ("`whole_word`", "-w"),
-        ("`glob`", "--glob"),
-        ("Use a path inside it.", "Use a path inside it, or name another with --root."),
-        ("`encoding`", "--encoding"),
-        ("`start_line` and `end_line`", "--lines"),
-        ("`start_line`", "The first line"),
-    ];
-    let advice_len = message.find('\n').unwrap_or(message.len());
-    let advice = NAMES
-        .iter()
-        .fold(message[..advice_len].to_string(), |advice, (name, flag)| advice.replace(name, flag));
-    message.replace_range(..advice_len, &advice);
 }
 
 fn request(args: &Args) -> Result<Request> {
@@ -130,15 +105,13 @@ fn request(args: &Args) -> Result<Request> {
         arguments: arguments.as_object().cloned().unwrap_or_default(),
     };
     // Someone who has just pressed Enter here is not typing in the editor.
-    let caller = if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
-        Caller::Terminal
+    let opening = if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
+        Opening::MarkAndOpen
     } else {
-        Caller::Agent
+        Opening::MarkAndAnnounce
     };
     let wants_diff = args.diff || args.edit.json || args.edit.dry_run;
-    Ok(Request {
-        more_paths: paths,
-        diff_bytes: if wants_diff { usize::MAX } else { 0 },
-        ..args.edit.request(call, root, caller)
-    })
+    let mut request = args.edit.request(Task::Tool { call, more_paths: paths }, root, opening);
+    request.policy.diff_bytes = if wants_diff { usize::MAX } else { 0 };
+    Ok(request)
 }

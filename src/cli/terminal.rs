@@ -79,9 +79,12 @@ pub fn say(text: &str) {
 }
 
 pub fn print_failure(failure: &Failure) {
+    print_error(failure.code, failure.to_person());
+}
+
+pub fn print_error(code: Code, message: &str) {
     let style = REMOVED.bold();
-    let _ =
-        writeln!(anstream::stderr(), "{style}error ({}):{style:#} {}", failure.code, safe(&failure.message));
+    let _ = writeln!(anstream::stderr(), "{style}error ({code}):{style:#} {}", safe(message));
 }
 
 /// In colour on a terminal. Into a pipe it goes exactly, for `git apply`, unless it holds control characters.

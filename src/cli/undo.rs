@@ -1,21 +1,25 @@
-//! `redline undo`.
+//! `redline undo` and `redline redo`.
 
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
-use super::{EXIT_REJECTED, Root, terminal};
-use crate::change::unified;
-use crate::failure::{Code, Result};
-use crate::link;
-use crate::text::words::{counted, listed};
-use crate::workspace::guard;
+use super::{Root, edit, terminal};
+use crate::control::Control;
+use crate::failure::Result;
+use crate::present::{Outcome, Reader, Status, Vocabulary};
+use crate::session::{Approval, CallerId, Direction, Policy, Request, Task, find_entry, revertible};
+use crate::text::words::counted;
 use crate::workspace::history::{self, Entry};
+use crate::workspace::io_failure;
+
+/// An editor that takes longer than this to apply the change has stopped answering.
+const WAIT: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Revert this change from --list in place of the last
+    /// The change from --list to take, in place of the last
     id: Option<String>,
-    /// List the changes that can be undone, newest first
+    /// List the changes, newest first
     #[arg(long, conflicts_with_all = ["id", "yes"])]
     list: bool,
     /// Do not ask
@@ -28,64 +32,49 @@ pub struct Args {
     root: Root,
 }
 
-pub async fn run(args: Args) -> Result<ExitCode> {
+pub async fn run(args: Args, direction: Direction) -> Result<ExitCode> {
     let root = args.root.resolved()?;
-    let entries = history::entries(&root)?;
     if args.list {
+        let entries = revertible(&root, direction)?;
         entries.iter().for_each(|entry| {
             terminal::say(&format!("{}  {:>14}  {}", entry.id(), age(entry), entry.summary()))
         });
         if entries.is_empty() {
-            terminal::say("There is nothing to undo here.");
+            terminal::say(&format!("There is nothing to {} here.", direction.verb()));
         }
         return Ok(ExitCode::SUCCESS);
     }
-    let entry = entries.iter().find(|entry| args.id.as_ref().is_none_or(|id| id == entry.id())).ok_or_else(|| {
-        Code::NoChange.because(format!("There is nothing to undo in {}. `redline undo --list` shows its history; edits to open buffers are undone in the editor.", root.display()))
-    })?;
-    let files = entry.prepare(&root)?;
-    let paths: Vec<PathBuf> = files.iter().map(|file| file.path.clone()).collect();
-    let open = open_and_saved(&root, &paths).await?;
-
-    for file in files.iter().filter(|_| !args.quiet) {
-        terminal::print_diff(&unified::render(&file.name, &file.text, &file.edits));
-        if file.removes {
-            terminal::say(&format!("{} will be removed.", file.name));
-        }
-    }
-    if !entry.buffers().is_empty() {
-        terminal::say(&format!(
-            "That change also edited open buffers, which this does not revert. Undo those in the editor: {}",
-            names(&root, entry.buffers())
-        ));
-    }
+    let revert = async |id: Option<String>, approval, diff_bytes| {
+        let policy = Policy { diff_bytes, ..Policy::agent(approval, CallerId::Commands) };
+        let request = Request { task: Task::Revert { direction, id }, roots: vec![root.clone()], policy };
+        edit::dispatch(request, WAIT, None, &Control::default()).await
+    };
+    let mut id = args.id;
     if !args.yes {
-        if !terminal::confirm(&format!("Undo \"{}\", from {}?", entry.summary(), age(entry)))? {
-            return Ok(EXIT_REJECTED.into());
+        // The answer holds for this entry, even if a newer one arrives meanwhile.
+        let (entry, _) = find_entry(std::slice::from_ref(&root), direction, id.as_deref())?;
+        id = Some(entry.id().into());
+        let proposed = revert(id.clone(), Approval::DryRun, usize::MAX).await?;
+        terminal::print_diff(&proposed.diff);
+        if !terminal::confirm(&format!("{}, from {}?", proposed.title, age(&entry)))? {
+            return Ok(Status::Rejected.exit_code().into());
         }
-        open_and_saved(&root, &paths).await?;
     }
-    entry.undo(&files)?;
-    terminal::say(&format!("Undid: {}", entry.summary()));
-    if !open.is_empty() {
-        terminal::say(&format!("Reload in the editor: {}", names(&root, &open)));
+    let report = revert(id, Approval::Given, if args.yes && !args.quiet { usize::MAX } else { 0 }).await?;
+    terminal::print_diff(&report.diff);
+    Ok(edit::print_verdict(&Outcome::new(report, Reader::Person(Vocabulary::Flags))))
+}
+
+pub fn forget(args: Args) -> Result<ExitCode> {
+    let root = args.root.resolved()?;
+    let entries = history::entries(&root)?;
+    let what = format!("the history of {} in {}", counted(entries.len(), "change"), root.display());
+    if !entries.is_empty() && !args.yes && !terminal::confirm(&format!("Erase {what}?"))? {
+        return Ok(Status::Rejected.exit_code().into());
     }
+    entries.iter().try_for_each(Entry::forget).map_err(|error| io_failure("erase", &what, &error))?;
+    terminal::say(&format!("Erased {what}."));
     Ok(ExitCode::SUCCESS)
-}
-
-/// Those of `paths` that an editor has open. Unsaved text in one is later work.
-async fn open_and_saved(root: &Path, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let open = link::open_files(paths).await?;
-    let unsaved: Vec<PathBuf> =
-        open.iter().filter(|file| file.is_unsaved).map(|file| file.path.clone()).collect();
-    if !unsaved.is_empty() {
-        return Err(Code::Conflict.because(format!("The editor has other text than the disk in {}, so nothing changed. Reload it there, or undo by hand.", names(root, &unsaved))));
-    }
-    Ok(open.into_iter().map(|file| file.path).collect())
-}
-
-fn names(root: &Path, paths: &[PathBuf]) -> String {
-    listed(paths.iter().map(|path| guard::name_in(root, path)), paths.len())
 }
 
 fn age(entry: &Entry) -> String {

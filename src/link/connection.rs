@@ -2,61 +2,82 @@
 
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use super::card::{self, Card};
+use super::editor_info::{self, EditorInfo};
 use super::socket::{self, Stream};
 use super::wire::{self, Ask, Reply};
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
-use crate::session::Outcome;
+use crate::session::Report;
 
-/// Many missed heartbeats: the server is suspended.
+/// Many missed heartbeats: the server is stopped or stuck.
 const SILENCE: Duration = Duration::from_secs(10);
+/// An editor on another project must not hold up this one for long.
+const STRANGER_PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct Connection {
-    card: Card,
+    pub editor: EditorInfo,
     stream: BufReader<Stream>,
     patience: Duration,
 }
 
 impl Connection {
     /// `None` where the editor has quit.
-    pub async fn open(card: &Card) -> Result<Option<Self>> {
-        if card.protocol != wire::PROTOCOL {
+    pub async fn open(editor: &EditorInfo) -> Result<Option<Self>> {
+        if editor.protocol != wire::PROTOCOL {
             return Err(Code::Io.because(format!(
-                "{card} runs redline {}, which cannot talk to this redline {}, so nothing changed. Restart whichever is older.",
-                card.version,
+                "{editor} runs redline {}, which cannot talk to this redline {}, so nothing changed. Restart whichever is older.",
+                editor.version,
                 env!("CARGO_PKG_VERSION")
             )));
         }
-        match socket::connect(&card.address).await {
+        match socket::connect(&editor.address).await {
             Ok(stream) => Ok(Some(Self {
-                card: card.clone(),
+                editor: editor.clone(),
                 stream: BufReader::with_capacity(64 << 10, stream),
                 patience: SILENCE,
             })),
-            Err(_) if !card.is_running() => Ok(None),
-            Err(error) => Err(card::blocked(&format!("the socket of {card}"), &error)),
+            Err(_) if !editor.is_running() => Ok(None),
+            Err(error) => Err(editor_info::blocked(&format!("the socket of {editor}"), &error)),
         }
     }
 
-    pub(super) fn with_patience(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+    /// Asks each editor the same. One that is not `concerned` may fail to answer, and is then left out.
+    pub(super) async fn ask_all(
+        editors: Vec<EditorInfo>,
+        ask: &Ask,
+        is_concerned: impl Fn(&EditorInfo) -> bool,
+    ) -> Result<Vec<(EditorInfo, Reply)>> {
+        let ask_one = async |editor: EditorInfo| {
+            let asked = async {
+                let Some(mut connection) = Self::open(&editor).await? else { return Ok(None) };
+                if !is_concerned(&editor) {
+                    connection.patience = STRANGER_PATIENCE;
+                }
+                connection.ask(ask, &Control::default()).await.map(Some)
+            };
+            match asked.await {
+                Err(failure) if is_concerned(&editor) && editor.is_running() => Err(failure),
+                reply => Ok(reply.ok().flatten().map(|reply| (editor, reply))),
+            }
+        };
+        join_all(editors.into_iter().map(ask_one)).await.into_iter().filter_map(Result::transpose).collect()
     }
 
     /// Never answers `Working` or `Failed`.
     pub async fn ask(&mut self, ask: &Ask, control: &Control) -> Result<Reply> {
-        let card = &self.card;
+        let editor = &self.editor;
         let silent = |_| {
             Code::Timeout.because(format!(
-                "{card} has not answered for {} s and may be suspended. Resume or quit it, then try again.",
+                "{editor} has not answered for {} s and may be suspended. Resume or quit it, then try again.",
                 self.patience.as_secs()
             ))
         };
         let gone = || {
             Code::NotApplied.because(format!(
-            "{card} quit before it answered. Unless the person had just accepted and saved it, the edit was not applied: read the file, then repeat the call."
+            "{editor} quit before it answered. Unless the person had just accepted and saved it, the edit was not applied: read the file, then repeat the call."
         ))
         };
         tokio::time::timeout(self.patience, wire::write_line(&mut self.stream, ask))
@@ -75,12 +96,12 @@ impl Connection {
     }
 
     pub fn unexpected(&self) -> Failure {
-        Code::Io.because(format!("{} gave an answer that makes no sense. Restart it.", self.card))
+        Code::Io.because(format!("{} gave an answer that makes no sense. Restart it.", self.editor))
     }
 
-    pub async fn outcome(&mut self, ask: &Ask, control: &Control) -> Result<Outcome> {
+    pub async fn report(&mut self, ask: &Ask, control: &Control) -> Result<Report> {
         match self.ask(ask, control).await? {
-            Reply::Outcome(outcome) => Ok(*outcome),
+            Reply::Report(report) => Ok(*report),
             _ => Err(self.unexpected()),
         }
     }

@@ -1,71 +1,100 @@
 //! Runs a call from outside any editor: in the editor that holds its file, else in this process.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 
+use super::connection::Connection;
+use super::editor_info::EditorInfo;
+use super::other_editors::RunningEditors;
+use super::route::route;
 use super::wire::{Ask, Reply};
-use super::{Card, Connection, Route, open_files, parting, route};
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::review::Verdict;
-use crate::session::{Outcome, Plan, Reading, Request, Session, Status, Ticket};
+use crate::session::{
+    CallHandle, CallerId, Decision, Plan, Reading, Report, Request, Session, Task, revertible,
+};
 use crate::text::Digest;
-use crate::workspace::guard;
+use crate::workspace::buffers::Buffers;
+use crate::workspace::{guard, private};
 
 /// Asks a person where there is no editor to.
-pub type Reviewer = Box<dyn FnOnce(Arc<Plan>) -> BoxFuture<'static, Result<Verdict>> + Send>;
-
-/// A proposal that waits in an editor for as long as this is kept.
-struct Tie {
-    card: Card,
-    key: Digest,
-    /// One for each call that was answered `pending`. Closing any withdraws the proposal.
-    connections: Vec<Connection>,
+pub struct Reviewer {
+    pub ask: Box<dyn FnOnce(Arc<Plan>) -> BoxFuture<'static, Result<Verdict>> + Send>,
+    /// How long the call waits for this reviewer.
+    pub wait: Duration,
+    /// The person is there now, and so is asked in place of a suspended editor.
+    pub is_present: bool,
 }
 
 pub struct Dispatcher {
     root: PathBuf,
-    /// Whether proposals are withdrawn when this process ends.
-    is_tied: bool,
     local: Arc<Session>,
-    ties: Mutex<HashMap<String, Tie>>,
-    /// Ids of local proposals that a reviewer has been asked about.
+    /// One open connection for each editor where a proposal of ours has waited, by its token. It shows that we are alive.
+    ties: Mutex<HashMap<String, Connection>>,
+    /// The ids of the local proposals that a reviewer has been asked about.
     asked: Mutex<HashSet<String>>,
 }
 
 impl Dispatcher {
     /// `root` is absolute.
-    pub fn new(root: PathBuf, is_tied: bool) -> Self {
-        Self { root, is_tied, local: Arc::default(), ties: Mutex::default(), asked: Mutex::default() }
+    pub fn new(root: PathBuf) -> Self {
+        let token = private::token();
+        let local = Session::new(token.clone(), Buffers::default(), None, RunningEditors::besides(&token));
+        Self { root, local, ties: Mutex::default(), asked: Mutex::default() }
     }
 
     pub fn root(&self) -> &PathBuf {
         &self.root
     }
 
+    /// The id of a caller whose proposals are withdrawn when this process ends.
+    pub fn process_id(&self) -> CallerId {
+        CallerId::Process(self.local.calls.token.clone())
+    }
+
     /// `None` for a path that the guard is sure to refuse.
-    pub fn resolve(&self, path: &str) -> Option<PathBuf> {
+    pub fn resolve(&self, path: impl AsRef<Path>) -> Option<PathBuf> {
         guard::resolve(&self.root.join(path)).ok().filter(|path| path.to_str().is_some())
+    }
+
+    fn paths_of(&self, task: &Task) -> Vec<PathBuf> {
+        match task {
+            Task::Tool { call, more_paths } => {
+                let paths = call.path().into_iter().chain(more_paths.iter().map(String::as_str));
+                paths.filter_map(|path| self.resolve(path)).collect()
+            }
+            Task::Changes(changes) => {
+                changes.iter().filter_map(|change| self.resolve(&change.name)).collect()
+            }
+            Task::Revert { direction, id } => {
+                let entries =
+                    self.resolve("").and_then(|root| revertible(&root, *direction).ok()).unwrap_or_default();
+                let entry = entries.iter().find(|entry| id.as_ref().is_none_or(|id| id == entry.id()));
+                entry.into_iter().flat_map(|entry| entry.paths().cloned()).collect()
+            }
+        }
     }
 
     async fn connect(
         &self,
-        paths: impl IntoIterator<Item = &str>,
-        key: Option<Digest>,
-    ) -> Result<Option<(Connection, Route)>> {
-        let paths: Vec<PathBuf> = paths.into_iter().filter_map(|path| self.resolve(path)).collect();
+        paths: impl Fn() -> Vec<PathBuf>,
+        call: Option<(Digest, CallerId)>,
+    ) -> Result<Option<Connection>> {
         // An editor that quits just now is gone from the next look.
-        while let Some(route) = route(&paths, key).await? {
-            if let Some(connection) = Connection::open(&route.card).await? {
-                return Ok(Some((connection, route)));
+        loop {
+            let editors = EditorInfo::all()?;
+            let paths = if editors.is_empty() { Vec::new() } else { paths() };
+            let Some(editor) = route(editors, &paths, call.clone()).await? else { return Ok(None) };
+            if let Some(connection) = Connection::open(&editor).await? {
+                return Ok(Some(connection));
             }
         }
-        Ok(None)
     }
 
     /// `wait` is for a review in an editor; a `reviewer` comes with its own.
@@ -73,111 +102,110 @@ impl Dispatcher {
         &self,
         mut request: Request,
         wait: Duration,
-        reviewer: Option<(Reviewer, Duration)>,
+        reviewer: Option<Reviewer>,
         control: &Control,
-    ) -> Result<Outcome> {
-        let key = request.key();
-        if let Some(outcome) = (!request.dry_run).then(|| parting::collect(key)).flatten() {
-            return Ok(outcome);
-        }
-        let paths: Vec<&str> =
-            request.call.path().into_iter().chain(request.more_paths.iter().map(String::as_str)).collect();
-        let editor = if self.local.knows(key) { None } else { self.connect(paths, Some(key)).await? };
-        let Some((mut connection, Route { card, unsaved_elsewhere })) = editor else {
-            let ticket = self.local.submit(request, control).await?;
-            let wait = reviewer.as_ref().map_or(wait, |(_, wait)| *wait);
-            if let Some(plan) = ticket.plan().filter(|_| self.asked.lock().unwrap().insert(ticket.id.clone()))
-            {
-                self.start_review(ticket.clone(), plan, reviewer.map(|(reviewer, _)| reviewer));
-            }
-            return Ok(self.local.hear(&ticket, wait, control).await);
-        };
-        request.unsaved_elsewhere = unsaved_elsewhere;
-        let outcome = connection
-            .outcome(&Ask::Run { request: request.into(), wait, tied: self.is_tied }, control)
-            .await?;
-        if let Some(id) = &outcome.id {
-            let mut ties = self.ties.lock().unwrap();
-            if outcome.status == Status::Pending {
-                ties.entry(id.clone())
-                    .or_insert(Tie { card, key, connections: Vec::new() })
-                    .connections
-                    .push(connection);
-            } else {
-                ties.remove(id);
+    ) -> Result<Report> {
+        let caller = request.policy.caller.clone();
+        let call = request.key().map(|key| (key, caller.clone()));
+        let is_local = call.as_ref().is_some_and(|(key, caller)| self.local.has_call(*key, caller));
+        if !is_local && let Some(mut connection) = self.connect(|| self.paths_of(&request.task), call).await?
+        {
+            let has_other_reviewer = reviewer.as_ref().is_some_and(|reviewer| reviewer.is_present);
+            let ask = Ask::Run { request: request.into(), wait, has_other_reviewer };
+            match (connection.ask(&ask, control).await, ask) {
+                (Ok(Reply::Report(report)), _) => return Ok(self.tie_if_pending(*report, connection)),
+                (Ok(Reply::Unavailable), Ask::Run { request: unused, .. }) => request = *unused,
+                (Err(failure), Ask::Run { request, .. }) if !connection.editor.is_running() => {
+                    // The editor may have stored the verdict before it was killed.
+                    let Some(call) =
+                        request.key().and_then(|key| self.local.left_by(&connection.editor.token, key))
+                    else {
+                        return Err(failure);
+                    };
+                    return Ok(self.local.wait_for_outcome(&call, &caller, Duration::ZERO, control).await);
+                }
+                (reply, _) => return Err(reply.err().unwrap_or_else(|| connection.unexpected())),
             }
         }
-        Ok(outcome)
+        let call = self.local.submit(request, control).await?;
+        let wait = reviewer.as_ref().map_or(wait, |reviewer| reviewer.wait);
+        if let Some(plan) = call.plan().filter(|_| self.asked.lock().unwrap().insert(call.id.clone())) {
+            self.start_review(call.clone(), plan, reviewer);
+        }
+        Ok(self.local.wait_for_outcome(&call, &caller, wait, control).await)
     }
 
-    fn start_review(&self, ticket: Arc<Ticket>, plan: Arc<Plan>, reviewer: Option<Reviewer>) {
+    fn tie_if_pending(&self, report: Report, connection: Connection) -> Report {
+        if report.is_pending() {
+            let mut ties = self.ties.lock().unwrap();
+            ties.retain(|_, tie| tie.editor.is_running());
+            ties.entry(connection.editor.token.clone()).or_insert(connection);
+        }
+        report
+    }
+
+    fn start_review(&self, call: Arc<CallHandle>, plan: Arc<Plan>, reviewer: Option<Reviewer>) {
         let Some(reviewer) = reviewer else {
-            self.local.fail(&ticket, Code::NoReviewer.because(
-                "No one can review this edit: no editor with redline has this workspace open, and there is no other way to ask. Open it in such an editor (see `redline setup`), run the command in a terminal, or have the person allow unreviewed edits with --yes.",
-            ));
-            return;
+            let what = "No one can review this edit: no editor with redline has this workspace open, and there is no other way to ask. Open it in such an editor (see `redline setup`), run the command in a terminal, or";
+            let failure = Code::NoReviewer
+                .because(format!("{what} have the person allow unreviewed edits with --yes."));
+            return self.local.fail(&call, failure.or_to_person(format!("{what} pass --yes.")));
         };
         let session = self.local.clone();
         tokio::spawn(async move {
-            let paths: Vec<PathBuf> = plan.files.iter().map(|file| file.path().into()).collect();
-            let verdict = async {
-                let verdict = reviewer(plan).await?;
-                match open_files(&paths).await?.first().filter(|_| matches!(verdict, Verdict::Accept { .. })) {
-                    Some(open) => Err(Code::Conflict.because(format!(
-                        "{} was opened in an editor during the review, so nothing changed. Repeat the call to review it there.",
-                        open.path.display()
-                    ))),
-                    None => Ok(verdict),
-                }
-            };
             tokio::select! {
-                verdict = verdict => match verdict {
-                    Ok(verdict) => session.decide(&ticket, verdict),
-                    Err(failure) => session.fail(&ticket, failure),
+                verdict = (reviewer.ask)(plan.clone()) => match verdict {
+                    Ok(verdict) => _ = session.decide(&call, Decision { plan, verdict }, || {}),
+                    Err(failure) => session.fail(&call, failure),
                 },
-                _ = ticket.outcome() => {}
+                _ = call.finished() => {}
             }
         });
     }
 
     /// `wait_for_review`.
-    pub async fn wait_for(&self, id: &str, wait: Duration, control: &Control) -> Result<Outcome> {
-        let tied = self.ties.lock().unwrap().get(id).map(|tie| (tie.card.clone(), tie.key));
-        let started_by = |card: &Card| id.split('-').next() == Some(&card.token);
-        let Some(card) =
-            tied.as_ref().map(|(card, _)| card.clone()).or(Card::all()?.into_iter().find(started_by))
-        else {
-            return Ok(self.local.hear(&self.local.desk.find(id)?, wait, control).await);
-        };
-        let outcome = match Connection::open(&card).await? {
-            Some(mut connection) => connection.outcome(&Ask::Wait { id: id.into(), wait }, control).await,
-            None => tied.and_then(|(_, key)| parting::collect(key)).ok_or_else(|| {
-                Code::NotApplied.because(format!("{card} quit without a verdict on {id}. Read the file to see its state, then repeat the call."))
-            }),
-        };
-        if outcome.as_ref().is_ok_and(|outcome| outcome.status != Status::Pending) {
-            self.ties.lock().unwrap().remove(id);
+    pub async fn wait_for(&self, id: &str, wait: Duration, control: &Control) -> Result<Report> {
+        let (token, caller) = (id.split('-').next().unwrap_or_default(), self.process_id());
+        if let Some(editor) = EditorInfo::all()?.into_iter().find(|editor| editor.token == token)
+            && let Some(mut connection) = Connection::open(&editor).await?
+        {
+            match connection.report(&Ask::Wait { id: id.into(), caller: caller.clone(), wait }, control).await
+            {
+                Err(_) if !editor.is_running() => {}
+                report => return Ok(self.tie_if_pending(report?, connection)),
+            }
         }
-        outcome
+        let call = self.local.calls.find(id).map_err(|unknown| match self.ties.lock().unwrap().get(token) {
+            Some(tie) => Code::NotApplied.because(format!(
+                "{} has quit, and left no verdict on {id}. Read the file to see its state, then repeat the call.",
+                tie.editor
+            )),
+            None => unknown,
+        })?;
+        Ok(self.local.wait_for_outcome(&call, &caller, wait, control).await)
     }
 
     /// `read_file`.
     pub async fn read(&self, arguments: Map<String, Value>) -> Result<Reading> {
-        let roots = vec![self.root.clone()];
-        let Some((mut connection, _)) =
-            self.connect(arguments.get("path").and_then(Value::as_str), None).await?
-        else {
-            return self.local.read(roots, arguments).await;
-        };
-        match connection.ask(&Ask::Read { roots, arguments }, &Control::default()).await? {
-            Reply::Reading(reading) => Ok(reading),
-            _ => Err(connection.unexpected()),
+        let (roots, path) = (vec![self.root.clone()], arguments.get("path").and_then(Value::as_str));
+        if let Some(mut connection) =
+            self.connect(|| Vec::from_iter(path.and_then(|path| self.resolve(path))), None).await?
+        {
+            match connection
+                .ask(&Ask::Read { roots: roots.clone(), arguments: arguments.clone() }, &Control::default())
+                .await?
+            {
+                Reply::Reading(reading) => return Ok(reading),
+                Reply::Unavailable => {}
+                _ => return Err(connection.unexpected()),
+            }
         }
+        self.local.read(roots, arguments).await
     }
 
     /// Whether this process is changing files right now.
     pub fn is_writing(&self) -> bool {
-        !self.local.desk.committing().is_empty()
+        !self.local.calls.committing().is_empty()
     }
 
     /// Withdraws what waits here, and lets what is being written finish.

@@ -1,210 +1,281 @@
 //! An editor's end of the socket.
 
-use std::fs::File;
+use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::sync::RwLock;
 
-use super::card::{self, Card};
 use super::closing::Closing;
-use super::parting;
+use super::registration::Registration;
 use super::socket::{Socket, Stream};
-use super::wire::{self, Ask, Listed, OpenFile, Probe, Reply};
+use super::wire::{self, Ask, Listed, Probe, Reply};
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::review::offer::Offer;
-use crate::session::{Caller, Outcome, Session, Status, Ticket, contained, off_thread};
-use crate::workspace::{guard, private};
+use crate::session::{Approval, CallerId, Review, Session, UnsavedFile};
+use crate::tasks::{contained, off_thread};
+use crate::text::Digest;
+use crate::workspace::baseline::SyncState;
+
+const REGISTRATION_CHECK: Duration = Duration::from_millis(400);
+
+/// What callers need to know of the editor's window, to choose among several.
+pub trait Window: Send + Sync {
+    /// The time since 1970 at which the person last worked in it.
+    fn last_used(&self) -> Duration;
+
+    fn is_suspended(&self) -> bool;
+
+    /// Whether it has crashed or was closed, and has left its server running.
+    fn is_gone(&self) -> BoxFuture<'_, bool>;
+
+    /// Whether a buffer with no unsaved text follows its file.
+    fn reloads_buffers(&self) -> bool;
+}
 
 pub struct Listener {
     session: Arc<Session>,
-    card: Mutex<Card>,
-    last_used: AtomicU64,
+    window: Arc<dyn Window>,
+    registration: Mutex<Registration>,
+    /// How many connections each calling process has open.
+    callers: Mutex<HashMap<CallerId, usize>>,
     /// Held for reading by each ask until its reply is out.
     answering: RwLock<()>,
     pub closing: Closing,
-    _alive: File,
+}
+
+/// What one connection has told us.
+struct Peer {
+    listener: Arc<Listener>,
+    caller: Option<CallerId>,
+    shown: Option<Arc<Review>>,
+}
+
+impl Peer {
+    fn identify(&mut self, caller: &CallerId) {
+        if self.caller.is_none() && *caller != CallerId::Commands {
+            *self.listener.callers.lock().unwrap().entry(caller.clone()).or_default() += 1;
+            self.caller = Some(caller.clone());
+        }
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        let Some(caller) = &self.caller else { return };
+        let mut callers = self.listener.callers.lock().unwrap();
+        callers.entry(caller.clone()).and_modify(|count| *count -= 1);
+        if callers.get(caller) == Some(&0) {
+            callers.remove(caller);
+            drop(callers);
+            self.listener.session.caller_left(caller);
+        }
+    }
 }
 
 impl Listener {
-    pub fn start(session: Arc<Session>, editor: &str, roots: &[PathBuf]) -> io::Result<Arc<Self>> {
-        let (folder, token) = (card::folder()?, session.desk.token().to_string());
-        private::make_folder(&folder)?;
-        let _alive = private::lock(&folder.join(format!("{token}.lock")))?;
-        let (mut socket, address) = Socket::listen(&folder, &token)?;
-        let version = env!("CARGO_PKG_VERSION").into();
-        let card = Card {
-            protocol: wire::PROTOCOL,
-            version,
-            token,
-            editor: editor.into(),
-            pid: std::process::id(),
-            roots: Vec::new(),
-            address,
-        };
+    pub fn start(
+        session: Arc<Session>,
+        window: Arc<dyn Window>,
+        editor: &str,
+        roots: &[PathBuf],
+    ) -> io::Result<Arc<Self>> {
+        let mut registration = Registration::new(&session.calls.token, editor);
+        registration.set_roots(roots);
+        let socket = registration.register()?;
+        let (callers, answering, closing) = Default::default();
         let listener = Arc::new(Self {
             session,
-            card: card.into(),
-            last_used: 0.into(),
-            answering: RwLock::default(),
-            closing: Closing::default(),
-            _alive,
+            window,
+            registration: registration.into(),
+            callers,
+            answering,
+            closing,
         });
-        listener.mark_used();
-        listener.set_roots(roots)?;
-        let accepting = listener.clone();
-        tokio::spawn(async move {
-            loop {
-                match socket.accept().await {
-                    Ok(stream) => drop(tokio::spawn(accepting.clone().serve(stream))),
-                    // Out of file handles, most likely; others will close theirs.
-                    Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
-                }
-            }
-        });
+        tokio::spawn(listener.clone().accept(socket));
         Ok(listener)
     }
 
-    pub fn set_roots(&self, roots: &[PathBuf]) -> io::Result<()> {
-        let mut card = self.card.lock().unwrap();
-        card.roots = roots
-            .iter()
-            .filter_map(|root| guard::resolve(root).ok())
-            .filter(|root| root.to_str().is_some())
-            .collect();
-        card.publish()
-    }
-
-    pub fn mark_used(&self) {
-        self.last_used.store(
-            SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_micros() as u64),
-            Relaxed,
-        );
-    }
-
-    /// After `Session::close`: lets the last replies out, and leaves the outcomes that no one has heard.
-    pub async fn stop(&self) {
-        for ticket in self.session.desk.unheard() {
-            let outcome = self.session.hear(&ticket, Duration::ZERO, &Control::default()).await;
-            ticket.key.into_iter().for_each(|key| drop(parting::leave(key, &outcome)));
+    async fn accept(self: Arc<Self>, mut socket: Socket) {
+        let mut check = tokio::time::interval(REGISTRATION_CHECK);
+        check.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        loop {
+            tokio::select! {
+                accepted = socket.accept() => match accepted {
+                    Ok(stream) => drop(tokio::spawn(self.clone().serve(stream))),
+                    // Out of file handles, most likely; others will close theirs.
+                    Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
+                },
+                _ = check.tick() => {
+                    let mut registration = self.registration.lock().unwrap();
+                    if registration.is_damaged() && let Ok(fresh) = registration.register() {
+                        tracing::info!("registered again, as ~/.redline/editors had been cleared");
+                        socket = fresh;
+                    }
+                }
+            }
         }
-        self.card.lock().unwrap().retract();
+    }
+
+    pub fn set_roots(&self, roots: &[PathBuf]) -> io::Result<()> {
+        let mut registration = self.registration.lock().unwrap();
+        registration.set_roots(roots);
+        registration.info.publish()
+    }
+
+    /// Call it after `Session::close`. It lets the last replies out.
+    pub async fn stop(&self) {
+        self.registration.lock().unwrap().retract();
         let _ = tokio::time::timeout(Duration::from_secs(1), self.answering.write()).await;
     }
 
     async fn serve(self: Arc<Self>, stream: Stream) {
         let (reader, mut writer) = tokio::io::split(stream);
         let mut reader = BufReader::with_capacity(64 << 10, reader);
+        let mut peer = Peer { listener: self.clone(), caller: None, shown: None };
         while let Some(line) = wire::read_line(&mut reader).await {
-            let answering = self.answering.read().await;
+            let _answering = self.answering.read().await;
             let control = Control::default();
-            let mut tie = None;
-            let reply = {
-                let mut answer = std::pin::pin!(contained(self.answer(line, &control, &mut tie)));
-                let mut may_hang_up = true;
-                loop {
-                    tokio::select! {
-                        biased;
-                        // Dropping the answer withdraws its proposal.
-                        has_more = async { reader.fill_buf().await.is_ok_and(|more| !more.is_empty()) }, if may_hang_up => match has_more {
-                            true => may_hang_up = false,
-                            false => return,
-                        },
-                        reply = &mut answer => break reply.flatten().unwrap_or_else(Reply::Failed),
-                        () = tokio::time::sleep(wire::HEARTBEAT) => {
-                            if wire::write_line(&mut writer, &Reply::Working(control.status())).await.is_err() {
-                                return;
-                            }
+            let mut answer = std::pin::pin!(contained(self.answer(line, &control, &mut peer)));
+            let mut may_hang_up = true;
+            let reply = loop {
+                tokio::select! {
+                    biased;
+                    // Dropping the answer withdraws its proposal.
+                    has_more = async { reader.fill_buf().await.is_ok_and(|more| !more.is_empty()) }, if may_hang_up => match has_more {
+                        true => may_hang_up = false,
+                        false => return,
+                    },
+                    reply = &mut answer => break reply.flatten().unwrap_or_else(Reply::Failed),
+                    () = tokio::time::sleep(wire::HEARTBEAT) => {
+                        if wire::write_line(&mut writer, &Reply::Working(control.status())).await.is_err() {
+                            return;
                         }
                     }
                 }
             };
             let _ = wire::write_line(&mut writer, &reply).await;
-            drop(answering);
-            if let Some(ticket) = tie {
-                tokio::select! {
-                    _ = reader.fill_buf() => self.session.abandon(&ticket),
-                    _ = ticket.outcome() => {}
-                }
-                return;
-            }
         }
     }
 
-    async fn answer(
-        &self,
-        line: Result<Vec<u8>>,
-        control: &Control,
-        tie: &mut Option<Arc<Ticket>>,
-    ) -> Result<Reply> {
+    async fn answer(&self, line: Result<Vec<u8>>, control: &Control, peer: &mut Peer) -> Result<Reply> {
         let session = &self.session;
-        let outcome = |outcome: Outcome| Reply::Outcome(outcome.into());
         let ask = serde_json::from_slice(&line?).map_err(|error| {
             Code::InvalidParameter.because(format!(
                 "The message cannot be read: {error}. Use the same release of redline at both ends."
             ))
         })?;
         match ask {
-            Ask::Probe { paths, key } => {
-                let (session, last_used) = (session.clone(), self.last_used.load(Relaxed));
-                let probe = move || {
-                    let open = session
-                        .buffers
-                        .paths()
-                        .into_iter()
-                        .filter(|open| paths.iter().any(|path| open.starts_with(path)));
-                    let open = open
-                        .map(|path| OpenFile { is_unsaved: session.has_unsaved_text(&path), path })
-                        .collect();
-                    Probe { open, knows_call: key.is_some_and(|key| session.knows(key)), last_used }
-                };
-                Ok(Reply::Probed(off_thread(probe).await?))
+            Ask::Probe { paths, call } => self.probe(paths, call).await.map(Reply::Probed),
+            Ask::UnsavedFiles => self.unsaved_files().await.map(Reply::UnsavedFiles),
+            Ask::Run { request, wait, has_other_reviewer } => {
+                let caller = request.policy.caller.clone();
+                peer.identify(&caller);
+                let is_away =
+                    (has_other_reviewer && self.window.is_suspended()) || self.window.is_gone().await;
+                if is_away && !self.has_call(request.key().map(|key| (key, caller.clone()))).await? {
+                    return Ok(Reply::Unavailable);
+                }
+                let call = session.submit(*request, control).await?;
+                Ok(Reply::Report(session.wait_for_outcome(&call, &caller, wait, control).await.into()))
             }
-            Ask::Run { request, .. } if request.caller == Caller::Editor => {
-                Err(Code::InvalidParameter.because("Only the editor can call as the editor."))
+            Ask::Wait { id, caller, wait } => {
+                peer.identify(&caller);
+                Ok(Reply::Report(
+                    session.wait_for_outcome(&session.calls.find(&id)?, &caller, wait, control).await.into(),
+                ))
             }
-            Ask::Run { request, wait, tied } => {
-                let ticket = session.submit(*request, control).await?;
-                let heard = session.hear(&ticket, wait, control).await;
-                *tie = Some(ticket).filter(|_| tied && heard.status == Status::Pending);
-                Ok(outcome(heard))
-            }
-            Ask::Wait { id, wait } => {
-                Ok(outcome(session.hear(&session.desk.find(&id)?, wait, control).await))
-            }
+            Ask::Read { .. } if self.window.is_gone().await => Ok(Reply::Unavailable),
             Ask::Read { roots, arguments } => Ok(Reply::Reading(session.read(roots, arguments).await?)),
             Ask::List => {
-                let plans =
-                    session.desk.waiting_plans().into_iter().filter(|plan| !plan.order.request.is_form);
-                Ok(Reply::Waiting(
-                    plans
-                        .map(|plan| Listed {
-                            id: plan.proposal.id.clone(),
-                            headline: plan.proposal.headline(),
-                        })
-                        .collect(),
-                ))
+                let plans = session.calls.waiting_plans().into_iter();
+                let listed =
+                    plans.filter(|plan| plan.request.policy.approval != Approval::Form).map(|plan| Listed {
+                        id: plan.proposal.id.clone(),
+                        headline: plan.proposal.headline(),
+                        root: plan.files[0].snapshot.target.root().into(),
+                    });
+                Ok(Reply::Waiting(listed.collect()))
             }
             Ask::Decided => Ok(Reply::Decided(self.closing.buffer().await)),
             Ask::Show { id } => {
-                let (_, plan) = session.desk.find_waiting(&id)?;
-                Ok(Reply::Offer(off_thread(move || Offer::new(&plan.proposal)).await?))
+                let review = session.open_review(session.calls.find_waiting(&id)?.1, None).await?;
+                peer.shown = Some(review.clone());
+                Ok(Reply::Offer(off_thread(move || Offer::new(&review.shown)).await?))
             }
             Ask::Decide { id, answer } => {
-                let (ticket, plan) = session.desk.find_waiting(&id)?;
-                let verdict = off_thread(move || answer.into_verdict(&plan.proposal)).await??;
-                session.decide(
-                    &ticket,
-                    verdict.ok_or_else(|| Code::InvalidParameter.because("`later` is no verdict."))?,
-                );
-                Ok(outcome(Outcome::clone(&*ticket.outcome().await)))
+                let (call, _) = session.calls.find_waiting(&id)?;
+                let invalid = |why: &str| Code::InvalidParameter.because(why);
+                let review = peer
+                    .shown
+                    .take()
+                    .filter(|review| review.shown.id == id)
+                    .ok_or_else(|| invalid("That proposal was not shown."))?;
+                let decision = move || {
+                    review.decision(
+                        answer
+                            .into_verdict(&review.shown)?
+                            .ok_or_else(|| invalid("`later` is no verdict."))?,
+                    )
+                };
+                if !session.decide(&call, off_thread(decision).await??, || {}) {
+                    session.calls.find_waiting(&id)?;
+                }
+                Ok(Reply::Report(call.finished().await.report.clone().into()))
             }
         }
+    }
+
+    async fn has_call(&self, call: Option<(Digest, CallerId)>) -> Result<bool> {
+        let session = self.session.clone();
+        off_thread(move || call.is_some_and(|(key, caller)| session.has_call(key, &caller))).await
+    }
+
+    async fn probe(&self, paths: Vec<PathBuf>, call: Option<(Digest, CallerId)>) -> Result<Probe> {
+        let session = self.session.clone();
+        let states = move || {
+            let open = session
+                .buffers()
+                .paths()
+                .into_iter()
+                .filter(|open| paths.iter().any(|path| open.starts_with(path)));
+            open.filter_map(|path| Some(session.buffers().checked(&path)?.sync_state())).collect::<Vec<_>>()
+        };
+        let states = off_thread(states).await?;
+        Ok(Probe {
+            has_open: !states.is_empty(),
+            has_unsaved_text: states.iter().any(|state| state.has_unsaved_text()),
+            needs_edit: !self.window.reloads_buffers() && states.contains(&SyncState::Clean),
+            has_call: self.has_call(call).await?,
+            is_responsive: !self.window.is_suspended() && !self.window.is_gone().await,
+            last_used: self.window.last_used(),
+        })
+    }
+
+    /// A crashed window's unsaved text is in its editor's backup, and would block its file for hours.
+    async fn unsaved_files(&self) -> Result<Vec<UnsavedFile>> {
+        let (session, editor) = (self.session.clone(), self.registration.lock().unwrap().info.editor.clone());
+        let editor =
+            if self.window.is_suspended() { format!("{editor}, which is suspended") } else { editor };
+        let files = move || {
+            let unsaved = session
+                .buffers()
+                .all_checked()
+                .into_iter()
+                .filter(|buffer| buffer.sync_state().has_unsaved_text());
+            let files = unsaved.map(|buffer| UnsavedFile {
+                path: buffer.path.to_path_buf(),
+                id: buffer.baseline.disk.stamp.and_then(|stamp| stamp.shared_id()),
+                editor: editor.clone(),
+            });
+            files.collect::<Vec<_>>()
+        };
+        let files = off_thread(files).await?;
+        Ok(if !files.is_empty() && self.window.is_gone().await { Vec::new() } else { files })
     }
 }

@@ -1,17 +1,19 @@
 //! Finds the running editor that holds a file, and talks to its server over a local socket.
 
-mod card;
 mod closing;
 mod connection;
 mod dispatcher;
+mod editor_info;
 mod listener;
-mod parting;
+mod other_editors;
+mod registration;
 mod route;
 mod socket;
 pub mod wire;
 
-pub use self::card::Card;
 pub use self::connection::Connection;
 pub use self::dispatcher::{Dispatcher, Reviewer};
-pub use self::listener::Listener;
-pub use self::route::{Route, open_files, route};
+pub use self::editor_info::EditorInfo;
+pub use self::listener::{Listener, Window};
+pub use self::other_editors::RunningEditors;
+pub use self::route::route;

@@ -1,74 +1,49 @@
-//! Picks the editor for a path.
+//! Picks the editor for a call.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use super::wire::{Ask, OpenFile, Probe, Reply};
-use super::{Card, Connection};
-use crate::control::Control;
+use super::connection::Connection;
+use super::editor_info::EditorInfo;
+use super::wire::{Ask, Probe, Reply};
 use crate::failure::Result;
+use crate::session::CallerId;
 use crate::text::Digest;
 
-/// An editor on another project must not hold up this one for long.
-const STRANGER_PATIENCE: Duration = Duration::from_millis(500);
-
-pub struct Route {
-    pub card: Card,
-    pub unsaved_elsewhere: Vec<PathBuf>,
-}
-
-/// Every editor is asked, as one may have a file open from outside its workspace.
-async fn probe_all(cards: Vec<Card>, paths: &[PathBuf], key: Option<Digest>) -> Result<Vec<(Card, Probe)>> {
-    let probe = async |card: Card| {
-        let is_concerned = paths.iter().any(|path| card.overlaps(path));
-        let probed = async {
-            let Some(connection) = Connection::open(&card).await? else { return Ok(None) };
-            let mut connection =
-                if is_concerned { connection } else { connection.with_patience(STRANGER_PATIENCE) };
-            match connection.ask(&Ask::Probe { paths: paths.into(), key }, &Control::default()).await? {
-                Reply::Probed(probe) => Ok(Some(probe)),
-                _ => Err(connection.unexpected()),
-            }
-        };
-        match probed.await {
-            Err(failure) if is_concerned && card.is_running() => Err(failure),
-            probed => Ok(probed.ok().flatten().map(|probe| (card, probe))),
-        }
-    };
-    futures_util::future::join_all(cards.into_iter().map(probe))
-        .await
-        .into_iter()
-        .filter_map(Result::transpose)
-        .collect()
-}
-
-/// The editor that has the call with `key` already, else one of the resolved `paths` open, else the last
-/// used of those whose workspace holds them.
-pub async fn route(paths: &[PathBuf], key: Option<Digest>) -> Result<Option<Route>> {
-    let holds = |card: &Card| paths.iter().any(|path| card.holds(path));
-    let mut cards = Card::all()?;
-    if matches!(&cards[..], [only] if holds(only)) {
-        return Ok(cards.pop().map(|card| Route { card, unsaved_elsewhere: Vec::new() }));
+/// Picks among `editors` for the resolved `paths`. `call` is the call's key, with its caller.
+///
+/// The editor that has the call already comes first, then one with unsaved text there, then the one in use. Only
+/// an editor that has the file open and could not reload it goes before one in use that has not.
+pub async fn route(
+    mut editors: Vec<EditorInfo>,
+    paths: &[PathBuf],
+    call: Option<(Digest, CallerId)>,
+) -> Result<Option<EditorInfo>> {
+    let holds = |editor: &EditorInfo| paths.iter().any(|path| editor.holds(path));
+    if editors.is_empty() || matches!(&editors[..], [only] if holds(only)) {
+        return Ok(editors.pop());
     }
-    let mut probed = probe_all(cards, paths, key).await?;
-    probed.retain(|(card, probe)| probe.knows_call || !probe.open.is_empty() || holds(card));
-    probed.sort_by_key(|(_, probe)| {
+    // Every editor is asked, as one may have a file open from outside its workspace.
+    let is_concerned = |editor: &EditorInfo| paths.iter().any(|path| editor.overlaps(path));
+    let replies =
+        Connection::ask_all(editors, &Ask::Probe { paths: paths.into(), call }, is_concerned).await?;
+    let mut probed: Vec<(EditorInfo, Probe)> = Vec::new();
+    for (editor, reply) in replies {
+        match reply {
+            Reply::Probed(probe) if probe.has_call || probe.has_open || holds(&editor) => {
+                probed.push((editor, probe))
+            }
+            _ => {}
+        }
+    }
+    let must_be_open = probed.iter().any(|(_, probe)| probe.needs_edit && probe.is_responsive);
+    let best = probed.into_iter().max_by_key(|(_, probe)| {
         (
-            probe.knows_call,
-            probe.open.iter().any(|file| file.is_unsaved),
-            !probe.open.is_empty(),
+            probe.has_call,
+            probe.is_responsive,
+            probe.has_unsaved_text,
+            must_be_open && probe.has_open,
             probe.last_used,
         )
     });
-    let Some((card, _)) = probed.pop() else { return Ok(None) };
-    let elsewhere = probed.into_iter().flat_map(|(_, probe)| probe.open);
-    Ok(Some(Route {
-        card,
-        unsaved_elsewhere: elsewhere.filter(|file| file.is_unsaved).map(|file| file.path).collect(),
-    }))
-}
-
-/// Those of the resolved `paths` that some editor has open.
-pub async fn open_files(paths: &[PathBuf]) -> Result<Vec<OpenFile>> {
-    Ok(probe_all(Card::all()?, paths, None).await?.into_iter().flat_map(|(_, probe)| probe.open).collect())
+    Ok(best.map(|(editor, _)| editor))
 }

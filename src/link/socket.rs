@@ -63,7 +63,7 @@ mod platform {
 
     impl Socket {
         pub fn listen(_: &Path, token: &str) -> io::Result<(Self, PathBuf)> {
-            let address = PathBuf::from(format!(r"\\.\pipe\redline-{token}"));
+            let address = PathBuf::from(format!(r"\\.\pipe\redline-{token}-{}", fastrand::u32(..)));
             let next = ServerOptions::new().first_pipe_instance(true).create(&address)?;
             Ok((Self { address: address.clone(), next }, address))
         }

@@ -11,11 +11,11 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 use crate::failure::{Failure, Result};
 use crate::limits;
 use crate::review::offer::{Answer, Offer};
-use crate::session::{Outcome, Reading, Request};
+use crate::session::{CallerId, Reading, Report, Request, UnsavedFile};
 use crate::text::Digest;
 
 /// Rises with any change to these messages.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 /// A server that is at work says so this often.
 pub const HEARTBEAT: Duration = Duration::from_millis(250);
 
@@ -23,16 +23,19 @@ pub const HEARTBEAT: Duration = Duration::from_millis(250);
 pub enum Ask {
     Probe {
         paths: Vec<PathBuf>,
-        key: Option<Digest>,
+        call: Option<(Digest, CallerId)>,
     },
-    /// With `tied`, a proposal that is still pending is withdrawn when the connection closes.
+    UnsavedFiles,
+    /// A process counts as gone once all the connections that it has run or waited on are closed.
     Run {
         request: Box<Request>,
         wait: Duration,
-        tied: bool,
+        /// The person can be asked elsewhere if this editor is suspended.
+        has_other_reviewer: bool,
     },
     Wait {
         id: String,
+        caller: CallerId,
         wait: Duration,
     },
     Read {
@@ -43,6 +46,7 @@ pub enum Ask {
     Show {
         id: String,
     },
+    /// It decides the review that this connection was last shown.
     Decide {
         id: String,
         answer: Answer,
@@ -56,7 +60,10 @@ pub enum Reply {
     Working(Option<String>),
     Failed(Failure),
     Probed(Probe),
-    Outcome(Box<Outcome>),
+    UnsavedFiles(Vec<UnsavedFile>),
+    /// The editor cannot take the call now, and the caller is to go on without it.
+    Unavailable,
+    Report(Box<Report>),
     Reading(Reading),
     Waiting(Vec<Listed>),
     Offer(Offer),
@@ -65,24 +72,24 @@ pub enum Reply {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Probe {
-    /// The open files at or below the paths asked about.
-    pub open: Vec<OpenFile>,
-    /// A call with the key would join one made there.
-    pub knows_call: bool,
-    /// Microseconds since 1970.
-    pub last_used: u64,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct OpenFile {
-    pub path: PathBuf,
-    pub is_unsaved: bool,
+    /// It has a file open at or below the paths asked about.
+    pub has_open: bool,
+    pub has_unsaved_text: bool,
+    /// It has one open that a write to the disk would leave out of date.
+    pub needs_edit: bool,
+    /// The call would join one made there.
+    pub has_call: bool,
+    pub is_responsive: bool,
+    /// The time since 1970 at which the person last worked in it.
+    pub last_used: Duration,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Listed {
     pub id: String,
     pub headline: String,
+    /// The resolved workspace folder of its first file.
+    pub root: PathBuf,
 }
 
 /// Gathers one line, and keeps none of it once it is past the message limit.

@@ -4,41 +4,38 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use tower_lsp_server::gen_lsp_types::{CodeAction, CodeActionTriggerKind, TextDocumentIdentifier};
 use tower_lsp_server::jsonrpc::{self, Error};
 
+use super::command_names::{ACCEPT, MERGE, REJECT, REVIEW, REVIEW_KIND, action, with_command};
 use super::server::Server;
 use super::views::{Form, ProposalFile};
-use super::{commands, workspace_edit};
+use super::{rewrites, workspace_edit};
 use crate::review::{copy, editable_diff};
-use crate::session::{Plan, off_thread_if_large};
+use crate::session::{Approval, Plan};
+use crate::tasks::off_thread_if_large;
 use crate::text::Edits;
 use crate::text::positions::Span;
-use crate::text::words::visible;
-use crate::workspace::buffers::Buffer;
+use crate::workspace::baseline::SyncState;
+use crate::workspace::buffer::Buffer;
 
-/// Helix sorts this kind first, and preselects the first.
-pub const REVIEW_KIND: &str = "quickfix";
-pub const REWRITE_KIND: &str = "refactor.rewrite";
 const MOST_REVIEW_ACTIONS: usize = 5;
 
+/// It leaves out other servers' diagnostics, one of which could otherwise make the whole request unreadable.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Params {
-    text_document: Document,
+    text_document: TextDocumentIdentifier,
     range: Span,
     #[serde(default)]
     context: Context,
 }
 
-#[derive(Deserialize)]
-struct Document {
-    uri: String,
-}
-
 #[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Context {
     only: Option<Vec<String>>,
+    trigger_kind: Option<CodeActionTriggerKind>,
 }
 
 impl Context {
@@ -53,85 +50,95 @@ impl Context {
     }
 }
 
-/// Zed does not run the command of an action that has an edit too, so each has one or the other.
-pub fn with_command(title: &str, kind: &str, command: &str, arguments: Value) -> Value {
-    let title = visible(title);
-    json!({ "title": title, "kind": kind, "command": { "title": title, "command": command, "arguments": arguments } })
+pub async fn code_actions(
+    server: Arc<Server>,
+    Params { text_document, range, context }: Params,
+) -> jsonrpc::Result<Vec<CodeAction>> {
+    match context.trigger_kind {
+        Some(CodeActionTriggerKind::Invoked) => server.window.mark_used(),
+        _ => server.window.mark_used_unless_echo(),
+    }
+    let Some(buffer) = server.session.buffers().by_uri(text_document.uri.as_ref()) else {
+        return Ok(Vec::new());
+    };
+    let bytes = buffer.mirror.rope.len();
+    let actions = move || {
+        let (wants_review, mut actions) = (context.wants("quickfix"), Vec::new());
+        if let Some(file) = server.views.files.at(&buffer.path) {
+            server.views.set_shown(&file.id, true);
+            return if wants_review {
+                verdict_actions(&server, &file, &buffer, range.start.line)
+            } else {
+                actions
+            };
+        }
+        if wants_review {
+            actions = review_actions(&server, &buffer.path);
+            actions.extend(merge_action(&server, &buffer.path));
+        }
+        if context.wants("refactor.rewrite") {
+            actions.extend(rewrites::actions(&server, &buffer, range));
+            actions.extend(server.announcer.last_change.action_at(&buffer, range.start.line));
+        }
+        actions
+    };
+    off_thread_if_large(bytes, actions).await.map_err(|_| Error::internal_error())
 }
 
-impl Server {
-    pub async fn code_actions(self: Arc<Self>, params: Params) -> jsonrpc::Result<Vec<Value>> {
-        let Some((path, buffer)) = self.session.buffers.by_uri(&params.text_document.uri) else {
-            return Ok(Vec::new());
-        };
-        let bytes = buffer.rope.len();
-        let actions = move || {
-            let (wants_review, mut actions) = (params.context.wants(REVIEW_KIND), Vec::new());
-            if let Some(file) = self.views.files.at(&path) {
-                self.views.set_shown(&file.id, true);
-                return if wants_review {
-                    self.verdict_actions(&file, &buffer, params.range.start.line)
-                } else {
-                    actions
-                };
-            }
-            if wants_review {
-                actions = self.review_actions(&path);
-            }
-            if params.context.wants(REWRITE_KIND) {
-                actions.extend(self.rewrite_actions(&path, &buffer, params.range));
-            }
-            actions
-        };
-        off_thread_if_large(bytes, actions).await.map_err(|_| Error::internal_error())
-    }
+fn merge_action(server: &Server, path: &Path) -> Option<CodeAction> {
+    let buffer = server.session.buffers().checked(path)?;
+    let can_merge = buffer.baseline.has_disk_changed()
+        && buffer.baseline.disk.stamp.is_some()
+        && buffer.sync_state() == SyncState::Diverged;
+    can_merge
+        .then(|| with_command("Merge the change on disk", REVIEW_KIND, MERGE, vec![(*buffer.uri).into()]))
+}
 
-    fn review_actions(&self, path: &Path) -> Vec<Value> {
-        let mut plans = self.session.desk.waiting_plans();
-        plans.sort_by_cached_key(|plan| !plan.files.iter().any(|file| file.path() == path));
-        let action = |plan: &Arc<Plan>| {
-            let title = if plan.order.request.is_form {
-                plan.proposal.title.clone()
-            } else {
-                plan.proposal.headline()
-            };
-            with_command(
-                &format!("Review proposal: {title}"),
-                REVIEW_KIND,
-                commands::REVIEW,
-                json!([plan.proposal.id]),
-            )
-        };
-        plans.iter().take(MOST_REVIEW_ACTIONS).map(action).collect()
-    }
-
-    fn verdict_actions(&self, file: &ProposalFile, buffer: &Buffer, line: usize) -> Vec<Value> {
-        let verdict = |title, command| with_command(title, REVIEW_KIND, command, json!([file.id]));
-        let mut actions = vec![verdict("Accept all", commands::ACCEPT)];
-        if let (Ok((_, plan)), Ok(text)) = (self.session.desk.find_waiting(&file.id), buffer.text("")) {
-            let removals = match file.form {
-                Form::Diff => {
-                    let whole_file = editable_diff::file_at(&text, line).filter(|_| plan.files.len() > 1);
-                    [editable_diff::hunk_at(&text, line), whole_file]
-                        .map(|part| part.map(|range| Edits::one(range, "")))
-                }
-                Form::Copy => [copy::rejecting_hunk(&plan.proposal.changes[0], &text, line), None],
-                Form::Replacement => [None, None],
-            };
-            for (title, edits) in ["Reject this hunk", "Reject this file"].into_iter().zip(removals) {
-                actions.extend(edits.map(|edits| json!({ "title": title, "kind": REVIEW_KIND, "edit": self.buffer_edit(buffer, &text, &edits) })));
-            }
-        }
-        actions.push(verdict("Reject all", commands::REJECT));
-        actions
-    }
-
-    /// A `WorkspaceEdit` of one open document, whose text is `text`.
-    pub fn buffer_edit(&self, buffer: &Buffer, text: &str, edits: &Edits) -> Value {
-        let edits = workspace_edit::text_edits(&self.profile, buffer, text, edits);
-        workspace_edit::from_changes(
-            &self.profile,
-            vec![workspace_edit::document_change(&buffer.uri, Some(buffer.version), edits)],
+fn review_actions(server: &Server, path: &Path) -> Vec<CodeAction> {
+    let mut plans = server.session.calls.waiting_plans();
+    plans.sort_by_cached_key(|plan| !plan.files.iter().any(|file| file.path() == path));
+    let action = |plan: &Arc<Plan>| {
+        let is_form = plan.request.policy.approval == Approval::Form;
+        let title = if is_form { plan.proposal.title.clone() } else { plan.proposal.headline() };
+        with_command(
+            &format!("Review proposal: {title}"),
+            REVIEW_KIND,
+            REVIEW,
+            vec![plan.proposal.id.as_str().into()],
         )
-    }
+    };
+    plans.iter().take(MOST_REVIEW_ACTIONS).map(action).collect()
+}
+
+fn verdict_actions(server: &Server, file: &ProposalFile, buffer: &Buffer, line: usize) -> Vec<CodeAction> {
+    let verdict = |title, command| with_command(title, REVIEW_KIND, command, vec![file.id.as_str().into()]);
+    let text = buffer.text("").unwrap_or_default();
+    let changes = &file.review.shown.changes;
+    let removal = |part: Option<_>| part.map(|range| Edits::one(range, ""));
+    let (resolutions, removals) = match file.form {
+        Form::Diff => (
+            [editable_diff::taking_proposed(&text, line), editable_diff::keeping_current(&text, line)],
+            [
+                editable_diff::hunk_at(&text, line),
+                editable_diff::file_at(&text, line).filter(|_| changes.len() > 1),
+            ]
+            .map(removal),
+        ),
+        Form::Copy => (
+            [copy::taking_proposed(&text, line), copy::keeping_current(&text, line)],
+            [copy::rejecting_hunk(&changes[0], &text, line).filter(|_| !text.is_empty()), None],
+        ),
+        Form::Replacement => Default::default(),
+    };
+    let edits = |titles: [&'static str; 2], edits: [Option<Edits>; 2]| {
+        titles.into_iter().zip(edits).filter_map(|(title, edits)| {
+            let edit = Some(workspace_edit::of_buffer(&server.client.profile, buffer, &text, &edits?));
+            Some(CodeAction { edit, ..action(title, REVIEW_KIND) })
+        })
+    };
+    edits(["Take the proposed lines", "Keep the current lines"], resolutions)
+        .chain([verdict("Accept all", ACCEPT)])
+        .chain(edits(["Reject this hunk", "Reject this file"], removals))
+        .chain([verdict("Reject all", REJECT)])
+        .collect()
 }

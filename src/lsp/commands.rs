@@ -1,50 +1,35 @@
 //! `workspace/executeCommand`.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tower_lsp_server::gen_lsp_types::ExecuteCommandParams;
 use tower_lsp_server::jsonrpc::{self, Error, ErrorCode};
 
+use super::command_names::{self, ACCEPT, FromAction, MERGE, PREFIX, REDO, REJECT, REVIEW, UNDO};
 use super::server::Server;
+use super::views::Choice;
 use super::workspace_edit;
 use crate::control::Control;
-use crate::failure::{Code, Result};
-use crate::session::{
-    Approval, Caller, OnDrop, Outcome, Request, Sending, Status, Ticket, off_thread_if_large, text_bytes,
-};
+use crate::failure::{Code, Failure, Result};
+use crate::present::{self, Outcome, Reader, Status, Vocabulary, person};
+use crate::session::report::Ending;
+use crate::session::{Approval, Direction, Policy, Report, Request, Sending, Task, text_bytes};
+use crate::tasks::off_thread_if_large;
 use crate::tools::Call;
-use crate::tools::definition::EDIT_TOOLS;
-use crate::workspace::private;
 
-pub const REVIEW: &str = "redline.review";
-pub const ACCEPT: &str = "redline.accept";
-pub const REJECT: &str = "redline.reject";
-const PREFIX: &str = "redline.";
 /// The protocol's code for a valid request that failed.
 const REQUEST_FAILED: i64 = -32803;
+const READER: Reader = Reader::Person(Vocabulary::Parameters);
 
 const VERDICT_WAIT: Duration = Duration::from_secs(10);
 /// Helix gives up on a request after 20 s, silently.
 const LONGEST_ANSWER: Duration = Duration::from_secs(15);
-const PROGRESS_PERIOD: Duration = Duration::from_millis(300);
 
-pub fn of_tool(tool: &str) -> String {
-    format!("{PREFIX}{tool}")
-}
-
-pub fn names() -> Vec<String> {
-    EDIT_TOOLS
-        .iter()
-        .map(|tool| of_tool(tool.name))
-        .chain([REVIEW, ACCEPT, REJECT].map(String::from))
-        .collect()
-}
-
-pub fn as_error(outcome: &Outcome) -> Error {
-    let message = outcome.error.as_ref().map_or_else(String::new, |failure| failure.message.clone());
+fn as_error(outcome: &Outcome) -> Error {
+    let message = outcome.error.as_ref().map_or_else(String::new, |error| error.message.clone());
     Error {
         code: ErrorCode::ServerError(REQUEST_FAILED),
         message: message.into(),
@@ -52,211 +37,160 @@ pub fn as_error(outcome: &Outcome) -> Error {
     }
 }
 
-#[derive(Deserialize)]
-pub struct Params {
-    command: String,
-    #[serde(default)]
-    arguments: Option<Vec<Value>>,
+pub fn failure_as_error(failure: Failure) -> Error {
+    as_error(&Outcome::new(failure.into(), READER))
 }
 
-/// The second argument that our own code actions give a tool's command.
-#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum FromAction {
-    Review,
-    Form,
+pub async fn execute(
+    server: Arc<Server>,
+    ExecuteCommandParams { command, arguments, .. }: ExecuteCommandParams,
+) -> jsonrpc::Result<Value> {
+    if !command_names::all().contains(&command) {
+        let names = command_names::all().join(", ");
+        return Err(Error::invalid_params(format!("There is no command {command:?}. Use one of: {names}.")));
+    }
+    server.window.mark_used();
+    let mut arguments = arguments.unwrap_or_default().into_iter();
+    let (first, second) = (arguments.next().unwrap_or_default(), arguments.next().unwrap_or_default());
+    let mut is_tool = false;
+    let report = match command.as_str() {
+        command @ (REVIEW | ACCEPT | REJECT) => review(&server, command, &first, &second).await,
+        MERGE => merge(&server, &first).await.map(|()| None),
+        command @ (UNDO | REDO) => {
+            let direction = if command == UNDO { Direction::Undo } else { Direction::Redo };
+            let task = Task::Revert { direction, id: first.as_str().map(String::from) };
+            let policy = Policy { saves_unreviewed: true, ..Policy::editor(Approval::Given) };
+            run(&server, task, policy, VERDICT_WAIT).await.map(Some)
+        }
+        command => {
+            is_tool = true;
+            run_tool(&server, &command[PREFIX.len()..], first, FromAction::deserialize(second).ok())
+                .await
+                .map(Some)
+        }
+    };
+    // No call's end has shown such a failure.
+    let report = report.inspect_err(|failure| {
+        if server.client.profile.hides_errors {
+            server.client.say_failed(failure);
+        }
+    });
+    let Some(mut report) = report.unwrap_or_else(|failure| Some(failure.into())) else {
+        return Ok(Value::Null);
+    };
+    let files = std::mem::take(&mut report.edits);
+    let outcome = Outcome::new(report, READER);
+    let outcome = if is_tool { server.mistakes.count(outcome) } else { outcome };
+    if outcome.status == Status::Failed {
+        return Err(as_error(&outcome));
+    }
+    let bytes = text_bytes(&files);
+    let with_edit = move || {
+        let (mut result, profile) = (json!(outcome), &server.client.profile);
+        let fitted = files.into_iter().map(|file| workspace_edit::fit(profile, file)?.0.for_buffer());
+        if let Some(files) = fitted.collect::<Result<Vec<_>>>().ok().filter(|files| !files.is_empty()) {
+            result["edit"] = json!(workspace_edit::build(profile, &files, Sending::Approved, ""));
+        }
+        result
+    };
+    off_thread_if_large(bytes, with_edit).await.map_err(failure_as_error)
 }
 
-/// The calls whose progress is on show, by token.
-#[derive(Default)]
-pub struct Running(Mutex<HashMap<String, Control>>);
-
-impl Running {
-    pub fn cancel(&self, token: &Value) {
-        if let Some(control) = token.as_str().and_then(|token| self.0.lock().unwrap().get(token).cloned()) {
-            control.cancel();
-        }
-    }
-}
-
-impl Server {
-    pub async fn execute(self: Arc<Self>, params: Params) -> jsonrpc::Result<Value> {
-        if !names().contains(&params.command) {
-            return Err(Error::invalid_params(format!(
-                "There is no command {:?}. Use one of: {}.",
-                params.command,
-                names().join(", ")
-            )));
-        }
-        let mut arguments = params.arguments.unwrap_or_default().into_iter();
-        let (first, second) = (arguments.next().unwrap_or_default(), arguments.next().unwrap_or_default());
-        let outcome = match params.command.as_str() {
-            command @ (REVIEW | ACCEPT | REJECT) => {
-                match self.run_review_command(command, &first, &second).await.transpose() {
-                    None => return Ok(Value::Null),
-                    Some(outcome) => {
-                        outcome.unwrap_or_else(|failure| self.unannounced(Outcome::failed(failure)))
-                    }
-                }
-            }
-            command => self.mistakes.count(
-                self.run_tool(&command[PREFIX.len()..], first, FromAction::deserialize(second).ok()).await,
-            ),
-        };
-        if outcome.status == Status::Failed {
-            return Err(as_error(&outcome));
-        }
-        let bytes = text_bytes(&outcome.files);
-        let with_edit = move || {
-            let mut result = json!(outcome);
-            let fitted = outcome
-                .files
-                .into_iter()
-                .map(|file| Ok(workspace_edit::fit(&self.profile, file)?.0))
-                .collect::<Result<Vec<_>>>();
-            if let Some(files) = fitted.ok().filter(|files| !files.is_empty()) {
-                result["edit"] = workspace_edit::build(&self.profile, &files, Sending::Approved, "");
-            }
-            result
-        };
-        off_thread_if_large(bytes, with_edit).await.map_err(|failure| as_error(&Outcome::failed(failure)))
-    }
-
-    /// Shows an outcome that no proposal's end has shown, where the editor would not.
-    fn unannounced(&self, outcome: Outcome) -> Outcome {
-        match outcome.status {
-            Status::Failed if self.profile.hides_errors_and_files => self.say_failed(&outcome),
-            Status::Proposed if self.profile.hides_errors_and_files => self.say(&outcome.summary),
-            _ => {}
-        }
-        outcome
-    }
-
-    async fn run_tool(
-        self: &Arc<Self>,
-        tool: &str,
-        arguments: Value,
-        from_action: Option<FromAction>,
-    ) -> Outcome {
-        let arguments = match arguments {
-            Value::Object(arguments) => arguments,
-            // Helix's picker sends none, and Lua has only one empty table.
-            none if none.is_null() || none == json!([]) => serde_json::Map::new(),
-            _ => {
-                return self.unannounced(Outcome::failed(Code::InvalidParameter.because(format!(
-                    "{} takes one object of parameters. Wrap them in {{ }}.",
-                    of_tool(tool)
-                ))));
-            }
-        };
-        let is_form = from_action == Some(FromAction::Form);
-        let approval = if self.profile.skips_review && !is_form { Approval::Given } else { Approval::Review };
-        let request =
-            Request::new(Call { tool: tool.into(), arguments }, self.roots(), Caller::Editor, approval);
-        let request = Request { dry_run: !self.profile.applies_edits, is_form, ..request };
-        // Zed misbehaves while a code action's command stays open.
-        let wait = if from_action.is_some() { Duration::ZERO } else { VERDICT_WAIT };
-
-        let server = self.clone();
-        let mut running = Box::pin(async move { server.run_request(request, wait).await });
-        tokio::time::timeout(LONGEST_ANSWER, &mut running).await.unwrap_or_else(|_| {
-            let server = self.clone();
-            tokio::spawn(async move { server.say_failed(&running.await) });
-            let summary = "Still at work; the result will be shown as a message".to_string();
-            Outcome { status: Status::Pending, llm_content: summary.clone(), summary, ..Outcome::default() }
-        })
-    }
-
-    async fn run_request(self: &Arc<Self>, request: Request, wait: Duration) -> Outcome {
-        let control = Control::default();
-        let ticket = match self.submit_showing_progress(request, &control).await {
-            Ok(ticket) => ticket,
-            Err(failure) => return self.unannounced(Outcome::failed(failure)),
-        };
-        if ticket.plan().is_some() {
-            let (server, ticket) = (self.clone(), ticket.clone());
-            tokio::spawn(async move { server.show_or_say(&ticket).await });
-        }
-        match self.session.hear(&ticket, wait, &control).await {
-            outcome if outcome.status == Status::Proposed => self.unannounced(outcome),
-            outcome => outcome,
-        }
-    }
-
-    async fn submit_showing_progress(
-        self: &Arc<Self>,
-        request: Request,
-        control: &Control,
-    ) -> Result<Arc<Ticket>> {
-        let mut reporting = None;
-        let (reports, statuses) = tokio::sync::watch::channel(String::new());
-        let tell = |status| {
-            reports.send_replace(status);
-            if self.profile.shows_progress {
-                reporting.get_or_insert_with(|| {
-                    tokio::spawn(self.clone().report_progress(statuses.clone(), control.clone()))
-                });
-            }
-        };
-        control.watch(PROGRESS_PERIOD, self.session.submit(request, control), tell).await
-    }
-
-    /// Runs until the sender of `statuses` is dropped.
-    async fn report_progress(
-        self: Arc<Self>,
-        mut statuses: tokio::sync::watch::Receiver<String>,
-        control: Control,
-    ) {
-        let token = format!("redline-{}", private::token());
-        if self.peer.request("window/workDoneProgress/create", json!({ "token": token })).await.is_err() {
-            return;
-        }
-        let send = |value: Value| self.peer.notify("$/progress", json!({ "token": token, "value": value }));
-        self.running.0.lock().unwrap().insert(token.clone(), control);
-        let _end = OnDrop(Some(|| {
-            self.running.0.lock().unwrap().remove(&token);
-            send(json!({ "kind": "end" }));
-        }));
-        send(json!({ "kind": "begin", "title": "Search and replace", "cancellable": true }));
-        while statuses.changed().await.is_ok() {
-            send(json!({ "kind": "report", "message": *statuses.borrow() }));
-        }
-    }
-
-    /// `None` where it only opened a review, or found none.
-    async fn run_review_command(
-        self: &Arc<Self>,
-        command: &str,
-        first: &Value,
-        second: &Value,
-    ) -> Result<Option<Outcome>> {
-        let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(String::from);
-        if !(first.is_null() || first.is_string() || first.is_object() || *first == json!([])) {
+async fn run_tool(
+    server: &Arc<Server>,
+    tool: &str,
+    arguments: Value,
+    from_action: Option<FromAction>,
+) -> Result<Report> {
+    let arguments = match arguments {
+        Value::Object(arguments) => arguments,
+        // Helix's picker sends none, and Lua has only one empty table.
+        none if none.is_null() || none == json!([]) => serde_json::Map::new(),
+        _ => {
+            let command = command_names::of_tool(tool);
             return Err(Code::InvalidParameter
-                .because(format!("{command} takes a proposal's id as a string, or nothing.")));
+                .because(format!("{command} takes one object of parameters. Wrap them in {{ }}.")));
         }
-        let is_key = first["close"] == true;
-        let closing = self.listener.as_ref().ok().filter(|_| is_key).map(|listener| listener.closing.begin());
-        let (id, reason) = (text(first).or(text(&first["id"])), text(&first["reason"]).or(text(second)));
-        let named = id
-            .map(|id| {
-                self.session.desk.find_waiting(self.views.files.id_of_name(&id).as_ref().unwrap_or(&id))
-            })
-            .transpose()?;
-        let named = named.map(|(ticket, _)| ticket);
-        let in_view = if is_key && named.is_none() { self.only_open()? } else { self.last_shown() };
-        let Some(ticket) = named.clone().or(in_view).filter(|_| command != REVIEW) else {
-            drop(closing);
-            match named.or_else(|| self.session.desk.waiting().into_iter().next()) {
-                Some(ticket) => self.show(&ticket).await?,
-                None => self.say("No proposal is waiting."),
-            }
-            return Ok(None);
-        };
-        let decided = self.decide_and_close(&ticket, command == ACCEPT, reason, closing);
-        tokio::time::timeout(LONGEST_ANSWER, decided)
-            .await
-            .unwrap_or_else(|_| Ok(Outcome::pending(&ticket)))
-            .map(Some)
+    };
+    let approval = match (&server.client.profile, from_action) {
+        (profile, _) if !profile.applies_edits => Approval::DryRun,
+        (_, Some(FromAction::Form)) => Approval::Form,
+        (profile, _) if profile.skips_review => Approval::Given,
+        _ => Approval::Review,
+    };
+    // Zed misbehaves while a code action's command stays open.
+    let wait = if from_action.is_some() { Duration::ZERO } else { VERDICT_WAIT };
+    run(server, Call { tool: tool.into(), arguments }.into(), Policy::editor(approval), wait).await
+}
+
+async fn run(server: &Arc<Server>, task: Task, policy: Policy, wait: Duration) -> Result<Report> {
+    let (own_server, caller) = (server.clone(), policy.caller.clone());
+    let request = Request { task, roots: server.roots.all(), policy };
+    let mut running = Box::pin(async move {
+        let (server, control) = (own_server, Control::default());
+        let call = server.progress.show(&control, server.session.submit(request, &control)).await?;
+        let report = server.session.wait_for_outcome(&call, &caller, wait, &control).await;
+        if present::status(&report) == Status::Proposed && server.client.profile.hides_errors {
+            server.client.say(&person::summary(&report));
+        }
+        Ok(report)
+    });
+    tokio::time::timeout(LONGEST_ANSWER, &mut running).await.unwrap_or_else(|_| {
+        let client = server.client.clone();
+        tokio::spawn(async move { running.await.inspect_err(|failure| client.say_failed(failure)) });
+        Ok(Report { ending: Ending::StillPlanning, ..Report::default() })
+    })
+}
+
+async fn merge(server: &Server, uri: &Value) -> Result<()> {
+    let path = uri.as_str().and_then(|uri| server.session.buffers().path_of(uri));
+    let path = path
+        .ok_or_else(|| Code::InvalidParameter.because(format!("{MERGE} takes the URI of an open file.")))?;
+    let root = server.roots.holding(&path).or_else(|| Some(path.parent()?.into())).unwrap_or_default();
+    match server.session.merge_disk_change(&root, &path).await? {
+        Some(line) => {
+            server.client.warn(&format!("Merged, with a clash marked at line {line}. Resolve it, then save."))
+        }
+        None => server.client.say("Merged. Overwriting the file is safe now."),
     }
+    Ok(())
+}
+
+/// `None` where it only opened a review, or found none.
+async fn review(
+    server: &Arc<Server>,
+    command: &str,
+    first: &Value,
+    second: &Value,
+) -> Result<Option<Report>> {
+    let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(String::from);
+    if !(first.is_null() || first.is_string() || first.is_object() || *first == json!([])) {
+        return Err(Code::InvalidParameter
+            .because(format!("{command} takes a proposal's id as a string, or nothing.")));
+    }
+    let (views, calls, is_key) = (&server.views, &server.session.calls, first["close"] == true);
+    let closing = server.listener.as_ref().ok().filter(|_| is_key).map(|listener| listener.closing.begin());
+    let (id, reason) = (text(first).or(text(&first["id"])), text(&first["reason"]).or(text(second)));
+    let named =
+        id.map(|id| calls.find_waiting(&views.files.id_of_name(&id)?)).transpose()?.map(|(call, _)| call);
+    let in_view = if is_key && named.is_none() { views.only_open()? } else { views.last_shown() };
+    let Some(call) = named.clone().or(in_view).filter(|_| command != REVIEW) else {
+        drop(closing);
+        match named.or_else(|| calls.waiting().into_iter().next()) {
+            Some(call) => views.show(&call).await?,
+            None => server.client.say("No proposal is waiting."),
+        }
+        return Ok(None);
+    };
+    let choice = if command == ACCEPT { Choice::Accept } else { Choice::Reject };
+    let pending = || Report {
+        id: Some(call.id.clone()),
+        title: call.title.clone(),
+        ending: Ending::AwaitingEditor,
+        ..Report::default()
+    };
+    tokio::time::timeout(LONGEST_ANSWER, views.decide(&call, choice, reason, closing))
+        .await
+        .unwrap_or_else(|_| Ok(pending()))
+        .map(Some)
 }

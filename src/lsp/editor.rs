@@ -1,129 +1,136 @@
 //! The editor, as the session sees it.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::{BoxFuture, join_all};
-use serde_json::{Value, json};
+use futures_util::future::join_all;
+use tower_lsp_server::gen_lsp_types::{
+    ApplyWorkspaceEditParams, ApplyWorkspaceEditRequest, DocumentChange, WorkspaceEdit,
+};
 
-use super::profile::View;
-use super::server::Server;
+use super::client::Client;
+use super::profile::Profile;
+use super::protocol::{DiskStamp, SaveNotification, Uris, WriteParams, WriteRequest};
+use super::window::EditorWindow;
 use super::workspace_edit;
+use crate::change::Operation;
 use crate::failure::Result;
-use crate::session::{Editor, Outcome, Placed, Sending, Ticket, off_thread_if_large, text_bytes};
+use crate::link::Window;
+use crate::present::person;
+use crate::session::{Answer, Editor, FileEdit, Notice, Saving, Sending, text_bytes};
+use crate::tasks::off_thread_if_large;
+use crate::workspace::buffer::Buffer;
 
-/// Zed reopens a document within this of closing it for no reason.
-const REOPENING: Duration = Duration::from_millis(250);
-
-pub struct Client(pub Weak<Server>);
-
-impl Client {
-    fn server(&self) -> Arc<Server> {
-        self.0.upgrade().expect("the server lives as long as the process")
-    }
+pub struct LspEditor {
+    pub client: Client,
+    pub window: Arc<EditorWindow>,
 }
 
-impl Server {
-    /// Whether the editor, given an edit to this closed file, would load and save it as we read it.
-    pub fn can_edit_closed(&self, file: &Placed) -> bool {
-        let format = file.place.format;
-        let can_create = || self.profile.creates_files && !format.has_bom;
-        format.is_self_evident()
-            && (!file.change.is_new() || can_create())
-            && matches!(workspace_edit::fit(&self.profile, file.clone()), Ok((_, None)))
-    }
-
-    pub async fn apply(&self, label: &str, edit: Value) -> Result<(), String> {
-        let mut params = json!({});
-        params["edit"] = edit;
-        if !self.profile.prints_labels {
-            params["label"] = label.into();
+/// Whether the editor, given an edit to this closed file, would load and save it as we read it.
+pub fn can_edit_closed(profile: &Profile, file: &FileEdit) -> bool {
+    let format = file.snapshot.format;
+    let can_make = match file.change.operation {
+        Operation::Edit => true,
+        Operation::Create => {
+            profile.creates_files && !format.has_bom && !file.change.edits.inserted().is_empty()
         }
-        match self.peer.request("workspace/applyEdit", params).await {
-            Ok(answer) if answer["applied"] == true => Ok(()),
-            Ok(answer) => Err(answer["failureReason"].as_str().unwrap_or("it refused").into()),
-            Err(error) => Err(error.message.into()),
-        }
-    }
-
-    async fn send(&self, files: &[Placed], sending: Sending, label: &str) -> Result<(), String> {
-        let (profile, files, description) = (self.profile.clone(), files.to_vec(), label.to_string());
-        let bytes = text_bytes(&files);
-        let build = move || workspace_edit::build(&profile, &files, sending, &description);
-        let mut edit = off_thread_if_large(bytes, build).await.map_err(|failure| failure.message)?;
-        // A buffer's first change takes its version past 1, so 1 stands for 0 and is checked.
-        if let Some(version) = edit
-            .pointer_mut("/documentChanges/0/textDocument/version")
-            .filter(|version| self.profile.checks_versions_loosely && **version == 0)
-        {
-            *version = 1.into();
-        }
-        self.apply(label, edit).await
-    }
+        Operation::Delete | Operation::Move { .. } => false,
+    };
+    format.is_self_evident()
+        && can_make
+        && matches!(workspace_edit::fit(profile, file.clone()), Ok((_, None)))
 }
 
-impl Editor for Client {
-    fn takes_closed(&self, file: &Placed) -> bool {
-        let server = self.server();
-        server.profile.skips_review && server.can_edit_closed(file)
+pub async fn apply(client: &Client, label: &str, edit: WorkspaceEdit) -> Result<(), String> {
+    let label = (!client.profile.prints_labels).then(|| label.into());
+    let answer = client
+        .request::<ApplyWorkspaceEditRequest>(ApplyWorkspaceEditParams { label, edit, metadata: None })
+        .await?;
+    if answer.applied { Ok(()) } else { Err(answer.failure_reason.unwrap_or("it refused".into())) }
+}
+
+async fn send(client: &Client, files: Vec<FileEdit>, sending: Sending, label: &str) -> Result<(), String> {
+    let (profile, description, bytes) = (client.profile.clone(), label.to_string(), text_bytes(&files));
+    let build = move || workspace_edit::build(&profile, &files, sending, &description);
+    let mut edit = off_thread_if_large(bytes, build).await.map_err(|failure| failure.message)?;
+    // A buffer's first change takes its version past 1, so 1 stands for 0 and is checked.
+    if let Some([DocumentChange::TextDocumentEdit(first), ..]) = edit.document_changes.as_deref_mut()
+        && client.profile.checks_versions_loosely
+        && first.text_document.version == Some(0)
+    {
+        first.text_document.version = Some(1);
+    }
+    apply(client, label, edit).await
+}
+
+impl Editor for LspEditor {
+    fn name(&self) -> &str {
+        &self.client.profile.name
     }
 
-    fn fit(&self, file: Placed) -> Result<(Placed, Option<String>)> {
-        workspace_edit::fit(&self.server().profile, file)
+    fn takes_closed(&self, file: &FileEdit) -> bool {
+        self.client.profile.skips_review && can_edit_closed(&self.client.profile, file)
     }
 
-    fn send<'a>(
-        &'a self,
-        files: &'a [Placed],
-        sending: Sending,
-        label: &'a str,
-    ) -> BoxFuture<'a, Result<(), String>> {
+    fn fit(&self, file: FileEdit) -> Result<(FileEdit, Option<String>)> {
+        workspace_edit::fit(&self.client.profile, file)
+    }
+
+    fn send(&self, files: Vec<FileEdit>, sending: Sending, label: String) -> Answer {
+        let client = self.client.clone();
         Box::pin(async move {
-            let server = self.server();
-            if !server.profile.applies_edits {
+            if !client.profile.applies_edits {
                 return Err("it takes no edits from a server".into());
             }
-            let files_a_request = if server.profile.checks_versions_loosely { 1 } else { files.len() };
-            join_all(files.chunks(files_a_request).map(|files| server.send(files, sending, label)))
-                .await
-                .into_iter()
-                .collect()
+            let files_a_request = if client.profile.checks_versions_loosely { 1 } else { files.len() };
+            let requests =
+                files.chunks(files_a_request).map(|files| send(&client, files.to_vec(), sending, &label));
+            join_all(requests).await.into_iter().collect()
         })
     }
 
     fn typing_lag(&self) -> Duration {
-        self.server().profile.typing_lag
+        self.client.profile.typing_lag
     }
 
     fn reopening_lag(&self) -> Duration {
-        let server = self.server();
-        let last_close = server.last_close.lock().unwrap().filter(|_| server.profile.is_zed);
-        last_close.map_or(Duration::ZERO, |at| REOPENING.saturating_sub(at.elapsed()))
+        self.window.reopening_lag()
     }
 
     fn hides_files(&self) -> bool {
-        self.server().profile.hides_errors_and_files
+        self.client.profile.hides_stale_files
     }
 
-    fn save(&self, files: &[Placed]) {
-        let server = self.server();
-        if server.profile.view == View::Diff && !files.is_empty() {
-            server.peer.notify(
-                "redline/save",
-                json!({ "uris": files.iter().map(workspace_edit::uri_of).collect::<Vec<_>>() }),
-            );
-        }
+    fn is_suspended(&self) -> bool {
+        self.window.is_suspended()
     }
 
-    fn waiting(&self, ticket: &Arc<Ticket>) {
-        self.server().announce_waiting(ticket);
+    fn saving(&self) -> Saving {
+        self.client.profile.saving
     }
 
-    fn ended(&self, ticket: &Arc<Ticket>, outcome: &Arc<Outcome>) {
-        self.server().announce_end(ticket, outcome);
+    fn save(&self, buffers: &[Buffer]) {
+        self.client.notify::<SaveNotification>(Uris {
+            uris: buffers.iter().map(|buffer| (*buffer.uri).into()).collect(),
+        });
     }
 
-    fn tell(&self, line: &str) {
-        self.server().warn(line);
+    fn write(&self, buffer: &Buffer, text: String) -> Answer {
+        let disk = buffer.baseline.disk.stamp.map(|stamp| DiskStamp {
+            size: stamp.size,
+            seconds: stamp.modified.as_secs(),
+            nanoseconds: stamp.modified.subsec_nanos(),
+        });
+        let (client, params) = (self.client.clone(), WriteParams { uri: (*buffer.uri).into(), text, disk });
+        // Lua sends an empty table as a list, so the answer has no fixed shape.
+        Box::pin(async move {
+            client.request::<WriteRequest>(params).await?["error"]
+                .as_str()
+                .map_or(Ok(()), |why| Err(why.into()))
+        })
+    }
+
+    fn tell(&self, notice: Notice) {
+        self.client.warn(&person::notice(&notice));
     }
 }

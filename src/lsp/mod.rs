@@ -1,18 +1,28 @@
 //! `redline lsp`: the editor's frontend. Only this folder knows the protocol and the editors' ways.
 
 mod actions;
-mod announce;
+mod announcer;
+mod client;
+mod command_names;
 mod commands;
+mod disk_watch;
 mod editor;
 pub mod framing;
-mod peer;
+mod marks;
+mod process;
 mod profile;
+mod progress;
+mod protocol;
 mod rewrites;
+mod roots;
 mod server;
+mod service;
 mod sync;
 mod transport;
+mod undo_action;
 mod uri;
 mod views;
+mod window;
 mod workspace_edit;
 
 pub use transport::serve;

@@ -3,9 +3,13 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use tower_lsp_server::gen_lsp_types::{
+    FailureHandlingKind, InitializeParams, PositionEncodingKind, ResourceOperationKind,
+};
 
+use crate::session::Saving;
 use crate::text::positions::{Counting, Units};
-use crate::workspace::buffers::Dialect;
+use crate::workspace::buffer::Dialect;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum View {
@@ -37,10 +41,20 @@ pub struct Profile {
     pub message_columns: usize,
     /// Helix 25.07 takes version 0 for "untouched since loading", also where it has not announced the file.
     pub version_of_closed: Option<i32>,
-    /// Helix 25.07 and Zed 0.226 show no error of a command, and announce only files of listed languages.
-    pub hides_errors_and_files: bool,
-    /// Zed 0.226 has no `showDocument`, closes and reopens documents at will, and renders messages as Markdown.
-    pub is_zed: bool,
+    /// Helix 25.07 and Zed 0.226 show no error of a command.
+    pub hides_errors: bool,
+    /// Helix 25.07 announces only files of listed languages, and reloads none.
+    pub hides_stale_files: bool,
+    /// Zed 0.226 has no `showDocument`, so its command line opens files.
+    pub opens_by_zed: bool,
+    /// Zed 0.226 closes and reopens documents at will.
+    pub reopens_documents: bool,
+    /// Zed 0.226 renders messages as Markdown.
+    pub renders_markdown: bool,
+    /// A buffer with no unsaved text follows its file, by itself or through our plugin.
+    pub reloads_buffers: bool,
+    pub saving: Saving,
+    pub answers_ping: bool,
     /// Its prompts block nothing, and are the handiest way to a review.
     pub announces_by_prompt: bool,
     /// VS Code 1.114 turns `[text](command:...)` in a message into a live link.
@@ -49,35 +63,40 @@ pub struct Profile {
     pub prints_labels: bool,
     /// Helix 25.07 names the folder of a language's project, such as the one with `go.mod`, and not its own.
     pub names_inner_folders: bool,
-    pub saves_by_colon_w: bool,
+    /// The commands that save and reload, for messages.
+    pub save_key: Option<&'static str>,
+    pub reload_key: Option<&'static str>,
     /// What is wrong with the options, for the person.
     pub complaint: Option<String>,
 }
 
 impl Profile {
-    pub fn new(params: &Value) -> Self {
-        let name = params["clientInfo"]["name"].as_str().unwrap_or("an editor");
+    pub fn new(params: &InitializeParams) -> Self {
+        let name = params.client_info.as_ref().map_or("an editor", |client| &client.name);
         let is_named = |editor: &str| name.to_lowercase().split(' ').next() == Some(editor);
         let (is_neovim, is_helix, is_zed) = (is_named("neovim"), is_named("helix"), is_named("zed"));
-        let capabilities = &params["capabilities"];
-        let (workspace_edit, code_action) =
-            (&capabilities["workspace"]["workspaceEdit"], &capabilities["textDocument"]["codeAction"]);
-        let lists = |list: &Value, item: &str| {
-            list.as_array().is_some_and(|list| list.iter().any(|listed| listed == item))
-        };
+        let capabilities = &params.capabilities;
+        let workspace = capabilities.workspace.clone().unwrap_or_default();
+        let workspace_edit = workspace.workspace_edit.unwrap_or_default();
+        let code_action =
+            capabilities.text_document.as_ref().and_then(|document| document.code_action.as_ref());
+        let declares = |name: &str| capabilities.experimental.as_ref().is_some_and(|all| all[name] == true);
 
-        let has_plugin = capabilities["experimental"]["redlineReview"] == true;
+        let has_plugin = declares("redlineReview");
+        // Neovim takes them without saying so, and an edit with no version is not safe.
+        let takes_versions = workspace_edit.document_changes != Some(false);
         // Without this, an edit that needs confirmation would simply be applied.
-        let confirms_edits = workspace_edit["changeAnnotationSupport"].is_object()
-            && workspace_edit["documentChanges"] != false;
+        let confirms_edits = workspace_edit.change_annotation_support.is_some() && takes_versions;
         // VS Code and its forks go by many names.
-        let is_vs_code = confirms_edits && workspace_edit["failureHandling"] == "textOnlyTransactional";
+        let is_vs_code = confirms_edits
+            && workspace_edit.failure_handling == Some(FailureHandlingKind::TextOnlyTransactional);
         let automatic = match () {
             () if has_plugin => View::Diff,
             () if is_vs_code => View::Preview,
             () => View::File,
         };
-        let review = &params["initializationOptions"]["review"];
+        let review =
+            params.initialization_options.as_ref().map_or(&Value::Null, |options| &options["review"]);
         let (view, complaint) = match review.as_str() {
             Some("diff") => (View::Diff, None),
             Some("file") => (View::File, None),
@@ -91,15 +110,19 @@ impl Profile {
             }
         };
 
-        let units =
-            capabilities["general"]["positionEncodings"].as_array().into_iter().flatten().find_map(|name| {
-                match name.as_str()? {
-                    "utf-8" => Some(Units::Utf8),
-                    "utf-16" => Some(Units::Utf16),
-                    "utf-32" => Some(Units::Utf32),
-                    _ => None,
-                }
-            });
+        let encodings =
+            capabilities.general.iter().flat_map(|general| general.position_encodings.iter().flatten());
+        let units = encodings.into_iter().find_map(|encoding| match encoding {
+            PositionEncodingKind::UTF8 => Some(Units::Utf8),
+            PositionEncodingKind::UTF16 => Some(Units::Utf16),
+            PositionEncodingKind::UTF32 => Some(Units::Utf32),
+            PositionEncodingKind::Custom(_) => None,
+        });
+        let saving = match () {
+            () if declares("redlineWrite") => Saving::GivenText,
+            () if view == View::Diff => Saving::WholeBuffer,
+            () => Saving::ByPerson,
+        };
         let counting = Counting {
             units: units.unwrap_or_default(),
             lone_cr_is_text: is_neovim || is_helix,
@@ -111,36 +134,52 @@ impl Profile {
             view,
             skips_review: review == "none",
             dialect: Dialect { counting, holds_lines: is_neovim },
-            applies_edits: capabilities["workspace"]["applyEdit"] == true,
-            // Neovim takes them without saying so, and an edit with no version is not safe.
-            takes_versions: workspace_edit["documentChanges"] != false,
-            creates_files: lists(&workspace_edit["resourceOperations"], "create")
-                && workspace_edit["documentChanges"] != false,
-            resolves_edits: code_action["dataSupport"] == true
-                && lists(&code_action["resolveSupport"]["properties"], "edit"),
-            shows_progress: capabilities["window"]["workDoneProgress"] == true,
+            applies_edits: workspace.apply_edit == Some(true),
+            takes_versions,
+            creates_files: takes_versions
+                && workspace_edit
+                    .resource_operations
+                    .is_some_and(|operations| operations.contains(&ResourceOperationKind::Create)),
+            resolves_edits: code_action.is_some_and(|action| {
+                action.data_support == Some(true)
+                    && action
+                        .resolve_support
+                        .as_ref()
+                        .is_some_and(|support| support.properties.iter().any(|name| name == "edit"))
+            }),
+            shows_progress: capabilities
+                .window
+                .as_ref()
+                .is_some_and(|window| window.work_done_progress == Some(true)),
             checks_versions_loosely: is_neovim,
             creates_unasked: is_neovim,
             closes_deleted: is_neovim,
             typing_lag: Duration::from_millis(if is_plain_neovim { 200 } else { 0 }),
             message_columns: if is_plain_neovim { 54 } else { 300 },
             version_of_closed: is_helix.then_some(0),
-            hides_errors_and_files: is_helix || is_zed,
-            is_zed,
+            hides_errors: is_helix || is_zed,
+            hides_stale_files: is_helix,
+            opens_by_zed: is_zed,
+            reopens_documents: is_zed,
+            renders_markdown: is_zed,
+            reloads_buffers: is_zed || is_vs_code || saving == Saving::GivenText,
+            saving,
+            answers_ping: declares("redlinePing"),
             announces_by_prompt: is_zed || (is_vs_code && has_plugin),
             links_in_messages: is_vs_code,
             prints_labels: is_neovim,
             names_inner_folders: is_helix,
-            saves_by_colon_w: is_neovim || is_helix,
+            save_key: (is_neovim || is_helix).then_some(":w"),
+            reload_key: is_helix.then_some(":reload").or(is_neovim.then_some(":edit")),
             complaint,
         }
     }
 
-    pub fn position_encoding(&self) -> &'static str {
+    pub fn position_encoding(&self) -> PositionEncodingKind {
         match self.dialect.counting.units {
-            Units::Utf8 => "utf-8",
-            Units::Utf16 => "utf-16",
-            Units::Utf32 => "utf-32",
+            Units::Utf8 => PositionEncodingKind::UTF8,
+            Units::Utf16 => PositionEncodingKind::UTF16,
+            Units::Utf32 => PositionEncodingKind::UTF32,
         }
     }
 }

@@ -1,7 +1,6 @@
 //! Keeps the mirror of the editor's documents.
-
-use std::sync::Arc;
-use std::time::Instant;
+//!
+//! Each handler takes raw JSON, because a change that does not parse must put its document in doubt, not vanish.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -9,82 +8,94 @@ use serde_json::Value;
 use super::server::Server;
 use super::uri;
 use crate::text::positions::Span;
-use crate::workspace::buffers::ContentChange;
+use crate::workspace::buffer::ContentChange;
 use crate::workspace::guard;
 
 pub const DID_OPEN: &str = "textDocument/didOpen";
 pub const DID_CHANGE: &str = "textDocument/didChange";
 
+/// The protocol's own types would copy each text, and try each shape of a change in turn.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Params<'a> {
+    #[serde(borrow)]
+    text_document: Document<'a>,
+    content_changes: Option<Vec<Change<'a>>>,
+}
+
+#[derive(Deserialize)]
+struct Document<'a> {
+    uri: &'a str,
+    version: i32,
+    text: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+struct Change<'a> {
+    range: Option<Span>,
+    text: &'a str,
+}
+
 fn document_uri(params: &Value) -> Option<&str> {
     params["textDocument"]["uri"].as_str()
 }
 
-fn document_version(params: &Value) -> Option<i32> {
-    params["textDocument"]["version"].as_i64()?.try_into().ok()
+fn open(server: &Server, uri: &str, version: i32, text: &str) {
+    if let Some(path) = uri::to_path(uri).and_then(|path| guard::resolve(&path).ok()) {
+        server.window.mark_changed(server.session.buffers().open(uri, &path, version, text));
+    }
 }
 
-fn content_change(change: &Value) -> Option<ContentChange<'_>> {
-    Some(ContentChange {
-        span: Option::<Span>::deserialize(&change["range"]).ok()?,
-        text: change["text"].as_str()?,
-    })
+/// A message about `uri`, or about an unknown document, could not be read.
+pub fn lose_track(server: &Server, uri: Option<&str>) {
+    tracing::warn!(uri, "lost track of a document");
+    if let Some(unknown) = uri.filter(|uri| server.session.buffers().path_of(uri).is_none()) {
+        open(server, unknown, 0, "");
+    }
+    server.session.buffers().doubt(uri);
 }
 
-impl Server {
-    fn open(&self, uri: &str, version: i32, text: &str) {
-        if let Some(path) = uri::to_path(uri).and_then(|path| guard::resolve(&path).ok()) {
-            self.session.buffers.open(uri, path, version, text);
-        }
-    }
+pub fn did_open(server: &Server, params: Value) {
+    let Ok(Params { text_document: Document { uri, version, text: Some(text) }, .. }) =
+        Params::deserialize(&params)
+    else {
+        return lose_track(server, document_uri(&params));
+    };
+    open(server, uri, version, text);
+    server.views.document_opened(uri);
+}
 
-    /// A message about `uri`, or about an unknown document, could not be read.
-    pub fn lose_track(&self, uri: Option<&str>) {
-        if let Some(unknown) = uri.filter(|uri| self.session.buffers.path_of(uri).is_none()) {
-            self.open(unknown, 0, "");
-        }
-        self.session.buffers.doubt(uri);
-    }
-
-    pub fn did_open(self: &Arc<Self>, params: Value) {
-        let (Some(uri), Some(version), Some(text)) =
-            (document_uri(&params), document_version(&params), params["textDocument"]["text"].as_str())
-        else {
-            return self.lose_track(document_uri(&params));
-        };
-        self.open(uri, version, text);
-        self.proposal_file_changed(uri);
-    }
-
-    pub fn did_change(self: &Arc<Self>, params: Value) {
-        let changes = params["contentChanges"]
-            .as_array()
-            .and_then(|changes| changes.iter().map(content_change).collect::<Option<Vec<_>>>());
-        let (Some(uri), Some(version), Some(changes)) =
-            (document_uri(&params), document_version(&params), changes)
-        else {
-            return self.lose_track(document_uri(&params));
-        };
-        if !self.session.buffers.change(uri, version, &changes) && uri.starts_with("file:") {
+pub fn did_change(server: &Server, params: Value) {
+    let Ok(Params { text_document: Document { uri, version, .. }, content_changes: Some(changes) }) =
+        Params::deserialize(&params)
+    else {
+        return lose_track(server, document_uri(&params));
+    };
+    let changes: Vec<_> =
+        changes.into_iter().map(|Change { range, text }| ContentChange { span: range, text }).collect();
+    match server.session.buffers().change(uri, version, &changes) {
+        Some(author) => server.window.mark_changed(author),
+        None if uri.starts_with("file:") => {
             // Its `didOpen` was lost. A change with the whole text mends that.
-            self.lose_track(Some(uri));
-            self.session.buffers.change(uri, version, &changes);
+            lose_track(server, Some(uri));
+            server.session.buffers().change(uri, version, &changes);
         }
-        self.proposal_file_changed(uri);
+        None => {}
     }
+    server.views.document_changed(uri);
+}
 
-    pub fn did_save(self: &Arc<Self>, params: Value) {
-        let Some(uri) = document_uri(&params) else { return };
-        self.session.buffers.save(uri, params["text"].as_str());
-        self.sweep_after(uri);
-    }
+pub fn did_save(server: &Server, params: Value) {
+    let Some(uri) = document_uri(&params) else { return };
+    server.window.mark_used_unless_echo();
+    server.session.buffers().save(uri, params["text"].as_str());
+    server.views.files.sweep_after(uri);
+}
 
-    pub fn did_close(self: &Arc<Self>, params: Value) {
-        let Some(uri) = document_uri(&params) else { return };
-        if let Some((path, buffer)) = self.session.buffers.by_uri(uri) {
-            self.views.files.closed(&path, buffer);
-        }
-        *self.last_close.lock().unwrap() = Some(Instant::now());
-        self.session.buffers.close(uri);
-        self.sweep_after(uri);
-    }
+pub fn did_close(server: &Server, params: Value) {
+    let Some(uri) = document_uri(&params) else { return };
+    server.views.files.closing(uri);
+    server.window.mark_closed_a_document();
+    server.session.buffers().close(uri);
+    server.views.files.sweep_after(uri);
 }

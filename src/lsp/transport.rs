@@ -7,54 +7,62 @@
 use std::io::{self, BufReader};
 use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use serde_json::Value;
 use tokio::runtime::Handle;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::oneshot;
 use tower_lsp_server::LspService;
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Id, Request, Response};
 use tower_service::Service;
 
+use super::client::{Outbox, Outgoing};
 use super::framing::{self, Frame};
-use super::peer::{Outbox, Outgoing};
-use super::server::Backend;
-use super::{commands, sync};
+use super::service::Backend;
+use super::{commands, process, sync};
 use crate::limits;
-use crate::session::Outcome;
 
 pub async fn serve() -> ExitCode {
-    let (outbox, mut outgoing) = mpsc::unbounded_channel();
+    process::leave_editors_group();
+    let (outbox, outgoing) = mpsc::channel();
     let (service, socket) = Backend::service(outbox.clone());
     let server = service.inner().server.clone();
     let (mut requests, responses) = socket.split();
     let (ended, mut input_end) = oneshot::channel();
-    let runtime = Handle::current();
+    let (runtime, own_outbox) = (Handle::current(), outbox.clone());
     std::thread::spawn(move || {
         let _in_runtime = runtime.enter();
-        ended.send(Reader { service, responses, outbox, is_shut_down: false }.run())
+        ended.send(Reader { service, responses, outbox: own_outbox, is_shut_down: false }.run())
+    });
+    // Only this thread writes, so an editor that has stopped reading holds up neither its own messages nor callers.
+    let (written, mut output_end) = oneshot::channel();
+    std::thread::spawn(move || {
+        let mut stdout = io::stdout().lock();
+        written.send(
+            outgoing
+                .iter()
+                .map_while(|message| message)
+                .try_for_each(|message| framing::write(&mut stdout, &message)),
+        )
     });
 
-    // Only this thread writes, so a full pipe never keeps the other from reading.
-    let mut stdout = io::stdout();
     let mut stop = std::pin::pin!(asked_to_stop());
     let is_clean = loop {
-        let message = tokio::select! {
+        tokio::select! {
             biased;
-            Some(message) = outgoing.recv() => message,
-            Some(request) = requests.next() => Outgoing::Request(request),
+            Some(request) = requests.next() => drop(outbox.send(Some(Outgoing::Request(request)))),
             is_clean = &mut input_end => break is_clean.unwrap_or(false),
+            _ = &mut output_end => break false,
             () = &mut stop => break false,
-        };
-        if framing::write(&mut stdout, &message).is_err() {
-            break false;
         }
     };
     if let Some(server) = server.get() {
         server.close().await;
     }
-    while let Ok(message) = outgoing.try_recv() {
-        let _ = framing::write(&mut stdout, &message);
+    if outbox.send(None).is_ok() && !output_end.is_terminated() {
+        let _ = tokio::time::timeout(Duration::from_secs(2), output_end).await;
     }
     if is_clean { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
@@ -105,7 +113,7 @@ impl<Responses: futures_util::Sink<Response> + Unpin> Reader<Responses> {
                     }
                 },
                 Frame::TooLarge(length) => {
-                    let error = commands::as_error(&Outcome::failed(limits::message_too_large()));
+                    let error = commands::failure_as_error(limits::message_too_large());
                     self.answer(Response::from_error(Id::Null, error.clone()));
                     let ends = framing::skip(&mut input, length);
                     if let Some(id) = self.salvage(&ends) {
@@ -122,7 +130,7 @@ impl<Responses: futures_util::Sink<Response> + Unpin> Reader<Responses> {
     }
 
     fn answer(&self, response: Response) {
-        let _ = self.outbox.send(Outgoing::Response(response));
+        let _ = self.outbox.send(Some(Outgoing::Response(response)));
     }
 
     fn refuse(&self, body: &[u8], error: Error) {
@@ -144,7 +152,7 @@ impl<Responses: futures_util::Sink<Response> + Unpin> Reader<Responses> {
             .get()
             .filter(|_| method == sync::DID_OPEN || method == sync::DID_CHANGE)
         {
-            server.lose_track(field("uri").as_ref().and_then(Value::as_str));
+            sync::lose_track(server, field("uri").as_ref().and_then(Value::as_str));
         }
         serde_json::from_value(field("id")?).ok()
     }
@@ -188,7 +196,7 @@ impl<Responses: futures_util::Sink<Response> + Unpin> Reader<Responses> {
                     |_| id.map(|id| Response::from_error(id, panicked())),
                     |handled| handled.ok().flatten(),
                 ) {
-                    let _ = outbox.send(Outgoing::Response(response));
+                    let _ = outbox.send(Some(Outgoing::Response(response)));
                 }
             }));
         if handling.as_mut().now_or_never().is_none() {

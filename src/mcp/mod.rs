@@ -1,12 +1,12 @@
 //! `redline mcp`: the tools for any agent, over stdio.
 
 mod elicitation;
+mod seen;
 mod transport;
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{
@@ -19,11 +19,13 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
+use self::seen::SeenFiles;
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::link::Dispatcher;
-use crate::session::{Approval, Caller, Mistakes, Outcome, Request, Status, contained};
-use crate::text::Digest;
+use crate::present::{self, Mistakes, Outcome, Reader, Status};
+use crate::session::{Approval, Knowledge, Policy, Report, Request};
+use crate::tasks::contained;
 use crate::tools::Call;
 use crate::tools::definition::{Definition, EDIT_TOOLS, READ_FILE, WAIT_FOR_REVIEW};
 
@@ -37,20 +39,19 @@ struct Server {
     approval: Approval,
     wait: Duration,
     mistakes: Mistakes,
-    /// The text of each file as this caller last read or wrote it.
-    seen: Mutex<HashMap<PathBuf, Digest>>,
+    seen: SeenFiles,
     client_gone: CancellationToken,
 }
 
 pub async fn serve(root: PathBuf, approval: Approval, wait: Duration) {
-    let (dispatcher, client_gone) = (Arc::new(Dispatcher::new(root, true)), CancellationToken::new());
+    let (dispatcher, client_gone) = (Arc::new(Dispatcher::new(root)), CancellationToken::new());
     let transport = transport::Stdio::start(client_gone.clone());
     let server = Server {
         dispatcher: dispatcher.clone(),
         approval,
         wait,
         mistakes: Mistakes::default(),
-        seen: Mutex::default(),
+        seen: SeenFiles::default(),
         client_gone,
     };
     if let Ok(running) = server.serve(transport).await {
@@ -99,7 +100,7 @@ impl ServerHandler for Server {
             return Ok(self
                 .read(arguments)
                 .await
-                .unwrap_or_else(|failure| self.result(Outcome::failed(failure)))
+                .unwrap_or_else(|failure| self.result(failure.into()))
                 .into());
         }
         let control = Control::default();
@@ -131,7 +132,7 @@ impl ServerHandler for Server {
             outcome = contained(outcome) => outcome.flatten(),
             () = self.abandoned(&control) => Err(Code::NotApplied.because("The client went away before a verdict, and nothing changed.")),
         };
-        Ok(self.result(outcome.unwrap_or_else(Outcome::failed)).into())
+        Ok(self.result(outcome.unwrap_or_else(Report::from)).into())
     }
 }
 
@@ -148,41 +149,27 @@ impl Server {
         call: Call,
         context: &RequestContext<RoleServer>,
         control: &Control,
-    ) -> Result<Outcome> {
-        let seen = call
-            .path()
-            .and_then(|path| self.dispatcher.resolve(path))
-            .and_then(|path| self.seen.lock().unwrap().get(&path).copied());
-        let request = Request::new(call, vec![self.dispatcher.root().clone()], Caller::Agent, self.approval);
-        let reviewer = elicitation::reviewer(context).map(|reviewer| (reviewer, self.wait));
-        self.dispatcher
-            .run(
-                Request { diff_bytes: DIFF_BYTES, tracks: true, seen, ..request },
-                self.wait,
-                reviewer,
-                control,
-            )
-            .await
+    ) -> Result<Report> {
+        let seen = call.path().and_then(|path| self.seen.get(&self.dispatcher.resolve(path)?));
+        let policy = Policy::agent(self.approval, self.dispatcher.process_id());
+        let policy = Policy { diff_bytes: DIFF_BYTES, knowledge: Knowledge::Tracked(seen), ..policy };
+        let request = Request { task: call.into(), roots: vec![self.dispatcher.root().clone()], policy };
+        self.dispatcher.run(request, self.wait, elicitation::reviewer(context, self.wait), control).await
     }
 
     async fn read(&self, arguments: Map<String, Value>) -> Result<CallToolResult> {
         let reading = self.dispatcher.read(arguments).await?;
-        self.seen.lock().unwrap().insert(reading.path, reading.digest);
+        self.seen.read(&reading);
         Ok(CallToolResult::success(
             [reading.text].into_iter().chain(reading.note).map(ContentBlock::text).collect(),
         ))
     }
 
-    fn result(&self, outcome: Outcome) -> CallToolResult {
-        let mut outcome = self.mistakes.count(outcome);
-        let mut seen = self.seen.lock().unwrap();
-        for known in std::mem::take(&mut outcome.known) {
-            // An edit beside changes that the caller never read does not make it know them.
-            let text = seen.entry(known.path).or_insert(known.before);
-            if *text == known.before {
-                *text = known.after;
-            }
+    fn result(&self, mut report: Report) -> CallToolResult {
+        if present::status(&report) == Status::Applied && present::quotes_adjustments_whole(&report) {
+            std::mem::take(&mut report.known).into_iter().for_each(|known| self.seen.edited(known));
         }
+        let mut outcome = self.mistakes.count(Outcome::new(report, Reader::Model));
         if outcome.status == Status::Pending {
             outcome.llm_content += " Call wait_for_review with that id.";
         }

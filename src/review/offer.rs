@@ -29,6 +29,9 @@ pub struct OfferedFile {
     pub is_new: bool,
     /// The reviewer dropped it before leaving the review for later.
     pub is_dropped: bool,
+    /// The line of `new_text`, from 1, where its first clash is marked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clash_line: Option<usize>,
     pub old_text: String,
     pub new_text: String,
 }
@@ -56,6 +59,7 @@ impl Offer {
             path: change.name.clone(),
             is_new: change.is_new(),
             is_dropped: false,
+            clash_line: None,
             old_text: to_lf(&change.old).into(),
             new_text: to_lf(&change.new_text()).into(),
         };
@@ -86,6 +90,18 @@ impl Offer {
     }
 }
 
+/// What a reviewer took who ended with `texts`. `None` stands for a dropped file.
+pub fn taken_as(proposal: &Proposal, texts: Vec<Option<String>>) -> Result<Vec<Taken>> {
+    if texts.len() != proposal.changes.len() {
+        return Err(Code::InvalidParameter
+            .because("`texts` must have one entry for each file. Review the proposal again."));
+    }
+    let taken = |(change, text): (&Arc<FileChange>, Option<String>)| {
+        text.map_or(Taken::Nothing, |text| change.taken_as(&text))
+    };
+    Ok(proposal.changes.iter().zip(texts).map(taken).collect())
+}
+
 impl Answer {
     pub fn new(proposal: &Proposal, verdict: Verdict) -> Self {
         match verdict {
@@ -108,16 +124,7 @@ impl Answer {
             (Choice::Later, _) => return Ok(None),
             (Choice::Reject, _) => return Ok(Some(Verdict::Reject { reason })),
             (Choice::Accept, None) => vec![Taken::Whole; proposal.changes.len()],
-            (Choice::Accept, Some(texts)) if texts.len() == proposal.changes.len() => {
-                let taken = |(change, text): (&Arc<FileChange>, Option<String>)| {
-                    text.map_or(Taken::Nothing, |text| change.taken_as(&text))
-                };
-                proposal.changes.iter().zip(texts).map(taken).collect()
-            }
-            (Choice::Accept, Some(_)) => {
-                return Err(Code::InvalidParameter
-                    .because("`texts` must have one entry for each file. Review the proposal again."));
-            }
+            (Choice::Accept, Some(texts)) => taken_as(proposal, texts)?,
         };
         Ok(Some(Verdict::Accept { taken, reason }))
     }

@@ -2,37 +2,49 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Proposal, Taken, dropped};
 use crate::change::unified::Patch;
 use crate::change::{FileChange, Operation};
 use crate::text::hunks::{LineDiff, whole_lines};
-use crate::text::words::{counted, listed};
 use crate::text::{Edits, diff};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ReviewSummary {
     /// The diff from the proposal to what was accepted.
     pub user_edits: String,
-    /// How many of the proposed edits were not made: the reviewer kept their old lines.
-    pub dropped_edits: usize,
-    kept: usize,
-    rewritten: usize,
-    dropped: Vec<String>,
+    /// The hunks that stayed as they were, and those that the reviewer rewrote.
+    pub kept: usize,
+    pub rewritten: usize,
+    /// Where each dropped hunk is, as `name:line`.
+    pub dropped: Vec<String>,
+    #[serde(skip)]
+    dropped_edits: Vec<usize>,
 }
 
 impl ReviewSummary {
     pub fn new(proposal: &Proposal, taken: &[Taken]) -> Self {
-        let mut account = Self::default();
+        let mut summary = Self::default();
         if taken.iter().any(|taken| *taken != Taken::Whole) {
-            proposal.changes.iter().zip(taken).for_each(|(change, taken)| account.add(change, taken));
+            summary.dropped_edits = proposal
+                .changes
+                .iter()
+                .zip(taken)
+                .map(|(change, taken)| summary.add(change, taken))
+                .collect();
         }
-        account
+        summary
     }
 
-    fn add(&mut self, change: &Arc<FileChange>, taken: &Taken) {
+    /// Returns how many of the edits were dropped.
+    fn add(&mut self, change: &Arc<FileChange>, taken: &Taken) -> usize {
         let none = Edits::default();
         let accepted = match taken {
-            Taken::Whole => return self.kept += change.diff().hunks.len(),
+            Taken::Whole => {
+                self.kept += change.diff().hunks.len();
+                return 0;
+            }
             Taken::Nothing => &none,
             Taken::Edits(edits) => edits,
         };
@@ -48,7 +60,7 @@ impl ReviewSummary {
         .write(&mut self.user_edits, usize::MAX);
 
         let accepted = whole_lines(&change.old, accepted);
-        self.dropped_edits += dropped::count(change, &accepted, &proposed, &adjustments.blocks);
+        let dropped_edits = dropped::count(change, &accepted, &proposed, &adjustments.blocks);
         let mut accepted = accepted.iter().peekable();
         for hunk in &change.diff().hunks {
             let range = change.diff().changed_range(hunk);
@@ -66,23 +78,15 @@ impl ReviewSummary {
                 self.rewritten += 1;
             }
         }
+        dropped_edits
     }
 
     pub fn is_modified(&self) -> bool {
         !self.user_edits.is_empty()
     }
 
-    pub fn sentence(&self) -> String {
-        let total = self.kept + self.rewritten + self.dropped.len();
-        let mut parts = vec![format!("kept {}", self.kept)];
-        parts.extend((self.rewritten > 0).then(|| format!("rewrote {}", self.rewritten)));
-        parts.extend((!self.dropped.is_empty()).then(|| {
-            format!("dropped {} (at {})", self.dropped.len(), listed(&self.dropped, self.dropped.len()))
-        }));
-        format!(
-            "The reviewer changed your proposal. Of {} they {}.",
-            counted(total, "hunk"),
-            parts.join(", ")
-        )
+    /// How many of the edits proposed for file `index` were not made, as the reviewer kept their old lines.
+    pub fn dropped_in(&self, index: usize) -> usize {
+        self.dropped_edits.get(index).copied().unwrap_or(0)
     }
 }

@@ -1,124 +1,343 @@
-//! Puts approved edits where they belong: in the editor for an open file, else on disk.
+//! The one commit loop. It takes each approved file to its buffer or to the disk, and tries again
+//! with those that change under it.
 
-use std::collections::HashSet;
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::fs::File;
 use std::sync::Arc;
 
-use super::outcome::Done;
-use super::place::differs_from_disk;
-use super::plan::place_of;
-use super::{Approval, Caller, Editor, Order, Placed, Session, off_thread};
-use crate::failure::{Failure, Result};
-use crate::text::words::listed;
-use crate::workspace::transaction::{self, Receipt, Rewrite, WriteError};
+use super::apply_in_editor::{self, Seen, Word};
+use super::context::Context;
+use super::editor::{Editor, Sending};
+use super::loader::{Loader, Purpose};
+use super::plan::{Plan, Work, replacements};
+use super::rebasing::{self, rebase_file};
+use super::report::Note;
+use super::request::{Approval, Opening};
+use super::snapshot::{FileEdit, place_of, text_bytes};
+use super::write_to_disk;
+use crate::change::Operation;
+use crate::change::rebase::rebase;
+use crate::control::Control;
+use crate::failure::{Code, Failure, Result};
+use crate::tasks::{off_thread, off_thread_if_large};
+use crate::workspace::guard::{Access, Guard};
+use crate::workspace::history::{self, Recorder};
 
-impl From<Failure> for WriteError {
-    fn from(failure: Failure) -> Self {
-        Self::Failed(failure)
-    }
+const MOST_ATTEMPTS: usize = 25;
+
+/// How a file is brought up to date for the next attempt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Refresh {
+    /// It was made for the text that the file has now.
+    None,
+    /// No one has seen the edit, so the tool simply runs again.
+    RunAgain,
+    /// What a person accepted is never recomputed.
+    Rebase,
+    /// The editor was sent the edit just as the text changed, and may have applied it.
+    RebaseSent,
 }
 
-pub(super) fn paths(files: &[Placed]) -> Vec<PathBuf> {
-    files.iter().map(|file| file.path().into()).collect()
+pub struct Commit {
+    context: Arc<Context>,
+    plan: Arc<Plan>,
+    control: Control,
+    label: String,
+    recorder: Recorder,
+    pub on_disk: Vec<FileEdit>,
+    pub in_editor: Vec<FileEdit>,
+    pub failed: Vec<(FileEdit, Failure)>,
+    pub notes: Vec<Note>,
+    /// Keeps processes from overtaking each other again and again.
+    process_lock: Option<File>,
 }
 
-impl Session {
-    /// The disk first, as that can be taken back.
-    pub(super) async fn commit(
-        self: &Arc<Self>,
-        order: &Arc<Order>,
-        files: Vec<Placed>,
-        replacements: usize,
-    ) -> Result<Done, WriteError> {
-        if let Some(moved) = files.iter().find(|file| self.has_moved(file)) {
-            return Err(WriteError::Stale(moved.change.name.clone()));
-        }
-        let summary = order.action(&files, replacements).done(&place_of(&files));
-        let (session, own_order, label) = (self.clone(), order.clone(), summary.clone());
-        let (mut done, receipt, to_save) =
-            off_thread(move || session.divide_and_write(&own_order, files, &summary)).await??;
-        let Some(editor) = self.editor.as_deref().filter(|_| !done.in_editor.is_empty()) else {
-            return Ok(done);
+impl Commit {
+    /// `files` are those of `plan` as they were approved.
+    pub fn new(context: Arc<Context>, plan: Arc<Plan>, files: &[FileEdit], control: Control) -> Self {
+        let label =
+            plan.request.action(files, plan.idle_matches + replacements(files)).done(&place_of(files));
+        let recorder = match &plan.request.work {
+            Work::Revert { entry, .. } => Recorder::reverting(entry),
+            _ => Recorder::new(label.clone()),
         };
-
-        let mut landing = self.land(editor, std::mem::take(&mut done.in_editor), &label).await;
-        if landing.landed.is_empty() {
-            let undo = move |receipt: Receipt| {
-                receipt.entry().is_some_and(|entry| {
-                    entry.prepare("".as_ref()).and_then(|files| entry.undo(&files)).is_ok()
-                })
-            };
-            if off_thread(move || receipt.is_none_or(undo)).await? {
-                return Err(landing.failures.swap_remove(0).into());
-            }
-        }
-        done.notes.extend(
-            landing.notes.into_iter().chain(landing.failures.into_iter().map(|failure| failure.message)),
-        );
-        let to_save: Vec<Placed> =
-            landing.landed.iter().filter(|file| to_save.contains(file.path())).cloned().collect();
-        editor.save(&to_save);
-        done.in_editor = landing.landed;
-        Ok(done)
+        let (on_disk, in_editor, failed, notes, process_lock) = Default::default();
+        Self { context, plan, control, label, recorder, on_disk, in_editor, failed, notes, process_lock }
     }
 
-    /// Writes the closed files, and leaves the rest in `in_editor`. Also names those to save afterwards.
-    fn divide_and_write(
-        &self,
-        order: &Order,
-        files: Vec<Placed>,
-        summary: &str,
-    ) -> Result<(Done, Option<Receipt>, HashSet<PathBuf>), WriteError> {
-        let (mut done, mut to_save) = (Done::default(), HashSet::new());
-        for file in files {
-            let goes_there = |editor: &&dyn Editor| {
-                file.place.buffer.is_some()
-                    || (order.request.caller == Caller::Editor && editor.takes_closed(&file))
-            };
-            let Some(editor) = self.editor.as_deref().filter(goes_there) else {
-                done.on_disk.push(file);
-                continue;
-            };
-            // With no acceptance, the person's own unsaved text is not ours to save.
-            let is_clean = || {
-                file.place
-                    .buffer
-                    .as_ref()
-                    .is_some_and(|buffer| !differs_from_disk(file.path(), buffer, &file.change.old))
-            };
-            if order.request.approval == Approval::Review
-                || (order.request.caller != Caller::Editor && is_clean())
+    /// The caller holds the files' locks. After an error nothing has changed.
+    pub async fn run(mut self, files: Vec<FileEdit>) -> Result<Self> {
+        let is_unseen = self.plan.request.policy.approval == Approval::Given;
+        let again =
+            if is_unseen && self.plan.request.job().is_some() { Refresh::RunAgain } else { Refresh::Rebase };
+        let place = place_of(&files);
+        let mut todo: Vec<_> =
+            files.into_iter().map(|file| (file, if is_unseen { Refresh::None } else { again })).collect();
+        for attempt in 1..=MOST_ATTEMPTS {
+            if todo.is_empty() || !self.failed.is_empty() && self.in_editor.is_empty() {
+                break;
+            }
+            if self.on_disk.is_empty()
+                && self.in_editor.is_empty()
+                && todo.iter().all(|(_, how)| *how != Refresh::RebaseSent)
             {
-                to_save.insert(file.path().to_path_buf());
+                self.control.check()?;
             }
-            let (file, note) = editor.fit(file)?;
-            done.notes.extend(note);
-            done.in_editor.push(file);
+            self.context.await_reopening().await;
+            let for_editor;
+            (self, todo, for_editor) = off_thread(move || {
+                let files = self.refresh(todo, attempt);
+                let (stale, for_editor) = self.write_closed(files);
+                (self, stale.into_iter().map(|file| (file, again)).collect::<Vec<_>>(), for_editor)
+            })
+            .await?;
+            let context = self.context.clone();
+            if let Some(editor) = context.editor.as_deref().filter(|_| !for_editor.is_empty()) {
+                todo.extend(self.send(editor, for_editor).await);
+            }
         }
-        if done.on_disk.is_empty() {
-            return Ok((done, None, to_save));
+        let keeps_changing = |name: &str| {
+            Code::Conflict.because(format!(
+                "{name} keeps changing, so the edit was not applied. Try again in a moment."
+            ))
+        };
+        self.failed
+            .extend(todo.into_iter().map(|(file, _)| (file.clone(), keeps_changing(&file.change.name))));
+        if !self.failed.is_empty() && self.in_editor.is_empty() {
+            return off_thread(move || self.roll_back()).await?;
         }
-        let rewrites = done.on_disk.iter().map(|file| Rewrite {
-            path: file.path(),
-            name: &file.change.name,
-            format: file.place.format,
-            old: Some(file.change.old.as_str()).filter(|_| !file.change.is_new()),
-            edits: &file.change.edits,
-            removes: false,
-        });
-        let receipt = transaction::commit(&transaction::Change {
-            rewrites: rewrites.collect(),
-            summary,
-            buffers: paths(&done.in_editor),
-            undoes: None,
-        })?;
-        done.notes.extend(receipt.note());
-        let existing =
-            || done.on_disk.iter().filter(|file| !file.change.is_new()).map(|file| &file.change.name);
-        if self.editor.as_ref().is_some_and(|editor| editor.hides_files()) && existing().next().is_some() {
-            let names = listed(existing(), existing().count());
-            done.notes.push(format!("Written to disk. If the editor has {names} open, reload it there."));
+        if self.on_disk.is_empty() && self.in_editor.is_empty() {
+            return Err(Code::NoChange.because(format!(
+                "{place} got the same change in the meantime. There is nothing left to do."
+            )));
         }
-        Ok((done, Some(receipt), to_save))
+        self.record().await
     }
+
+    fn refresh(&mut self, todo: Vec<(FileEdit, Refresh)>, attempt: usize) -> Vec<FileEdit> {
+        if attempt == 2
+            && let Some((closed, _)) = todo.iter().find(|(file, _)| file.snapshot.buffer.is_none())
+        {
+            self.process_lock = history::lock_among_processes(closed.path());
+        }
+        let (context, plan) = (self.context.clone(), self.plan.clone());
+        let (guard, loader) =
+            (Guard::new(Access::Edit), Loader::new(&context, &plan.request.roots, Purpose::Writing));
+        let mut files = Vec::new();
+        for (file, how) in todo {
+            let refreshed = match (how, plan.request.job()) {
+                (Refresh::None, _) => {
+                    files.push(file);
+                    continue;
+                }
+                (Refresh::RunAgain, Some(job)) => plan.run_again(job, &loader, &file, &self.control),
+                (Refresh::RebaseSent, _) => left_to_send(&loader, &file).inspect(|left| {
+                    self.in_editor.extend(left.is_none().then(|| file.clone()));
+                }),
+                _ => vet_again(&guard, &plan, &file).and_then(|()| rebase_file(&loader, &file)),
+            };
+            match refreshed {
+                Ok(refreshed) => files.extend(refreshed),
+                Err(failure) => self.failed.push((file, failure)),
+            }
+        }
+        files
+    }
+
+    /// The disk comes first, as that can be taken back. Returns the files that have changed meanwhile, and those for the editor.
+    fn write_closed(&mut self, files: Vec<FileEdit>) -> (Vec<FileEdit>, Vec<(FileEdit, FileEdit)>) {
+        let context = self.context.clone();
+        if files.iter().any(|file| has_moved(&context, file)) {
+            return (files, Vec::new());
+        }
+        let is_from_editor =
+            self.plan.request.policy.opening == Opening::Open && self.plan.request.job().is_some();
+        let (mut closed, mut for_editor) = (Vec::new(), Vec::new());
+        for file in files {
+            let takes_closed = |editor: &dyn Editor| {
+                is_from_editor && file.snapshot.revision.is_none() && editor.takes_closed(&file)
+            };
+            match context
+                .editor
+                .as_deref()
+                .filter(|editor| file.snapshot.buffer.is_some() || takes_closed(*editor))
+            {
+                None => closed.push(file),
+                Some(editor) => match editor
+                    .fit(file.clone())
+                    .and_then(|(fitted, note)| Ok((fitted.for_buffer()?, fitted, note)))
+                {
+                    Ok((sent, fitted, note)) => {
+                        self.notes.extend(note.map(Note::Remark));
+                        for_editor.push((fitted, sent));
+                    }
+                    Err(failure) => self.failed.push((file, failure)),
+                },
+            }
+        }
+        let is_given_up = |commit: &Self| !commit.failed.is_empty() && commit.in_editor.is_empty();
+        let mut stale = Vec::new();
+        if !closed.is_empty() && !is_given_up(self) {
+            match write_to_disk::write(&closed, &mut self.recorder) {
+                Ok(written) => {
+                    for (file, is_written) in closed.drain(..).zip(written) {
+                        if is_written { &mut self.on_disk } else { &mut stale }.push(file);
+                    }
+                }
+                Err(failure) => self.failed.extend(closed.drain(..).map(|file| (file, failure.clone()))),
+            }
+        }
+        if is_given_up(self) {
+            // They count as not applied, should the rollback fall short.
+            stale.extend(closed.into_iter().chain(for_editor.drain(..).map(|(file, _)| file)));
+        }
+        (stale, for_editor)
+    }
+
+    /// Each file comes with its form for the buffer. Returns those to try again.
+    async fn send(
+        &mut self,
+        editor: &dyn Editor,
+        files: Vec<(FileEdit, FileEdit)>,
+    ) -> Vec<(FileEdit, Refresh)> {
+        let (files, sent): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+        let (word, seen) =
+            apply_in_editor::apply(&self.context, editor, &sent, Sending::Approved, &self.label).await;
+        let mut again = Vec::new();
+        for (file, seen) in files.into_iter().zip(seen) {
+            let name = &file.change.name;
+            let not_applied = |why: &str| {
+                Code::NotApplied.because(format!(
+                    "The editor did not apply the edit to {name} ({why}). Check that it can be edited and is saved, then try again."
+                ))
+            };
+            let failure = match (seen, &word) {
+                (seen @ (Seen::Landed | Seen::Unseen), _) => {
+                    self.landed(file, matches!(seen, Seen::Unseen));
+                    continue;
+                }
+                (_, Word::NoAnswer) => Code::Timeout.because(format!(
+                    "The editor did not answer, so {name} is unchanged. It may be waiting for a key. Try again once it responds."
+                )),
+                // Typing that was undone again still moves the version.
+                (Seen::Unchanged, Word::Refused(why)) if !has_moved(&self.context, &file) => not_applied(why),
+                (Seen::Unchanged, _) if !has_moved(&self.context, &file) => not_applied("it said so, but the text did not change"),
+                _ => {
+                    again.push((file, Refresh::RebaseSent));
+                    continue;
+                }
+            };
+            self.failed.push((file, failure));
+        }
+        again
+    }
+
+    pub fn history_id(&self) -> &str {
+        self.recorder.id()
+    }
+
+    pub fn landed(&mut self, file: FileEdit, is_unseen: bool) {
+        self.notes.extend(is_unseen.then(|| Note::Unseen(file.change.name.clone())));
+        self.in_editor.push(file);
+    }
+
+    /// Takes back what was written. A file that someone has changed since keeps the edit, and the report says so.
+    fn roll_back(mut self) -> Result<Self> {
+        let inverse = |file: &FileEdit| {
+            let mut inverse = file.with_change(file.change.inverse().into());
+            if let Some(destination) = &mut inverse.placement.destination {
+                std::mem::swap(destination, &mut inverse.snapshot.target);
+            }
+            inverse
+        };
+        let (inverses, mut recorder) =
+            (Vec::from_iter(self.on_disk.iter().map(inverse)), Recorder::new(String::new()));
+        let reverted =
+            if inverses.is_empty() { Ok(Vec::new()) } else { write_to_disk::write(&inverses, &mut recorder) };
+        recorder.discard();
+        let failure = self.failed[0].1.clone();
+        let mut reverted = reverted.unwrap_or_default().into_iter();
+        let gone = self.on_disk.extract_if(.., |_| reverted.next() == Some(true));
+        self.failed.extend(gone.map(|file| (file, failure.clone())));
+        if self.on_disk.is_empty() {
+            self.recorder.discard();
+            return Err(failure);
+        }
+        Ok(self)
+    }
+
+    /// Completes the change's entry in the undo history, and notes what the person and the caller must know.
+    pub async fn record(mut self) -> Result<Self> {
+        self.process_lock = None;
+        off_thread_if_large(text_bytes(&self.in_editor), move || {
+            if !self.in_editor.is_empty() {
+                self.recorder.add_buffers(&Vec::from_iter(
+                    self.in_editor.iter().map(|file| (file.path(), &*file.change)),
+                ));
+            }
+            if let (Work::Revert { entry, .. }, []) = (&self.plan.request.work, &self.failed[..]) {
+                entry.remove_empty_folders();
+                let _ = entry.forget();
+            }
+            self.notes
+                .extend(self.recorder.error.take().map(|error| Note::NoHistory { cause: error.to_string() }));
+            self.notes.extend(self.recorder.is_in_temporary_folder.then_some(Note::TemporaryHistory));
+            self.note_hidden_buffers();
+            self
+        })
+        .await
+    }
+
+    fn note_hidden_buffers(&mut self) {
+        if !self.context.editor.as_ref().is_some_and(|editor| editor.hides_files()) {
+            return;
+        }
+        let mut names: HashMap<bool, Vec<String>> = HashMap::new();
+        for file in self.on_disk.iter().filter(|file| file.change.operation == Operation::Edit) {
+            let is_open = file.snapshot.revision.is_some();
+            if !is_open {
+                self.context.buffers.note_overwritten(file.path(), &file.change.old);
+            }
+            names.entry(is_open).or_default().push(file.change.name.clone());
+        }
+        self.notes.extend(names.remove(&true).map(Note::WrittenUnderBuffer));
+        self.notes.extend(names.remove(&false).map(Note::MayBeOpen));
+    }
+}
+
+/// Links and ignore files can change while a person decides.
+fn vet_again(guard: &Guard, plan: &Plan, file: &FileEdit) -> Result<()> {
+    let mut targets = [&file.snapshot.target].into_iter().chain(&file.placement.destination);
+    match plan.request.work {
+        Work::Revert { .. } => {
+            targets.try_for_each(|target| Guard::vet_recorded(target.root(), target.real()).map(drop))
+        }
+        _ => targets.try_for_each(|target| guard.vet_again(target)),
+    }
+}
+
+/// Whether `file` was opened, changed or closed since its text was taken.
+fn has_moved(context: &Context, file: &FileEdit) -> bool {
+    context.buffers.revision(file.path()) != file.snapshot.revision
+}
+
+/// `None` where the text has the edit after all, among other changes.
+fn left_to_send(loader: &Loader, sent: &FileEdit) -> Result<Option<FileEdit>> {
+    let loaded = rebasing::reload(loader, sent)?;
+    match rebase(&sent.change.old, &sent.change.edits, loaded.text.as_deref().unwrap_or_default()) {
+        Ok(left) if left.edits.is_empty() => Ok(None),
+        Ok(left) if !left.partly_there && loaded.text.is_some() => Ok(Some(loaded.with_edits(left.edits, sent.replacements))),
+        _ => Err(Code::Conflict.because(format!(
+            "{} changed on the same lines just as the edit was sent, and does not have the text that was meant. Read it again before you retry.",
+            sent.change.name
+        ))),
+    }
+}
+
+/// `files` as they would be committed now, for a caller that does the writing itself.
+pub fn rebase_all(context: &Context, plan: &Plan, files: &[FileEdit]) -> Result<Vec<FileEdit>> {
+    let (guard, loader) =
+        (Guard::new(Access::Edit), Loader::new(context, &plan.request.roots, Purpose::Proposing));
+    let rebased = |file| vet_again(&guard, plan, file).and_then(|()| rebase_file(&loader, file));
+    files.iter().filter_map(|file| rebased(file).transpose()).collect()
 }

@@ -1,12 +1,15 @@
-//! What a session needs of the editor that it serves.
+//! What a session needs of the editor that it serves, and of the other editors on this machine.
 
-use std::sync::Arc;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
 
-use super::{Outcome, Placed, Ticket};
+use super::snapshot::FileEdit;
 use crate::failure::Result;
+use crate::workspace::buffer::Buffer;
+use crate::workspace::stamp::FileId;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sending {
@@ -15,20 +18,37 @@ pub enum Sending {
     ForPreview,
 }
 
+/// Who saves a buffer after an edit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Saving {
+    /// A server cannot make this editor save.
+    ByPerson,
+    /// Its plugin saves the whole buffer.
+    WholeBuffer,
+    /// Its plugin writes the text that we give, and leaves the rest of the buffer unsaved.
+    GivenText,
+}
+
+/// News for the person that no call's report carries.
+pub enum Notice {
+    /// The editor applied an edit after its caller had heard that it was not applied.
+    LateEdit { name: String, is_taken_back: bool },
+}
+
+/// The editor's answer to a request. An error has its reason.
+pub type Answer = BoxFuture<'static, Result<(), String>>;
+
 pub trait Editor: Send + Sync {
+    fn name(&self) -> &str;
+
     /// Whether a call made in the editor sends its edit to this closed file there too.
-    fn takes_closed(&self, file: &Placed) -> bool;
+    fn takes_closed(&self, file: &FileEdit) -> bool;
 
     /// `file` as this editor can make it, with a note where that falls short.
-    fn fit(&self, file: Placed) -> Result<(Placed, Option<String>)>;
+    fn fit(&self, file: FileEdit) -> Result<(FileEdit, Option<String>)>;
 
-    /// Asks the editor to apply `files`. An `Ok` is only its word; an error has its reason.
-    fn send<'a>(
-        &'a self,
-        files: &'a [Placed],
-        sending: Sending,
-        label: &'a str,
-    ) -> BoxFuture<'a, Result<(), String>>;
+    /// Asks the editor to apply `files`. An `Ok` is only its word.
+    fn send(&self, files: Vec<FileEdit>, sending: Sending, label: String) -> Answer;
 
     /// How long typing can take to reach us.
     fn typing_lag(&self) -> Duration;
@@ -36,17 +56,33 @@ pub trait Editor: Send + Sync {
     /// How long to wait before believing that a file is closed.
     fn reopening_lag(&self) -> Duration;
 
-    /// Whether it may hold files that it has not announced.
+    /// Whether it may hold a file that it has not announced, and would not reload that by itself.
     fn hides_files(&self) -> bool;
 
-    /// Asks it to save `files`, if it can be asked.
-    fn save(&self, files: &[Placed]);
+    /// Whether its process is stopped, as by Ctrl-Z.
+    fn is_suspended(&self) -> bool;
 
-    /// A proposal has begun to wait.
-    fn waiting(&self, ticket: &Arc<Ticket>);
+    fn saving(&self) -> Saving;
 
-    fn ended(&self, ticket: &Arc<Ticket>, outcome: &Arc<Outcome>);
+    /// See `Saving::WholeBuffer`.
+    fn save(&self, buffers: &[Buffer]);
 
-    /// Shows the person one line.
-    fn tell(&self, line: &str);
+    /// See `Saving::GivenText`. The file must still be as `buffer` last saw it.
+    fn write(&self, buffer: &Buffer, text: String) -> Answer;
+
+    fn tell(&self, notice: Notice);
+}
+
+/// A file that has unsaved text in an editor.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UnsavedFile {
+    pub path: PathBuf,
+    /// Its id, if it has other names too.
+    pub id: Option<FileId>,
+    pub editor: String,
+}
+
+pub trait OtherEditors: Send + Sync {
+    /// It blocks, and fails if an editor that works in one of `roots` cannot be asked.
+    fn unsaved_files(&self, roots: &[PathBuf]) -> Result<Vec<UnsavedFile>>;
 }

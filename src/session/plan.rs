@@ -1,217 +1,226 @@
-//! From a request to the edits that it asks for. Nothing changes here.
+//! From a request to the change set that it asks for. Nothing changes here.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-
-use super::place::{Loaded, differs_from_disk};
-use super::{Approval, Caller, Placed, Request, Session, off_thread};
+use super::context::Context;
+use super::loader::{Loader, Purpose};
+use super::report::Note;
+use super::request::{Approval, Direction, Policy, Request, Task};
+use super::snapshot::{FileEdit, Loaded, Placement, place_of};
+use super::{folder, rebasing, seen, undo};
+use crate::change::{Action, FileChange, Operation};
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::review::Proposal;
-use crate::text::endings::to_lf;
-use crate::text::words::counted;
-use crate::text::{Digest, lines};
-use crate::tools::{Action, Job, Read, Tool};
-use crate::workspace::guard::{Access, Guard};
+use crate::tools::{Job, Tool};
+use crate::workspace::guard::{self, Access, Guard};
+use crate::workspace::history::Entry;
 use crate::workspace::transaction;
 
-/// A request whose call has been checked.
-pub struct Order {
-    pub job: Job,
-    /// Its call has moved into `job`.
-    pub request: Request,
+pub enum Work {
+    Tool {
+        job: Job,
+        more_paths: Vec<String>,
+    },
+    Changes(Vec<Arc<FileChange>>),
+    /// `root` is the resolved folder that the files are named from.
+    Revert {
+        direction: Direction,
+        entry: Entry,
+        root: PathBuf,
+    },
 }
 
-impl Order {
-    fn new(mut request: Request) -> Result<Self> {
-        let job = Job::new(std::mem::take(&mut request.call))?;
-        request.dry_run |= job.dry_run;
-        Ok(Self { job, request })
-    }
-
-    pub(super) fn action(&self, files: &[Placed], replacements: usize) -> Action {
-        match self.job.tool {
-            Tool::Write(_) if files.iter().all(|file| file.change.is_new()) => Action::Create,
-            Tool::Write(_) => Action::Rewrite,
-            _ => Action::Replace(replacements),
-        }
-    }
+/// A request whose task has been checked.
+pub struct CheckedRequest {
+    pub work: Work,
+    pub roots: Vec<PathBuf>,
+    pub policy: Policy,
 }
 
-pub struct Plan {
-    pub order: Arc<Order>,
-    pub proposal: Proposal,
-    /// In the order of the proposal's changes.
-    pub files: Vec<Placed>,
-    pub replacements: usize,
-}
-
-/// One file by its name, several by their number.
-pub(super) fn place_of(files: &[Placed]) -> String {
-    match files {
-        [file] => file.change.name.clone(),
-        _ => counted(files.len(), "file"),
-    }
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Reading {
-    pub path: PathBuf,
-    pub text: String,
-    pub note: Option<String>,
-    /// Of the whole file.
-    pub digest: Digest,
-}
-
-impl Session {
-    pub(super) async fn plan(
-        self: &Arc<Self>,
-        request: Request,
-        id: String,
-        control: &Control,
-    ) -> Result<Plan> {
-        self.await_reopening().await;
-        let mut typing = self.buffers.watch_changes();
-        let (session, own_control, own_id) = (self.clone(), control.clone(), id.clone());
-        let (order, planned) = off_thread(move || {
-            let order = Arc::new(Order::new(request)?);
-            Ok((order.clone(), session.plan_order(order, own_id, &own_control)))
-        })
-        .await??;
-        // What the person's command misses may be text that they typed a moment ago.
-        let lag = self
-            .editor
-            .as_ref()
-            .map(|editor| editor.typing_lag())
-            .filter(|lag| !lag.is_zero() && order.request.caller == Caller::Editor);
-        let is_miss =
-            |code| matches!(code, Code::NoMatch | Code::CountMismatch | Code::InvalidRange | Code::NoChange);
-        match (planned, lag) {
-            (Err(failure), Some(lag)) if is_miss(failure.code) => {
-                match tokio::time::timeout(lag, typing.changed()).await {
-                    Ok(_) => self.plan_again(order, id, control).await,
-                    Err(_) => Err(failure),
-                }
-            }
-            (planned, _) => planned,
-        }
-    }
-
-    pub(super) async fn plan_again(
-        self: &Arc<Self>,
-        order: Arc<Order>,
-        id: String,
-        control: &Control,
-    ) -> Result<Plan> {
-        let (session, control) = (self.clone(), control.clone());
-        off_thread(move || session.plan_order(order, id, &control)).await?
-    }
-
-    pub(super) async fn await_reopening(&self) {
-        if let Some(lag) =
-            self.editor.as_ref().map(|editor| editor.reopening_lag()).filter(|lag| !lag.is_zero())
-        {
-            tokio::time::sleep(lag).await;
-        }
-    }
-
-    fn plan_order(&self, order: Arc<Order>, id: String, control: &Control) -> Result<Plan> {
+impl CheckedRequest {
+    pub fn new(Request { task, roots, mut policy }: Request) -> Result<Self> {
         transaction::recover();
-        let (guard, job) = (Guard::new(Access::Edit), &order.job);
-        let paths = std::iter::once(&job.path).chain(&order.request.more_paths);
-        let mut targets =
-            paths.map(|path| guard.vet(&order.request.roots, path)).collect::<Result<Vec<_>>>()?;
-        let (mut files, replacements, notes) = match &job.tool {
-            Tool::Search(search) if targets.len() > 1 || targets[0].is_folder() => {
-                self.search_all(&order, search, &guard, targets, control)?
-            }
-            tool => {
-                let loaded = self.load(targets.swap_remove(0), job.encoding)?;
-                if matches!(tool, Tool::Write(_)) && order.request.caller != Caller::Editor {
-                    check_seen(&loaded, order.request.seen)?;
-                }
-                let edited = job.run(loaded.source(), control)?;
-                loaded.check_holds(&edited.edits, job.encoding)?;
-                (vec![loaded.with_edits(edited.edits)], edited.replacements, edited.notes)
+        let work = match task {
+            Task::Tool { call, more_paths } => Work::Tool { job: Job::new(call)?, more_paths },
+            Task::Changes(changes) => Work::Changes(changes),
+            Task::Revert { direction, id } => {
+                let (entry, root) = undo::find(&roots, direction, id.as_deref())?;
+                Work::Revert { direction, entry, root }
             }
         };
-        if order.request.approval == Approval::Review {
-            self.share_texts(&mut files);
+        if matches!(&work, Work::Tool { job, .. } if job.dry_run) {
+            policy.approval = Approval::DryRun;
         }
-        let title = order.action(&files, replacements).asked(&place_of(&files));
-        let proposal =
-            Proposal { id, title, notes, changes: files.iter().map(|file| file.change.clone()).collect() };
-        if order.request.approval == Approval::Review && !order.request.is_form {
+        Ok(Self { work, roots, policy })
+    }
+
+    pub fn job(&self) -> Option<&Job> {
+        match &self.work {
+            Work::Tool { job, .. } => Some(job),
+            _ => None,
+        }
+    }
+
+    pub fn action(&self, files: &[FileEdit], replacements: usize) -> Action {
+        match &self.work {
+            Work::Tool { job: Job { tool: Tool::Write(_), .. }, .. } => {
+                if files.iter().all(|file| file.change.is_new()) { Action::Create } else { Action::Rewrite }
+            }
+            Work::Tool { .. } => Action::Replace(replacements),
+            Work::Changes(_) => Action::Change,
+            Work::Revert { direction: Direction::Undo, entry, .. } => Action::Undo(entry.summary().into()),
+            Work::Revert { entry, .. } => Action::Redo(entry.summary().into()),
+        }
+    }
+
+    fn run_tool(&self, job: &Job, loaded: Loaded, control: &Control) -> Result<(FileEdit, Vec<String>)> {
+        if matches!(job.tool, Tool::Write(_)) {
+            seen::check_rewrite(&loaded, self.policy.knowledge)?;
+        }
+        let edited = job.run(loaded.source(), control)?;
+        loaded.check_holds(&edited.edits)?;
+        Ok((loaded.with_edits(edited.edits, edited.replacements), edited.notes))
+    }
+
+    fn place(&self, guard: &Guard, loader: &Loader, change: &Arc<FileChange>) -> Result<Option<FileEdit>> {
+        let destination = match &change.operation {
+            Operation::Move { to } => Some(guard.vet(&self.roots, to)?),
+            _ => None,
+        };
+        let (target, placement) =
+            (guard.vet(&self.roots, &change.name)?, Placement { destination, ..Placement::default() });
+        rebasing::carry_over(
+            change,
+            &placement,
+            rebasing::load_for(loader, target, None, &change.operation, &placement)?,
+        )
+    }
+}
+
+/// A change set, with where each of its texts came from.
+pub struct Plan {
+    pub request: Arc<CheckedRequest>,
+    pub proposal: Proposal,
+    /// They are in the order of the proposal's changes.
+    pub files: Vec<FileEdit>,
+    /// Matches that already have their new text, in files that do not change.
+    pub idle_matches: usize,
+    pub notes: Vec<Note>,
+}
+
+impl Plan {
+    /// `waiting` are the plans that wait for a verdict.
+    pub fn new(
+        context: &Context,
+        request: Arc<CheckedRequest>,
+        id: String,
+        waiting: &[Arc<Plan>],
+        control: &Control,
+    ) -> Result<Self> {
+        let approval = request.policy.approval;
+        let purpose = match approval {
+            Approval::DryRun => Purpose::Reading,
+            Approval::Given => Purpose::Writing,
+            Approval::Review | Approval::Form => Purpose::Proposing,
+        };
+        let (guard, loader) = (Guard::new(Access::Edit), Loader::new(context, &request.roots, purpose));
+        let mut notes = Vec::new();
+        let (mut files, idle_matches, remarks) = match &request.work {
+            Work::Tool { job, more_paths } => {
+                let paths = std::iter::once(&job.path).chain(more_paths);
+                let mut targets =
+                    paths.map(|path| guard.vet(&request.roots, path)).collect::<Result<Vec<_>>>()?;
+                match &job.tool {
+                    Tool::Search(search) if targets.len() > 1 || targets[0].is_folder() => {
+                        folder::search_all(&loader, job.encoding, search, &guard, targets, control)?
+                    }
+                    _ => {
+                        let loaded = loader.load(targets.swap_remove(0), job.encoding)?;
+                        let (file, remarks) = request.run_tool(job, loaded, control)?;
+                        (vec![file], 0, remarks)
+                    }
+                }
+            }
+            Work::Changes(changes) => {
+                let files =
+                    changes.iter().filter_map(|change| request.place(&guard, &loader, change).transpose());
+                (files.collect::<Result<_>>()?, 0, Vec::new())
+            }
+            Work::Revert { direction, entry, root } => {
+                let names: Vec<_> =
+                    entry.unrecorded_buffers().iter().map(|path| guard::name_in(root, path)).collect();
+                notes.extend((!names.is_empty()).then_some(Note::BuffersNotReverted(names)));
+                (undo::plan(&loader, entry, root, *direction, &request.policy)?, 0, Vec::new())
+            }
+        };
+        if files.is_empty() {
+            return Err(Code::NoChange.because("The files have this change already. There is nothing to do."));
+        }
+        share_texts(&mut files, waiting);
+        let title = request.action(&files, idle_matches + replacements(&files)).asked(&place_of(&files));
+        notes.extend(remarks.iter().cloned().map(Note::Remark));
+        let proposal = Proposal { id, title, notes: remarks, changes: changes(&files) };
+        if approval == Approval::Review {
             // Every view needs the hunks, and here is the place for slow work.
             proposal.size();
         }
-        Ok(Plan { order, proposal, files, replacements })
+        Ok(Self { request, proposal, files, idle_matches, notes })
     }
 
-    /// Many proposals may wait on one large file, and those made for the same text need it only once.
-    fn share_texts(&self, files: &mut [Placed]) {
-        let waiting = self.desk.waiting_plans();
-        let latest: HashMap<&Path, &Arc<String>> =
-            waiting.iter().flat_map(|plan| &plan.files).map(|file| (file.path(), &file.change.old)).collect();
-        for file in files {
-            let same = latest.get(file.path()).filter(|text| ***text == file.change.old);
-            if let (Some(same), Some(change)) = (same, Arc::get_mut(&mut file.change)) {
-                change.old = Arc::clone(same);
+    /// The same plan for other states of its files.
+    pub fn with_files(&self, files: Vec<FileEdit>) -> Self {
+        let Proposal { id, title, notes, .. } = &self.proposal;
+        let proposal =
+            Proposal { id: id.clone(), title: title.clone(), notes: notes.clone(), changes: changes(&files) };
+        Self {
+            request: self.request.clone(),
+            proposal,
+            files,
+            idle_matches: self.idle_matches,
+            notes: self.notes.clone(),
+        }
+    }
+
+    /// Runs the tool again on the text that `file` has now. `None` where one of several files no longer matches.
+    pub fn run_again(
+        &self,
+        job: &Job,
+        loader: &Loader,
+        file: &FileEdit,
+        control: &Control,
+    ) -> Result<Option<FileEdit>> {
+        let loaded = rebasing::reload(loader, file)?;
+        match &job.tool {
+            Tool::Search(_) if self.files.len() > 1 && loaded.text.is_none() => Ok(None),
+            Tool::Search(search) if self.files.len() > 1 => {
+                let edited = search.scan(loaded.source(), control)?;
+                loaded.check_holds(&edited.edits)?;
+                Ok((!edited.edits.is_empty()).then(|| loaded.with_edits(edited.edits, edited.replacements)))
             }
+            _ => Ok(Some(self.request.run_tool(job, loaded, control)?.0)),
         }
-    }
-
-    /// `read_file`.
-    pub async fn read(
-        self: &Arc<Self>,
-        roots: Vec<PathBuf>,
-        arguments: Map<String, Value>,
-    ) -> Result<Reading> {
-        let session = self.clone();
-        off_thread(move || {
-            transaction::recover();
-            let read = Read::new(arguments)?;
-            let loaded = session.load(Guard::new(Access::Read).vet(&roots, &read.path)?, read.encoding)?;
-            let (text, note) = read.run(loaded.source())?;
-            Ok(Reading {
-                path: loaded.place.target.real().into(),
-                text: text.into(),
-                note,
-                digest: Digest::of(loaded.text.as_deref().unwrap_or_default()),
-            })
-        })
-        .await?
     }
 }
 
-/// Whether `seen` is the digest of `text`, give or take the endings and final break that editors change.
-pub(super) fn was_seen(text: &str, seen: Digest) -> bool {
-    Digest::of(text) == seen || {
-        let lf = to_lf(text);
-        let crlf = lf.replace('\n', "\r\n");
-        [(&*lf, "\n"), (&crlf, "\r\n")].into_iter().any(|(text, ending)| {
-            let body = lines::content(text);
-            Digest::of(body) == seen || Digest::of_pieces([body, ending]) == seen
-        })
-    }
+pub fn replacements(files: &[FileEdit]) -> usize {
+    files.iter().map(|file| file.replacements).sum()
 }
 
-/// A rewrite would silently undo whatever its caller has not seen.
-fn check_seen(loaded: &Loaded, seen: Option<Digest>) -> Result<()> {
-    let (Some(text), target) = (&loaded.text, &loaded.place.target) else { return Ok(()) };
-    let unseen = match (seen, &loaded.place.buffer) {
-        (Some(seen), _) if !was_seen(text, seen) => "has changed since you last read or wrote it",
-        (None, Some(buffer)) if differs_from_disk(target.real(), buffer, text) => {
-            "has unsaved text in the editor"
+fn changes(files: &[FileEdit]) -> Vec<Arc<FileChange>> {
+    files.iter().map(|file| file.change.clone()).collect()
+}
+
+/// Many proposals may wait on one large file, and those made for the same text need it only once.
+fn share_texts(files: &mut [FileEdit], waiting: &[Arc<Plan>]) {
+    let latest: HashMap<&Path, &Arc<String>> =
+        waiting.iter().flat_map(|plan| &plan.files).map(|file| (file.path(), &file.change.old)).collect();
+    for file in files {
+        let same = latest.get(file.path()).filter(|text| ***text == file.change.old);
+        if let (Some(same), Some(change)) = (same, Arc::get_mut(&mut file.change)) {
+            change.old = Arc::clone(same);
         }
-        _ => return Ok(()),
-    };
-    Err(Code::Conflict.because(format!(
-        "{} {unseen}, and a rewrite would lose that. Get its text with read_file and write again, or use `replace`.",
-        target.name()
-    )))
+    }
 }

@@ -2,127 +2,76 @@
 
 use std::sync::Arc;
 
-use super::landing::Seen;
-use super::outcome::Done;
-use super::{Editor, Outcome, Placed, Plan, Sending, Session, Ticket, off_thread};
+use super::apply_in_editor::{self, Seen, Word};
+use super::carry_out::Approved;
+use super::commit::{self, Commit};
+use super::context::Context;
+use super::editor::{Editor, Sending};
+use super::plan::Plan;
+use super::snapshot::FileEdit;
 use crate::change::rebase::rebase;
-use crate::failure::Result;
-use crate::review::summary::ReviewSummary;
-use crate::review::{Proposal, Taken, Verdict};
+use crate::control::Control;
+use crate::failure::{Code, Result};
+use crate::review::Taken;
+use crate::tasks::off_thread;
+
+pub enum Previewed {
+    /// These hunks are in the buffers already.
+    Applied(Box<(Approved, Commit)>),
+    Discarded,
+    /// An editor passes over a preview whose file changed in the same words as a Discard, so that is shown again.
+    Outdated,
+}
 
 /// The hunks that the document got. Any other change in it is the person's own typing.
-fn ticked((file, seen): (&Placed, Seen)) -> Taken {
+fn ticked((file, seen): (&FileEdit, &Seen)) -> Taken {
     let text = match seen {
         Seen::Landed | Seen::Unseen => return Taken::Whole,
         Seen::Unchanged => return Taken::Nothing,
         Seen::Other(text) => text,
     };
     let (old, diff) = (&file.change.old, file.change.diff());
-    let is_there = |index| {
-        rebase(old, &diff.only(|other| other == index), &text).is_ok_and(|left| left.edits.is_empty())
-    };
-    match diff.subset_giving(old, &text).unwrap_or_else(|| diff.only(is_there)) {
+    let is_there =
+        |index| rebase(old, &diff.only(|other| other == index), text).is_ok_and(|left| left.edits.is_empty());
+    match diff.subset_giving(old, text).unwrap_or_else(|| diff.only(is_there)) {
         edits if edits.is_empty() => Taken::Nothing,
         edits if edits == diff.blocks => Taken::Whole,
         edits => Taken::Edits(edits),
     }
 }
 
-impl Session {
-    /// Shows `ticket`, and ends it by what the documents then hold. The caller queues previews.
-    pub async fn preview(self: &Arc<Self>, ticket: &Arc<Ticket>) {
-        let Some(editor) = self.editor.as_deref() else { return };
-        while let Some(plan) = ticket.plan() {
-            let fitted = |files: Vec<Placed>| {
-                files.into_iter().map(|file| Ok(editor.fit(file)?.0)).collect::<Result<Vec<_>>>()
-            };
-            let files = match self.rebase_all(&plan.order, &plan.files).await.and_then(fitted) {
-                Ok(files) => files,
-                Err(failure) => {
-                    self.fail(ticket, failure);
-                    return;
-                }
-            };
-            let label = [plan.proposal.headline()]
-                .iter()
-                .chain(&plan.proposal.notes)
-                .cloned()
-                .collect::<Vec<_>>()
-                .join(" ");
-            let (answer, seen) = self.send_and_watch(editor, &files, Sending::ForPreview, &label).await;
+/// Shows `plan` once, and reads the verdict from what the documents then hold.
+pub async fn show(context: &Arc<Context>, editor: &dyn Editor, plan: Arc<Plan>) -> Result<Previewed> {
+    context.await_reopening().await;
+    let (own_context, own_plan) = (context.clone(), plan.clone());
+    let files = off_thread(move || commit::rebase_all(&own_context, &own_plan, &own_plan.files)).await??;
+    if files.is_empty() {
+        return Err(Code::NoChange
+            .because("The files got the same change in the meantime. There is nothing left to do."));
+    }
+    let fitted = |file: FileEdit| editor.fit(file)?.0.for_buffer();
+    let plan = Arc::new(plan.with_files(files.into_iter().map(fitted).collect::<Result<_>>()?));
+    let label =
+        [plan.proposal.headline()].iter().chain(&plan.proposal.notes).cloned().collect::<Vec<_>>().join(" ");
+    let (word, seen) =
+        apply_in_editor::apply(context, editor, &plan.files, Sending::ForPreview, &label).await;
+    let context = context.clone();
+    off_thread(move || {
+        let taken: Vec<Taken> = plan.files.iter().zip(&seen).map(ticked).collect();
+        if !matches!(word, Word::Applied) || taken.iter().all(|taken| *taken == Taken::Nothing) {
             let has_changed = seen.iter().any(|seen| matches!(seen, Seen::Other(_)));
-            let unseen = files.iter().zip(&seen).filter(|(_, seen)| matches!(seen, Seen::Unseen));
-            let notes = unseen.map(|(file, _)| self.note_unseen(file)).collect();
-            let sent = files.clone();
-            let taken = match off_thread(move || sent.iter().zip(seen).map(ticked).collect::<Vec<_>>()).await
-            {
-                Ok(taken) => taken,
-                Err(failure) => return self.fail(ticket, failure),
-            };
-            if answer.is_ok() && taken.iter().any(|taken| *taken != Taken::Nothing) {
-                return self.conclude_preview(editor, ticket, &plan, files, taken, notes).await;
-            }
-            // An editor passes over a preview whose file changed in the same words as a Discard, so that is shown again.
-            if !has_changed {
-                return self.decide(ticket, Verdict::Reject { reason: None });
-            }
+            return if has_changed { Previewed::Outdated } else { Previewed::Discarded };
         }
-    }
-
-    async fn conclude_preview(
-        self: &Arc<Self>,
-        editor: &dyn Editor,
-        ticket: &Arc<Ticket>,
-        plan: &Plan,
-        files: Vec<Placed>,
-        taken: Vec<Taken>,
-        notes: Vec<String>,
-    ) {
-        let mut done = Done { notes, ..Done::default() };
-        let changes = files.iter().map(|file| file.change.clone()).collect();
-        let proposal = Proposal {
-            changes,
-            id: ticket.id.clone(),
-            title: ticket.title.clone(),
-            notes: plan.proposal.notes.clone(),
-        };
-        let shown = Plan { order: plan.order.clone(), proposal, files, replacements: plan.replacements };
-        done.in_editor = super::approved::accepted(&shown, taken.clone());
-        if ticket.take_plan().is_none() {
-            return self.take_back(editor, ticket, &done.in_editor).await;
-        }
-        self.finish(ticket, async move {
-            let account = move || {
-                let accepted = done.in_editor.clone();
-                Outcome::applied(&shown, &accepted, done, &ReviewSummary::new(&shown.proposal, &taken), None)
-            };
-            let outcome = off_thread(account);
-            outcome.await.unwrap_or_else(Outcome::failed)
-        });
-    }
-
-    /// A preview cannot be closed from here, so one that was withdrawn meanwhile can still be applied.
-    async fn take_back(self: &Arc<Self>, editor: &dyn Editor, ticket: &Ticket, applied: &[Placed]) {
-        if ticket.outcome().await.status == super::Status::Applied {
-            return;
-        }
-        let inverse = |file: &Placed| {
-            let loaded = self.load_open(&file.place.target).ok()??;
-            let back = rebase(
-                &file.change.new_text(),
-                &file.change.edits.inverse(&file.change.old),
-                loaded.text.as_deref()?,
-            )
-            .ok()?;
-            Some(loaded.with_edits(back.edits))
-        };
-        let reverted = self
-            .land(editor, applied.iter().filter_map(inverse).collect(), "Take back a withdrawn edit")
-            .await
-            .landed
-            .len();
-        let what =
-            if reverted == applied.len() { "was taken back" } else { "is still in the editor: undo it" };
-        editor.tell(&format!("That preview had been withdrawn, and its edit {what}."));
-    }
+        let seen: Vec<_> = seen
+            .iter()
+            .zip(&taken)
+            .filter(|(_, taken)| **taken != Taken::Nothing)
+            .map(|(seen, _)| matches!(seen, Seen::Unseen))
+            .collect();
+        let approved = Approved::new(plan.clone(), taken, None);
+        let mut commit = Commit::new(context, plan, &approved.files, Control::default());
+        approved.files.iter().zip(seen).for_each(|(file, is_unseen)| commit.landed(file.clone(), is_unseen));
+        Previewed::Applied((approved, commit).into())
+    })
+    .await
 }

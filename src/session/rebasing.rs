@@ -1,74 +1,105 @@
-//! Brings reviewed edits up to date with what happened to their files during the review.
+//! Carries a change over to the text that its file has now.
 
 use std::sync::Arc;
 
-use super::plan::place_of;
-use super::{Order, Placed, Session, off_thread};
+use super::loader::Loader;
+use super::snapshot::{FileEdit, Loaded, Placement};
 use crate::change::rebase::rebase;
-use crate::failure::{Code, Result};
+use crate::change::{FileChange, Operation};
+use crate::failure::{Code, Failure, Result};
 use crate::limits;
-use crate::workspace::guard::{Access, Guard};
+use crate::text::Edits;
+use crate::text::endings::same_lines;
+use crate::workspace::guard::Target;
 
-impl Session {
-    /// `files` carried over to their current texts, less those that have the change already.
-    pub(super) async fn rebase_all(
-        self: &Arc<Self>,
-        order: &Arc<Order>,
-        files: &[Placed],
-    ) -> Result<Vec<Placed>> {
-        self.await_reopening().await;
-        let (session, order, files) = (self.clone(), order.clone(), files.to_vec());
-        off_thread(move || {
-            let guard = Guard::new(Access::Edit);
-            let rebased = files
-                .iter()
-                .filter_map(|file| session.rebase_one(&guard, &order, file).transpose())
-                .collect::<Result<Vec<_>>>()?;
-            if rebased.is_empty() {
-                return Err(Code::NoChange.because(format!(
-                    "{} got the same change during the review. There is nothing left to do.",
-                    place_of(&files)
-                )));
-            }
-            Ok(rebased)
-        })
-        .await?
+/// `what` reads as in "a.py was removed".
+fn conflict(name: &str, what: &str) -> Failure {
+    Code::Conflict
+        .because(format!(
+            "{name} {what} in the meantime, so nothing changed. Read it again and redo the edit."
+        ))
+        .or_to_person(format!("{name} {what} meanwhile, so nothing changed."))
+}
+
+/// Loads the file of `change` from where that change must be made.
+pub fn load_for(
+    loader: &Loader,
+    target: Target,
+    encoding: Option<&'static encoding_rs::Encoding>,
+    operation: &Operation,
+    placement: &Placement,
+) -> Result<Loaded> {
+    match operation {
+        Operation::Edit | Operation::Create if !placement.prefers_disk => loader.load(target, encoding),
+        _ => loader.load_preferring_disk(target, encoding),
     }
+}
 
-    fn rebase_one(&self, guard: &Guard, order: &Order, file: &Placed) -> Result<Option<Placed>> {
-        let (change, target) = (&file.change, &file.place.target);
-        let conflict = |what: &str| {
-            Code::Conflict.because(format!(
-                "{} {what} during the review, so nothing changed. Read it again and redo the edit.",
-                change.name
-            ))
-        };
-        guard.vet_again(target)?;
-        let encoding =
-            if file.place.buffer.is_some() { order.job.encoding } else { Some(file.place.format.encoding) };
-        let loaded = self.load(target.clone(), encoding)?;
-        let current = match loaded.text.as_deref() {
-            None if !change.old.is_empty() => return Err(conflict("was removed")),
-            Some(text) if change.is_new() && !text.is_empty() && text != change.new_text() => {
-                return Err(conflict("was created by someone else"));
+pub fn reload(loader: &Loader, file: &FileEdit) -> Result<Loaded> {
+    let FileEdit { snapshot, change, placement, .. } = file;
+    load_for(loader, snapshot.target.clone(), snapshot.encoding, &change.operation, placement)
+}
+
+/// `file` for the text that it has now, or `None` where that has the change already.
+pub fn rebase_file(loader: &Loader, file: &FileEdit) -> Result<Option<FileEdit>> {
+    let rebased = carry_over(&file.change, &file.placement, reload(loader, file)?)?;
+    Ok(rebased.map(|rebased| FileEdit { replacements: file.replacements, ..rebased }))
+}
+
+pub fn carry_over(
+    change: &Arc<FileChange>,
+    placement: &Placement,
+    loaded: Loaded,
+) -> Result<Option<FileEdit>> {
+    let (name, exists) = (loaded.snapshot.target.name(), loaded.text.is_some());
+    let current = loaded.text.as_deref().unwrap_or_default();
+    let operation = match &change.operation {
+        Operation::Delete if !exists => return Ok(None),
+        Operation::Delete | Operation::Move { .. } if loaded.snapshot.buffer.is_some() => {
+            return Err(conflict(name, "got unsaved text"));
+        }
+        Operation::Delete if !same_lines(current, &change.old) => return Err(conflict(name, "was changed")),
+        Operation::Create if !current.is_empty() && current != change.new_text() => {
+            return Err(conflict(name, "was created by someone else"));
+        }
+        Operation::Edit | Operation::Move { .. } if !exists && !change.old.is_empty() => {
+            return Err(conflict(name, "was removed"));
+        }
+        Operation::Move { to } if placement.destination.as_ref().is_none_or(|to| to.real().exists()) => {
+            return Err(conflict(to, "was created by someone else"));
+        }
+        Operation::Edit | Operation::Create if exists => Operation::Edit,
+        Operation::Edit => Operation::Create,
+        operation => operation.clone(),
+    };
+    let file = if current == *change.old && operation == change.operation && name == change.name {
+        if change.edits.is_empty() && operation == Operation::Edit {
+            return Ok(None);
+        }
+        loaded.check_holds(&change.edits)?;
+        // The same text keeps its change, whose diff may be known.
+        FileEdit {
+            snapshot: loaded.snapshot,
+            change: change.clone(),
+            replacements: 0,
+            placement: Placement::default(),
+        }
+    } else {
+        let edits = match operation {
+            Operation::Delete => Edits::one(0..current.len(), ""),
+            _ => {
+                let clash = |line| conflict(name, &format!("was changed at line {line} too"));
+                rebase(&change.old, &change.edits, current).map_err(|found| clash(found.line))?.edits
             }
-            text => text.unwrap_or_default(),
         };
-        let edits = rebase(&change.old, &change.edits, current)
-            .map_err(|clash| conflict(&format!("was changed at line {} too", clash.line)))?
-            .edits;
-        if edits.is_empty() && loaded.text.is_some() {
+        if edits.is_empty() && operation == Operation::Edit {
             return Ok(None);
         }
         if edits.result_len(current.len()) > limits::FILE_BYTES {
-            return Err(limits::file_too_large(&change.name));
+            return Err(limits::file_too_large(name));
         }
-        loaded.check_holds(&edits, order.job.encoding)?;
-        // The same text keeps its change, whose diff is known.
-        Ok(Some(if current == *change.old && change.is_new() == loaded.text.is_none() {
-            Placed { place: loaded.place, change: change.clone() }
-        } else {
-            loaded.with_edits(edits)
-        }))
-    }
+        loaded.check_holds(&edits)?;
+        loaded.with_operation(operation, edits)
+    };
+    Ok(Some(FileEdit { placement: placement.clone(), ..file }))
 }

@@ -1,131 +1,138 @@
-//! Agents read and test from disk, so an edit to a buffer is only half done until it is saved.
+//! Has the editor save the buffers that took an edit. Agents read and test from disk, so until then the
+//! edit is only half done.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout, timeout_at};
 
-use super::{Outcome, Placed, Session, off_thread};
+use super::context::Context;
+use super::editor::{Editor, Saving};
+use super::landed::{Landed, difference};
+use super::report::Note;
+use super::request::Policy;
+use super::snapshot::{FileEdit, text_bytes};
 use crate::change::rebase::rebase;
-use crate::control::Control;
-use crate::text::endings::same_lines;
-use crate::text::words::listed;
-use crate::workspace::disk;
+use crate::change::{FileChange, Operation};
+use crate::failure::Result;
+use crate::tasks::off_thread_if_large;
+use crate::text::hunks::whole_lines;
+use crate::text::{Edits, diff};
+use crate::workspace::baseline::SyncState;
+use crate::workspace::buffer::Buffer;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Saving {
-    Saved,
-    /// Saved after more changes to the same lines, by hand or by a formatter.
-    SavedChanged,
-    Unsaved,
-    /// Undone, or closed without saving.
-    Dropped,
+/// A formatter may run first.
+const WRITE_PATIENCE: Duration = Duration::from_secs(10);
+/// A plugin that saves whole buffers gives no answer, so the report waits this long for its saves.
+const SAVE_PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct BufferEdit {
+    pub landed: Landed,
+    /// See `FileReport::saved_along`.
+    pub saved_along: Option<String>,
 }
 
-#[derive(PartialEq, Eq)]
-enum Trace {
-    Whole,
-    Altered,
-    None,
+/// The text that the file had before `file`, if the buffer had unsaved text of the person's.
+fn text_on_disk(file: &FileEdit) -> Option<String> {
+    let buffer = file.snapshot.buffer.as_ref().filter(|buffer| buffer.has_persons_text())?;
+    Some(file.snapshot.merged.as_ref().unwrap_or(buffer.baseline.base()).text.to_text())
 }
 
-/// How much of the edit `text` has.
-fn trace(file: &Placed, text: &str) -> Trace {
-    let change = &file.change;
-    match rebase(&change.old, &change.edits, text) {
-        Ok(left) if left.edits.is_empty() => Trace::Whole,
-        _ if *change.old != text && same_lines(&change.new_text(), text) => Trace::Whole,
-        Ok(left) if !left.partly_there => Trace::None,
-        _ => Trace::Altered,
-    }
-}
-
-impl Session {
-    fn saving(&self, file: &Placed) -> Saving {
-        let buffer = self.buffers.get(file.path());
-        let on_disk = disk::read(file.path(), "", None)
-            .map(|stored| stored.map_or(Trace::None, |stored| trace(file, &stored.text)));
-        let edited_at = file.place.buffer.as_ref().map_or(0, |buffer| buffer.revision);
-        let was_saved = buffer.as_ref().is_none_or(|buffer| buffer.saved_revision > edited_at);
-        match on_disk {
-            Ok(Trace::Whole) => Saving::Saved,
-            _ if !was_saved => Saving::Unsaved,
-            Ok(Trace::None) if buffer.is_some() && self.buffer_has(file) => Saving::Unsaved,
-            Ok(Trace::None) => Saving::Dropped,
-            Ok(Trace::Altered) if buffer.is_some() && self.has_unsaved_text(file.path()) => Saving::Unsaved,
-            Ok(Trace::Altered) => Saving::SavedChanged,
-            // In a legacy encoding, only the editor's report of the save tells.
-            Err(_) if buffer.is_some() => Saving::Saved,
-            Err(_) => Saving::Unsaved,
+/// `change` without the unsaved text round it, except where that lies under one of its hunks.
+fn without_unsaved_text(change: &FileChange, on_disk: &str) -> Option<FileChange> {
+    let (hunks, unsaved) = (whole_lines(&change.old, &change.edits), diff::between(&change.old, on_disk));
+    let mut hunks = hunks.iter().peekable();
+    let mut reverted = Edits::default();
+    for block in unsaved.iter() {
+        while hunks.next_if(|hunk| hunk.range.end <= block.range.start).is_some() {}
+        if hunks.peek().is_none_or(|hunk| hunk.range.start >= block.range.end) {
+            reverted.push(block.range, block.text);
         }
     }
+    let old = reverted.apply(&change.old);
+    let edits = shifted(change, &reverted)
+        .or_else(|| rebase(&change.old, &change.edits, &old).ok().map(|it| it.edits))?;
+    Some(FileChange::new(change.name.clone(), Operation::Edit, old.into(), edits))
+}
 
-    fn buffer_has(&self, file: &Placed) -> bool {
-        self.buffers
-            .get(file.path())
-            .and_then(|buffer| buffer.text("").ok())
-            .is_some_and(|text| trace(file, &text) != Trace::None)
+/// The hunks of `change`, moved past `other` edits to the same text, which touch none of its lines.
+fn shifted(change: &FileChange, other: &Edits) -> Option<Edits> {
+    let (mut others, mut shift, mut edits) = (other.iter().peekable(), 0, Edits::default());
+    for hunk in whole_lines(&change.old, &change.edits).iter() {
+        while let Some(before) = others.next_if(|other| other.range.end <= hunk.range.start) {
+            // A last line with no break would run into the hunk.
+            if before.range.end == hunk.range.start && !before.text.is_empty() && !before.text.ends_with('\n')
+            {
+                return None;
+            }
+            shift += before.text.len() as isize - before.range.len() as isize;
+        }
+        edits.push(
+            hunk.range.start.checked_add_signed(shift)?..hunk.range.end.checked_add_signed(shift)?,
+            hunk.text,
+        );
     }
+    Some(edits)
+}
 
-    /// Whether an editor holds the edit and the disk does not.
-    pub(super) fn still_unsaved(&self, outcome: &Outcome) -> bool {
-        outcome.in_editor.iter().any(|file| self.saving(file) == Saving::Unsaved && self.buffer_has(file))
+fn describe(file: &FileEdit, saving: Saving) -> BufferEdit {
+    let Some(on_disk) = text_on_disk(file) else {
+        return BufferEdit { landed: Landed::in_buffer(file, file.change.clone()), saved_along: None };
+    };
+    let apart = (saving == Saving::GivenText).then(|| without_unsaved_text(&file.change, &on_disk)).flatten();
+    let change = apart.map_or_else(|| file.change.clone(), Arc::new);
+    BufferEdit {
+        saved_along: difference(&change.name, &on_disk, &change.old),
+        landed: Landed::in_buffer(file, change),
     }
+}
 
-    /// Waits until the disk has the edit, or `until`, and tells `outcome`. With no `until`, the person
-    /// made the call and knows when to save.
-    pub(super) async fn await_save(
-        self: &Arc<Self>,
-        outcome: &mut Outcome,
-        until: Option<Instant>,
-        control: &Control,
-    ) {
-        let Some(until) = until else {
-            return outcome.llm_content.push_str(" It is in the editor and not saved yet.");
-        };
-        let names = listed(outcome.in_editor.iter().map(|file| &file.change.name), outcome.in_editor.len());
-        control.report(format!("Accepted; waiting for {names} to be saved"));
-        let mut saves = self.buffers.watch_saves();
-        let mut is_last_look = false;
-        let saving = loop {
-            self.await_reopening().await;
-            let (session, files) = (self.clone(), outcome.in_editor.clone());
-            let worst = move || {
-                files
-                    .iter()
-                    .map(|file| session.saving(file))
-                    .max_by_key(|saving| (*saving == Saving::Unsaved, *saving))
-            };
-            match off_thread(worst).await.ok().flatten().unwrap_or(Saving::Unsaved) {
-                Saving::Unsaved if !is_last_look => {}
-                saving => break saving,
+/// Saves what `policy` allows of `files`, which have just landed in buffers. The caller holds their locks.
+pub async fn save(
+    context: &Context,
+    files: &[FileEdit],
+    policy: &Policy,
+    notes: &mut Vec<Note>,
+) -> Result<Vec<BufferEdit>> {
+    let Some(editor) = context.editor.as_deref().filter(|_| !files.is_empty()) else { return Ok(Vec::new()) };
+    let (own_files, saving) = (files.to_vec(), editor.saving());
+    let describe_all = move || own_files.iter().map(|file| describe(file, saving)).collect::<Vec<_>>();
+    let edits = off_thread_if_large(text_bytes(files), describe_all).await?;
+    let mut whole = Vec::new();
+    for (file, edit) in files.iter().zip(&edits).filter(|_| saving != Saving::ByPerson) {
+        // With no acceptance, the person's own unsaved text is not ours to save.
+        let may_save =
+            policy.approval.needs_verdict() || (policy.saves_unreviewed && edit.saved_along.is_none());
+        // Nor may a save erase a change on disk.
+        let buffer = context
+            .buffers
+            .checked(file.path())
+            .filter(|buffer| may_save && buffer.sync_state() == SyncState::Unsaved);
+        match buffer {
+            Some(buffer) if saving == Saving::GivenText => {
+                if let Err(cause) = write(context, editor, &buffer, edit.landed.change.new_text()).await {
+                    notes.push(Note::SaveFailed { name: file.change.name.clone(), cause });
+                }
             }
-            // An editor that is not attached to the file saves without telling us.
-            tokio::select! {
-                _ = saves.changed() => {}
-                () = tokio::time::sleep(Duration::from_millis(500)) => {}
-                () = tokio::time::sleep_until(until) => is_last_look = true,
-                () = self.desk.closed() => is_last_look = true,
-            }
-        };
-        outcome.saved = saving <= Saving::SavedChanged;
-        match saving {
-            Saving::Saved => outcome.llm_content.push_str("\nIt is saved to disk."),
-            Saving::SavedChanged => {
-                outcome.add_note(format!("{names} changed further before it was saved. Read it again."))
-            }
-            Saving::Unsaved => {
-                outcome.add_note(format!(
-                    "The edit is in the editor, but {names} is not saved, so the disk still has the old text. Do not repeat the edit: ask the person to save before you build or test."
-                ));
-                self.editor
-                    .iter()
-                    .for_each(|editor| editor.tell(&format!("Save {names}: its edit is not on disk yet.")));
-            }
-            Saving::Dropped => {
-                outcome.known.clear();
-                outcome.add_note(format!("The person then undid the edit or closed {names} without saving, so the disk does not have it. Read it again."));
-            }
+            Some(buffer) if !buffer.baseline.has_merged => whole.push(buffer),
+            _ => {}
         }
     }
+    if !whole.is_empty() {
+        let (mut saves, deadline) = (context.buffers.watch_saves(), Instant::now() + SAVE_PATIENCE);
+        editor.save(&whole);
+        let is_saved = |buffer: &Buffer| context.buffers.last_save(&buffer.path) > Some(buffer.revision);
+        while !whole.iter().all(is_saved) && timeout_at(deadline, saves.changed()).await.is_ok() {}
+    }
+    Ok(edits)
+}
+
+async fn write(context: &Context, editor: &dyn Editor, buffer: &Buffer, text: String) -> Result<(), String> {
+    let written = timeout(WRITE_PATIENCE, editor.write(buffer, text.clone()));
+    written.await.unwrap_or(Err("the editor has not answered".into()))?;
+    // Only an ordinary save is reported.
+    if context.buffers.last_save(&buffer.path) <= Some(buffer.revision) {
+        context.buffers.save_other_text(&buffer.uri, &text);
+    }
+    Ok(())
 }

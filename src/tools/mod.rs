@@ -27,7 +27,6 @@ use crate::failure::{Code, Result};
 use crate::limits;
 use crate::text::Edits;
 use crate::text::endings::to_lf;
-use crate::text::words::counted;
 
 /// The file that a tool works on.
 #[derive(Clone, Copy)]
@@ -115,30 +114,4 @@ fn within_limit(source: Source, edited: Edited) -> Result<Edited> {
         return Err(limits::file_too_large(&format!("The new text of {}", source.name)));
     }
     Ok(edited)
-}
-
-/// What an edit does, in words that need only a place after them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
-    Replace(usize),
-    Create,
-    Rewrite,
-}
-
-impl Action {
-    pub fn asked(self, place: &str) -> String {
-        self.spelled(["Replace", "Create", "Rewrite"], place)
-    }
-
-    pub fn done(self, place: &str) -> String {
-        self.spelled(["Replaced", "Created", "Rewrote"], place)
-    }
-
-    fn spelled(self, [replace, create, rewrite]: [&str; 3], place: &str) -> String {
-        match self {
-            Action::Replace(count) => format!("{replace} {} in {place}", counted(count, "occurrence")),
-            Action::Create => format!("{create} {place}"),
-            Action::Rewrite => format!("{rewrite} {place}"),
-        }
-    }
 }

@@ -28,15 +28,13 @@ impl Read {
         })
     }
 
-    /// The lines asked for, and a note where they were cut.
-    pub fn run<'a>(&self, source: Source<'a>) -> Result<(&'a str, Option<String>)> {
+    /// The bytes of the lines asked for, and a note where they were cut.
+    pub fn run(&self, source: Source) -> Result<(std::ops::Range<usize>, Option<String>)> {
         let text = source.existing_text()?;
-        let wanted = match self.range {
-            Some(range) => &text[range.bytes(source.name, text)?],
-            None => text,
-        };
+        let bytes = self.range.map_or(Ok(0..text.len()), |range| range.bytes(source.name, text))?;
+        let wanted = &text[bytes.clone()];
         if wanted.len() <= MOST_BYTES {
-            return Ok((wanted, None));
+            return Ok((bytes, None));
         }
         let end = match lines::start(wanted, MOST_BYTES) {
             0 => wanted.floor_char_boundary(MOST_BYTES),
@@ -48,6 +46,6 @@ impl Read {
             MOST_BYTES >> 10,
             lines::count(text)
         );
-        Ok((&wanted[..end], Some(note)))
+        Ok((bytes.start..bytes.start + end, Some(note)))
     }
 }

@@ -1,144 +1,43 @@
-//! The documents that the editor has open, mirrored in ropes.
+//! The documents that the editor has open.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::{Duration, Instant};
 
-use ropey::Rope;
 use tokio::sync::watch;
 
-use super::recent::{self, Recent, Substitution};
-use crate::failure::{Code, Result};
-use crate::text::positions::{Counting, Span};
-use crate::text::{Digest, Edits, diff, endings, lines};
+use super::baseline::{Base, Baseline, Text};
+use super::buffer::{Buffer, ContentChange, Dialect, Fingerprint, Mirror};
 
-/// How an editor presents its documents.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Dialect {
-    pub counting: Counting,
-    /// Neovim holds lines, not text: its changes count as if a break ended the last line, and an empty
-    /// file is one empty line.
-    pub holds_lines: bool,
-}
+/// Zed closes and reopens a document within this time, for no reason.
+const REOPENING: Duration = Duration::from_secs(5);
+const MOST_OVERWRITTEN_BYTES: usize = 16 << 20;
 
-/// One state of a buffer. It is cheap to clone, and slow work runs on a clone.
-#[derive(Clone, Debug)]
-pub struct Buffer {
-    /// Exactly as the editor sent it.
-    pub uri: Arc<str>,
-    pub version: i32,
-    /// Rises with every change of any buffer, and so tells states apart where versions repeat.
-    pub revision: u64,
-    /// The revision at the last save or open.
-    pub saved_revision: u64,
-    pub counting: Counting,
-    pub rope: Rope,
-    /// The length of a final break that the rope has only because the editor `holds_lines`.
-    implied_break: usize,
-    /// That break is implied only for as long as no text comes before it.
-    was_emptied: bool,
-    in_doubt: bool,
-    recent: Option<Recent>,
-}
-
-impl Buffer {
-    /// `text` as the editor holds it once it has loaded it.
-    pub fn new(dialect: Dialect, uri: &str, version: i32, text: &str) -> Self {
-        let mut rope = Rope::from_str(text);
-        let is_dos = dialect.holds_lines && endings::all_crlf(text);
-        if dialect.holds_lines && !text.ends_with('\n') {
-            rope.insert(text.len(), if is_dos { "\r\n" } else { "\n" });
-        }
-        Self {
-            uri: uri.into(),
-            version,
-            revision: 0,
-            saved_revision: 0,
-            counting: Counting { every_cr_is_text: dialect.holds_lines && !is_dos, ..dialect.counting },
-            implied_break: rope.len() - text.len(),
-            rope,
-            was_emptied: false,
-            in_doubt: false,
-            recent: None,
-        }
-    }
-
-    pub fn text_len(&self) -> usize {
-        self.rope.len() - self.implied_break
-    }
-
-    /// Fails where a change was lost, as the mirror may then differ from what the person sees.
-    pub fn text(&self, name: &str) -> Result<String> {
-        if self.in_doubt {
-            return Err(Code::Conflict.because(format!("redline lost track of the editor's text of {name}. Save it, or close and reopen it, then try again.")));
-        }
-        let mut text = String::with_capacity(self.rope.len());
-        self.rope.chunks().for_each(|chunk| text.push_str(chunk));
-        text.truncate(self.text_len());
-        Ok(text)
-    }
-
-    pub fn recent_substitution(&self) -> Option<Substitution> {
-        self.recent.as_ref()?.substitution(&self.rope)
-    }
-
-    fn replace(&mut self, mut range: std::ops::Range<usize>, mut text: &str) {
-        // Editors that send whole lines, or the whole text, say more than what changed.
-        if !range.is_empty()
-            && !text.is_empty()
-            && (range.len() == self.rope.len() || range.len().abs_diff(text.len()) <= recent::MOST_BYTES)
-        {
-            let (head, tail) = diff::common_chars(&self.rope.slice(range.clone()).to_string(), text);
-            (range, text) = (range.start + head..range.end - tail, &text[head..text.len() - tail]);
-        }
-        if !range.is_empty() || !text.is_empty() {
-            self.recent = Recent::after(self.recent.take(), &self.rope, range.clone(), text.len());
-            self.rope.remove(range.clone());
-            self.rope.insert(range.start, text);
-        }
-    }
-
-    /// Whether the buffer now has the expected text. If so, that also says whether its final break is real.
-    fn settles_on(&mut self, expected: &Expectation, dialect: Dialect) -> bool {
-        let Some(extra) = self.rope.len().checked_sub(expected.len) else { return false };
-        let may_imply_break = dialect.holds_lines && (self.implied_break > 0 || !expected.ends_in_break);
-        let fits = (extra == 0 || (may_imply_break && extra == self.final_break()))
-            && self.rope.is_char_boundary(expected.len);
-        if !fits || Digest::of_pieces(self.rope.slice(..expected.len).chunks()) != expected.digest {
-            return false;
-        }
-        self.was_emptied |= expected.len == 0 && self.implied_break == 0;
-        self.implied_break = if self.implied_break > 0 || expected.len == 0 { extra } else { 0 };
-        true
-    }
-
-    fn final_break(&self) -> usize {
-        let end =
-            self.rope.slice(self.rope.floor_char_boundary(self.rope.len().saturating_sub(2))..).to_string();
-        lines::ending(&end).len().min(if self.counting.every_cr_is_text { 1 } else { 2 })
-    }
-}
-
-/// Notices a buffer passing through one text, even if typing follows in the same message.
+/// Notices a buffer passing through the text that our edit gives, even if typing follows in the same message.
 pub struct Expectation {
-    len: usize,
-    digest: Digest,
-    ends_in_break: bool,
-    met: AtomicBool,
+    text: Fingerprint,
+    /// The buffer had no unsaved text of the person's.
+    is_all_ours: bool,
+    /// The file on disk, where the edit also brings in its changes.
+    merged: Option<Base>,
+    is_met: AtomicBool,
 }
 
 impl Expectation {
     pub fn is_met(&self) -> bool {
-        self.met.load(Relaxed)
+        self.is_met.load(Relaxed)
     }
 }
 
-pub struct ContentChange<'a> {
-    /// `None` for the whole text.
-    pub span: Option<Span>,
-    pub text: &'a str,
+/// Who made a change to a buffer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    Person,
+    /// It was our own edit, or a reload.
+    Program,
 }
 
 #[derive(Default)]
@@ -146,8 +45,25 @@ struct State {
     /// By resolved path. One file can be open under several names; the one last changed is last.
     open: HashMap<PathBuf, Vec<Buffer>>,
     paths: HashMap<Arc<str>, PathBuf>,
-    expected: HashMap<PathBuf, Weak<Expectation>>,
+    expected: Vec<(PathBuf, Weak<Expectation>)>,
+    just_closed: Vec<(Buffer, Instant)>,
+    /// What closed files held before we wrote them, oldest first.
+    overwritten: VecDeque<(PathBuf, Arc<String>)>,
+    /// The revision of each file at its last save. It outlives the buffer.
+    last_saves: HashMap<PathBuf, u64>,
     revision: u64,
+}
+
+impl State {
+    /// The base of a buffer that opens with `text`, which its file does not have.
+    fn known_base(&self, path: &Path, text: &Text) -> Option<Base> {
+        let reopened = self.just_closed.iter().rfind(|(closed, _)| *closed.path == *path);
+        if let Some((closed, _)) = reopened.filter(|(closed, _)| closed.mirror.text() == *text) {
+            return Some(closed.baseline.base().clone());
+        }
+        let (_, before) = self.overwritten.iter().find(|(written, _)| written == path)?;
+        Some(Base { text: Text::new(before), content: None })
+    }
 }
 
 #[derive(Default)]
@@ -163,10 +79,6 @@ impl Buffers {
         Self { dialect, ..Self::default() }
     }
 
-    pub fn dialect(&self) -> Dialect {
-        self.dialect
-    }
-
     /// A panic in one change leaves that buffer in doubt and the rest sound.
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
@@ -176,10 +88,39 @@ impl Buffers {
         self.state().open.get(path)?.last().cloned()
     }
 
-    pub fn by_uri(&self, uri: &str) -> Option<(PathBuf, Buffer)> {
+    pub fn revision(&self, path: &Path) -> Option<u64> {
+        Some(self.state().open.get(path)?.last()?.revision)
+    }
+
+    pub fn last_save(&self, path: &Path) -> Option<u64> {
+        self.state().last_saves.get(path).copied()
+    }
+
+    /// The buffer of `path` already holds every change that `base` has.
+    pub fn merged(&self, path: &Path, base: Base) {
+        if let Some(buffer) = self.state().open.get_mut(path).and_then(|buffers| buffers.last_mut()) {
+            buffer.baseline.merged(base);
+        }
+    }
+
+    /// As `get`, after a look at the disk. That may read the file.
+    pub fn checked(&self, path: &Path) -> Option<Buffer> {
+        let buffer = self.get(path)?;
+        let Some(disk) = buffer.baseline.disk.newer(path) else { return Some(buffer) };
+        let mut state = self.state();
+        let buffers = state.open.get_mut(path)?;
+        buffers.iter_mut().for_each(|buffer| buffer.baseline.saw(disk.clone(), &buffer.mirror.text()));
+        buffers.last().cloned()
+    }
+
+    /// Every open file's buffer, each after a look at the disk.
+    pub fn all_checked(&self) -> Vec<Buffer> {
+        self.paths().iter().filter_map(|path| self.checked(path)).collect()
+    }
+
+    pub fn by_uri(&self, uri: &str) -> Option<Buffer> {
         let state = self.state();
-        let path = state.paths.get(uri)?;
-        Some((path.clone(), state.open.get(path)?.iter().find(|buffer| *buffer.uri == *uri)?.clone()))
+        state.open.get(state.paths.get(uri)?)?.iter().find(|buffer| *buffer.uri == *uri).cloned()
     }
 
     pub fn path_of(&self, uri: &str) -> Option<PathBuf> {
@@ -200,100 +141,122 @@ impl Buffers {
         self.saves.subscribe()
     }
 
-    /// Watches for `old` with `edits` applied.
-    pub fn expect(&self, path: &Path, old: &str, edits: &Edits) -> Arc<Expectation> {
-        let expectation = Arc::new(Expectation {
-            len: edits.result_len(old.len()),
-            digest: Digest::of_pieces(edits.pieces(old)),
-            ends_in_break: edits.last_char(old) == Some('\n'),
-            met: AtomicBool::new(false),
-        });
+    /// Watches for the buffer of `path` to have `text`. `merged` is the file whose changes that text brings in.
+    pub fn expect(&self, path: &Path, text: Fingerprint, merged: Option<Base>) -> Arc<Expectation> {
+        let is_all_ours = self.get(path).is_none_or(|buffer| !buffer.has_persons_text());
+        let expectation = Arc::new(Expectation { text, is_all_ours, merged, is_met: AtomicBool::new(false) });
         let mut state = self.state();
-        state.expected.retain(|_, expectation| expectation.strong_count() > 0);
-        state.expected.insert(path.into(), Arc::downgrade(&expectation));
+        // If an edit that got no answer is sent again, the text counts for the later one.
+        let is_same = |(earlier_path, earlier): &(PathBuf, Weak<Expectation>)| {
+            earlier_path == path && earlier.upgrade().is_none_or(|earlier| earlier.text == expectation.text)
+        };
+        state.expected.retain(|earlier| !is_same(earlier));
+        state.expected.push((path.into(), Arc::downgrade(&expectation)));
         expectation
     }
 
-    pub fn open(&self, uri: &str, path: PathBuf, version: i32, text: &str) {
-        let is_empty = self.dialect.holds_lines
-            && text == "\n"
-            && !std::fs::metadata(&path).is_ok_and(|file| file.len() > 0);
-        let buffer = Buffer {
-            was_emptied: is_empty,
-            ..Buffer::new(self.dialect, uri, version, if is_empty { "" } else { text })
-        };
-        self.close(uri);
-        let mut state = self.state();
-        state.paths.insert(buffer.uri.clone(), path.clone());
-        state.open.entry(path).or_default().push(buffer);
-        drop(state);
-        self.update(uri, |buffer, observe| {
-            buffer.saved_revision = buffer.revision;
-            observe(buffer);
-        });
+    /// Remembers the text that we replaced on disk, since the editor may hold it without having told us.
+    pub fn note_overwritten(&self, path: &Path, before: &Arc<String>) {
+        let overwritten = &mut self.state().overwritten;
+        if before.len() <= MOST_OVERWRITTEN_BYTES && overwritten.iter().all(|(known, _)| known != path) {
+            overwritten.push_back((path.into(), before.clone()));
+            let mut total: usize = overwritten.iter().map(|(_, text)| text.len() + 4096).sum();
+            while total > MOST_OVERWRITTEN_BYTES {
+                total -= overwritten.pop_front().map_or(total, |(_, text)| text.len() + 4096);
+            }
+        }
     }
 
-    /// Returns whether `uri` is open.
-    pub fn change(&self, uri: &str, version: i32, changes: &[ContentChange]) -> bool {
+    /// Neovim reloads a buffer by closing and opening it, which counts as a program's work.
+    pub fn open(&self, uri: &str, path: &Path, version: i32, text: &str) -> Author {
+        let is_empty = self.dialect.holds_lines
+            && text == "\n"
+            && !std::fs::metadata(path).is_ok_and(|file| file.len() > 0);
+        let mirror =
+            if is_empty { Mirror::of_empty_file(self.dialect) } else { Mirror::new(self.dialect, text) };
+        self.close(uri);
+        let baseline =
+            Baseline::at_open(path, mirror.text(), || self.state().known_base(path, &mirror.text()));
+        let (revision, in_doubt) = (0, false);
+        let buffer =
+            Buffer { uri: uri.into(), path: path.into(), version, revision, mirror, baseline, in_doubt };
+        let mut state = self.state();
+        let is_reopened =
+            state.just_closed.iter().any(|(closed, at)| closed.uri == buffer.uri && at.elapsed() < REOPENING);
+        state.overwritten.retain(|(written, _)| written != path);
+        state.paths.insert(buffer.uri.clone(), path.into());
+        state.open.entry(path.into()).or_default().push(buffer);
+        drop(state);
+        let is_ours = self.update(uri, |buffer, observe| observe(buffer));
+        if is_reopened || is_ours == Some(true) { Author::Program } else { Author::Person }
+    }
+
+    /// `None` where `uri` is not open.
+    pub fn change(&self, uri: &str, version: i32, changes: &[ContentChange]) -> Option<Author> {
+        let is_keystroke = matches!(changes, [key] if key.span.is_some() && key.text.len() <= 4);
         self.update(uri, |buffer, observe| {
             let mut in_doubt = std::mem::replace(&mut buffer.in_doubt, true) || version < buffer.version;
             buffer.version = version;
+            let was_clean =
+                buffer.baseline.before_change(&buffer.path, is_keystroke, || buffer.mirror.text());
+            let mut is_ours = false;
             for change in changes {
-                match change.span.map(|span| buffer.counting.range(&buffer.rope, span)) {
-                    None => {
-                        self.take_whole_text(buffer, change.text);
-                        in_doubt = false;
-                    }
-                    Some(Some(range)) if !in_doubt => buffer.replace(range, change.text),
-                    Some(_) => in_doubt = true,
-                }
-                if buffer.was_emptied && buffer.text_len() > 0 {
-                    (buffer.implied_break, buffer.was_emptied) = (0, false);
-                }
-                buffer.implied_break = buffer.implied_break.min(buffer.final_break());
-                if !in_doubt {
-                    observe(buffer);
-                }
+                in_doubt = (in_doubt && change.span.is_some()) || !buffer.mirror.apply(self.dialect, change);
+                is_ours = !in_doubt && observe(buffer);
             }
             buffer.in_doubt = in_doubt;
+            let is_reload = !in_doubt
+                && was_clean
+                    .is_some_and(|was_clean| buffer.baseline.after_change(buffer.mirror.text(), was_clean));
+            if is_reload {
+                buffer.mirror.forget_typing();
+            }
+            if is_ours || is_reload { Author::Program } else { Author::Person }
         })
-    }
-
-    fn take_whole_text(&self, buffer: &mut Buffer, text: &str) {
-        if self.dialect.holds_lines {
-            let fresh = Buffer::new(self.dialect, &buffer.uri, buffer.version, text);
-            buffer.replace(0..buffer.rope.len(), &fresh.rope.to_string());
-            (buffer.counting, buffer.implied_break, buffer.was_emptied) =
-                (fresh.counting, fresh.implied_break, false);
-        } else {
-            buffer.replace(0..buffer.rope.len(), text);
-        }
     }
 
     /// `text` is what was saved, where the editor says.
     pub fn save(&self, uri: &str, text: Option<&str>) {
-        self.update(uri, |buffer, _| {
+        self.mark_saved(uri, |buffer| {
             // Helix reports a save late, so its text may be older than ours. Neovim's is current, and
             // mends its own wrong ranges for a buffer that has become one empty line.
-            let is_empty = |text: &str| text == "\n" && buffer.text_len() == 0;
-            if let Some(text) =
-                text.filter(|text| buffer.in_doubt || (self.dialect.holds_lines && !is_empty(text)))
-            {
-                self.take_whole_text(buffer, text);
-                buffer.in_doubt = false;
+            let is_empty = |text: &str| text == "\n" && buffer.mirror.text_len() == 0;
+            match text.filter(|text| !(self.dialect.holds_lines && is_empty(text))) {
+                Some(text) if buffer.in_doubt || self.dialect.holds_lines => {
+                    buffer.mirror.take_whole_text(self.dialect, text);
+                    buffer.in_doubt = false;
+                }
+                Some(text) if buffer.mirror.rope != text => return Text::new(text),
+                _ => {}
             }
-            buffer.saved_revision = buffer.revision;
+            buffer.mirror.text()
         });
+    }
+
+    /// The editor has written `text` to the file of `uri`, and the buffer has kept its own text.
+    pub fn save_other_text(&self, uri: &str, text: &str) {
+        self.mark_saved(uri, |_| Text::new(text));
+    }
+
+    fn mark_saved(&self, uri: &str, saved_text: impl FnOnce(&mut Buffer) -> Text) {
+        let saved = self.update(uri, |buffer, _| {
+            let saved = saved_text(buffer);
+            buffer.baseline = Baseline::at_save(&buffer.path, saved, &buffer.mirror.text());
+            (buffer.path.to_path_buf(), buffer.revision)
+        });
+        self.state().last_saves.extend(saved);
         self.saves.send_replace(());
     }
 
     pub fn close(&self, uri: &str) {
-        let mut state = self.state();
-        let Some(path) = state.paths.remove(uri) else { return };
-        if let Some(buffers) = state.open.get_mut(&path) {
-            buffers.retain(|buffer| *buffer.uri != *uri);
+        let State { open, paths, just_closed, .. } = &mut *self.state();
+        just_closed.retain(|(_, at)| at.elapsed() < REOPENING);
+        let Some(path) = paths.remove(uri) else { return };
+        if let Some(buffers) = open.get_mut(&path) {
+            let closed = buffers.extract_if(.., |buffer| *buffer.uri == *uri);
+            just_closed.extend(closed.map(|buffer| (buffer, Instant::now())));
             if buffers.is_empty() {
-                state.open.remove(&path);
+                open.remove(&path);
             }
         }
         self.changes.send_replace(());
@@ -302,37 +265,46 @@ impl Buffers {
 
     /// A change was lost: to the buffer `uri`, or to one that cannot be told.
     pub fn doubt(&self, uri: Option<&str>) {
-        for buffer in self
-            .state()
-            .open
-            .values_mut()
-            .flatten()
-            .filter(|buffer| uri.is_none_or(|uri| *buffer.uri == *uri))
+        let mut state = self.state();
+        for buffer in
+            state.open.values_mut().flatten().filter(|buffer| uri.is_none_or(|uri| *buffer.uri == *uri))
         {
-            buffer.in_doubt = true;
-            buffer.revision = 0;
+            (buffer.in_doubt, buffer.revision) = (true, 0);
         }
     }
 
-    fn update(&self, uri: &str, change: impl FnOnce(&mut Buffer, &dyn Fn(&mut Buffer))) -> bool {
-        let State { open, paths, expected, revision } = &mut *self.state();
-        let Some((path, buffers)) = paths.get(uri).and_then(|path| Some((path, open.get_mut(path)?))) else {
-            return false;
-        };
+    /// `change` gets a function that says whether the buffer has just met an expectation.
+    fn update<T>(
+        &self,
+        uri: &str,
+        change: impl FnOnce(&mut Buffer, &dyn Fn(&mut Buffer) -> bool) -> T,
+    ) -> Option<T> {
+        let State { open, paths, expected, revision, .. } = &mut *self.state();
+        let path = paths.get(uri)?;
+        let buffers = open.get_mut(path)?;
         buffers.sort_by_key(|buffer| *buffer.uri == *uri);
-        let Some(buffer) = buffers.last_mut() else { return false };
+        let buffer = buffers.last_mut()?;
         *revision += 1;
         buffer.revision = *revision;
-        let expectation = expected.get(path).and_then(Weak::upgrade);
-        change(buffer, &|buffer| {
-            if let Some(expectation) =
-                expectation.as_ref().filter(|expectation| buffer.settles_on(expectation, self.dialect))
-            {
-                expectation.met.store(true, Relaxed);
-                buffer.recent = None;
+        expected.retain(|(_, expectation)| expectation.strong_count() > 0);
+        let observe = |buffer: &mut Buffer| {
+            let mut unmet = expected.iter().rev().filter(|(expected_at, _)| expected_at == path);
+            let met = unmet.find_map(|(_, expectation)| {
+                expectation
+                    .upgrade()
+                    .filter(|it| !it.is_met() && buffer.mirror.settles_on(&it.text, self.dialect))
+            });
+            let Some(met) = met else { return false };
+            met.is_met.store(true, Relaxed);
+            buffer.mirror.forget_typing();
+            met.merged.iter().for_each(|base| buffer.baseline.merged(base.clone()));
+            if met.is_all_ours {
+                buffer.baseline.mark_as_own(buffer.mirror.text());
             }
-        });
+            true
+        };
+        let changed = change(buffer, &observe);
         self.changes.send_replace(());
-        true
+        Some(changed)
     }
 }

@@ -8,7 +8,8 @@ use std::time::{Duration, SystemTime};
 use encoding_rs::Encoding;
 
 use super::format::Format;
-use super::{io_failure, large};
+use super::io_error::io_failure;
+use super::large;
 use crate::failure::{Code, Failure, Result};
 use crate::limits;
 
@@ -105,12 +106,6 @@ impl Unreadable {
             ),
         })
     }
-}
-
-/// The format that the file's first bytes announce.
-pub fn peek_format(path: &Path) -> Format {
-    let start = path.is_file().then(|| open(path).and_then(|file| read_start(&file, 3)).ok()).flatten();
-    Format::of(&start.unwrap_or_default(), None)
 }
 
 /// As `read_bytes`, but `None` too for a large file whose start is binary, which is then not read.

@@ -102,6 +102,17 @@ impl Guard {
         Ok(())
     }
 
+    /// A file that the undo history names. It was vetted when it was changed, and may lie outside the resolved `root`.
+    pub fn vet_recorded(root: &Path, real: &Path) -> Result<Target> {
+        let name = name_in(root, real);
+        if !resolve(real).is_ok_and(|now| now == real) {
+            return Err(
+                Code::Conflict.because(format!("{name} now leads to another file, so nothing changed."))
+            );
+        }
+        Ok(Target { real: real.into(), written: real.into(), name, root: root.into(), is_folder: false })
+    }
+
     /// An entry that a walk found at `real`, below the vetted `folder`, without following a link.
     pub fn vet_below(&self, folder: &Target, real: &Path, is_folder: bool) -> Result<Target> {
         let below = real.strip_prefix(&folder.real).map_err(|_| outside(real, &folder.root))?;

@@ -1,217 +1,210 @@
-//! The undo history: a private folder of records, and the journals of changes under way.
+//! The undo history. A change has one entry there, made of a record for each write to the disk or to buffers.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use super::format::Format;
 use super::record::{self, Head};
-use super::transaction::{self, Change, Rewrite, WriteError};
-use super::{disk, guard, io_failure, private};
-use crate::failure::{Code, Failure, Result};
-use crate::text::words::listed;
-use crate::text::{Digest, Edits};
+use super::stamp::since_1970;
+use super::store::Store;
+use super::{io_failure, private};
+use crate::change::{FileChange, Operation};
+use crate::failure::{Code, Result};
+use crate::text::Digest;
 
-const MOST_ENTRIES: usize = 1000;
-const MOST_BYTES: u64 = 256 << 20;
-
-/// A folder with the entries, a `pending` folder of journals, and the lock on both.
-pub(super) struct Store {
-    pub folder: PathBuf,
-    pub is_temporary: bool,
-}
-
-impl Store {
-    /// An agent's sandbox often makes the home folder read-only, so there is a second place.
-    pub fn all() -> impl Iterator<Item = Store> {
-        let home = private::in_home("history").map(|folder| Store { folder, is_temporary: false });
-        home.into_iter().chain([Store { folder: private::in_temp("history"), is_temporary: true }])
-    }
-
-    /// The first store that can be written, with the lock `name` in it held.
-    pub fn locked(name: &str) -> io::Result<(Store, File)> {
-        let mut first_error = None;
-        for store in Self::all() {
-            match private::make_folder(&store.folder).and_then(|()| private::lock(&store.folder.join(name))) {
-                Ok(lock) => return Ok((store, lock)),
-                Err(error) if error.kind() == io::ErrorKind::TimedOut => return Err(error),
-                Err(error) => first_error = first_error.or(Some(error)),
-            }
-        }
-        Err(first_error.expect("there is always a store to try"))
-    }
-
-    pub fn lock(&self) -> io::Result<File> {
-        private::lock(&self.folder.join(Self::LOCK))
-    }
-
-    pub const LOCK: &str = "lock";
-
-    pub fn journals(&self) -> PathBuf {
-        self.folder.join("pending")
-    }
-
-    /// Ends a change that has reached all its files: `journal` becomes its entry, whose path this returns.
-    pub fn conclude(&self, journal: &Path, head: &Head) -> io::Result<PathBuf> {
-        if let Some(undone) = &head.undoes {
-            let undone = self.folder.join(undone);
-            fs::rename(journal, &undone)?;
-            return fs::remove_file(&undone).map(|()| undone);
-        }
-        let size = fs::metadata(journal)?.len();
-        let entry = self.folder.join(format!("{:017}-{}-{size}.undo", head.time, head.id));
-        fs::rename(journal, &entry)?;
-        // Listing the folder costs as much as a small edit, so small edits do it now and then.
-        if size > 64 << 10 || fastrand::u8(..32) == 0 {
-            self.prune();
-        }
-        Ok(entry)
-    }
-
-    fn entry_paths(&self) -> Vec<PathBuf> {
-        let mut paths = private::entries(&self.folder);
-        paths.retain(|path| path.extension().is_some_and(|extension| extension == "undo"));
-        paths
-    }
-
-    fn prune(&self) {
-        let mut paths = self.entry_paths();
-        paths.sort_unstable_by(|a, b| b.as_os_str().cmp(a.as_os_str()));
-        let mut total = 0;
-        for (newer, path) in paths.iter().enumerate() {
-            total += path
-                .file_stem()
-                .and_then(|stem| stem.to_str()?.rsplit('-').next()?.parse::<u64>().ok())
-                .unwrap_or(0);
-            if newer > 0 && (newer >= MOST_ENTRIES || total > MOST_BYTES) {
-                let _ = fs::remove_file(path);
-            }
-        }
-    }
-}
+pub use super::record::Reversal;
 
 /// Serialises the processes that keep overtaking each other on `path`.
-pub fn take_turn(path: &Path) -> Option<File> {
+pub fn lock_among_processes(path: &Path) -> Option<File> {
     let stripe = &Digest::of(path.as_os_str().as_encoded_bytes()).to_string()[..1];
     Store::locked(&format!("turn-{stripe}")).ok().map(|(_, lock)| lock)
 }
 
+/// Writes the entry of one change.
+pub struct Recorder {
+    id: String,
+    time: u64,
+    summary: String,
+    is_undo: bool,
+    records: Vec<PathBuf>,
+    /// The folders that the change has made, outermost first.
+    folders: Vec<PathBuf>,
+    /// Why a part of the change is not in the history.
+    pub error: Option<io::Error>,
+    pub is_in_temporary_folder: bool,
+}
+
+impl Recorder {
+    pub fn new(summary: String) -> Self {
+        let time = since_1970(SystemTime::now()).as_micros() as u64;
+        let (is_undo, records, folders, error, is_in_temporary_folder) = Default::default();
+        Self { id: private::token(), time, summary, is_undo, records, folders, error, is_in_temporary_folder }
+    }
+
+    /// An undo and its redo go by the id and the summary of the first change.
+    pub fn reverting(entry: &Entry) -> Self {
+        Self { id: entry.id().into(), is_undo: !entry.is_undo(), ..Self::new(entry.summary().into()) }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub(super) fn head(&self, files: Vec<PathBuf>, folders: Vec<PathBuf>) -> Head {
+        Head {
+            format: record::FORMAT,
+            id: private::token(),
+            change: Some(self.id.clone()),
+            is_undo: self.is_undo,
+            in_buffers: false,
+            time: self.time,
+            summary: self.summary.clone(),
+            files,
+            folders,
+            buffers: Vec::new(),
+            undoes: None,
+        }
+    }
+
+    pub(super) fn add(&mut self, store: &Store, head: &Head, record: io::Result<PathBuf>) {
+        self.is_in_temporary_folder |= store.is_temporary;
+        self.folders.extend(head.folders.iter().cloned());
+        match record {
+            Ok(record) => self.records.push(record),
+            Err(error) => self.error = Some(error),
+        }
+    }
+
+    /// Records edits that have landed in buffers. Like those, the record need not outlast a power cut.
+    pub fn add_buffers(&mut self, files: &[(&Path, &FileChange)]) {
+        let paths = files.iter().map(|(path, _)| path.into()).collect();
+        let head = Head { in_buffers: true, ..self.head(paths, Vec::new()) };
+        let write = |store: &Store| {
+            // The editor has made a new file's empty form itself.
+            let reversal = |(_, change): &(_, &FileChange)| {
+                Reversal::new(Format::for_new_file(None), &Operation::Edit, &change.old, &change.edits)
+            };
+            let reversals = files.iter().map(reversal).collect::<io::Result<Vec<_>>>()?;
+            let (path, journal) = store.start_journal(&head)?;
+            record::write_head(&journal, &head)?;
+            record::write_reversals(&journal, &Vec::from_iter(&reversals))?;
+            store.conclude(&path, &head)
+        };
+        match Store::locked(Store::LOCK) {
+            Ok((store, _lock)) => self.add(&store, &head, write(&store)),
+            Err(error) => self.error = Some(error),
+        }
+    }
+
+    /// The change has been taken back whole, and leaves no trace.
+    pub fn discard(self) {
+        self.records.iter().for_each(|record| drop(fs::remove_file(record)));
+        self.folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
+    }
+}
+
+/// What the history knows of one file of a change.
+pub struct RecordedFile {
+    pub path: PathBuf,
+    pub in_buffer: bool,
+    pub reversal: Reversal,
+}
+
 pub struct Entry {
-    path: PathBuf,
-    head: Head,
+    /// There is at least one.
+    records: Vec<(PathBuf, Head)>,
 }
 
 /// The changes that touched a file below the resolved `root`, newest first.
 pub fn entries(root: &Path) -> Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    for path in Store::all().flat_map(|store| store.entry_paths()) {
-        match Entry::open(path.clone()) {
-            Ok(entry) if entry.head.files.iter().any(|file| file.starts_with(root)) => entries.push(entry),
+    let mut records = Vec::new();
+    for path in Store::all().flat_map(|store| store.record_paths()) {
+        match File::open(&path).and_then(|file| record::read_head(&mut BufReader::new(file))) {
+            Ok(head) => records.push((path, head)),
             Err(error) if error.kind() == io::ErrorKind::Unsupported => {
                 return Err(
                     Code::Io.because(format!("Cannot read {}: {error}. Upgrade redline.", path.display()))
                 );
             }
-            _ => {}
+            Err(_) => {}
         }
     }
-    entries.sort_by_key(|entry| std::cmp::Reverse(entry.head.time));
+    let key = |head: &Head| (head.time, change_id(head).to_string());
+    records.sort_by_cached_key(|(_, head)| std::cmp::Reverse(key(head)));
+    let mut entries: Vec<Entry> = Vec::new();
+    for (path, head) in records {
+        match entries.last_mut().filter(|entry| key(entry.head()) == key(&head)) {
+            Some(entry) => entry.records.push((path, head)),
+            None => entries.push(Entry { records: vec![(path, head)] }),
+        }
+    }
+    entries.retain(|entry| entry.paths().any(|path| path.starts_with(root)));
     Ok(entries)
 }
 
-/// One file of an undo that is ready to run.
-pub struct Reverting {
-    pub path: PathBuf,
-    pub name: String,
-    pub text: String,
-    pub edits: Edits,
-    pub removes: bool,
-    format: super::format::Format,
+fn change_id(head: &Head) -> &str {
+    head.change.as_ref().unwrap_or(&head.id)
 }
 
 impl Entry {
-    pub(super) fn open(path: PathBuf) -> io::Result<Self> {
-        Ok(Self { head: record::read_head(&mut BufReader::new(File::open(&path)?))?, path })
+    fn head(&self) -> &Head {
+        &self.records[0].1
     }
 
     pub fn id(&self) -> &str {
-        &self.head.id
+        change_id(self.head())
     }
 
     pub fn summary(&self) -> &str {
-        &self.head.summary
+        &self.head().summary
     }
 
-    pub fn time(&self) -> std::time::SystemTime {
-        std::time::UNIX_EPOCH + std::time::Duration::from_micros(self.head.time)
+    pub fn time(&self) -> SystemTime {
+        UNIX_EPOCH + Duration::from_micros(self.head().time)
     }
 
-    pub fn buffers(&self) -> &[PathBuf] {
-        &self.head.buffers
+    /// Whether it took an earlier change back, so that reverting it is a redo.
+    pub fn is_undo(&self) -> bool {
+        self.head().is_undo
     }
 
-    /// What undoing would do, or `conflict` where a file has changed since. Names are from `root`.
-    pub fn prepare(&self, root: &Path) -> Result<Vec<Reverting>> {
-        let unreadable = |error: io::Error| io_failure("read the history entry", self.path.display(), &error);
-        let mut reader = BufReader::new(File::open(&self.path).map_err(unreadable)?);
-        let reversals = record::read_head(&mut reader)
-            .and_then(|head| record::read_reversals(&mut reader, &head))
-            .map_err(unreadable)?;
-        let (mut files, mut changed) = (Vec::new(), Vec::new());
-        for (path, reversal) in self.head.files.iter().zip(reversals) {
-            let name = guard::name_in(root, path);
-            let bytes = if guard::resolve(path).is_ok_and(|real| real == *path) {
-                disk::read_bytes(path, &name)?
-            } else {
-                None
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.records.iter().flat_map(|(_, head)| &head.files)
+    }
+
+    /// The files that a change of format 1 edited in an editor. They cannot be reverted.
+    pub fn unrecorded_buffers(&self) -> &[PathBuf] {
+        &self.head().buffers
+    }
+
+    pub fn files(&self) -> Result<Vec<RecordedFile>> {
+        let mut files = Vec::new();
+        for (path, head) in &self.records {
+            let read = || {
+                let mut reader = BufReader::new(File::open(path)?);
+                record::read_head(&mut reader).and_then(|head| record::read_reversals(&mut reader, &head))
             };
-            match bytes.map_or(Ok(None), |bytes| reversal.undo(bytes)).map_err(unreadable)? {
-                Some((text, edits)) => {
-                    let format = reversal.format().map_err(unreadable)?;
-                    files.push(Reverting {
-                        path: path.clone(),
-                        name,
-                        text,
-                        edits,
-                        removes: !reversal.existed,
-                        format,
-                    });
-                }
-                None => changed.push(name),
-            }
+            let reversals =
+                read().map_err(|error| io_failure("read the history entry", path.display(), &error))?;
+            let file = |(path, reversal): (&PathBuf, _)| RecordedFile {
+                path: path.clone(),
+                in_buffer: head.in_buffers,
+                reversal,
+            };
+            files.extend(head.files.iter().zip(reversals).map(file));
         }
-        if changed.is_empty() { Ok(files) } else { Err(later_work(&listed(&changed, changed.len()))) }
+        Ok(files)
     }
 
-    /// Reverts all the files or none, and drops the entry.
-    pub fn undo(&self, files: &[Reverting]) -> Result<()> {
-        let rewrites = files.iter().map(|file| Rewrite {
-            path: &file.path,
-            name: &file.name,
-            format: file.format,
-            old: Some(&file.text),
-            edits: &file.edits,
-            removes: file.removes,
-        });
-        let change = Change {
-            rewrites: rewrites.collect(),
-            summary: self.summary(),
-            buffers: Vec::new(),
-            undoes: Some(&self.path),
-        };
-        match transaction::commit(&change) {
-            Ok(_) => {}
-            Err(WriteError::Stale(name)) => return Err(later_work(&name)),
-            Err(WriteError::Failed(failure)) => return Err(failure),
-        }
-        // The entry may lie in the other store. A folder that has other files by now stays.
-        let _ = fs::remove_file(&self.path);
-        self.head.folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
-        Ok(())
+    /// Removes the folders that the change made, unless they have other files by now.
+    pub fn remove_empty_folders(&self) {
+        let folders = self.records.iter().flat_map(|(_, head)| head.folders.iter().rev());
+        folders.for_each(|folder| drop(fs::remove_dir(folder)));
     }
-}
 
-fn later_work(names: &str) -> Failure {
-    Code::Conflict.because(format!(
-        "{names} changed after this edit, and undoing it would lose that work, so nothing changed. Revert the later work first, or pick another id from `redline undo --list`."
-    ))
+    pub fn forget(&self) -> io::Result<()> {
+        self.records.iter().try_for_each(|(path, _)| fs::remove_file(path))
+    }
 }

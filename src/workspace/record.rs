@@ -1,4 +1,4 @@
-//! The file that describes one change on disk: first its journal, then its entry in the undo history.
+//! The file that describes one part of a change: first its journal, then its record in the undo history.
 //!
 //! Users' histories must open in every later release. `docs/undo.md` gives the format; a change to
 //! it needs a new `FORMAT`, and a reader for each older one.
@@ -12,24 +12,37 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::format::Format;
-use crate::text::{Digest, Edits};
+use crate::change::Operation;
+use crate::text::{Digest, Edits, leb128, outline};
 
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// Written before anything is touched, so that a crash leaves no file unaccounted for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Head {
     pub format: u32,
+    /// It names this record, its journal and its staged files.
     pub id: String,
+    /// The id of the change that this record is a part of. In format 1 that is `id`.
+    #[serde(default)]
+    pub change: Option<String>,
+    /// The change took an earlier one back, so reverting it is a redo.
+    #[serde(default)]
+    pub is_undo: bool,
+    /// The edits went to an editor's buffers, and not to the disk.
+    #[serde(default)]
+    pub in_buffers: bool,
     /// Microseconds since 1970.
     pub time: u64,
     pub summary: String,
     pub files: Vec<PathBuf>,
     /// Those that the change makes, outermost first.
     pub folders: Vec<PathBuf>,
-    /// Files that the same change edited in an editor, and not on disk.
+    /// In format 1, the files that the same change edited in an editor, of which there is no record.
+    #[serde(default, skip_serializing)]
     pub buffers: Vec<PathBuf>,
-    /// The file name of the history entry that this change undoes.
+    /// In format 1, the file name of the record that this change undoes.
+    #[serde(default, skip_serializing)]
     pub undoes: Option<String>,
 }
 
@@ -42,65 +55,59 @@ pub struct Reversal {
     /// Of the bytes that the change leaves; `None` where it removes the file.
     pub after: Option<Digest>,
     pub in_place: bool,
+    /// The permissions of a file that the change removes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<u32>,
+    /// The packed bytes are the edits, and then this many for the outline of the new text.
+    #[serde(default)]
+    outline_len: usize,
     packed_len: usize,
     packed_digest: Digest,
     #[serde(skip)]
     packed: Vec<u8>,
 }
 
-fn damaged() -> io::Error {
+pub fn damaged() -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, "the entry is damaged")
 }
 
+fn digest(format: Format, old: &str, edits: &Edits) -> io::Result<Digest> {
+    let mut hasher = Xxh3Default::new();
+    format.spell(old, edits, |bytes| {
+        hasher.update(bytes);
+        Ok(())
+    })?;
+    Ok(Digest::from(&hasher))
+}
+
 impl Reversal {
-    pub fn new(format: Format, old: Option<&str>, edits: &Edits) -> io::Result<Self> {
-        let mut after = Xxh3Default::new();
-        format.spell(old.unwrap_or_default(), edits, |bytes| {
-            after.update(bytes);
-            Ok(())
-        })?;
+    pub fn new(format: Format, operation: &Operation, old: &str, edits: &Edits) -> io::Result<Self> {
         let mut packed = Vec::new();
         let mut at = 0;
         for edit in edits.iter() {
-            let removed = &old.unwrap_or_default()[edit.range.clone()];
-            for mut number in [edit.range.start - at, edit.text.len(), removed.len()] {
-                while number >= 0x80 {
-                    packed.push(number as u8 | 0x80);
-                    number >>= 7;
-                }
-                packed.push(number as u8);
+            let removed = &old[edit.range.clone()];
+            for number in [edit.range.start - at, edit.text.len(), removed.len()] {
+                leb128::push(&mut packed, number);
             }
             packed.extend_from_slice(removed.as_bytes());
             at = edit.range.end;
         }
-        let (packed_len, packed_digest, after) =
-            (packed.len(), Digest::of(&packed), Some(Digest::from(&after)));
-        Ok(Self {
-            existed: old.is_some(),
-            after,
-            packed_len,
-            packed_digest,
-            packed,
-            ..Self::of_removal(format)
-        })
-    }
-
-    pub fn of_removal(format: Format) -> Self {
-        let (encoding, bom) = (format.encoding.name().into(), format.has_bom);
-        Self {
-            encoding,
-            bom,
-            existed: true,
-            after: None,
-            in_place: false,
-            packed_len: 0,
-            packed_digest: Digest::of([]),
-            packed: Vec::new(),
+        let edits_len = packed.len();
+        if *operation == Operation::Edit {
+            outline::write(&mut packed, old, edits);
         }
-    }
-
-    pub fn written_in_place(self, in_place: bool) -> Self {
-        Self { in_place, ..self }
+        Ok(Self {
+            encoding: format.encoding.name().into(),
+            bom: format.has_bom,
+            existed: *operation != Operation::Create,
+            after: (*operation != Operation::Delete).then(|| digest(format, old, edits)).transpose()?,
+            in_place: false,
+            mode: None,
+            outline_len: packed.len() - edits_len,
+            packed_len: packed.len(),
+            packed_digest: Digest::of(&packed),
+            packed,
+        })
     }
 
     pub fn format(&self) -> io::Result<Format> {
@@ -110,21 +117,29 @@ impl Reversal {
         })
     }
 
-    /// Where `bytes` are what the change left: their text, and the edits that take it back.
-    pub fn undo(&self, bytes: Vec<u8>) -> io::Result<Option<(String, Edits)>> {
-        if Some(Digest::of(&bytes)) != self.after {
-            return Ok(None);
-        }
-        let text = self.format()?.decode(bytes).ok_or_else(damaged)?;
-        let (mut edits, mut rest, mut at) = (Edits::default(), &self.packed[..], 0);
+    /// Whether `text` is exactly what the change left.
+    pub fn left(&self, text: &str) -> bool {
+        self.format()
+            .and_then(|format| digest(format, text, &Edits::default()))
+            .is_ok_and(|now| Some(now) == self.after)
+    }
+
+    /// The packed edits and the outline.
+    fn parts(&self) -> io::Result<(&[u8], &[u8])> {
+        Ok(self.packed.split_at(self.packed.len().checked_sub(self.outline_len).ok_or_else(damaged)?))
+    }
+
+    /// The text that the change left, as far as `current` still has its lines. Format 1 cannot tell.
+    pub fn recall(&self, current: &str) -> Option<String> {
+        outline::restore(self.parts().ok().filter(|_| self.outline_len > 0)?.1, current)
+    }
+
+    /// The edits that take `text`, which the change left, back.
+    pub fn edits_to(&self, text: &str) -> io::Result<Edits> {
+        let (mut edits, mut rest, mut at) = (Edits::default(), self.parts()?.0, 0);
         while !rest.is_empty() {
-            let mut number = || {
-                let digits = rest.split_off(..=rest.iter().position(|byte| *byte < 0x80)?)?;
-                Some(digits.iter().rev().fold(0, |number, digit| number << 7 | usize::from(digit & 0x7f)))
-            };
-            let (Some(gap), Some(inserted), Some(removed)) = (number(), number(), number()) else {
-                return Err(damaged());
-            };
+            let mut number = || leb128::take(&mut rest).ok_or_else(damaged);
+            let (gap, inserted, removed) = (number()?, number()?, number()?);
             let range = at + gap..at + gap + inserted;
             let old = rest
                 .split_off(..removed)
@@ -133,7 +148,7 @@ impl Reversal {
             at = range.end;
             edits.push(range, old.ok_or_else(damaged)?);
         }
-        Ok(Some((text, edits)))
+        Ok(edits)
     }
 }
 
@@ -153,7 +168,7 @@ pub fn write_head(mut file: impl Write, head: &Head) -> io::Result<()> {
     file.write_all(&json_line(head)?)
 }
 
-pub fn write_reversals(file: impl Write, reversals: &[Reversal]) -> io::Result<()> {
+pub fn write_reversals(file: impl Write, reversals: &[&Reversal]) -> io::Result<()> {
     let mut file = io::BufWriter::with_capacity(64 << 10, file);
     file.write_all(&json_line(&reversals)?)?;
     reversals.iter().try_for_each(|reversal| file.write_all(&reversal.packed))?;

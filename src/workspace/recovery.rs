@@ -4,8 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, ErrorKind, Write};
 use std::path::Path;
 
-use super::history::Store;
 use super::record::{self, Head, Reversal};
+use super::staging::staging_path;
+use super::stamp::Stamp;
+use super::store::Store;
 use super::{disk, private, write};
 use crate::text::Digest;
 
@@ -26,6 +28,7 @@ pub(super) fn recover_locked(store: &Store) {
     {
         match settle(store, &journal) {
             Err(error) if error.kind() != ErrorKind::NotFound => {
+                tracing::warn!(%error, "cannot settle an interrupted change");
                 eprintln!(
                     "redline: cannot yet settle the interrupted change in {}: {error}",
                     journal.display()
@@ -40,8 +43,8 @@ fn settle(store: &Store, journal: &Path) -> io::Result<()> {
     let mut reader = BufReader::new(File::open(journal)?);
     let head = match record::read_head(&mut reader) {
         Err(error) if error.kind() == ErrorKind::Unsupported => return Err(error),
-        Err(_) => return fs::remove_file(journal),
-        Ok(head) => head,
+        Ok(head) if !head.in_buffers => head,
+        _ => return fs::remove_file(journal),
     };
     // Without whole reversals, no file was published.
     if let Ok(reversals) = record::read_reversals(&mut reader, &head) {
@@ -65,27 +68,31 @@ fn bytes_of(path: &Path) -> Option<Vec<u8>> {
 /// Restores each file that holds what the change wrote. One that holds later work stays.
 pub(super) fn roll_back(head: &Head, reversals: &[Reversal]) -> io::Result<()> {
     let restored = head.files.iter().zip(reversals).enumerate();
-    let restored = restored.map(|(index, (path, reversal))| {
-        restore(path, &write::staging_path(path, &head.id, index), reversal)
-    });
+    let restored = restored
+        .map(|(index, (path, reversal))| restore(path, &staging_path(path, &head.id, index), reversal));
     // One file that cannot be restored must not keep the others from it.
     restored.collect::<Vec<_>>().into_iter().collect()
 }
 
 fn restore(path: &Path, staging: &Path, reversal: &Reversal) -> io::Result<()> {
+    let stamp = Stamp::of(path);
     let Some(current) = bytes_of(path) else {
         return if reversal.after.is_none() && staging.exists() { fs::rename(staging, path) } else { Ok(()) };
     };
     let written = bytes_of(staging).filter(|_| reversal.in_place).unwrap_or_else(|| current.clone());
-    let Some((text, edits)) = reversal.undo(written.clone())? else { return Ok(()) };
+    if reversal.after != Some(Digest::of(&written)) {
+        return Ok(());
+    }
     if !reversal.existed {
         return fs::remove_file(path);
     }
+    let text = reversal.format()?.decode(written.clone()).ok_or_else(record::damaged)?;
+    let edits = reversal.edits_to(&text)?;
     let mut old = Vec::new();
     reversal.format()?.spell(&text, &edits, |bytes| old.write_all(bytes))?;
     if !reversal.in_place {
         let _ = fs::remove_file(staging);
-        return write::replace_through(staging, path, |sink| sink.write_all(&old));
+        return write::replace_through(staging, path, stamp, &old).map(drop);
     }
     // A write in place that stopped leaves each byte either old or new, and neither text's end cut off.
     let is_old_or_new = |(at, byte)| old.get(at) == Some(byte) || written.get(at) == Some(byte);
@@ -97,7 +104,7 @@ fn restore(path: &Path, staging: &Path, reversal: &Reversal) -> io::Result<()> {
 
 fn remove_staged(head: &Head) {
     for (index, path) in head.files.iter().enumerate() {
-        let _ = fs::remove_file(write::staging_path(path, &head.id, index));
+        let _ = fs::remove_file(staging_path(path, &head.id, index));
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{disk, private, write};
+use super::{disk, private, staging};
 use crate::failure::{Code, Failure, Result};
 
 const IGNORE_FILES: [&str; 2] = [".rooignore", ".redlineignore"];
@@ -101,7 +101,7 @@ impl Level {
     fn allow(&self, path: &Path, is_folder: bool) -> Result<()> {
         if path
             .file_name()
-            .is_some_and(|name| is_named(name, &[".git", private::FOLDER]) || write::is_staging_name(name))
+            .is_some_and(|name| is_named(name, &[".git", private::FOLDER]) || staging::is_staging_name(name))
         {
             return Err(refusal(path, "is never read or edited by a tool"));
         }

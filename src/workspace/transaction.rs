@@ -1,21 +1,25 @@
-//! Changes files on disk, all or none, and leaves an entry in the undo history.
+//! Changes files on disk, and leaves a record in the undo history.
 //!
-//! Journal, stage, sync; then under the lock check that each file is as it was read, and publish.
+//! It writes a journal, stages and syncs the new bytes, and then checks and publishes each file in turn.
 //! `recovery` undoes whatever a failure or a kill leaves between those steps.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use rayon::prelude::*;
 
+use super::fault::step;
 use super::format::Format;
-use super::history::{Entry, Store};
+use super::history::Recorder;
 use super::record::{self, Head, Reversal};
-use super::{disk, io_failure, large, private, recovery, write};
-use crate::failure::Failure;
+use super::staging::staging_path;
+use super::stamp::Stamp;
+use super::store::Store;
+use super::{disk, io_failure, large, recovery, write};
+use crate::change::Operation;
+use crate::failure::{Failure, Result};
 use crate::text::Edits;
 
 pub use super::recovery::recover;
@@ -23,129 +27,166 @@ pub use super::recovery::recover;
 /// With more files than this, threads pay off, and one sync of the disk beats a sync a file.
 const FEW_FILES: usize = 16;
 
+/// Where a new file gets its permissions.
+#[derive(Clone, Copy)]
+pub enum Permissions<'a> {
+    Usual,
+    Mode(u32),
+    /// The file is the same change's move of this one.
+    Of(&'a Path),
+}
+
 pub struct Rewrite<'a> {
     /// With links resolved.
     pub path: &'a Path,
     pub name: &'a str,
     pub format: Format,
-    /// What the file must still hold; `None` where it must not exist.
-    pub old: Option<&'a str>,
+    /// It is never a move, which is written as a creation and a deletion.
+    pub operation: &'a Operation,
+    /// What an existing file must still hold.
+    pub old: &'a str,
     pub edits: &'a Edits,
-    pub removes: bool,
+    pub permissions: Permissions<'a>,
 }
 
-pub struct Change<'a> {
-    pub rewrites: Vec<Rewrite<'a>>,
-    pub summary: &'a str,
-    pub buffers: Vec<PathBuf>,
-    pub undoes: Option<&'a Path>,
-}
-
-#[derive(Debug)]
-pub enum WriteError {
-    /// The named file changed after it was read.
-    Stale(String),
-    Failed(Failure),
-}
-
-pub struct Receipt {
-    entry: io::Result<PathBuf>,
-    is_temporary: bool,
-}
-
-impl Receipt {
-    pub fn entry(&self) -> Option<Entry> {
-        Entry::open(self.entry.as_ref().ok()?.clone()).ok()
-    }
-
-    pub fn note(&self) -> Option<String> {
-        match &self.entry {
-            Err(error) => Some(format!("The change could not be added to the undo history: {error}.")),
-            Ok(_) if self.is_temporary => Some(
-                "The home folder cannot be written, so the undo history is in the temporary folder.".into(),
-            ),
-            Ok(_) => None,
-        }
-    }
-}
-
-fn journal_error(error: io::Error) -> WriteError {
-    WriteError::Failed(io_failure("write", "the undo history in ~/.redline", &error))
+fn journal_error(error: io::Error) -> Failure {
+    io_failure("write", "the undo history in ~/.redline", &error)
 }
 
 impl Rewrite<'_> {
-    fn error(&self, error: io::Error) -> WriteError {
-        WriteError::Failed(io_failure("write", self.name, &error))
+    fn error(&self, error: io::Error) -> Failure {
+        io_failure("write", self.name, &error)
     }
 
-    fn is_as_read(&self) -> io::Result<bool> {
-        let Some(old) = self.old else { return Ok(fs::symlink_metadata(self.path).is_err()) };
-
-        // The bytes, not the time stamp: two writes can fall in one tick of the clock.
-        let Ok(file) = disk::open(self.path) else { return Ok(false) };
-        let (mut same, mut at) = (true, 0);
-        self.format.spell(old, &Edits::default(), |expected| {
+    /// The file's stamp, if it still has the bytes that were read. Time stamps alone cannot tell that.
+    fn check(&self) -> io::Result<Option<Stamp>> {
+        let Ok(file) = disk::open(self.path) else { return Ok(None) };
+        let metadata = file.metadata()?;
+        let (mut same, mut at) = (metadata.is_file(), 0);
+        self.format.spell(self.old, &Edits::default(), |expected| {
             same = same && large::has_at(&file, at, expected);
             at += expected.len() as u64;
             Ok(())
         })?;
-        Ok(same && file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == at))
+        Ok((same && metadata.len() == at).then(|| Stamp::from(&metadata)))
+    }
+
+    fn stage(&self, staging: &Path, syncs: bool) -> io::Result<Reversal> {
+        step()?;
+        let existing = write::inspect(self.path)?;
+        let describe = || Reversal::new(self.format, self.operation, self.old, self.edits);
+        if *self.operation == Operation::Delete {
+            let mut reversal = describe()?;
+            reversal.mode = existing.as_ref().and_then(write::mode);
+            return Ok(reversal);
+        }
+        let (model, metadata) = match self.permissions {
+            Permissions::Of(moved) => (moved, write::inspect(moved)?),
+            _ => (self.path, existing),
+        };
+        let is_new = *self.operation == Operation::Create;
+        if is_new {
+            self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        }
+        let mode = match self.permissions {
+            Permissions::Mode(mode) => Some(mode),
+            _ => metadata.as_ref().filter(|_| is_new).and_then(write::mode),
+        };
+        let write = || {
+            let staged = write::stage(staging, model, metadata.as_ref(), mode, |sink| {
+                self.format.spell(self.old, self.edits, |bytes| sink.write_all(bytes))
+            })?;
+            if syncs {
+                staged.file.sync_all()?;
+            }
+            io::Result::Ok(staged.in_place && !is_new)
+        };
+        let (in_place, reversal) = large::both(self.old.len(), write, describe);
+        let mut reversal = reversal?;
+        reversal.in_place = in_place?;
+        Ok(reversal)
+    }
+
+    /// Returns whether the file was still as it had been read.
+    fn publish(&self, staging: &Path, in_place: bool) -> io::Result<bool> {
+        step()?;
+        if *self.operation == Operation::Create {
+            return write::publish(staging, self.path, None, false);
+        }
+        match self.check()? {
+            None => Ok(false),
+            Some(stamp) if *self.operation == Operation::Delete => {
+                write::unpublish(staging, self.path, stamp)
+            }
+            stamp => write::publish(staging, self.path, stamp, in_place),
+        }
     }
 }
 
-pub fn commit(change: &Change) -> Result<Receipt, WriteError> {
-    let head = Head {
-        format: record::FORMAT,
-        id: private::token(),
-        time: SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_micros() as u64),
-        summary: change.summary.into(),
-        files: change.rewrites.iter().map(|rewrite| rewrite.path.into()).collect(),
-        folders: missing_folders(&change.rewrites)?,
-        buffers: change.buffers.clone(),
-        undoes: change.undoes.and_then(|entry| Some(entry.file_name()?.to_str()?.into())),
-    };
+/// Returns for each file whether it was written. One that has changed since it was read is left alone, and in a
+/// change that deletes, so are all the others. After an error, none is written.
+pub fn commit(rewrites: &[Rewrite], recorder: &mut Recorder) -> Result<Vec<bool>> {
+    let paths = rewrites.iter().map(|rewrite| rewrite.path.into()).collect();
+    let head = recorder.head(paths, missing_folders(rewrites)?);
     let (store, lock) = Store::locked(Store::LOCK).map_err(journal_error)?;
-    let journal_path = store.journals().join(&head.id);
-    // Holding the journal's own lock tells `recovery` that we are alive.
-    let journal = private::make_folder(&store.journals())
-        .and_then(|()| private::lock(&journal_path))
-        .map_err(journal_error)?;
+    let (journal_path, journal) = store.start_journal(&head).map_err(journal_error)?;
     drop(lock);
+    let abandon = || recovery::abandon(&journal_path, &head);
+    let staging = |index: usize| staging_path(&head.files[index], &head.id, index);
 
-    let reversals = stage_all(change, &head, &store, &journal)
-        .inspect_err(|_| recovery::abandon(&journal_path, &head))?;
-    let lock = store.lock().map_err(journal_error).and_then(|lock| {
-        recovery::recover_locked(&store);
-        check_all(change).map(|()| lock)
-    });
-    let lock = lock.inspect_err(|_| recovery::abandon(&journal_path, &head))?;
-    if let Err(error) = publish_all(change, &head, &reversals) {
-        return Err(match recovery::roll_back(&head, &reversals) {
-            Ok(()) => {
-                recovery::abandon(&journal_path, &head);
-                error
-            }
-            Err(stuck) => WriteError::Failed(io_failure(
-                "finish the change or yet roll it back",
-                "(the next run will)",
-                &stuck,
-            )),
-        });
+    let reversals = stage_all(rewrites, &head, &store, &journal).inspect_err(|_| abandon())?;
+    let lock = store.lock().map_err(journal_error).inspect_err(|_| abandon())?;
+    recovery::recover_locked(&store);
+    let published =
+        each(rewrites, |index, rewrite| rewrite.publish(&staging(index), reversals[index].in_place));
+    let deletes = rewrites.iter().any(|rewrite| *rewrite.operation == Operation::Delete);
+    let written = match published {
+        Ok(written) if !written.contains(&true) => {
+            abandon();
+            return Ok(written);
+        }
+        Ok(written) if !(deletes && written.contains(&false)) => written,
+        stopped => {
+            recovery::roll_back(&head, &reversals).map_err(|stuck| {
+                io_failure("finish the change or yet roll it back", "(the next run will)", &stuck)
+            })?;
+            abandon();
+            return stopped.map(|written| vec![false; written.len()]);
+        }
+    };
+    for (index, reversal) in reversals.iter().enumerate() {
+        if !written[index] || reversal.in_place || reversal.after.is_none() {
+            let _ = fs::remove_file(staging(index));
+        }
     }
     drop(lock);
 
-    sync(
-        change
-            .rewrites
-            .iter()
-            .filter_map(|rewrite| rewrite.path.parent())
-            .chain(head.folders.iter().filter_map(|folder| folder.parent())),
-    );
-    let entry = step().and_then(|()| store.conclude(&journal_path, &head));
+    sync(head.files.iter().chain(&head.folders).filter_map(|path| path.parent()));
+    let record = step()
+        .and_then(|()| leave_out_unwritten(&journal, &head, &reversals, &written))
+        .and_then(|()| store.conclude(&journal_path, &head));
     if needs_lasting_journal(&reversals) {
         write::sync_folder(&store.journals());
     }
-    Ok(Receipt { entry, is_temporary: store.is_temporary })
+    recorder.add(&store, &head, record);
+    Ok(written)
+}
+
+fn leave_out_unwritten(
+    mut journal: &File,
+    head: &Head,
+    reversals: &[Reversal],
+    written: &[bool],
+) -> io::Result<()> {
+    if !written.contains(&false) {
+        return Ok(());
+    }
+    let files = head.files.iter().cloned().zip(reversals).zip(written);
+    let (files, reversals): (_, Vec<_>) = files.filter_map(|(file, written)| written.then_some(file)).unzip();
+    journal.set_len(0)?;
+    journal.rewind()?;
+    record::write_head(journal, &Head { files, ..head.clone() })?;
+    record::write_reversals(journal, &reversals)
 }
 
 /// One rename is all or nothing by itself, so its journal need not outlast a power cut.
@@ -154,20 +195,19 @@ fn needs_lasting_journal(reversals: &[Reversal]) -> bool {
 }
 
 fn each<T: Send>(
-    change: &Change,
-    work: impl Fn(usize, &Rewrite) -> Result<T, WriteError> + Sync,
-) -> Result<Vec<T>, WriteError> {
-    if change.rewrites.len() > FEW_FILES {
-        large::on_disk_threads(|| {
-            change.rewrites.par_iter().enumerate().map(|(index, rewrite)| work(index, rewrite)).collect()
-        })
+    rewrites: &[Rewrite],
+    work: impl Fn(usize, &Rewrite) -> io::Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let work = |(index, rewrite)| work(index, rewrite).map_err(|error| Rewrite::error(rewrite, error));
+    if rewrites.len() > FEW_FILES {
+        large::on_disk_threads(|| rewrites.par_iter().enumerate().map(work).collect())
     } else {
-        change.rewrites.iter().enumerate().map(|(index, rewrite)| work(index, rewrite)).collect()
+        rewrites.iter().enumerate().map(work).collect()
     }
 }
 
 /// The folders to make, outermost first. Fails where a folder to write in is read-only.
-fn missing_folders(rewrites: &[Rewrite]) -> Result<Vec<PathBuf>, WriteError> {
+fn missing_folders(rewrites: &[Rewrite]) -> Result<Vec<PathBuf>> {
     let (mut missing, mut seen) = (BTreeSet::new(), BTreeSet::new());
     for rewrite in rewrites {
         for folder in rewrite.path.ancestors().skip(1).take_while(|folder| seen.insert(*folder)) {
@@ -186,75 +226,24 @@ fn missing_folders(rewrites: &[Rewrite]) -> Result<Vec<PathBuf>, WriteError> {
     Ok(missing.into_iter().collect())
 }
 
-fn stage_all(
-    change: &Change,
-    head: &Head,
-    store: &Store,
-    journal: &File,
-) -> Result<Vec<Reversal>, WriteError> {
+fn stage_all(rewrites: &[Rewrite], head: &Head, store: &Store, journal: &File) -> Result<Vec<Reversal>> {
     step().and_then(|()| record::write_head(journal, head)).map_err(journal_error)?;
-    let sync_each = change.rewrites.len() <= FEW_FILES || !cfg!(target_os = "linux");
-    let reversals = each(change, |index, rewrite| {
-        let stage = || {
-            step()?;
-            let existing = write::inspect(rewrite.path)?;
-            if rewrite.removes {
-                return Ok(Reversal::of_removal(rewrite.format));
-            }
-            if existing.is_none() {
-                rewrite.path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            }
-            let (staging, old) =
-                (write::staging_path(rewrite.path, &head.id, index), rewrite.old.unwrap_or_default());
-            let write = || {
-                let staged = write::stage(&staging, rewrite.path, existing.as_ref(), |sink| {
-                    rewrite.format.spell(old, rewrite.edits, |bytes| sink.write_all(bytes))
-                })?;
-                if sync_each {
-                    staged.file.sync_all()?;
-                }
-                io::Result::Ok(staged.in_place)
-            };
-            let describe = || Reversal::new(rewrite.format, rewrite.old, rewrite.edits);
-            let (in_place, reversal) = large::both(old.len(), write, describe);
-            Ok(reversal?.written_in_place(in_place?))
-        };
-        stage().map_err(|error| rewrite.error(error))
+    let sync_each = rewrites.len() <= FEW_FILES || !cfg!(target_os = "linux");
+    let reversals = each(rewrites, |index, rewrite| {
+        rewrite.stage(&staging_path(rewrite.path, &head.id, index), sync_each)
     })?;
-    step().and_then(|()| record::write_reversals(journal, &reversals)).map_err(journal_error)?;
+    step()
+        .and_then(|()| record::write_reversals(journal, &Vec::from_iter(&reversals)))
+        .map_err(journal_error)?;
     if !sync_each {
-        sync_disks(change.rewrites.iter().filter_map(|rewrite| rewrite.path.parent()))
-            .map_err(|error| change.rewrites[0].error(error))?;
+        sync_disks(rewrites.iter().filter_map(|rewrite| rewrite.path.parent()))
+            .map_err(|error| rewrites[0].error(error))?;
     }
     if needs_lasting_journal(&reversals) {
         journal.sync_all().map_err(journal_error)?;
         write::sync_folder(&store.journals());
     }
     Ok(reversals)
-}
-
-fn check_all(change: &Change) -> Result<(), WriteError> {
-    let checked = each(change, |_, rewrite| match rewrite.is_as_read() {
-        Ok(true) => Ok(()),
-        Ok(false) => Err(WriteError::Stale(rewrite.name.into())),
-        Err(error) => Err(rewrite.error(error)),
-    });
-    checked.map(drop)
-}
-
-fn publish_all(change: &Change, head: &Head, reversals: &[Reversal]) -> Result<(), WriteError> {
-    let staging = |index: usize| write::staging_path(&head.files[index], &head.id, index);
-    each(change, |index, rewrite| {
-        let publish = || match rewrite.removes {
-            true => fs::rename(rewrite.path, staging(index)),
-            false => write::publish(&staging(index), rewrite.path, reversals[index].in_place),
-        };
-        step().and_then(|()| publish()).map_err(|error| rewrite.error(error))
-    })?;
-    let left_over =
-        reversals.iter().enumerate().filter(|(_, reversal)| reversal.in_place || reversal.after.is_none());
-    left_over.for_each(|(index, _)| drop(fs::remove_file(staging(index))));
-    Ok(())
 }
 
 fn sync<'a>(folders: impl Iterator<Item = &'a Path>) {
@@ -277,21 +266,4 @@ fn sync_disks<'a>(folders: impl Iterator<Item = &'a Path>) -> io::Result<()> {
 #[cfg(not(target_os = "linux"))]
 fn sync_disks<'a>(_: impl Iterator<Item = &'a Path>) -> io::Result<()> {
     Err(ErrorKind::Unsupported.into())
-}
-
-/// Marks a step of a write. In a debug build, `REDLINE_FAULT=fail:N` or `kill:N` strikes at the Nth.
-pub(super) fn step() -> io::Result<()> {
-    #[cfg(debug_assertions)]
-    if let Ok(fault) = std::env::var("REDLINE_FAULT") {
-        static STEPS: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(1);
-        let step = STEPS.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-        if fault == format!("kill:{step}") {
-            #[cfg(unix)]
-            let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL);
-            std::process::abort();
-        } else if fault == format!("fail:{step}") {
-            return Err(ErrorKind::StorageFull.into());
-        }
-    }
-    Ok(())
 }

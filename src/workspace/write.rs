@@ -1,29 +1,21 @@
 //! Replaces one file whole: its new bytes are staged beside it, then take its place in one step.
 
-use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::large::Eager;
-use super::{guard, io_failure, private};
+use super::staging::staging_path;
+use super::stamp::Stamp;
+use super::{fault, guard, io_failure, private};
 use crate::failure::Result;
 
 pub type Sink<'a> = BufWriter<Eager<'a>>;
 
 pub struct Staged {
     pub file: File,
-
     /// A rename would split the target's hard links, or change its owner.
     pub in_place: bool,
-}
-
-pub fn staging_path(target: &Path, token: &str, index: usize) -> PathBuf {
-    target.with_file_name(format!(".redline-{token}-{index}.tmp"))
-}
-
-pub fn is_staging_name(name: &OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(b".redline-") && name.as_encoded_bytes().ends_with(b".tmp")
 }
 
 /// The metadata of `path` if it exists, or an error if it may not be changed.
@@ -42,13 +34,16 @@ pub fn inspect(path: &Path) -> io::Result<Option<Metadata>> {
 }
 
 /// Writes the new file `staging`, with the mode, owner and attributes of `target` where that is `existing`.
+/// A `mode` goes before that of `target`.
 pub fn stage(
     staging: &Path,
     target: &Path,
     existing: Option<&Metadata>,
+    mode: Option<u32>,
     content: impl FnOnce(&mut Sink) -> io::Result<()>,
 ) -> io::Result<Staged> {
-    let mut options = if existing.is_some() { private::options() } else { OpenOptions::new() };
+    let mut options =
+        if existing.is_some() || mode.is_some() { private::options() } else { OpenOptions::new() };
     let file = options.write(true).create_new(true).open(staging)?;
     let mut sink = BufWriter::with_capacity(120 << 10, Eager::new(&file));
     content(&mut sink)?;
@@ -56,7 +51,21 @@ pub fn stage(
     drop(sink);
     let in_place =
         existing.map_or(Ok(false), |metadata| take_identity(&file, target, metadata).map(|taken| !taken))?;
+    #[cfg(unix)]
+    if let Some(mode) = mode {
+        file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
+    }
     Ok(Staged { file, in_place })
+}
+
+#[cfg(unix)]
+pub fn mode(metadata: &Metadata) -> Option<u32> {
+    Some(std::os::unix::fs::MetadataExt::mode(metadata) & 0o7777)
+}
+
+#[cfg(not(unix))]
+pub fn mode(_: &Metadata) -> Option<u32> {
+    None
 }
 
 /// Whether `file` can now stand in for `target`.
@@ -71,10 +80,19 @@ fn take_identity(file: &File, target: &Path, metadata: &Metadata) -> io::Result<
         return Ok(false);
     }
     // Access lists and labels are attributes. Not every one may be set, nor has every disk any.
+    const ACCESS_LIST: &str = "system.posix_acl_access";
+    let mut has_access_list = false;
     for name in xattr::list(target).into_iter().flatten() {
-        if let Ok(Some(value)) = xattr::get(target, &name) {
-            let _ = xattr::FileExt::set_xattr(file, &name, &value);
+        let value = xattr::get(target, &name).ok().flatten();
+        let is_copied = value.is_some_and(|value| xattr::FileExt::set_xattr(file, &name, &value).is_ok());
+        has_access_list |= name == ACCESS_LIST;
+        if name == ACCESS_LIST && !is_copied {
+            return Ok(false);
         }
+    }
+    if !has_access_list {
+        // The new file has inherited its folder's default list, if that has one.
+        let _ = xattr::FileExt::remove_xattr(file, ACCESS_LIST);
     }
     file.set_permissions(metadata.permissions())?;
     Ok(true)
@@ -85,15 +103,52 @@ fn take_identity(_: &File, _: &Path, _: &Metadata) -> io::Result<bool> {
     Ok(true)
 }
 
-/// Gives `target` the staged bytes. In place, the staged file stays, as a crash needs it.
-pub fn publish(staging: &Path, target: &Path, in_place: bool) -> io::Result<()> {
-    if in_place { overwrite(target, File::open(staging)?) } else { fs::rename(staging, target) }
+/// Gives `target` the staged bytes, unless another program has saved it since it had the stamp `checked`,
+/// which is `None` for a file that must not exist. Returns whether it did.
+///
+/// After a write in place the staged file stays, as a crash needs it.
+pub fn publish(staging: &Path, target: &Path, checked: Option<Stamp>, in_place: bool) -> io::Result<bool> {
+    if in_place {
+        return overwrite(target, File::open(staging)?).map(|()| true);
+    }
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        use rustix::io::Errno;
+        // A plain rename would erase a save made since the check. An exchange lets us see it and put it back.
+        let flags = if checked.is_some() { RenameFlags::EXCHANGE } else { RenameFlags::NOREPLACE };
+        let rename = || renameat_with(CWD, staging, CWD, target, flags);
+        match (rename(), checked) {
+            (Ok(()), None) => return Ok(true),
+            (Ok(()), Some(checked)) if is_as_checked(staging, checked) => {
+                return fs::remove_file(staging).map(|()| true);
+            }
+            (Ok(()), Some(_)) => return Ok(rename().map(|()| false)?),
+            (Err(Errno::EXIST), None) | (Err(Errno::NOENT), Some(_)) => return Ok(false),
+            // Not every disk has these flags.
+            (Err(_), _) => {}
+        }
+    }
+    if Stamp::of(target) != checked {
+        return Ok(false);
+    }
+    fs::rename(staging, target).map(|()| true)
+}
+
+/// Moves `target` away to `staging`, unless it has been saved since it had the stamp `checked`. Returns whether it did.
+pub fn unpublish(staging: &Path, target: &Path, checked: Stamp) -> io::Result<bool> {
+    fs::rename(target, staging)?;
+    if is_as_checked(staging, checked) { Ok(true) } else { fs::rename(staging, target).map(|()| false) }
+}
+
+fn is_as_checked(renamed: &Path, checked: Stamp) -> bool {
+    Stamp::of(renamed).is_some_and(|stamp| stamp.is_renamed(&checked))
 }
 
 pub fn overwrite(target: &Path, mut content: impl io::Read) -> io::Result<()> {
     let mut file = private::options().open(target)?;
     let length = io::copy(&mut content, &mut file)?;
-    super::transaction::step()?;
+    fault::step()?;
     file.set_len(length)?;
     file.sync_all()
 }
@@ -103,20 +158,27 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let replace = || {
         let target = guard::resolve(&std::path::absolute(path)?)?;
         target.parent().map_or(Ok(()), fs::create_dir_all)?;
-        replace_through(&staging_path(&target, &private::token(), 0), &target, |sink| sink.write_all(bytes))
+        let staging = staging_path(&target, &private::token(), 0);
+        match replace_through(&staging, &target, Stamp::of(&target), bytes)? {
+            true => Ok(()),
+            false => Err(io::Error::other("another program saved it just now")),
+        }
     };
     replace().map_err(|error| io_failure("write", path.display(), &error))
 }
 
+/// Stages `bytes` and publishes them. See `publish`.
 pub fn replace_through(
     staging: &Path,
     target: &Path,
-    content: impl FnOnce(&mut Sink) -> io::Result<()>,
-) -> io::Result<()> {
-    let replaced = stage(staging, target, inspect(target)?.as_ref(), content).and_then(|staged| {
-        staged.file.sync_all()?;
-        publish(staging, target, staged.in_place)
-    });
+    checked: Option<Stamp>,
+    bytes: &[u8],
+) -> io::Result<bool> {
+    let replaced = stage(staging, target, inspect(target)?.as_ref(), None, |sink| sink.write_all(bytes))
+        .and_then(|staged| {
+            staged.file.sync_all()?;
+            publish(staging, target, checked, staged.in_place)
+        });
     let _ = fs::remove_file(staging);
     replaced
 }

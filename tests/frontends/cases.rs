@@ -144,7 +144,7 @@ fn check_as_workspace_edit(persona: Persona, opens_first: bool) {
         let before = project.tree();
         let outcome = editor.tool(&call);
         if outcome["saved"] == true || outcome["status"] == "failed" {
-            assert!(editor.applied.is_empty());
+            assert!(editor.applied.is_empty(), "{outcome:#}");
             check(&case, &outcome, |files| project.tree() == with_files(&project, before.clone(), files));
             continue;
         }

@@ -367,7 +367,8 @@ fn one_review_covers_a_folder_and_files_can_be_dropped() {
         (&json!("Replaced 2 occurrences in 2 files"), &json!(false))
     );
     assert_eq!([project.read("b"), project.read("c d/é"), editor.text("never-saved")], ["k\n", "q\n", "q\n"]);
-    assert_says(project.run(&["undo", "--yes"], "").succeeds(), "in the editor: never-saved");
+    editor.finish(start(&mut project.command(&["undo", "--yes"]), "")).succeeds();
+    assert_eq!([project.read("c d/é"), editor.text("never-saved")], ["k\n", "k\n"]);
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn later_work_is_never_overwritten() {
     editor.sync();
     assert_says(project.run(&["undo", "--yes"], "").err, "(conflict)");
     editor.quit();
-    project.write("b", "y\nlater\n");
+    project.write("b", "y later\n");
     assert_says(project.run(&["undo", "--yes"], "").err, "b changed after");
     assert_eq!(project.read("a"), "y\n");
 

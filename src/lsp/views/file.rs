@@ -2,244 +2,360 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use serde_json::json;
+use tower_lsp_server::gen_lsp_types::{
+    DeleteFile, DeleteFileOptions, DiagnosticSeverity, DocumentChange, Position, Range, ShowDocumentParams,
+    ShowDocumentRequest, WorkspaceEdit,
+};
 
-use super::files::Place;
-use super::{Form, ProposalFile, folder};
+use super::adjustments::Adjustments;
+use super::proposal_file::{Form, ProposalFile};
+use super::proposal_files::{Location, ProposalFiles};
+use super::zed;
+use crate::change::rebase::MARKER_NOW;
 use crate::failure::{Code, Result};
-use crate::lsp::announce::diagnostic;
-use crate::lsp::server::Server;
-use crate::lsp::{uri, workspace_edit};
+use crate::lsp::client::Client;
+use crate::lsp::marks::{Marks, diagnostic};
+use crate::lsp::roots::Roots;
+use crate::lsp::{editor, uri, workspace_edit};
 use crate::review::editable_diff::{self, ViewText};
 use crate::review::{Problem, Verdict, copy, form};
-use crate::session::{Outcome, Placed, Plan, Status, Ticket, UnappliedWork, off_thread};
-use crate::text::positions::{Position, Span};
-use crate::workspace::{guard, io_failure};
+use crate::session::report::FileState;
+use crate::session::{Approval, Decision, Draft, FileEdit, Plan, Report, Review, Session};
+use crate::tasks::off_thread;
+use crate::text::endings::to_lf;
+use crate::text::{Digest, lines};
+use crate::workspace::{guard, io_failure, private};
 
 const THEN: &str = "Code actions: Accept all, Reject this hunk, Reject all. Say why: # Reason: ...";
 const THEN_IN_FORM: &str = "Then pick a code action: Accept all, or Reject all.";
-/// A diff is checked once typing has paused for this long.
+/// A file is checked and kept once typing has paused for this long.
 const CHECK_DELAY: Duration = Duration::from_millis(150);
 /// An editor that waits for a key press answers nothing meanwhile.
 const SHOW_PATIENCE: Duration = Duration::from_secs(3);
 
-impl Server {
-    /// The resolved workspace folder to keep the files of `plan` in.
-    pub(super) fn root_of(&self, plan: &Plan) -> PathBuf {
-        let target = &plan.files[0].place.target;
-        self.real_roots()
-            .into_iter()
-            .find(|root| target.real().starts_with(root))
-            .unwrap_or_else(|| target.root().into())
+pub struct FileView {
+    client: Client,
+    session: Arc<Session>,
+    roots: Arc<Roots>,
+    marks: Arc<Marks>,
+    files: ProposalFiles,
+    /// Two requests to show a proposal must not both write its file.
+    preparing: tokio::sync::Mutex<()>,
+}
+
+impl FileView {
+    pub fn new(client: Client, session: Arc<Session>, roots: Arc<Roots>, marks: Arc<Marks>) -> Arc<Self> {
+        let files = ProposalFiles::new(session.calls.token.clone());
+        Arc::new(Self { client, session, roots, marks, files, preparing: Default::default() })
     }
 
-    fn real_roots(&self) -> Vec<PathBuf> {
-        self.roots().iter().filter_map(|root| guard::resolve(root).ok()).collect()
+    pub fn get(&self, id: &str) -> Option<Arc<ProposalFile>> {
+        self.files.get(id)
     }
 
-    pub(super) async fn show_as_file(self: &Arc<Self>, ticket: &Arc<Ticket>, plan: Arc<Plan>) -> Result<()> {
-        let file = match self.views.files.get(&ticket.id).filter(|file| file.path.exists()) {
-            Some(file) => file,
-            None => self.write_file(plan.clone()).await?,
-        };
-        if ticket.plan().is_none() {
-            self.retire_file(&ticket.id);
-            return Ok(());
+    pub fn at(&self, path: &Path) -> Option<Arc<ProposalFile>> {
+        self.files.at(path)
+    }
+
+    /// An editor's key binding may know only the name of its current buffer. Any other `name` is an id.
+    pub fn id_of_name(&self, name: &str) -> Result<String> {
+        let file_name =
+            Path::new(name).file_name().and_then(|name| name.to_str()).filter(|name| name.contains('.'));
+        let id = file_name.and_then(|name| name.split('.').next()).unwrap_or(name);
+        match (self.files.get(id), file_name) {
+            (Some(file), Some(name)) if !file.path.ends_with(name) => Err(Code::InvalidParameter
+                .because("This file is an older form of the proposal. Decide it in the newer one.")),
+            _ => Ok(id.into()),
         }
-        self.views.set_shown(&ticket.id, true);
-        let is_shown = match self.profile.is_zed {
-            true => self.show_in_zed(ticket, &plan, &file).await,
-            false => self.show_document(&uri::from_path(&file.path), file.first_change).await,
-        };
-        if !is_shown {
-            self.views.set_shown(&ticket.id, false);
-            self.warn(&format!("To review, open {}", guard::name_in(&self.root_of(&plan), &file.path)));
-        }
-        Ok(())
     }
 
-    async fn write_file(self: &Arc<Self>, plan: Arc<Plan>) -> Result<Arc<ProposalFile>> {
-        let (name, form) = match &plan.files[..] {
-            _ if plan.order.request.is_form => ("replace.diff".into(), Form::Replacement),
-            [only] => {
-                let name = only.change.name.rsplit('/').next().unwrap_or_default();
-                match self.name_of_copy(only, name) {
-                    Some(name) => (name, Form::Copy),
-                    None => (format!("{name}.diff"), Form::Diff),
+    pub fn root_of(&self, plan: &Plan) -> PathBuf {
+        self.roots.of(&plan.files[0].snapshot.target)
+    }
+
+    /// The file of `plan`, made for the targets' current texts. An earlier one hands over its adjustments.
+    pub async fn prepare(self: &Arc<Self>, plan: Arc<Plan>) -> Result<Arc<ProposalFile>> {
+        let _preparing = self.preparing.lock().await;
+        let earlier = self.files.get(&plan.proposal.id);
+        let mut review = self.session.open_review(plan.clone(), None).await?;
+        if let Some(earlier) = earlier.clone() {
+            let (view, own_earlier) = (self.clone(), earlier.clone());
+            let read = move || Some(own_earlier.read(&own_earlier.edited(view.session.buffers()).ok()?));
+            let is_there = earlier.path.exists();
+            if is_there && earlier.review.has_same_texts(&review) {
+                return Ok(earlier);
+            }
+            match off_thread(read).await? {
+                Some(Ok((_, draft @ Some(_)))) => {
+                    review = self.session.open_review(plan, Some((earlier.review.clone(), draft))).await?
                 }
+                // Adjustments that cannot be read cannot be carried over.
+                Some(Err(_)) if is_there => return Ok(earlier),
+                _ => {}
+            }
+        }
+        let view = self.clone();
+        off_thread(move || {
+            let file = view.write(review, earlier.as_ref().map_or(1, |earlier| earlier.number + 1))?;
+            if let Some(earlier) = earlier.filter(|earlier| earlier.edited(view.session.buffers()).is_ok()) {
+                view.keep(&earlier);
+                earlier.adjustments.hand_over();
+                view.keep(&file);
+            }
+            Ok(file)
+        })
+        .await?
+    }
+
+    fn write(&self, review: Arc<Review>, number: usize) -> Result<Arc<ProposalFile>> {
+        let (plan, shown) = (&review.plan, &review.shown);
+        let (name, form) = match &shown.changes[..] {
+            _ if plan.request.policy.approval == Approval::Form => ("replace.diff".into(), Form::Replacement),
+            [only] => {
+                let name = only.name.rsplit('/').next().unwrap_or_default();
+                let open = self.session.buffers().paths();
+                let copy_name = self
+                    .client
+                    .profile
+                    .opens_by_zed
+                    .then(|| zed::name_of_copy(only, name, &self.roots.all(), &open));
+                copy_name
+                    .flatten()
+                    .map_or_else(|| (format!("{name}.diff"), Form::Diff), |name| (name, Form::Copy))
             }
             _ => ("files.diff".into(), Form::Diff),
         };
-        let own_plan = plan.clone();
-        let sheet = off_thread(move || match form {
-            Form::Diff => editable_diff::write(&own_plan.proposal, THEN),
-            Form::Replacement => form::write(&own_plan.proposal, THEN_IN_FORM),
-            Form::Copy => ViewText { text: copy::write(&own_plan.proposal.changes[0]), first_change: 0 },
+        let mut written = match form {
+            Form::Diff => editable_diff::write(shown, THEN),
+            Form::Replacement => form::write(shown, THEN_IN_FORM),
+            Form::Copy => ViewText { text: copy::write(&shown.changes[0]), first_change: 0 },
+        };
+        if review.clash_lines.iter().any(Option::is_some) {
+            let marker = written.text.find(MARKER_NOW);
+            written.first_change =
+                marker.map_or(written.first_change, |at| lines::count_breaks(&written.text[..at]));
+        }
+        let (root, id, text) = (self.root_of(plan), shown.id.clone(), written.text.clone());
+        let added = self.files.add(Location { root: &root, id: &id, number, name: &name }, &text, |path| {
+            let (adjustments, closed, kept_for) =
+                (Adjustments::new(root.clone(), &id), Default::default(), Default::default());
+            ProposalFile {
+                id: id.clone(),
+                number,
+                path,
+                form,
+                review: review.clone(),
+                written,
+                adjustments,
+                closed,
+                kept_for,
+            }
         });
-        let sheet = sheet.await?;
-        let added = self.views.files.add(self.place_for(&plan, &name), form, sheet);
         added.map_err(|error| io_failure("write", "the proposal to .redline/", &error))
     }
 
-    pub(super) fn place_for<'a>(&'a self, plan: &'a Plan, name: &'a str) -> Place<'a> {
-        Place { root: self.root_of(plan), token: self.session.desk.token(), id: &plan.proposal.id, name }
+    /// Returns whether the editor shows `file` now.
+    pub async fn open(&self, file: &ProposalFile) -> bool {
+        let root = self.root_of(&file.review.plan);
+        if !self.client.profile.opens_by_zed {
+            return self.show_document(&uri::from_path(&file.path), file.written.first_change).await;
+        }
+        if file.form != Form::Copy {
+            return zed::run(
+                &root,
+                &[format!("{}:{}", file.path.display(), file.written.first_change + 1).as_ref()],
+            )
+            .await;
+        }
+        let Some(old) = self.write_sides(&root, file) else { return false };
+        zed::run(&root, &["--diff".as_ref(), old.as_os_str(), file.path.as_os_str()]).await
+    }
+
+    /// Readies both sides of Zed's diff tab, and names the old one.
+    fn write_sides(&self, root: &Path, file: &ProposalFile) -> Option<PathBuf> {
+        // Zed drops a closed diff tab's unsaved adjustments without asking.
+        if self.session.buffers().revision(&file.path).is_none() {
+            private::write_file(&file.path, &file.edited(self.session.buffers()).ok()?.text).ok()?;
+        }
+        // Against the target itself, later typing there would look like part of the proposal.
+        let location = Location { root, id: &file.id, number: file.number, name: "before" };
+        self.files.write_beside(location, &to_lf(&file.review.shown.changes[0].old)).ok()
     }
 
     /// Helix opens a new split unless the document takes the focus.
     async fn show_document(&self, uri: &str, line: usize) -> bool {
-        let at = Position { line, character: 0 };
-        let shown = self.peer.request(
-            "window/showDocument",
-            json!({ "uri": uri, "takeFocus": true, "selection": Span { start: at, end: at } }),
-        );
-        tokio::time::timeout(SHOW_PATIENCE, shown)
-            .await
-            .map_or(true, |answer| answer.is_ok_and(|answer| answer["success"] == true))
+        let at = Position { line: line as u32, character: 0 };
+        let params = ShowDocumentParams {
+            uri: uri.into(),
+            external: None,
+            take_focus: Some(true),
+            selection: Some(Range { start: at, end: at }),
+        };
+        let shown = tokio::time::timeout(SHOW_PATIENCE, self.client.request::<ShowDocumentRequest>(params));
+        shown.await.map_or(true, |answer| answer.is_ok_and(|answer| answer.success))
     }
 
-    pub(super) async fn verdict_in_file(
-        self: &Arc<Self>,
-        file: &Arc<ProposalFile>,
-        plan: Arc<Plan>,
-        accepts: bool,
-    ) -> Result<Verdict> {
-        if self.session.buffers.get(&file.path).is_some() {
-            tokio::time::sleep(self.profile.typing_lag).await;
-        }
-        let text = file.text(&self.session.buffers);
-        if !accepts {
-            return Ok(Verdict::Reject {
-                reason: text
-                    .ok()
-                    .filter(|_| file.form != Form::Copy)
-                    .and_then(|(text, _)| editable_diff::reason(&file.written, &text)),
-            });
-        }
-        let ((text, was_saved), own_file) = (text?, file.clone());
-        off_thread(move || own_file.read(&plan.proposal, &text, was_saved)).await?.map_err(|problem| {
-            self.mark_problem(file, Some(&problem));
-            Code::InvalidParameter.because(format!(
-                "Line {} of the proposal: {} Nothing has changed.",
-                problem.line + 1,
-                problem.message
-            ))
+    /// An error leaves the proposal waiting.
+    pub async fn acceptance(self: &Arc<Self>, file: &Arc<ProposalFile>) -> Result<(Decision, Option<Draft>)> {
+        self.await_typing(file).await;
+        let (view, file) = (self.clone(), file.clone());
+        off_thread(move || {
+            let (verdict, draft) = file.read(&file.edited(view.session.buffers())?).map_err(|problem| {
+                view.mark_problem(&file, Some(&problem));
+                let Problem { line, message } = problem;
+                Code::InvalidParameter
+                    .because(format!("Line {} of the proposal: {message} Nothing has changed.", line + 1))
+            })?;
+            Ok((file.review.decision(verdict)?, draft))
         })
+        .await?
     }
 
-    pub(super) fn uri_of_file(&self, file: &ProposalFile) -> String {
+    pub async fn rejection(&self, file: &ProposalFile) -> Decision {
+        self.await_typing(file).await;
+        let reason = file.edited(self.session.buffers()).ok().and_then(|edited| file.reason(&edited));
+        Decision { plan: file.review.plan.clone(), verdict: Verdict::Reject { reason } }
+    }
+
+    async fn await_typing(&self, file: &ProposalFile) {
+        if self.session.buffers().revision(&file.path).is_some() && !self.client.profile.typing_lag.is_zero()
+        {
+            tokio::time::sleep(self.client.profile.typing_lag).await;
+        }
+    }
+
+    pub fn uri_of(&self, file: &ProposalFile) -> String {
         self.session
-            .buffers
+            .buffers()
             .get(&file.path)
             .map_or_else(|| uri::from_path(&file.path), |buffer| buffer.uri.to_string())
     }
 
     fn mark_problem(&self, file: &ProposalFile, problem: Option<&Problem>) {
-        let had_one = file.has_problem.swap(problem.is_some(), std::sync::atomic::Ordering::Relaxed);
-        if had_one || problem.is_some() {
-            self.publish_diagnostics(
-                &self.uri_of_file(file),
-                problem.map(|problem| diagnostic(problem.line, true, problem.message)).into_iter().collect(),
-            );
+        let mark = |problem: &Problem| {
+            (self.uri_of(file), diagnostic(problem.line, DiagnosticSeverity::Error, problem.message.into()))
+        };
+        self.marks.set(&format!("{} file", file.id), problem.map(mark));
+    }
+
+    /// Keeps what the person has typed in `file`, and marks a line that cannot be read.
+    fn keep(&self, file: &ProposalFile) {
+        let mut kept_for = file.kept_for.lock().unwrap();
+        let Ok(edited) = file.edited(self.session.buffers()) else { return };
+        if kept_for.replace(Digest::of(&edited.text)) != *kept_for {
+            let (text, problem) = file.to_keep(&edited);
+            // A file that was closed without saving has its first text again, which says nothing of the kept one.
+            if text.is_some() || self.session.buffers().revision(&file.path).is_some() {
+                file.adjustments.update(&self.client, text.as_deref());
+            }
+            if self.files.at(&file.path).is_some() {
+                self.mark_problem(file, problem.as_ref());
+            }
         }
     }
 
-    /// The document `uri` was opened or changed. If it is a proposal's file, the person is looking at that.
-    pub fn proposal_file_changed(self: &Arc<Self>, uri: &str) {
-        let Some(file) = uri
-            .contains(".redline")
-            .then(|| self.views.files.at(&self.session.buffers.path_of(uri)?))
-            .flatten()
-        else {
-            return;
-        };
-        self.views.set_shown(&file.id, true);
-        let revision = |server: &Self, file: &ProposalFile| {
-            server.session.buffers.get(&file.path).map(|buffer| buffer.revision)
-        };
-        let (server, changed) = (self.clone(), revision(self, &file));
+    /// The file that the document `uri` is, also if its proposal has ended.
+    pub fn of_uri(&self, uri: &str) -> Option<Arc<ProposalFile>> {
+        uri.contains(private::FOLDER).then(|| self.files.any_at(&self.session.buffers().path_of(uri)?))?
+    }
+
+    pub fn changed(self: &Arc<Self>, file: Arc<ProposalFile>) {
+        let (view, revision) = (self.clone(), self.session.buffers().revision(&file.path));
         tokio::spawn(async move {
             tokio::time::sleep(CHECK_DELAY).await;
-            let (_, plan) = server
-                .session
-                .desk
-                .find_waiting(&file.id)
-                .ok()
-                .filter(|_| file.form != Form::Copy && revision(&server, &file) == changed)?;
-            let (own_server, own_file) = (server.clone(), file.clone());
-            let problem = off_thread(move || {
-                let (text, was_saved) = own_file
-                    .text(&own_server.session.buffers)
-                    .ok()
-                    .filter(|(text, _)| *text != own_file.written)?;
-                own_file.read(&plan.proposal, &text, was_saved).err()
-            });
-            let problem = problem.await.ok().filter(|_| server.views.files.get(&file.id).is_some())?;
-            server.mark_problem(&file, problem.as_ref());
-            Some(())
+            if view.session.buffers().revision(&file.path) == revision {
+                let _ = off_thread(move || view.keep(&file)).await;
+            }
         });
     }
 
+    /// The editor is about to close the document `uri`.
+    pub fn closing(&self, uri: &str) {
+        if let Some((file, buffer)) = self.of_uri(uri).zip(self.session.buffers().by_uri(uri)) {
+            if !file.adjustments.is_accepted() && buffer.sync_state().has_unsaved_text() {
+                self.keep(&file);
+            }
+            *file.closed.lock().unwrap() = Some((buffer, Instant::now()));
+        }
+    }
+
     /// After a verdict given in `file`, puts the editor back on the target.
-    pub(super) async fn leave_file(&self, file: &ProposalFile, plan: &Plan, outcome: &Outcome) {
-        let unsaved = outcome.in_editor.first().filter(|_| outcome.status == Status::Applied);
-        let is_there = |file: &&Placed| file.place.buffer.is_some() || file.path().exists();
+    pub async fn leave(&self, file: &ProposalFile, report: &Report) {
+        let plan = &file.review.plan;
+        let is_unsaved = |edit: &&FileEdit| {
+            report
+                .files
+                .iter()
+                .any(|file| matches!(file.state, FileState::Unsaved(_)) && file.name == edit.change.name)
+        };
+        let is_there = |edit: &&FileEdit| edit.snapshot.buffer.is_some() || edit.path().exists();
+        let unsaved = report.edits.iter().filter(|edit| edit.snapshot.buffer.is_some()).find(is_unsaved);
         if let Some(target) = unsaved.or_else(|| plan.files.iter().find(is_there)) {
-            match self.profile.is_zed {
-                true => {
-                    _ = self.run_zed(&self.root_of(plan), &[target.place.target.written().as_os_str()]).await
-                }
-                false => {
-                    _ = self
-                        .show_document(&workspace_edit::uri_of(target), target.change.first_changed_line())
-                        .await
-                }
+            if self.client.profile.opens_by_zed {
+                zed::run(&self.root_of(plan), &[target.snapshot.target.written().as_os_str()]).await;
+            } else {
+                self.show_document(&workspace_edit::uri_of(target), target.change.first_changed_line()).await;
             }
         }
         // A changed buffer left behind would stop the person from quitting.
-        let is_changed = self
-            .session
-            .buffers
-            .get(&file.path)
-            .is_some_and(|buffer| buffer.revision != buffer.saved_revision);
-        if is_changed && self.profile.closes_deleted {
-            let delete = json!({ "kind": "delete", "uri": self.uri_of_file(file), "options": { "ignoreIfNotExists": true } });
-            let _ = tokio::time::timeout(
-                SHOW_PATIENCE,
-                self.apply("Close the proposal", json!({ "documentChanges": [delete] })),
-            )
-            .await;
+        let is_changed = || {
+            self.session
+                .buffers()
+                .get(&file.path)
+                .is_some_and(|buffer| buffer.sync_state().has_unsaved_text())
+        };
+        if self.client.profile.closes_deleted && is_changed() {
+            let options = Some(DeleteFileOptions { recursive: None, ignore_if_not_exists: Some(true) });
+            let delete = DocumentChange::DeleteFile(DeleteFile {
+                uri: self.uri_of(file).into(),
+                options,
+                annotation_id: None,
+            });
+            let edit = WorkspaceEdit { document_changes: Some(vec![delete]), ..WorkspaceEdit::default() };
+            let _ =
+                tokio::time::timeout(SHOW_PATIENCE, editor::apply(&self.client, "Close the proposal", edit))
+                    .await;
         }
     }
 
-    pub(super) fn retire_file(&self, id: &str) {
-        if let Some(file) = self.views.files.remove(id) {
-            self.mark_problem(&file, None);
-            self.sweep();
+    /// The proposal `id` has ended. Names the file that keeps its adjustments, if those did not land.
+    pub fn close(&self, id: &str, report: &Report) -> Option<String> {
+        let file = self.files.get(id)?;
+        if !file.adjustments.is_accepted() {
+            self.keep(&file);
         }
+        let kept = file.adjustments.end(report, !self.session.is_closed());
+        self.discard(&file);
+        kept
     }
 
-    /// Saves a reviewer's work that could not be applied, and names the file.
-    pub fn keep_work(&self, ticket: &Ticket, work: &UnappliedWork) -> Option<String> {
-        let path = folder::candidates(&work.root)
-            .find_map(|folder| folder::keep(&folder, &ticket.id, &work.diff).ok())?;
-        Some(guard::name_in(&work.root, &path))
+    pub fn discard(&self, file: &ProposalFile) {
+        self.files.remove(&file.id, file.was_announced(self.session.buffers()));
+        self.mark_problem(file, None);
+        self.sweep();
+    }
+
+    /// The server is ending.
+    pub fn close_all(&self) {
+        let is_open = |file: &Arc<ProposalFile>| self.session.buffers().revision(&file.path).is_some();
+        self.files.remove_all().into_iter().filter(is_open).for_each(|file| self.keep(&file));
+        self.sweep();
     }
 
     pub fn sweep(&self) {
-        let open = if self.session.desk.is_closed() { Vec::new() } else { self.session.buffers.paths() };
-        self.views.files.sweep(&self.real_roots(), self.session.desk.token(), &open);
+        let open = if self.session.is_closed() { Vec::new() } else { self.session.buffers().paths() };
+        self.files.sweep(&self.roots.resolved(), &open);
     }
 
     /// `:write-all` brings back the file of a decided proposal, and closing it frees its folder.
     pub fn sweep_after(&self, uri: &str) {
-        let folder = uri
-            .contains(".redline")
-            .then(|| uri::to_path(uri))
-            .flatten()
-            .and_then(|path| guard::resolve(path.parent().unwrap_or(Path::new("/"))).ok());
-        if folder.is_some_and(|folder| self.views.files.has_used(&folder)) {
+        let path = uri.contains(private::FOLDER).then(|| uri::to_path(uri)).flatten();
+        if path
+            .and_then(|path| guard::resolve(path.parent()?).ok())
+            .is_some_and(|folder| self.files.has_used(&folder))
+        {
             self.sweep();
         }
     }

@@ -6,13 +6,10 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use crate::workspace::{disk, guard, private};
+use super::{guard, private};
 
 const GIT_IGNORE: &str = ".gitignore";
-const KEPT_PREFIX: &str = "kept-";
-const KEPT_LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
 
 /// The folders to try for the resolved `root`: a workspace may be read-only, or have a link by that name.
 pub fn candidates(root: &Path) -> impl Iterator<Item = PathBuf> {
@@ -20,7 +17,7 @@ pub fn candidates(root: &Path) -> impl Iterator<Item = PathBuf> {
     [root.join(private::FOLDER)].into_iter().chain(in_home)
 }
 
-fn prepare(folder: &Path) -> io::Result<()> {
+pub(super) fn prepare(folder: &Path) -> io::Result<()> {
     private::make_folder(folder)?;
     private::write_file(&folder.join(GIT_IGNORE), "*\n")
 }
@@ -29,12 +26,6 @@ fn prepare(folder: &Path) -> io::Result<()> {
 pub fn lease(folder: &Path, token: &str) -> io::Result<File> {
     prepare(folder)?;
     private::lock(&folder.join(format!("{token}.lock")))
-}
-
-/// Saves a reviewer's work that could not be applied. It stays for a week.
-pub fn keep(folder: &Path, id: &str, diff: &str) -> io::Result<PathBuf> {
-    let path = folder.join(format!("{KEPT_PREFIX}{id}.diff"));
-    prepare(folder).and_then(|()| private::write_file(&path, diff)).map(|()| path)
 }
 
 /// The token of the server that made the file `name`.
@@ -50,20 +41,28 @@ fn owner(name: &str) -> Option<&str> {
 /// Removes the files of dead servers, and those of `own_token` that `is_in_use` does not claim. With
 /// `may_remove`, an empty folder goes too.
 pub fn sweep(folder: &Path, own_token: &str, is_in_use: impl Fn(&Path) -> bool, may_remove: bool) {
-    let mut entries = private::entries(folder);
-    entries.retain(|path| {
+    for path in &private::entries(folder) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_litter = match owner(&name) {
-            _ if name.starts_with(KEPT_PREFIX) => disk::age(path).is_some_and(|age| age > KEPT_LIFE),
             Some(token) if token == own_token && !name.ends_with(&format!("{token}.lock")) => {
                 !is_in_use(path)
             }
             Some(token) => !private::is_held(&folder.join(format!("{token}.lock"))),
             None => false,
         };
-        !(is_litter && fs::remove_file(path).is_ok())
-    });
-    if may_remove && matches!(&entries[..], [only] if only.ends_with(GIT_IGNORE)) {
-        let _ = fs::remove_file(&entries[0]).and_then(|()| fs::remove_dir(folder));
+        if is_litter {
+            let _ = fs::remove_file(path);
+        }
+    }
+    if may_remove {
+        remove_if_empty(folder);
+    }
+}
+
+pub(super) fn remove_if_empty(folder: &Path) {
+    if let [only] = &private::entries(folder)[..]
+        && only.ends_with(GIT_IGNORE)
+    {
+        let _ = fs::remove_file(only).and_then(|()| fs::remove_dir(folder));
     }
 }

@@ -7,25 +7,25 @@ use std::sync::Mutex;
 use tokio::sync::Notify;
 
 #[derive(Default)]
-pub struct Turns {
+pub struct PathLocks {
     busy: Mutex<HashSet<PathBuf>>,
     freed: Notify,
 }
 
-pub struct Turn<'a> {
-    turns: &'a Turns,
+pub struct PathGuard<'a> {
+    locks: &'a PathLocks,
     paths: Vec<PathBuf>,
 }
 
-impl Turns {
-    pub async fn take(&self, paths: Vec<PathBuf>) -> Turn<'_> {
+impl PathLocks {
+    pub async fn lock(&self, paths: Vec<PathBuf>) -> PathGuard<'_> {
         loop {
             let freed = self.freed.notified();
             {
                 let mut busy = self.busy.lock().unwrap();
                 if !paths.iter().any(|path| busy.contains(path)) {
                     busy.extend(paths.iter().cloned());
-                    return Turn { turns: self, paths };
+                    return PathGuard { locks: self, paths };
                 }
             }
             freed.await;
@@ -33,10 +33,10 @@ impl Turns {
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for PathGuard<'_> {
     fn drop(&mut self) {
-        let mut busy = self.turns.busy.lock().unwrap();
+        let mut busy = self.locks.busy.lock().unwrap();
         self.paths.iter().for_each(|path| _ = busy.remove(path));
-        self.turns.freed.notify_waiters();
+        self.locks.freed.notify_waiters();
     }
 }

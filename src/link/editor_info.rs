@@ -1,17 +1,25 @@
-//! Each server leaves a card in `~/.redline/editors`, and holds a lock beside it for as long as it lives.
+//! Each server describes itself in `~/.redline/editors`, and holds a lock beside that for as long as it lives.
+//!
+//! It holds a second lock in the temporary folder. That one shows a server whose description has been
+//! deleted, and is about to be written again.
 
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use crate::failure::{Code, Failure, Result};
+use crate::text::Digest;
 use crate::workspace::private;
+
+/// A server notices well within this time that its description is gone.
+const RETURN_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Every release must be able to read these fields, to tell that it cannot talk to another.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Card {
+pub struct EditorInfo {
     pub protocol: u32,
     pub version: String,
     pub token: String,
@@ -26,9 +34,47 @@ pub fn folder() -> io::Result<PathBuf> {
     private::in_home("editors")
 }
 
-impl Card {
-    /// The cards of the running servers. Those of dead ones are cleared away.
-    pub fn all() -> Result<Vec<Card>> {
+/// The start of the name of each second lock that belongs to this home folder.
+fn marker_prefix() -> String {
+    format!("{:.12}-", Digest::of(folder().unwrap_or_default().as_os_str().as_encoded_bytes()).to_string())
+}
+
+pub(super) fn marker_path(token: &str) -> PathBuf {
+    private::in_temp("editors").join(marker_prefix() + token)
+}
+
+impl EditorInfo {
+    /// The running editors, less the one whose server has `own_token`. It may block for a moment.
+    pub fn all_but(own_token: &str) -> Result<Vec<Self>> {
+        let (started, prefix) = (Instant::now(), marker_prefix());
+        loop {
+            let markers = private::entries(&private::in_temp("editors"));
+            let editors = Self::described(own_token)?;
+            let is_undescribed = |marker: &PathBuf| {
+                let token = marker.file_name().and_then(|name| name.to_str()?.strip_prefix(&prefix));
+                token.is_some_and(|token| {
+                    token != own_token && editors.iter().all(|editor| editor.token != token)
+                }) && private::is_held(marker)
+            };
+            if !markers.iter().any(is_undescribed) {
+                return Ok(editors);
+            }
+            if started.elapsed() > RETURN_PATIENCE {
+                return Err(blocked(
+                    "a running editor's entry in ~/.redline/editors",
+                    &ErrorKind::NotFound.into(),
+                ));
+            }
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+
+    pub fn all() -> Result<Vec<Self>> {
+        Self::all_but("")
+    }
+
+    /// The descriptions of dead servers are cleared away.
+    fn described(own_token: &str) -> Result<Vec<Self>> {
         let entries = match folder().and_then(fs::read_dir) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 return Ok(Vec::new());
@@ -36,27 +82,28 @@ impl Card {
             entries => entries
                 .map_err(|error| blocked("the list of running editors in ~/.redline/editors", &error))?,
         };
-        let mut cards = Vec::new();
+        let mut editors = Vec::new();
         for path in entries
             .flatten()
             .map(|entry| entry.path())
             .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
+            .filter(|path| path.file_stem().is_none_or(|token| token != own_token))
         {
-            let card = match fs::read(&path) {
+            let editor = match fs::read(&path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => continue,
-                bytes => serde_json::from_slice::<Card>(
+                bytes => serde_json::from_slice::<EditorInfo>(
                     &bytes.map_err(|error| blocked(&path.to_string_lossy(), &error))?,
                 )
                 .ok(),
             };
             if private::is_held(&path.with_extension("lock")) {
-                cards.extend(card);
+                editors.extend(editor);
             } else {
-                remove(&path, card.as_ref());
+                remove(&path, editor.as_ref());
             }
         }
-        cards.sort_by_key(|card| card.pid);
-        Ok(cards)
+        editors.sort_by_key(|editor| editor.pid);
+        Ok(editors)
     }
 
     pub fn path(&self) -> io::Result<PathBuf> {
@@ -89,16 +136,17 @@ impl Card {
     }
 }
 
-impl std::fmt::Display for Card {
+impl std::fmt::Display for EditorInfo {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} (server {})", self.editor, self.pid)
     }
 }
 
-fn remove(path: &Path, card: Option<&Card>) {
+fn remove(path: &Path, editor: Option<&EditorInfo>) {
     let socket =
-        card.map(|card| card.address.clone()).filter(|address| address.file_stem() == path.file_stem());
-    for file in [path.into(), path.with_extension("lock")].into_iter().chain(socket) {
+        editor.map(|editor| editor.address.clone()).filter(|address| address.file_stem() == path.file_stem());
+    let marker = editor.map(|editor| marker_path(&editor.token));
+    for file in marker.into_iter().chain([path.into(), path.with_extension("lock")]).chain(socket) {
         let _ = fs::remove_file(file);
     }
 }

@@ -1,0 +1,130 @@
+//! Tells the person what waits and how it ended, without taking their keys.
+
+use std::sync::Arc;
+
+use tower_lsp_server::gen_lsp_types::{DiagnosticSeverity, MessageType};
+
+use super::client::Client;
+use super::marks::{Marks, diagnostic};
+use super::profile::View;
+use super::protocol::{StatusNotification, StatusParams, Waiting};
+use super::undo_action::LastChange;
+use super::views::{Views, as_code};
+use super::workspace_edit::uri_of;
+use crate::present::{self, person};
+use crate::session::report::{Ending, Note};
+use crate::session::{CallHandle, Observer, Opening, Report, Session};
+use crate::text::words::visible;
+
+/// A change to more files than this marks only its first ones.
+const MOST_MARKED_FILES: usize = 50;
+
+pub struct Announcer {
+    pub client: Client,
+    pub session: Arc<Session>,
+    pub views: Arc<Views>,
+    pub marks: Arc<Marks>,
+    pub last_change: LastChange,
+}
+
+impl Announcer {
+    fn send_status(&self) {
+        if self.client.profile.view == View::Diff {
+            let waiting = self.session.calls.waiting().into_iter();
+            let waiting =
+                waiting.map(|call| Waiting { id: call.id.clone(), title: call.title.clone() }).collect();
+            self.client.notify::<StatusNotification>(StatusParams { waiting });
+        }
+    }
+
+    /// What the person must do comes first, as a narrow screen cuts the rest.
+    fn say_ending(&self, call: &CallHandle, report: &Report) {
+        let (kept, notes): (Vec<_>, Vec<_>) =
+            report.notes.iter().cloned().partition(|note| matches!(note, Note::AdjustmentsKept(_)));
+        let mut parts = Vec::from_iter(kept.iter().map(person::note));
+        if call.policy.needs_disk || report.files.len() > 1 {
+            parts.extend(person::saving_advice(report, self.client.profile.save_key));
+        }
+        let waiting = self.session.calls.waiting().len();
+        let others = if waiting > 0 && call.policy.approval.needs_verdict() {
+            format!(" ({waiting} more waiting)")
+        } else {
+            String::new()
+        };
+        let kind = match (&report.ending, present::failure(report)) {
+            (Ending::Withdrawn(_), _) => {
+                parts.push(format!("Withdrawn: {}{others}.", call.title));
+                MessageType::Info
+            }
+            (_, Some(failure)) => {
+                parts.push(person::failure_line(&failure));
+                MessageType::Error
+            }
+            _ => {
+                parts.push(format!("{}{others}.", person::summary(report)));
+                MessageType::Info
+            }
+        };
+        parts.extend(person::saved_extras(report).into_iter().chain(notes.iter().map(person::note)));
+        let kind = if kind == MessageType::Info && !kept.is_empty() { MessageType::Warning } else { kind };
+        self.client.show_message(kind, &parts.join(" "));
+    }
+}
+
+impl Observer for Announcer {
+    fn waiting(self: Arc<Self>, call: &Arc<CallHandle>) {
+        self.send_status();
+        let Some(plan) = call.plan() else { return };
+        let (opening, call) = (call.policy.opening, call.clone());
+        if opening != Opening::Open {
+            let message = format!(
+                "Waiting for review: {}. Use the code action \"Review\".",
+                visible(&plan.proposal.headline())
+            );
+            let marks = plan.files.iter().take(MOST_MARKED_FILES).map(|file| {
+                (
+                    uri_of(file),
+                    diagnostic(
+                        file.change.first_changed_line(),
+                        DiagnosticSeverity::Warning,
+                        message.clone(),
+                    ),
+                )
+            });
+            self.marks.set(&call.id, marks);
+        }
+        if opening != Opening::MarkAndAnnounce {
+            tokio::spawn(async move { self.views.show_or_say(&call).await });
+        } else if self.client.profile.announces_by_prompt {
+            let headline = plan.proposal.headline();
+            let headline = if self.client.profile.renders_markdown {
+                as_code(&headline)
+            } else {
+                self.client.as_message(&headline)
+            };
+            tokio::spawn(async move {
+                if self.client.ask(format!("To review: {headline}"), &["Review"]).await.is_some() {
+                    self.views.show_or_say(&call).await;
+                }
+            });
+        } else {
+            self.client.say(&format!("To review: {}", plan.proposal.headline()));
+        }
+    }
+
+    fn ending(self: Arc<Self>, call: &Arc<CallHandle>, report: &mut Report) {
+        if call.policy.approval.needs_verdict() {
+            self.marks.set(&call.id, []);
+            let kept = self.views.close(&call.id, report);
+            report.notes.extend(kept.into_iter().map(Note::AdjustmentsKept));
+            self.send_status();
+        }
+        self.last_change.note(report);
+        self.say_ending(call, report);
+    }
+
+    fn left_unsaved(&self, report: &Report) {
+        let advice = person::saving_advice(report, self.client.profile.save_key).join(" ");
+        self.client.warn(&format!("{advice} The edit is not on disk yet."));
+    }
+}

@@ -1,0 +1,256 @@
+//! Takes a plan and its verdict to a report.
+
+use std::sync::Arc;
+
+use super::commit::{self, Commit};
+use super::context::Context;
+use super::landed::{FileVersion, Landed};
+use super::plan::{Plan, replacements};
+use super::report::{Ending, FileReport, FileState, Report, SaveAdvice};
+use super::request::{Approval, Knowledge};
+use super::saving::{self, BufferEdit};
+use super::seen::known_after;
+use super::snapshot::{FileEdit, place_of, text_bytes};
+use crate::change::Operation;
+use crate::control::Control;
+use crate::failure::Result;
+use crate::review::summary::ReviewSummary;
+use crate::review::{Taken, Verdict};
+use crate::tasks::{SMALL_BYTES, off_thread, off_thread_if_large};
+
+/// A call's report, with what it takes to tell later whether that is still true.
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+pub struct Finished {
+    pub report: Report,
+    /// Each has the index of its file in the report.
+    pub landed: Vec<(usize, Landed)>,
+    /// The files as they were when a reviewed commit failed.
+    pub failed_on: Vec<FileVersion>,
+}
+
+impl<T: Into<Report>> From<T> for Finished {
+    fn from(report: T) -> Self {
+        Self { report: report.into(), ..Self::default() }
+    }
+}
+
+/// A plan as the reviewer took it.
+pub struct Approved {
+    pub plan: Arc<Plan>,
+    pub files: Vec<FileEdit>,
+    review: Option<ReviewSummary>,
+    reason: Option<String>,
+}
+
+impl Approved {
+    pub fn whole(plan: Arc<Plan>) -> Self {
+        Self { files: plan.files.clone(), plan, review: None, reason: None }
+    }
+
+    /// It is slow where the reviewer has adjusted a large change.
+    pub fn new(plan: Arc<Plan>, taken: Vec<Taken>, reason: Option<String>) -> Self {
+        let is_form = plan.request.policy.approval == Approval::Form;
+        let review =
+            if is_form { ReviewSummary::default() } else { ReviewSummary::new(&plan.proposal, &taken) };
+        let file = |(index, (file, taken)): (usize, (&FileEdit, Taken))| {
+            let change = file.change.as_taken(taken)?;
+            let replacements = if is_form {
+                change.edits.len()
+            } else {
+                file.replacements.saturating_sub(review.dropped_in(index))
+            };
+            Some(FileEdit { replacements, ..file.with_change(change) })
+        };
+        let files = plan.files.iter().zip(taken).enumerate().filter_map(file).collect();
+        Self { plan, files, review: Some(review).filter(ReviewSummary::is_modified), reason }
+    }
+
+    fn report(&self, ending: Ending) -> Report {
+        Report { review: self.review.clone(), reason: self.reason.clone(), ..outline(&self.plan, ending) }
+    }
+}
+
+/// A report that says nothing of the files yet.
+pub fn outline(plan: &Plan, ending: Ending) -> Report {
+    Report {
+        id: Some(plan.proposal.id.clone()),
+        ending,
+        title: plan.proposal.title.clone(),
+        place: place_of(&plan.files),
+        diff_bytes: plan.request.policy.diff_bytes,
+        was_modified_before: plan.request.job().is_some_and(|job| job.modified_by_user),
+        ..Report::default()
+    }
+}
+
+/// Adds what `files` change to `report`.
+fn describe(mut report: Report, plan: &Plan, files: Vec<FileEdit>) -> Report {
+    let most = report.diff_bytes;
+    for file in &files {
+        if report.diff.len() <= most && most > 0 {
+            file.change.write_patch(&mut report.diff, most);
+        }
+    }
+    report.notes.splice(..0, plan.notes.iter().cloned());
+    let action = plan.request.action(&files, plan.idle_matches + replacements(&files));
+    let place = place_of(&files);
+    Report { action, place, edits: files, ..report }
+}
+
+pub fn dry_run(plan: &Plan) -> Report {
+    describe(outline(plan, Ending::Proposed), plan, plan.files.clone())
+}
+
+pub async fn verdict(context: Arc<Context>, plan: Arc<Plan>, verdict: Verdict) -> Result<Finished> {
+    let rejected = |plan: &Plan, reason| Report { reason, ..outline(plan, Ending::Rejected) }.into();
+    let approved = match verdict {
+        Verdict::Reject { reason } => return Ok(rejected(&plan, reason)),
+        Verdict::Accept { taken, reason } => off_thread(move || Approved::new(plan, taken, reason)).await?,
+    };
+    if approved.files.is_empty() {
+        return Ok(rejected(&approved.plan, approved.reason));
+    }
+    approval(context, approved, Control::default()).await
+}
+
+pub async fn approval(context: Arc<Context>, approved: Approved, control: Control) -> Result<Finished> {
+    if !approved.plan.request.policy.applies {
+        return off_thread(move || verdict_only(&context, &approved).into()).await;
+    }
+    prepare_report(&approved);
+    let _locks = context.locks.lock(approved.files.iter().map(|file| file.path().into()).collect()).await;
+    let commit = Commit::new(context.clone(), approved.plan.clone(), &approved.files, control);
+    match commit.run(approved.files.clone()).await {
+        Ok(commit) => conclude(&context, approved, commit).await,
+        Err(failure) => {
+            let (context, report) = (context.clone(), approved.report(Ending::Failed(failure)));
+            let versions =
+                move || approved.files.iter().map(|file| FileVersion::of(&context, file.path())).collect();
+            Ok(Finished { failed_on: off_thread(versions).await?, ..report.into() })
+        }
+    }
+}
+
+fn verdict_only(context: &Context, approved: &Approved) -> Report {
+    let files = match commit::rebase_all(context, &approved.plan, &approved.files) {
+        Ok(files) => files,
+        Err(failure) => return approved.report(Ending::Failed(failure)),
+    };
+    let mut texts = Vec::new();
+    for file in &files {
+        let text = (file.change.operation != Operation::Delete).then(|| file.change.new_text());
+        match &file.placement.destination {
+            Some(to) => texts.extend([(file.path().into(), None), (to.real().into(), text)]),
+            None => texts.push((file.path().into(), text)),
+        }
+    }
+    describe(approved.report(Ending::Accepted(texts)), &approved.plan, files)
+}
+
+/// Has another core make what a large report needs, while the commit waits for the disk or the editor.
+fn prepare_report(approved: &Approved) {
+    if text_bytes(&approved.files) >= SMALL_BYTES {
+        let policy = &approved.plan.request.policy;
+        let (mut wanted, is_tracked) = (policy.diff_bytes, matches!(policy.knowledge, Knowledge::Tracked(_)));
+        let changes: Vec<_> = approved.files.iter().map(|file| file.change.clone()).collect();
+        tokio::task::spawn_blocking(move || {
+            for change in changes {
+                if wanted > 0 {
+                    wanted = wanted.saturating_sub(change.diff().blocks.inserted().len());
+                }
+                if is_tracked {
+                    change.digests();
+                }
+            }
+        });
+    }
+}
+
+/// Saves the buffers that `commit` has edited, and reports on every file.
+pub async fn conclude(context: &Arc<Context>, approved: Approved, mut commit: Commit) -> Result<Finished> {
+    let saved =
+        saving::save(context, &commit.in_editor, &approved.plan.request.policy, &mut commit.notes).await?;
+    let history_id = Some(commit.history_id().into());
+    let Commit { on_disk, in_editor, failed, notes, .. } = commit;
+    let (context, bytes) = (context.clone(), text_bytes(&on_disk) + text_bytes(&in_editor));
+    off_thread_if_large(bytes, move || {
+        let file_report = |file: &FileEdit, state| FileReport {
+            name: file.change.name.clone(),
+            state,
+            in_editor: false,
+            replacements: file.replacements,
+            saved_along: None,
+            changed_since: None,
+        };
+        let mut rows: Vec<(FileReport, Option<(FileEdit, Landed)>)> = Vec::new();
+        for file in on_disk {
+            rows.push((file_report(&file, FileState::Saved), Some((file.clone(), Landed::on_disk(&file)))));
+        }
+        for (file, BufferEdit { landed, saved_along }) in in_editor.into_iter().zip(saved) {
+            let report = FileReport {
+                in_editor: true,
+                saved_along,
+                ..file_report(&file, FileState::Unsaved(SaveAdvice::Save))
+            };
+            rows.push((report, Some((file, landed))));
+        }
+        rows.extend(
+            failed
+                .into_iter()
+                .map(|(file, failure)| (file_report(&file, FileState::NotApplied(failure)), None)),
+        );
+        rows.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
+
+        let mut report = Report { notes, history_id, ..approved.report(Ending::Committed) };
+        let (mut made, mut landed) = (Vec::new(), Vec::new());
+        for (index, (file, edit)) in rows.into_iter().enumerate() {
+            report.files.push(file);
+            if let Some((edit, whereabouts)) = edit {
+                made.push(edit);
+                landed.push((index, whereabouts));
+            }
+        }
+        // A tool that ran again has edited text that `approved` does not have.
+        let policy = &approved.plan.request.policy;
+        let told = if policy.approval == Approval::Given { &made } else { &approved.files };
+        let was_made =
+            |file: &&FileEdit| made.binary_search_by(|made| made.change.name.cmp(&file.change.name)).is_ok();
+        report.known =
+            told.iter().filter(was_made).filter_map(|file| known_after(file, policy.knowledge)).collect();
+        let mut finished =
+            Finished { report: describe(report, &approved.plan, made), landed, failed_on: Vec::new() };
+        finished.look_again(&context, |file| file.in_editor);
+        finished
+    })
+    .await
+}
+
+/// What a new look at a call's files has shown.
+pub struct Look {
+    /// Every file that was looked at still has its edit.
+    pub is_intact: bool,
+    /// A buffer may yet be saved with its edit.
+    pub awaits_save: bool,
+}
+
+impl Finished {
+    /// Brings the state of the files that `wanted` picks up to date. It reads the disk.
+    pub fn look_again(&mut self, context: &Context, wanted: impl Fn(&FileReport) -> bool) -> Look {
+        let mut look = Look { is_intact: true, awaits_save: false };
+        for (index, landed) in &mut self.landed {
+            if wanted(&self.report.files[*index]) {
+                let found = landed.find(context);
+                look.is_intact &= found.is_intact;
+                look.awaits_save |= found.may_return || matches!(found.state, FileState::Unsaved(_));
+                self.report.files[*index].changed_since = found.changed_since;
+                self.report.set_state(*index, found.state);
+            }
+        }
+        look
+    }
+
+    /// The size of the texts that it holds.
+    pub fn bytes(&self) -> usize {
+        self.report.diff.len() + self.landed.iter().map(|(_, landed)| landed.change.old.len()).sum::<usize>()
+    }
+}

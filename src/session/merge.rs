@@ -1,0 +1,50 @@
+//! Brings a change on disk into a buffer that has unsaved text, when the person asks for that.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::apply_in_editor::{self, Seen};
+use super::context::Context;
+use super::editor::Sending;
+use super::loader::DiskChange;
+use super::snapshot::{FileSnapshot, Loaded};
+use crate::change::rebase::rebase_marking;
+use crate::failure::{Code, Result};
+use crate::tasks::off_thread;
+use crate::workspace::baseline::SyncState;
+use crate::workspace::guard::Guard;
+
+/// Returns the line, from 1, of the first clash that it has marked. `path` and `root` are resolved.
+pub async fn merge_disk_change(context: &Arc<Context>, root: &Path, path: &Path) -> Result<Option<usize>> {
+    let _locks = context.locks.lock(vec![path.into()]).await;
+    let (own_context, target) = (context.clone(), Guard::vet_recorded(root, path)?);
+    let (file, clash_line) = off_thread(move || {
+        let name = target.name();
+        let buffer = own_context
+            .buffers
+            .checked(target.real())
+            .filter(|buffer| buffer.sync_state() == SyncState::Diverged);
+        let buffer = buffer
+            .ok_or_else(|| Code::NoChange.because(format!("{name} has no change on disk to merge.")))?;
+        let (change, text) =
+            (DiskChange::of(&buffer).map_err(|obstacle| obstacle.failure(name))?, buffer.text(name)?);
+        let resolved = rebase_marking(&change.base, &change.edits, &text);
+        let (revision, format, merged) =
+            (Some(buffer.revision), buffer.baseline.disk.format(), Some(change.merged));
+        let snapshot =
+            FileSnapshot { target, buffer: Some(buffer.into()), merged, revision, format, encoding: None };
+        Ok((Loaded { snapshot, text: Some(text) }.with_edits(resolved.marked, 0), resolved.clash_line))
+    })
+    .await??;
+    match (context.editor.as_deref(), file.snapshot.merged.clone()) {
+        (Some(editor), _) if !file.change.edits.is_empty() => {
+            let (file, label) = (editor.fit(file)?.0, "Merge the change on disk");
+            let (_, seen) = apply_in_editor::apply(context, editor, &[file], Sending::Approved, label).await;
+            if !matches!(seen[..], [Seen::Landed]) {
+                return Err(Code::NotApplied.because("The editor did not take the merge. Try again."));
+            }
+        }
+        (_, merged) => merged.into_iter().for_each(|base| context.buffers.merged(path, base)),
+    }
+    Ok(clash_line)
+}

@@ -1,0 +1,56 @@
+//! Keeps a rewrite from dropping text that its caller has never seen.
+
+use super::report::Known;
+use super::request::{Knowledge, Seen};
+use super::snapshot::{FileEdit, FileSnapshot, Loaded};
+use crate::failure::{Code, Result};
+use crate::text::endings::to_lf;
+use crate::text::{Digest, lines};
+
+/// Whether `seen` is the digest of `text`, give or take the endings and final break that editors change.
+fn was_seen(text: &str, seen: Digest) -> bool {
+    Digest::of(text) == seen || {
+        let lf = to_lf(text);
+        let crlf = lf.replace('\n', "\r\n");
+        [(&*lf, "\n"), (&crlf, "\r\n")].into_iter().any(|(text, ending)| {
+            let body = lines::content(text);
+            Digest::of(body) == seen || Digest::of_pieces([body, ending]) == seen
+        })
+    }
+}
+
+fn has_unsaved_text(snapshot: &FileSnapshot) -> bool {
+    snapshot.buffer.as_ref().is_some_and(|buffer| buffer.sync_state().has_unsaved_text())
+}
+
+pub fn check_rewrite(loaded: &Loaded, knowledge: Knowledge) -> Result<()> {
+    let (Some(text), name) = (&loaded.text, loaded.snapshot.target.name()) else { return Ok(()) };
+    let unseen = match knowledge {
+        Knowledge::Tracked(Some(Seen { digest, .. })) if !was_seen(text, digest) => {
+            "has changed since you last read or wrote it"
+        }
+        Knowledge::Tracked(Some(Seen { is_whole: false, .. })) => "has lines that you have not read",
+        Knowledge::Tracked(None) | Knowledge::Disk if has_unsaved_text(&loaded.snapshot) => {
+            "has unsaved text in the editor"
+        }
+        _ => return Ok(()),
+    };
+    Err(Code::Conflict
+        .because(format!(
+            "{name} {unseen}, and a rewrite would lose that. Get all its text with read_file and write again, or use `replace`."
+        ))
+        .or_to_person(format!("{name} {unseen}, which a rewrite would lose. Save it first.")))
+}
+
+/// `None` where the caller edited unsaved text that it never read, and so still knows no more than the disk.
+pub fn known_after(file: &FileEdit, knowledge: Knowledge) -> Option<Known> {
+    let Knowledge::Tracked(seen) = knowledge else { return None };
+    if seen.is_none() && has_unsaved_text(&file.snapshot) {
+        return None;
+    }
+    let (before, after) = file.change.digests();
+    let is_same =
+        |seen: &Digest| *seen == before || file.change.is_new() || was_seen(&file.change.old, *seen);
+    let before = seen.map(|seen| seen.digest).filter(is_same).unwrap_or(before);
+    Some(Known { path: file.snapshot.target.real().into(), before, after, is_new: file.change.is_new() })
+}

@@ -1,0 +1,427 @@
+//! What frontends call: it starts calls, takes verdicts, and hands out reports.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::{Duration, SystemTime};
+
+use serde_json::{Map, Value};
+use tokio::time::{Instant, timeout, timeout_at};
+use tracing::Instrument;
+
+use super::call::{CallHandle, Stage};
+use super::carry_out::{self, Approved, Finished};
+use super::context::Context;
+use super::editor::{Editor, OtherEditors};
+use super::plan::{CheckedRequest, Plan};
+use super::preview::{self, Previewed};
+use super::read::{self, Reading};
+use super::registry::CallRegistry;
+use super::report::{Ending, Report, Withdrawal};
+use super::request::{Approval, CallerId, Opening, Request};
+use super::review::{Decision, Draft, Review};
+use super::snapshot::text_bytes;
+use super::{apply_in_editor, merge, repeats, uncollected, waiting};
+use crate::control::Control;
+use crate::failure::{Code, Failure, Result};
+use crate::review::Verdict;
+use crate::tasks::{OnDrop, contained, off_thread, off_thread_if_large};
+use crate::text::Digest;
+use crate::workspace::buffers::Buffers;
+
+/// A commit is quick unless the editor is blocked, so it is worth this much past the caller's own wait.
+const COMMIT_PATIENCE: Duration = Duration::from_secs(5);
+/// With no review, no one may be there to save.
+const SAVE_GRACE: Duration = Duration::from_secs(1);
+
+/// Shows the person what happens to calls.
+pub trait Observer: Send + Sync {
+    /// A proposal has begun to wait.
+    fn waiting(self: Arc<Self>, call: &Arc<CallHandle>);
+
+    /// `report` is about to be handed out, and may still get notes.
+    fn ending(self: Arc<Self>, call: &Arc<CallHandle>, report: &mut Report);
+
+    /// A caller has stopped waiting for the saves that `report` lacks.
+    fn left_unsaved(&self, report: &Report);
+}
+
+/// One editor's server, or one process that found no editor.
+pub struct Session {
+    context: Arc<Context>,
+    pub calls: CallRegistry,
+    observer: OnceLock<Weak<dyn Observer>>,
+}
+
+impl Session {
+    /// `token` is this process's own, and starts every call's id.
+    pub fn new(
+        token: String,
+        buffers: Buffers,
+        editor: Option<Box<dyn Editor>>,
+        other_editors: Box<dyn OtherEditors>,
+    ) -> Arc<Self> {
+        let (locks, unseen, is_closed) = Default::default();
+        let context = Arc::new(Context { buffers, editor, other_editors, locks, unseen, is_closed });
+        Arc::new(Self { context, calls: CallRegistry::new(token), observer: OnceLock::new() })
+    }
+
+    pub fn observe(&self, observer: Weak<dyn Observer>) {
+        let _ = self.observer.set(observer);
+    }
+
+    fn observer(&self) -> Option<Arc<dyn Observer>> {
+        self.observer.get()?.upgrade()
+    }
+
+    pub fn buffers(&self) -> &Buffers {
+        &self.context.buffers
+    }
+
+    pub fn is_closed(&self) -> bool {
+        *self.context.is_closed.borrow()
+    }
+
+    /// Whether a call with `key` would join one that this process has taken. It may read the disk.
+    pub fn has_call(&self, key: Digest, caller: &CallerId) -> bool {
+        self.calls.latest(key).is_some_and(|call| repeats::answers_repeat(&self.context, &call, caller))
+    }
+
+    /// The call with `key` that the dead server `token` has left a report of.
+    pub fn left_by(&self, token: &str, key: Digest) -> Option<Arc<CallHandle>> {
+        uncollected::by_key(key).filter(|call| call.id.starts_with(token))
+    }
+
+    /// Plans a call and starts it on its way, or joins the same call made earlier. Dropping the future
+    /// stops the planning.
+    pub async fn submit(self: &Arc<Self>, request: Request, control: &Control) -> Result<Arc<CallHandle>> {
+        let (id, key) = (self.calls.next_id(), request.key());
+        let span = tracing::info_span!(parent: None, "call", id);
+        let stop = OnDrop(Some(|| control.cancel()));
+        let planned = self.join_or_plan(request, key, id, control).instrument(span.clone()).await;
+        stop.disarm();
+        let plan = match planned
+            .inspect_err(|failure| tracing::info!(parent: &span, code = %failure.code, "failed"))?
+        {
+            Planned::Earlier(call) => return Ok(call),
+            Planned::New(plan) => plan,
+        };
+        control.check()?;
+        match plan.request.policy.approval {
+            Approval::DryRun => {
+                let call = CallHandle::of(&plan, None, Stage::Committing);
+                let report =
+                    off_thread_if_large(text_bytes(&plan.files), move || carry_out::dry_run(&plan)).await?;
+                call.end(Arc::new(report.into()));
+                Ok(call)
+            }
+            Approval::Given => {
+                let call = self.calls.add_committing(key, &plan);
+                let approved = Approved::whole(Arc::from(plan));
+                self.finish(&call, carry_out::approval(self.context.clone(), approved, control.clone()));
+                Ok(call)
+            }
+            _ if self.is_closed() => {
+                Err(Code::NotApplied
+                    .because("The editor is quitting, and nothing was applied. Repeat the call."))
+            }
+            Approval::Review | Approval::Form => {
+                let (call, is_new) = self.calls.add_waiting(key, *plan)?;
+                if is_new {
+                    tracing::info!(parent: &span, title = call.title, "waiting for review");
+                    self.observer().into_iter().for_each(|observer| observer.waiting(&call));
+                }
+                Ok(call)
+            }
+        }
+    }
+
+    async fn join_or_plan(
+        self: &Arc<Self>,
+        request: Request,
+        key: Option<Digest>,
+        id: String,
+        control: &Control,
+    ) -> Result<Planned> {
+        self.context.await_reopening().await;
+        let mut typing = self.buffers().watch_changes();
+        let plan = {
+            let (session, control) = (self.clone(), control.clone());
+            move |request: Arc<CheckedRequest>| {
+                let waiting = if request.policy.approval.needs_verdict() {
+                    session.calls.waiting_plans()
+                } else {
+                    Vec::new()
+                };
+                Plan::new(&session.context, request, id.clone(), &waiting, &control)
+                    .map(|plan| Planned::New(plan.into()))
+            }
+        };
+        let (session, first_plan) = (self.clone(), plan.clone());
+        let (request, planned) = off_thread(move || {
+            let request = Arc::new(CheckedRequest::new(request)?);
+            let planned = session
+                .earlier(key, &request)
+                .map_or_else(|| first_plan(request.clone()), |call| Ok(Planned::Earlier(call)));
+            Ok((request, planned))
+        })
+        .await??;
+        // What the person's command misses may be text that they typed a moment ago.
+        let lag = self.context.editor.as_ref().map(|editor| editor.typing_lag());
+        let lag = lag.filter(|lag| !lag.is_zero() && request.policy.opening == Opening::Open);
+        let is_miss =
+            |code| matches!(code, Code::NoMatch | Code::CountMismatch | Code::InvalidRange | Code::NoChange);
+        match (planned, lag) {
+            (Err(failure), Some(lag)) if is_miss(failure.code) => {
+                match timeout(lag, typing.changed()).await {
+                    Ok(_) => off_thread(move || plan(request)).await?,
+                    Err(_) => Err(failure),
+                }
+            }
+            (planned, _) => planned,
+        }
+    }
+
+    fn earlier(&self, key: Option<Digest>, request: &CheckedRequest) -> Option<Arc<CallHandle>> {
+        let (key, policy) = (key?, &request.policy);
+        let earlier = (policy.approval != Approval::DryRun)
+            .then(|| repeats::earlier_call(&self.context, self.calls.latest(key), key, &policy.caller))??;
+        // Approval given now takes the place of the review, so the edit cannot land twice.
+        (policy.approval != Approval::Given || !self.withdraw(&earlier, Withdrawal::Approved))
+            .then_some(earlier)
+    }
+
+    /// `read_file`.
+    pub async fn read(&self, roots: Vec<PathBuf>, arguments: Map<String, Value>) -> Result<Reading> {
+        self.context.await_reopening().await;
+        let context = self.context.clone();
+        off_thread(move || read::read(&context, &roots, arguments)).await?
+    }
+
+    /// See `Review::open`.
+    pub async fn open_review(
+        &self,
+        plan: Arc<Plan>,
+        earlier: Option<(Arc<Review>, Option<Draft>)>,
+    ) -> Result<Arc<Review>> {
+        self.context.await_reopening().await;
+        let context = self.context.clone();
+        let open = move || {
+            Review::open(&context, &plan, earlier.as_ref().map(|(review, draft)| (&**review, draft.as_ref())))
+        };
+        off_thread(open).await.map(Arc::new)
+    }
+
+    /// See `merge_disk_change`.
+    pub async fn merge_disk_change(&self, root: &Path, path: &Path) -> Result<Option<usize>> {
+        merge::merge_disk_change(&self.context, root, path).await
+    }
+
+    /// Carries out a verdict, after calling `if_first`. Returns `false` if the proposal has had one already.
+    pub fn decide(
+        self: &Arc<Self>,
+        call: &Arc<CallHandle>,
+        Decision { plan, verdict }: Decision,
+        if_first: impl FnOnce(),
+    ) -> bool {
+        let is_first = call.take_plan().is_some();
+        if is_first {
+            if_first();
+            tracing::info!(parent: &call.span, accepted = matches!(verdict, Verdict::Accept { .. }), "decided");
+            self.finish(call, carry_out::verdict(self.context.clone(), plan, verdict));
+        }
+        is_first
+    }
+
+    /// Shows `call` in the editor's own preview until it has a verdict. The caller queues previews.
+    /// Returns `false` where its files have changed so that only another view can show it.
+    pub async fn preview(self: &Arc<Self>, call: &Arc<CallHandle>) -> bool {
+        let (context, Some(editor)) = (self.context.clone(), self.context.editor.as_deref()) else {
+            return false;
+        };
+        while let Some(plan) = call.plan() {
+            match preview::show(&context, editor, plan.clone()).await {
+                Ok(Previewed::Outdated) => {}
+                Ok(Previewed::Discarded) => {
+                    _ = self.decide(call, Decision { plan, verdict: Verdict::Reject { reason: None } }, || {})
+                }
+                Ok(Previewed::Applied(applied)) if call.take_plan().is_some() => {
+                    let (approved, commit) = *applied;
+                    self.finish(call, async move {
+                        carry_out::conclude(&context, approved, commit.record().await?).await
+                    });
+                    return true;
+                }
+                // A preview cannot be closed from here, so one that was withdrawn meanwhile can still be applied.
+                Ok(Previewed::Applied(applied)) => {
+                    if !matches!(call.finished().await.report.ending, Ending::Committed) {
+                        apply_in_editor::take_back(&context, applied.0.files).await;
+                    }
+                }
+                Err(failure) if failure.code == Code::Conflict => return false,
+                Err(failure) => self.fail(call, failure),
+            }
+        }
+        true
+    }
+
+    /// Ends a proposal with `failure`, if it still waits.
+    pub fn fail(&self, call: &Arc<CallHandle>, failure: Failure) {
+        if let Some(plan) = call.take_plan() {
+            self.end(call, carry_out::outline(&plan, Ending::Failed(failure)).into());
+        }
+    }
+
+    /// Ends a proposal that no one wants any more, so that its repeat is a new call. Returns whether it still waited.
+    fn withdraw(&self, call: &Arc<CallHandle>, why: Withdrawal) -> bool {
+        call.take_plan()
+            .map(|plan| self.end(call, carry_out::outline(&plan, Ending::Withdrawn(why)).into()))
+            .is_some()
+    }
+
+    /// The process `caller` has ended. Proposals that no one else wants go with it.
+    pub fn caller_left(&self, caller: &CallerId) {
+        for call in self.calls.waiting() {
+            let mut parties = call.parties.lock().unwrap();
+            let was_last = parties.owed.remove(caller).is_some() && parties.owed.is_empty();
+            drop(parties);
+            if was_last {
+                self.withdraw(&call, Withdrawal::CallerLeft);
+            }
+        }
+    }
+
+    /// The report, or a pending one after `wait`. Dropping the future withdraws a proposal that no one else
+    /// wants, so that an edit whose caller gave up never lands.
+    pub async fn wait_for_outcome(
+        &self,
+        call: &Arc<CallHandle>,
+        caller: &CallerId,
+        wait: Duration,
+        control: &Control,
+    ) -> Report {
+        let deadline = Instant::now() + wait.min(Duration::from_secs(365 * 24 * 3600));
+        let was_stored = call.ending().is_some() && call.is_owed();
+        let is_old =
+            call.ending().is_some() && (was_stored || call.parties.lock().unwrap().served.contains(caller));
+        call.parties.lock().unwrap().owed.entry(caller.clone()).or_default().waiting += 1;
+        let give_up = OnDrop(Some(|| {
+            control.cancel();
+            self.stop_waiting(call, caller, false);
+        }));
+        if call.plan().is_some() {
+            control.report(format!("Waiting for review: {}", call.title));
+        }
+        let mut finished = timeout_at(deadline, call.finished()).await.ok();
+        if finished.is_none() && call.plan().is_none() {
+            // With no editor, the commit would die with the caller's process.
+            let patience = if self.context.editor.is_some() { COMMIT_PATIENCE } else { Duration::MAX };
+            finished = timeout(patience, call.finished()).await.ok();
+        }
+        let Some(mut finished) = finished else {
+            give_up.disarm();
+            self.stop_waiting(call, caller, true);
+            let ending = if call.plan().is_some() { Ending::AwaitingVerdict } else { Ending::AwaitingEditor };
+            return Report {
+                id: Some(call.id.clone()),
+                ending,
+                title: call.title.clone(),
+                ..Report::default()
+            };
+        };
+        if call.policy.needs_disk {
+            let grace = Instant::now() + if wait.is_zero() { Duration::ZERO } else { SAVE_GRACE };
+            let until = if call.policy.approval.needs_verdict() { deadline.max(grace) } else { grace };
+            finished = waiting::settle(&self.context, finished, is_old, until, control).await;
+            call.update(finished.clone());
+            if let Some(observer) = self.observer().filter(|_| finished.report.has_unsaved_file()) {
+                observer.left_unsaved(&finished.report);
+            }
+        }
+        give_up.disarm();
+        let was_owed = call.is_owed();
+        let mut parties = call.parties.lock().unwrap();
+        parties.owed.remove(caller);
+        parties.served.insert(caller.clone());
+        drop(parties);
+        if let Some((_, at)) = call.ending().filter(|_| was_owed) {
+            uncollected::sync(call, &finished, at);
+        }
+        self.calls.prune();
+        finished.report.clone()
+    }
+
+    /// One request of `caller` ends without the report.
+    fn stop_waiting(&self, call: &Arc<CallHandle>, caller: &CallerId, is_told_pending: bool) {
+        let mut parties = call.parties.lock().unwrap();
+        let Some(party) = parties.owed.get_mut(caller) else { return };
+        party.waiting = party.waiting.saturating_sub(1);
+        // One command cannot give up for another that was told to come back.
+        party.will_return = is_told_pending || (party.will_return && *caller == CallerId::Commands);
+        if party.waiting == 0 && !party.will_return && call.plan().is_some() {
+            parties.owed.remove(caller);
+            if parties.owed.is_empty() {
+                drop(parties);
+                self.withdraw(call, Withdrawal::CallerLeft);
+            }
+        }
+    }
+
+    /// The process is ending: nothing that waits will be applied, and a commit under way gets a moment.
+    pub async fn close(&self) {
+        self.context.is_closed.send_replace(true);
+        for call in self.calls.waiting() {
+            self.withdraw(&call, Withdrawal::EditorQuit);
+        }
+        for call in self.calls.committing() {
+            let _ = timeout(
+                Duration::from_secs(if self.context.editor.is_some() { 1 } else { 60 }),
+                call.finished(),
+            )
+            .await;
+        }
+    }
+
+    /// A commit runs to its end even if its caller goes away.
+    fn finish(
+        self: &Arc<Self>,
+        call: &Arc<CallHandle>,
+        commit: impl Future<Output = Result<Finished>> + Send + 'static,
+    ) {
+        let (session, call, span) = (self.clone(), call.clone(), call.span.clone());
+        let finish = async move {
+            let finished = contained(commit).await.flatten().unwrap_or_else(Finished::from);
+            if call.is_owed() {
+                // Storing a large report is slow.
+                let _ = off_thread_if_large(finished.bytes(), move || session.end(&call, finished)).await;
+            } else {
+                session.end(&call, finished);
+            }
+        };
+        tokio::spawn(finish.instrument(span));
+    }
+
+    fn end(&self, call: &Arc<CallHandle>, mut finished: Finished) {
+        (finished.report.id, finished.report.title) = (Some(call.id.clone()), call.title.clone());
+        tracing::info!(parent: &call.span, title = call.title, "{}", finished.report.for_log());
+        if let Some(observer) = self.observer() {
+            observer.ending(call, &mut finished.report);
+        }
+        let finished = Arc::new(finished);
+        if call.is_owed()
+            && self.context.editor.is_some()
+            && !matches!(
+                finished.report.ending,
+                Ending::Withdrawn(Withdrawal::CallerLeft | Withdrawal::Approved)
+            )
+        {
+            uncollected::sync(call, &finished, SystemTime::now());
+        }
+        call.end(finished);
+        self.calls.prune();
+    }
+}
+
+enum Planned {
+    Earlier(Arc<CallHandle>),
+    New(Box<Plan>),
+}

@@ -1,0 +1,138 @@
+//! Turns an entry of the undo history into the change set that reverts it, over any later edits.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::loader::Loader;
+use super::rebasing::{carry_over, load_for};
+use super::request::{Direction, Policy};
+use super::snapshot::{FileEdit, Placement};
+use crate::change::{FileChange, Operation};
+use crate::failure::{Code, Failure, Result};
+use crate::text::Edits;
+use crate::text::words::listed;
+use crate::workspace::guard::{self, Guard};
+use crate::workspace::history::{self, Entry, RecordedFile};
+use crate::workspace::{disk, io_failure};
+
+impl Direction {
+    pub fn verb(self) -> &'static str {
+        if self == Self::Undo { "undo" } else { "redo" }
+    }
+}
+
+/// The entries below the resolved `root` that can be reverted in `direction`, newest first.
+pub fn revertible(root: &Path, direction: Direction) -> Result<Vec<Entry>> {
+    let mut entries = history::entries(root)?;
+    entries.retain(|entry| entry.is_undo() == (direction == Direction::Redo));
+    Ok(entries)
+}
+
+/// Returns the entry with the resolved root that has it.
+pub fn find(roots: &[PathBuf], direction: Direction, id: Option<&str>) -> Result<(Entry, PathBuf)> {
+    let mut found = Vec::new();
+    for root in roots.iter().filter_map(|root| guard::resolve(root).ok()) {
+        let entry =
+            revertible(&root, direction)?.into_iter().find(|entry| id.is_none_or(|id| id == entry.id()));
+        found.extend(entry.map(|entry| (entry, root)));
+    }
+    found.into_iter().max_by_key(|(entry, _)| entry.time()).ok_or_else(|| {
+        let (verb, what) = (direction.verb(), id.map_or("nothing".into(), |id| format!("no change {id:?}")));
+        let place = listed(roots.iter().map(|root| root.display()), roots.len());
+        Code::NoChange.because(format!(
+            "There is {what} to {verb} in {place}. `redline {verb} --list` shows what there is."
+        ))
+    })
+}
+
+pub fn plan(
+    loader: &Loader,
+    entry: &Entry,
+    root: &Path,
+    direction: Direction,
+    policy: &Policy,
+) -> Result<Vec<FileEdit>> {
+    let verb = direction.verb();
+    let reverted: Vec<_> =
+        entry.files()?.into_par_iter().map(|file| (revert(loader, root, &file, policy), file.path)).collect();
+    let (mut files, mut changed) = (Vec::new(), Vec::new());
+    for (file, path) in reverted {
+        match file? {
+            Reverted::By(file) => files.push(*file),
+            Reverted::Already => {}
+            Reverted::Overtaken => changed.push(guard::name_in(root, &path)),
+        }
+    }
+    if !changed.is_empty() {
+        return Err(Code::Conflict.because(format!(
+            "{} changed after this edit in the same place, and to {verb} it would lose that work, so nothing changed. Revert the later work first, or pick another id from `redline {verb} --list`.",
+            listed(&changed, changed.len())
+        )));
+    }
+    if files.is_empty() {
+        // Otherwise it would stand in the way of every older entry.
+        let _ = entry.forget();
+        return Err(Code::NoChange.because(format!(
+            "\"{}\" was already reverted by other means, so nothing changed. It has left the list of changes to {verb}.",
+            entry.summary()
+        )));
+    }
+    files.sort_by(|a, b| a.change.name.cmp(&b.change.name));
+    Ok(files)
+}
+
+enum Reverted {
+    By(Box<FileEdit>),
+    Already,
+    /// Later work is in the way.
+    Overtaken,
+}
+
+fn revert(
+    loader: &Loader,
+    root: &Path,
+    RecordedFile { path, in_buffer, reversal }: &RecordedFile,
+    policy: &Policy,
+) -> Result<Reverted> {
+    let target = Guard::vet_recorded(root, path)?;
+    let name = target.name().to_string();
+    let damaged = |error| -> Failure { io_failure("read the history of", &name, &error) };
+    let format = reversal.format().map_err(damaged)?;
+    let operation = match (reversal.existed, reversal.after) {
+        (false, _) => Operation::Delete,
+        (true, None) => Operation::Create,
+        (true, Some(_)) => Operation::Edit,
+    };
+    // What went to the disk comes back there byte for byte, whatever an editor would make of it.
+    let placement =
+        Placement { destination: None, mode: reversal.mode, prefers_disk: !in_buffer && policy.needs_disk };
+    let encoding = Some(format.encoding).filter(|_| !in_buffer);
+    let mut loaded = load_for(loader, target, encoding, &operation, &placement)?;
+    let left = match &loaded.text {
+        None if operation == Operation::Delete => return Ok(Reverted::Already),
+        _ if operation == Operation::Create => Some(String::new()),
+        None => None,
+        Some(text) if reversal.left(text) => Some(text.clone()),
+        Some(text) => {
+            let on_disk = disk::read(path, &name, encoding).ok().flatten().map(|stored| stored.text);
+            on_disk.filter(|text| reversal.left(text)).or_else(|| reversal.recall(text))
+        }
+    };
+    let Some(left) = left else { return Ok(Reverted::Overtaken) };
+    let edits = match operation {
+        Operation::Delete => Edits::one(0..left.len(), ""),
+        _ => reversal.edits_to(&left).map_err(damaged)?,
+    };
+    if loaded.text.is_none() {
+        loaded.snapshot.format = format;
+    }
+    let has_bom = loaded.snapshot.format.has_bom && loaded.snapshot.format.encoding == encoding_rs::UTF_8;
+    let change = Arc::new(FileChange::new(name, operation, left.into(), edits).with_bom(has_bom));
+    match carry_over(&change, &placement, loaded) {
+        Ok(file) => Ok(file.map_or(Reverted::Already, |file| Reverted::By(file.into()))),
+        Err(failure) if failure.code == Code::Conflict => Ok(Reverted::Overtaken),
+        Err(failure) => Err(failure),
+    }
+}
