@@ -25,8 +25,12 @@ impl Agent {
         let mut child = project.command(&["mcp"]).args(flags).spawn().unwrap();
         let (sender, incoming) = channel();
         let output = BufReader::new(child.stdout.take().unwrap());
+        let owner = std::thread::current();
         std::thread::spawn(move || {
-            output.lines().try_for_each(|line| sender.send(serde_json::from_str(&line.unwrap()).unwrap()))
+            // A thread that serves several clients parks until one of them has a message.
+            output.lines().try_for_each(|line| {
+                sender.send(serde_json::from_str(&line.unwrap()).unwrap()).map(|()| owner.unpark())
+            })
         });
         let mut agent = Self { child, incoming, received: Vec::new(), last_id: 0 };
         agent.request("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": { "name": "test", "version": "1" } }));
@@ -52,6 +56,12 @@ impl Agent {
     fn try_take(&mut self, wanted: impl Fn(&Value) -> bool) -> Option<Value> {
         self.received.extend(self.incoming.try_iter());
         Some(self.received.remove(self.received.iter().position(wanted)?))
+    }
+
+    /// The response to `id`, if it has come.
+    #[allow(dead_code, reason = "only the simulation polls")]
+    pub fn try_response(&mut self, id: u64) -> Option<Value> {
+        self.try_take(is_response(id))
     }
 
     /// Waits for a message.
@@ -107,7 +117,8 @@ fn is_response(id: u64) -> impl Fn(&Value) -> bool {
     move |message| message["id"] == id && message["method"].is_null()
 }
 
-fn checked(mut response: Value) -> Value {
+/// The outcome in a tool's response.
+pub fn checked(mut response: Value) -> Value {
     let outcome = response["result"]["structuredContent"].take();
     assert_eq!(response["result"]["isError"], outcome["status"] == "failed", "{response}");
     assert_eq!(response["result"]["content"][0]["text"], outcome["llmContent"]);

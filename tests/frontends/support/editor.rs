@@ -16,7 +16,7 @@ pub fn uri(path: &Path) -> String {
     url::Url::from_file_path(path).unwrap().into()
 }
 
-fn path_of(uri: &Value) -> PathBuf {
+pub fn path_of(uri: &Value) -> PathBuf {
     url::Url::parse(uri.as_str().unwrap()).unwrap().to_file_path().unwrap()
 }
 
@@ -69,6 +69,7 @@ impl Editor {
             .unwrap();
         let (sender, incoming) = channel();
         let mut output = BufReader::new(child.stdout.take().unwrap());
+        let owner = std::thread::current();
         std::thread::spawn(move || {
             let mut header = String::new();
             while output.read_line(&mut header).unwrap() > 0 {
@@ -76,6 +77,8 @@ impl Editor {
                 let mut body = String::new();
                 output.by_ref().take(length + 2).read_to_string(&mut body).unwrap();
                 let _ = sender.send(serde_json::from_str(&body).unwrap());
+                // A thread that serves several clients parks until one of them has a message.
+                owner.unpark();
                 header.clear();
             }
         });
@@ -137,6 +140,18 @@ impl Editor {
     pub fn response(&mut self, id: u64) -> Value {
         self.until("a response", |editor| editor.responses.contains_key(&id));
         self.responses.remove(&id).unwrap()
+    }
+
+    /// The response to `id`, if it has come.
+    #[allow(dead_code, reason = "only the simulation polls")]
+    pub fn try_response(&mut self, id: u64) -> Option<Value> {
+        self.responses.remove(&id)
+    }
+
+    /// Handles the next message, and says whether there was one.
+    #[allow(dead_code, reason = "only the simulation polls")]
+    pub fn poll(&mut self) -> bool {
+        self.incoming.try_recv().map(|message| self.handle(message)).is_ok()
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
@@ -217,6 +232,11 @@ impl Editor {
         question
     }
 
+    #[allow(dead_code, reason = "only the simulation polls")]
+    pub fn try_question(&mut self) -> Option<Value> {
+        self.questions.pop_front()
+    }
+
     pub fn has_question(&self) -> bool {
         !self.questions.is_empty()
     }
@@ -242,8 +262,10 @@ impl Editor {
                 self.diagnostics
                     .insert(path_of(&params["uri"]), params["diagnostics"].as_array().unwrap().clone()),
             ),
-            Some("$/progress" | "redline/status" | "redline/save") => self.notifications.push(message),
-            Some("window/workDoneProgress/create") => self.answer(&message, Value::Null),
+            Some("$/progress" | "redline/status" | "redline/save" | "redline/reload") => {
+                self.notifications.push(message)
+            }
+            Some("window/workDoneProgress/create" | "redline/ping") => self.answer(&message, Value::Null),
             Some("window/showDocument") => {
                 assert!(self.persona != Persona::Zed && params["takeFocus"] == true);
                 self.shown
@@ -256,15 +278,20 @@ impl Editor {
             {
                 self.answer_edit(&message)
             }
-            Some("workspace/applyEdit" | "redline/review" | "window/showMessageRequest") => {
-                self.questions.push_back(message)
-            }
+            Some(
+                "workspace/applyEdit" | "redline/review" | "redline/write" | "window/showMessageRequest",
+            ) => self.questions.push_back(message),
             Some(_) => panic!("no editor expects {message}"),
         }
     }
 
     pub fn answer_edit(&mut self, request: &Value) {
         let is_applied = self.apply(&request["params"]["edit"]);
+        self.answer_applied(request, is_applied);
+    }
+
+    /// Answers an edit that has been applied or skipped already.
+    pub fn answer_applied(&mut self, request: &Value, is_applied: bool) {
         // Only Helix reports the change before it answers, and only it and VS Code own up to a refusal.
         if self.persona == Persona::Helix {
             self.flush();

@@ -87,8 +87,10 @@ impl Project {
         command
     }
 
+    /// Runs this build, or the one that `REDLINE_BINARY` names.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_redline"));
+        let binary = std::env::var_os("REDLINE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_redline").into());
+        let mut command = self.program(binary);
         command.args(args);
         command
     }

@@ -11,7 +11,7 @@ impl Editor {
     /// Opens a file as this editor would load it, unless it is open.
     pub fn open(&mut self, name: impl AsRef<Path>) {
         let path = self.root.join(name);
-        if self.documents.contains_key(&path) {
+        if self.is_open(&path) {
             return;
         }
         let bytes = std::fs::read(&path).unwrap_or_default();
@@ -31,6 +31,10 @@ impl Editor {
             path,
             Document { persona: self.persona, encoding: self.encoding.clone(), text: text.into(), version },
         );
+    }
+
+    pub fn is_open(&self, name: impl AsRef<Path>) -> bool {
+        self.documents.contains_key(&self.root.join(name))
     }
 
     pub fn document(&self, name: impl AsRef<Path>) -> &Document {
@@ -82,8 +86,12 @@ impl Editor {
     }
 
     pub fn save(&mut self, name: impl AsRef<Path>) {
+        std::fs::write(self.root.join(&name), self.text(&name)).unwrap();
+        self.report_save(name);
+    }
+
+    pub fn report_save(&mut self, name: impl AsRef<Path>) {
         let (path, text) = (self.root.join(&name), self.text(name));
-        std::fs::write(&path, &text).unwrap();
         self.notify("textDocument/didSave", json!({ "textDocument": { "uri": uri(&path) }, "text": text }));
     }
 
