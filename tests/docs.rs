@@ -90,3 +90,46 @@ fn links_between_pages_lead_somewhere() {
         }
     }
 }
+
+/// The files that `source` imports from its own folder `top`, as far as their paths name them.
+fn imported_files(file: &Path, source: &str, top: &Path) -> Vec<PathBuf> {
+    let folder = file.parent().unwrap();
+    let name = top.file_name().unwrap().to_str().unwrap();
+    let import = regex::Regex::new(&format!(r"use (super|crate::{name})::(?:(\w+)|\{{([^;]*)\}};)")).unwrap();
+    let source = source.split("#[cfg(all(test").next().unwrap().split("#[cfg(test)]").next().unwrap();
+    let mut files = Vec::new();
+    for found in import.captures_iter(source).filter(|_| !file.ends_with("mod.rs")) {
+        let base = if &found[1] == "super" { folder } else { top };
+        let names = found
+            .get(2)
+            .or(found.get(3))
+            .unwrap()
+            .as_str()
+            .split(',')
+            .map(|name| name.trim().split("::").next().unwrap());
+        for name in names {
+            let inside = base.join(name).read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
+            files.extend(inside.chain([base.join(name).with_extension("rs")]).filter(|path| path.is_file()));
+            let is_item = name.starts_with(char::is_uppercase) && name != "Self";
+            assert!(!is_item, "{} takes {name} from its parent, which hides where it is", file.display());
+        }
+    }
+    files
+}
+
+#[test]
+fn no_files_import_each_other_in_a_circle() {
+    for top in ["src/lsp", "src/link", "src/present", "src/session", "src/workspace"] {
+        let mut left: Vec<_> = files(top, "rs")
+            .into_iter()
+            .map(|(file, source)| (imported_files(&file, &source, &path(top)), file))
+            .collect();
+        assert!(left.iter().any(|(imports, _)| !imports.is_empty()));
+        while let Some(leaf) =
+            left.iter().position(|(imports, _)| left.iter().all(|(_, other)| !imports.contains(other)))
+        {
+            left.remove(leaf);
+        }
+        assert!(left.is_empty(), "a circle among {:#?}", Vec::from_iter(left.iter().map(|(_, file)| file)));
+    }
+}

@@ -196,3 +196,64 @@ fn a_kill_at_any_moment_leaves_the_old_file_or_the_new() {
         assert_eq!(project.tree().len(), 2);
     }
 }
+
+#[test]
+fn saves_by_another_program_during_a_large_change_all_stay() {
+    const FILES: usize = 1500;
+    let project = Project::new(&[]);
+    (0..FILES).for_each(|index| project.write(&format!("{index:04}"), "old\n"));
+    let command = start(&mut project.command(&["sub", "--yes", "old", "old and new", "."]), "");
+    // The files are renamed in eight runs at once, and these are the last of each.
+    let saved: Vec<String> =
+        (1..=8).flat_map(|run| (1..=5).map(move |back| format!("{:04}", run * FILES / 8 - back))).collect();
+    eventually("the first rename", || project.read("0000") != "old\n");
+    for (index, name) in saved.iter().enumerate() {
+        let text = format!("old\nsaved {index}\n");
+        if index % 2 == 0 {
+            project.write("../saving", text);
+            fs::rename(project.path("../saving"), project.path(name)).unwrap();
+        } else {
+            std::io::Write::write_all(
+                &mut fs::File::options().append(true).open(project.path(name)).unwrap(),
+                &text.as_bytes()[4..],
+            )
+            .unwrap();
+        }
+    }
+    finish(command).succeeds();
+    for (index, name) in saved.iter().enumerate() {
+        let text = project.read(name);
+        assert!(
+            text.ends_with(&format!("saved {index}\n")) && text.matches("new").count() <= 1,
+            "{name}: {text:?}"
+        );
+    }
+    assert_eq!(project.tree().len(), FILES + 1);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_does_not_inherit_its_folders_access_list() {
+    // The version, then the tag, rights and id of the owner, user 1234, the group, the mask and others.
+    let entries =
+        [(1u16, 6u16, u32::MAX), (2, 6, 1234), (4, 4, u32::MAX), (0x10, 6, u32::MAX), (0x20, 0, u32::MAX)];
+    let entries = entries.iter().flat_map(|(tag, rights, id)| {
+        [&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat()
+    });
+    let list: Vec<u8> = 2u32.to_le_bytes().into_iter().chain(entries).collect();
+    let project = Project::new(&[("plain", "x\n"), ("shared", "x\n")]);
+    fs::set_permissions(project.path("plain"), fs::Permissions::from_mode(0o640)).unwrap();
+    xattr::set(project.path("shared"), "system.posix_acl_access", &list).unwrap();
+    xattr::set(&project.root, "system.posix_acl_default", &list).unwrap();
+    let access = || {
+        ["plain", "shared"].map(|name| {
+            (
+                project.path(name).metadata().unwrap().mode(),
+                xattr::get(project.path(name), "system.posix_acl_access").unwrap(),
+            )
+        })
+    };
+    let before = access();
+    project.run(&["sub", "-y", "x", "y", "."], "").succeeds();
+    assert_eq!(access(), before);
+}

@@ -141,3 +141,121 @@ fn a_rename_across_a_real_tree_equals_another_engines_and_undoes() {
     project.run(&["undo", "--yes", "--quiet"], "").succeeds();
     assert!(project.tree() == before);
 }
+
+fn run_beside(project: &Project, editor: &mut Editor, args: &[&str]) -> String {
+    editor.finish(start(&mut project.command(args), "")).succeeds()
+}
+
+#[test]
+fn a_change_to_a_buffer_is_undone_and_redone_like_any_other() {
+    let project = Project::new(&[("a", "one\ntwo\nthree\n")]);
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.open("a");
+    editor.sync();
+    project.call(&["--yes"], &write_to_file("new/b", "made\n"));
+    run_beside(&project, &mut editor, &["sub", "--yes", "--wait=0", "one", "1", "a"]);
+    editor.type_over("a", "three", "typed");
+    editor.sync();
+    for (command, text, has_file) in [
+        ("undo", "one\ntwo\ntyped\n", true),
+        ("undo", "one\ntwo\ntyped\n", false),
+        ("redo", "one\ntwo\ntyped\n", true),
+        ("redo", "1\ntwo\ntyped\n", true),
+    ] {
+        run_beside(&project, &mut editor, &[command, "--yes"]);
+        assert_eq!((editor.text("a").as_str(), project.path("new").exists()), (text, has_file), "{command}");
+    }
+    assert_eq!(project.read("new/b"), "made\n");
+    assert_eq!(project.run(&["redo", "--yes"], "").code, Some(1));
+}
+
+#[test]
+fn the_editor_undoes_buffers_and_disk_together() {
+    let project = Project::new(&[("a", "keep\nold\n"), ("b", "old\n")]);
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.open("a");
+    editor.sync();
+    run_beside(&project, &mut editor, &["sub", "--yes", "--wait=0", "old", "new", "."]);
+    assert_eq!(project.run(&["undo", "--list"], "").succeeds().lines().count(), 1);
+    assert!(editor.actions("a", "keep").is_empty());
+    editor.choose("a", "new", "Undo: Replaced 2 occurrences in 2 files");
+    assert_eq!([editor.text("a"), project.read("b")], ["keep\nold\n", "old\n"]);
+    editor.choose("a", "old", "Redo: ");
+    assert_eq!([editor.text("a"), project.read("b")], ["keep\nnew\n", "new\n"]);
+    assert_ends(&editor.command("redline.undo", serde_json::json!([])), "applied");
+    assert_eq!(project.read("b"), "old\n");
+}
+
+#[test]
+fn undo_merges_over_later_edits_in_files_of_any_size() {
+    for (count, ending) in [(30, "\n"), (30, "\r\n"), (20_000, "\n")] {
+        let later = |text: String| {
+            format!("top\n{}", text.replace("line 14\n", "").replace("line 16\n", "sixteen\n"))
+                .replace('\n', ending)
+        };
+        let project = Project::new(&[("a", &numbered(count).replace('\n', ending))]);
+        project.call(&["--yes"], &search("a", "line 15\n", "fifteen\nmore\n"));
+        let changed = later(numbered(count).replace("line 15\n", "fifteen\nmore\n"));
+        project.write("a", &changed);
+        project.run(&["undo", "--yes"], "").succeeds();
+        assert!(project.read("a") == later(numbered(count)));
+        project.run(&["redo", "--yes"], "").succeeds();
+        assert!(project.read("a") == changed);
+    }
+}
+
+#[test]
+fn a_new_file_with_later_work_is_not_deleted() {
+    let project = Project::new(&[]);
+    project.call(&["--yes"], &write_to_file("a", "made\n"));
+    project.write("a", "made\nlater\n");
+    assert_says(project.run(&["undo", "--yes"], "").err, "(conflict)");
+    project.write("a", "made\n");
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.open("a");
+    editor.type_over("a", "made\n", "made\ntyped\n");
+    editor.sync();
+    assert_says(project.run(&["undo", "--yes"], "").err, "(conflict)");
+    assert_eq!(project.read("a"), "made\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_redone_file_has_its_bytes_and_its_mode() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = Project::new(&[]);
+    project
+        .call(&["--yes"], &with(write_to_file("a", "é\r\n"), serde_json::json!({ "encoding": "utf-16le" })));
+    fs::set_permissions(project.path("a"), fs::Permissions::from_mode(0o710)).unwrap();
+    let before = project.tree();
+    for command in ["undo", "redo"] {
+        project.run(&[command, "--yes"], "").succeeds();
+    }
+    assert_eq!(
+        (project.tree(), project.path("a").metadata().unwrap().permissions().mode() & 0o777),
+        (before, 0o710)
+    );
+}
+
+#[test]
+fn a_change_that_was_reverted_by_hand_makes_way_for_older_ones() {
+    let project = Project::new(&[("a", "x\n"), ("b", "x\n")]);
+    ["a", "b"].iter().for_each(|name| drop(project.call(&["--yes"], &search(name, "x", "y"))));
+    project.write("b", "x\n");
+    assert_says(project.run(&["undo", "--yes"], "").err, "already reverted");
+    assert_eq!(project.read("a"), "y\n");
+    project.run(&["undo", "--yes"], "").succeeds();
+    assert_eq!(project.read("a"), "x\n");
+}
+
+#[test]
+fn forgetting_erases_this_projects_history_alone() {
+    let project = Project::new(&[("a", "x\n"), ("../other/a", "x\n")]);
+    for (root, new) in [(".", "y"), ("../other", "z")] {
+        project.call(&["--yes", "--root", root], &search("a", "x", new));
+    }
+    project.run(&["undo", "--yes"], "").succeeds();
+    assert_eq!(project.run(&["undo", "--forget"], "").code, Some(1));
+    project.run(&["undo", "--forget", "--yes"], "").succeeds();
+    assert_eq!((history(&project).len(), project.run(&["redo", "--yes"], "").code), (1, Some(1)));
+}

@@ -1,0 +1,120 @@
+//! What a plugin is asked to save, and what the person and the caller hear of it.
+
+use serde_json::{Value, json};
+
+use crate::support::agent::Agent;
+use crate::support::document::Persona;
+use crate::support::editor::Editor;
+use crate::support::*;
+
+const TEXT: &str = "one\ntwo\nthree\nfour\n";
+
+fn with_plugin(writes: bool, flags: &[&str]) -> (Project, Editor, Agent) {
+    let project = Project::new(&[("a", TEXT)]);
+    let mut editor = Editor::start_with(&project, Persona::Neovim, |params| {
+        params["capabilities"]["experimental"] = json!({ "redlineReview": true, "redlineWrite": writes })
+    });
+    editor.open("a");
+    editor.sync();
+    let agent = Agent::start(&project, flags);
+    (project, editor, agent)
+}
+
+fn accept(editor: &mut Editor) {
+    editor.told("To review");
+    editor.command("redline.review", json!([]));
+    let offer = editor.question("redline/review");
+    editor.answer(&offer, json!({ "verdict": "accept" }));
+}
+
+fn write(project: &Project, editor: &mut Editor) {
+    let request = editor.question("redline/write");
+    assert_eq!(request["params"]["disk"]["size"], project.read("a").len());
+    project.write("a", request["params"]["text"].as_str().unwrap());
+    editor.answer(&request, json!([]));
+}
+
+fn await_save_request(editor: &mut Editor) {
+    let is_save = |message: &Value| message["method"] == "redline/save";
+    editor.until("redline/save", |editor| editor.notifications.iter().any(is_save));
+    editor.notifications.clear();
+}
+
+#[test]
+fn only_the_accepted_hunks_are_written() {
+    for (typed, (old, new), saved, says) in [
+        (("one\n", "def half(\none\n"), ("four", "4"), "one\ntwo\nthree\n4\n", None),
+        (("two", "typed"), ("three", "3"), "one\ntwo\n3\nfour\n", None),
+        (("four\n", "four\ndef half(\n"), ("four", "4"), "one\ntwo\nthree\n4\n", None),
+        (("two\n", ""), ("one", "1"), "1\ntwo\nthree\nfour\n", None),
+        // The hunk cannot be saved without the line that it changes.
+        (("two", "typed"), ("typed", "mended"), "one\nmended\nthree\nfour\n", Some("-two\n+typed")),
+    ] {
+        let (project, mut editor, mut agent) = with_plugin(true, &[]);
+        editor.type_over("a", typed.0, typed.1);
+        editor.sync();
+        let expected = editor.text("a").replace(old, new);
+        let call = agent.begin_tool(&search("a", old, new));
+        accept(&mut editor);
+        write(&project, &mut editor);
+        let outcome = agent.outcome_beside(&mut editor, call);
+        assert_eq!(
+            (project.read("a").as_str(), editor.text("a"), &outcome["saved"]),
+            (saved, expected.clone(), &json!(true))
+        );
+        assert_eq!(outcome["notes"].as_array().unwrap().len(), says.iter().count(), "{outcome:#}");
+        says.into_iter().for_each(|diff| assert_says(outcome["llmContent"].clone(), diff));
+        assert_eq!(agent.read(json!({ "path": "a" }))["content"][0]["text"], expected);
+    }
+}
+
+#[test]
+fn both_hear_what_else_a_whole_save_took_along() {
+    let (_project, mut editor, mut agent) = with_plugin(false, &[]);
+    editor.type_over("a", "one", "def half(");
+    editor.sync();
+    let call = agent.begin_tool(&search("a", "two", "2"));
+    accept(&mut editor);
+    await_save_request(&mut editor);
+    editor.type_over("a", "four", "formatted");
+    editor.save("a");
+    let outcome = agent.outcome_beside(&mut editor, call);
+    for part in ["unsaved text in a was saved", "+def half(", "-four\n+formatted"] {
+        assert_says(outcome["llmContent"].clone(), part);
+    }
+    editor.told("Your unsaved text in a was saved too");
+}
+
+#[test]
+fn every_unreviewed_edit_to_a_clean_buffer_is_saved() {
+    let (project, mut editor, mut agent) = with_plugin(false, &["--yes"]);
+    let calls = [("one", "1"), ("four", "4")].map(|(old, new)| agent.begin_tool(&search("a", old, new)));
+    // The first save is slow, and so the second edit finds the first one unsaved.
+    await_save_request(&mut editor);
+    await_save_request(&mut editor);
+    editor.save("a");
+    calls.into_iter().for_each(|call| assert_ends(&agent.outcome_beside(&mut editor, call), "applied"));
+    assert_eq!(project.read("a"), "1\ntwo\nthree\n4\n");
+}
+
+#[test]
+fn an_unreviewed_edit_never_saves_the_persons_text() {
+    for writes in [false, true] {
+        let (project, mut editor, mut agent) = with_plugin(writes, &["--yes", "--wait", "0"]);
+        editor.type_over("a", "two", "typed");
+        editor.sync();
+        assert_eq!(agent.tool_beside(&mut editor, &search("a", "typed", "mended"))["saved"], false);
+        assert!(editor.notifications.is_empty() && project.read("a") == TEXT);
+    }
+}
+
+#[test]
+fn a_write_that_fails_is_said_to() {
+    let (_project, mut editor, mut agent) = with_plugin(true, &["--yes", "--wait", "0"]);
+    let call = agent.begin_tool(&search("a", "two", "2"));
+    let request = editor.question("redline/write");
+    editor.answer(&request, json!({ "error": "it is read-only" }));
+    let outcome = agent.outcome_beside(&mut editor, call);
+    assert_eq!(outcome["saved"], false);
+    assert_says(outcome["llmContent"].clone(), "could not save a: it is read-only");
+}
