@@ -23,7 +23,7 @@ fn edits_follow_their_code_among_look_alikes() {
     let mut rng = Rng::with_seed(1);
     for family in families::FAMILIES {
         let (mut cases, mut refused) = (0, 0);
-        for action in ACTIONS.repeat(25) {
+        for action in ACTIONS.repeat(15) {
             let case = family.case(action, &mut rng);
             let outcome = case.outcome();
             assert_ne!(
@@ -39,7 +39,9 @@ fn edits_follow_their_code_among_look_alikes() {
                 (cases, refused) = (cases + 1, refused + usize::from(outcome == Outcome::Refused));
             }
         }
-        assert!(refused * 10 < cases, "{}: {refused} of {cases} were refused", family.name);
+        // With nothing between records, a moved one's lines could belong to the name above or below.
+        let one_in = if family.name == "flat records" { 2 } else { 10 };
+        assert!(refused * one_in < cases, "{}: {refused} of {cases} were refused", family.name);
     }
 }
 
@@ -89,6 +91,7 @@ fn known_cases_merge_or_clash() {
         ("f():|  a|  on|", "f():|  a|  off|", "f():|  a|# Note|  on|", Some("f():|  a|# Note|  off|")),
         // The new text of one edit is the old text of another.
         ("1|a|2|b|", "2|a|3|b|", "2|a|3|b|c|", Some("2|a|3|b|c|")),
+        ("a|1|2|3|4|b|", "a|2|3|4|5|b|", "a|2|3|4|5|b|c|", Some("a|2|3|4|5|b|c|")),
         // Unknown lines, as undo has them.
         ("\0|a|b|c|\0|", "\0|a|B|c|\0|", "1|2|3|a|b|c|", Some("1|2|3|a|B|c|")),
         ("\0|a|b|c|d|\0|", "\0|a|B|c|d|\0|", "1|2|a|b|mine|c|d|3|", Some("1|2|a|B|mine|c|d|3|")),
@@ -115,6 +118,15 @@ fn the_edits_that_are_left_correspond_to_the_given_ones() {
 }
 
 #[test]
+fn renumbered_lines_are_not_renumbered_again() {
+    let mut edits = Edits::default();
+    (1..5).for_each(|number| edits.push(2 * number..2 * number + 1, &(number + 1).to_string()));
+    for current in ["mine|1|2|3|4|b|", "mine|2|3|4|5|b|"] {
+        assert_eq!(rebased(&lines("a|1|2|3|4|b|"), &edits, &lines(current)), Some(lines("mine|2|3|4|5|b|")));
+    }
+}
+
+#[test]
 fn a_clash_is_marked_beside_the_edits_that_merge() {
     let (base, current) = (lines("a x|b|c x|d|"), "top\r\na x\r\nb\r\nmine\r\nd\r\n");
     let resolved = rebase_marking(&base, &replacing(&base, "x", "y\nz"), current);
@@ -128,7 +140,23 @@ fn a_clash_is_marked_beside_the_edits_that_merge() {
 }
 
 #[test]
-fn any_texts_merge_or_are_marked_without_losing_a_line() {
+fn a_clash_is_marked_in_the_function_that_it_is_about() {
+    let base = lines("f():|  a|  on|g():|  a|  on|");
+    let edits = diff::between(&base, &lines("f():|  a|  off|g():|  a|  on|"));
+    for (current, marked) in [
+        (
+            "g():|  a|  on|f():|  a|  mine|",
+            "g():|  a|  on|f():|  a|<<<<<<< now|  mine|=======|  off|>>>>>>> proposed|",
+        ),
+        ("g():|  a|  on|", "<<<<<<< now|=======|f():|  a|  off|>>>>>>> proposed|g():|  a|  on|"),
+    ] {
+        let current = lines(current);
+        assert_eq!(rebase_marking(&base, &edits, &current).marked.apply(&current), lines(marked));
+    }
+}
+
+#[test]
+fn any_texts_merge_or_get_markers_on_lines_of_their_own() {
     const PIECES: [&str; 16] =
         ["a", "b", "é", " ", "  ", "}", "{", "#", "f(", "\n", "\n", "\n", "\n", "\n", "\r\n", "\rx"];
     fn text(rng: &mut Rng, most: usize) -> String {

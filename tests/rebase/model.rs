@@ -37,11 +37,12 @@ pub enum Action {
     EditTarget,
     MoveAndEdit,
     GiveTwinNewText,
+    GiveTwinOldText,
     ShuffleAndAdd,
     DeleteAndShuffle,
 }
 
-pub const ACTIONS: [Action; 13] = {
+pub const ACTIONS: [Action; 14] = {
     use Action::*;
     [
         Swap,
@@ -55,6 +56,7 @@ pub const ACTIONS: [Action; 13] = {
         EditTarget,
         MoveAndEdit,
         GiveTwinNewText,
+        GiveTwinOldText,
         ShuffleAndAdd,
         DeleteAndShuffle,
     ]
@@ -179,6 +181,11 @@ impl Family {
                 let text = new.replace(&format!("n{own}"), &format!("n{other}"));
                 units[other].splice(row..=row, text.lines().map(|text| Line { id: None, text: text.into() }));
                 units.swap(own, other);
+            }
+            Action::GiveTwinOldText => {
+                units[other][row].text = target.text.replace(&format!("n{own}"), &format!("n{other}"));
+                units[own][row].text += " typed";
+                is_lost = true;
             }
             Action::ShuffleAndAdd => {
                 units.push(twin);

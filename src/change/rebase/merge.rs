@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::ops::Range;
 
+use super::block::{Block, Piece};
+use super::clashes::{clash_pieces, in_order};
 use super::line_map::LineMap;
 use super::outline::{LineIds, Outline};
-use super::placement::{Block, Placement, disputed, place};
+use super::placement::{Placement, place};
 use crate::text::hunks::{LineGroup, line_groups};
 use crate::text::{Edits, diff, lines};
 
@@ -18,20 +20,10 @@ pub struct Merge {
     pub partly_there: bool,
 }
 
-/// New text for whole lines of the current text.
-struct Piece<'a> {
-    bytes: Range<usize>,
-    text: Cow<'a, str>,
-    /// The index of the block that it carries over, or `None` for a clash.
-    block: Option<usize>,
-}
-
 /// `result` is `base` after `edits`.
 pub fn merge(base: &str, edits: &Edits, result: &str, current: &str) -> Merge {
     let mut ids = LineIds::default();
     let [base, result, current] = [base, result, current].map(|text| Outline::new(text, &mut ids));
-    let from_base = LineMap::new(&base, &current, ids.len());
-    let from_result = LazyCell::new(|| LineMap::new(&result, &current, ids.len()));
 
     let mut groups = Vec::new();
     let (mut blocks, mut group_of, mut last_ends) = (Vec::new(), Vec::new(), (0, 0));
@@ -49,9 +41,14 @@ pub fn merge(base: &str, edits: &Edits, result: &str, current: &str) -> Merge {
         groups.push((group, first..blocks.len()));
     });
 
+    let from_base = LineMap::new(&base, &current, &vec![false; ids.len()]);
+    let from_result =
+        LazyCell::new(|| LineMap::new(&result, &current, &shared_lines(&blocks, &base, &result, ids.len())));
+    let placements = place(&blocks, &from_base, || &*from_result);
+
     let (mut pieces, mut clashing, mut partly_there) = (Vec::new(), Vec::new(), false);
-    for (index, block) in blocks.iter().enumerate() {
-        match place(block, &from_base, || &*from_result) {
+    for (index, (block, placement)) in blocks.iter().zip(placements).enumerate() {
+        match placement {
             Placement::At(lines) => match fitted(block, &base, &current, lines) {
                 Some((bytes, text)) if current.text[bytes.clone()] == text => partly_there = true,
                 Some((bytes, text)) => pieces.push(Piece { bytes, text, block: Some(index) }),
@@ -88,6 +85,27 @@ pub fn merge(base: &str, edits: &Edits, result: &str, current: &str) -> Merge {
     merge
 }
 
+/// By id, the lines of each change that a twin could have had as well, because it replaces no unique line.
+/// Finding those proves nothing about where they are.
+fn shared_lines(blocks: &[Block], base: &Outline, result: &Outline, ids: usize) -> Vec<bool> {
+    let (mut counts, mut shared) = (vec![0u32; ids], vec![false; ids]);
+    base.ids.iter().for_each(|id| counts[*id as usize] += 1);
+    for block in blocks {
+        if !base.ids[block.old.clone()].iter().any(|id| counts[*id as usize] == 1) {
+            // A removal makes a pattern of the lines around it.
+            let around = block.old.start.saturating_sub(1)..base.len().min(block.old.end + 1);
+            let repeated = around
+                .filter(|line| !base.is_blank(*line))
+                .map(|line| base.ids[line])
+                .filter(|id| counts[*id as usize] > 1);
+            repeated
+                .chain(result.ids[block.new.clone()].iter().copied())
+                .for_each(|id| shared[id as usize] = true);
+        }
+    }
+    shared
+}
+
 /// The edit that puts `block` in place of `lines`. Only the last line of a text may lack its break.
 fn fitted<'a>(
     block: &Block<'a>,
@@ -109,78 +127,6 @@ fn fitted<'a>(
         return None;
     }
     Some((bytes, text.into()))
-}
-
-/// For each disputed region, the proposal's version of it.
-fn clash_pieces<'a>(mut clashing: &[&Block], map: &LineMap) -> Vec<Piece<'a>> {
-    let (mut pieces, mut floor) = (Vec::new(), 0);
-    while let Some(first) = clashing.first() {
-        let (mut old, mut new) = disputed(&first.old, floor, map);
-        let (mut count, mut span) = (0, first.old.clone());
-        while let Some(block) = clashing.get(count).filter(|block| block.old.start <= old.end) {
-            (count, span.end) = (count + 1, block.old.end);
-            if span.end > old.end {
-                old.end = disputed(&block.old, block.old.start, map).0.end;
-            }
-        }
-        (old, new) = if count > 1 { disputed(&span, floor, map) } else { (old, new) };
-        floor = old.end;
-        // Lines that were changed one for one are in dispute only where the edits are.
-        if old.len() == new.len() && !span.is_empty() {
-            new = new.start + span.start - old.start..new.end - (old.end - span.end);
-            old = span;
-        }
-        let (mut text, mut at) = (String::new(), old.start);
-        for block in clashing.split_off(..count).unwrap_or_default() {
-            text.extend([map.old.slice(at..block.old.start), block.text]);
-            at = block.old.end;
-        }
-        text.push_str(map.old.slice(at..old.end));
-        let (bytes, now) = (map.new.bytes(new.clone()), map.new.slice(new));
-        let (head, tail) = if now == text { (0, 0) } else { diff::common_lines(now, &text) };
-        let text = text[head..text.len() - tail].to_string().into();
-        pieces.push(Piece { bytes: bytes.start + head..bytes.end - tail, text, block: None });
-    }
-    pieces
-}
-
-/// Sorts `pieces`. Those that get in each other's way become one clash.
-fn in_order<'a>(mut pieces: Vec<Piece<'a>>, current: &str) -> Vec<Piece<'a>> {
-    let end_line = |text: &mut Cow<str>| {
-        if !lines::is_start(text, text.len()) {
-            text.to_mut().push('\n');
-        }
-    };
-    pieces.sort_by_key(|piece| (piece.bytes.start, piece.bytes.end));
-    pieces.dedup_by(|piece, last| {
-        let is_past_open_end = !lines::is_start(current, piece.bytes.start);
-        let runs_on = match is_past_open_end {
-            true => {
-                piece.block.is_none() || last.block.is_none() || lines::is_start(&last.text, last.text.len())
-            }
-            false => !lines::is_start(&last.text, last.text.len()),
-        };
-        let collides = piece.bytes.start < last.bytes.end || piece.bytes.start == last.bytes.end && runs_on;
-        if collides {
-            end_line(&mut last.text);
-            let skipped = usize::from(is_past_open_end && piece.block.is_some());
-            last.text.to_mut().push_str(&piece.text[skipped..]);
-            (last.bytes.end, last.block) = (last.bytes.end.max(piece.bytes.end), None);
-        }
-        collides
-    });
-    for piece in pieces.iter_mut().filter(|piece| piece.block.is_none()) {
-        if !lines::is_start(current, piece.bytes.end) && piece.bytes.end < current.len() {
-            piece.bytes.end += 1;
-        }
-        if piece.bytes.end < current.len() {
-            end_line(&mut piece.text);
-        }
-        if !lines::is_start(current, piece.bytes.start) && !piece.text.starts_with('\n') {
-            piece.text.to_mut().insert(0, '\n');
-        }
-    }
-    pieces
 }
 
 /// How many bytes all of `blocks` have moved by, if `pieces` are just those blocks.

@@ -1,8 +1,8 @@
 //! Carries edits over to a text that has changed since they were made.
 
-mod alignment;
-mod anchors;
-mod excerpts;
+mod block;
+mod clashes;
+mod insertion;
 mod line_map;
 mod merge;
 mod outline;

@@ -20,6 +20,8 @@ impl LineIds<'_> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Break {
     None,
+    /// The first has lines under it, or opens a list of which the second is an item.
+    Block,
     Paragraph,
     Section,
 }
@@ -49,16 +51,38 @@ impl<'a> Outline<'a> {
         let [ids, mut starts, indents, parents] = [(); 4].map(|()| Vec::with_capacity(count + 1));
         starts.push(0);
         let (mut outline, mut end) = (Self { text, ids, starts, indents, parents }, 0);
-        for (index, line) in lines::split(text).enumerate() {
-            let (fresh, indent) = (known.len() as u32, indent_of(line));
+        for line in lines::split(text) {
+            let fresh = known.len() as u32;
             end += line.len() as u32;
-            let parent = outline.parent_at(index, indent.unwrap_or(usize::MAX));
             outline.ids.push(*known.0.entry(line.strip_suffix('\n').unwrap_or(line)).or_insert(fresh));
             outline.starts.push(end);
-            outline.indents.push(indent.map_or(BLANK, |indent| indent as u32));
+            outline.indents.push(indent_of(line).map_or(BLANK, |indent| indent as u32));
+        }
+        outline.indent_comments();
+        for line in 0..count {
+            let parent = outline.parent_at(line, outline.indent(line).unwrap_or(usize::MAX));
             outline.parents.push(parent.map_or(NO_PARENT, |parent| parent as u32));
         }
         outline
+    }
+
+    /// Comments and preprocessor lines at the margin do not end the block that they are in.
+    fn indent_comments(&mut self) {
+        let mut below = 0;
+        for line in (1..self.len()).rev() {
+            let text = self.slice(line..line + 1);
+            if self.is_blank(line) {
+                continue;
+            } else if !(text.starts_with('#') || text.starts_with("//")) {
+                below = self.indents[line] + u32::from(text.starts_with('}'));
+            } else if !self.is_blank(line - 1)
+                || (0..line).rev().find_map(|above| self.indent(above)) > Some(0)
+            {
+                self.indents[line] = below;
+            } else {
+                below = 0;
+            }
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -131,10 +155,20 @@ impl<'a> Outline<'a> {
         if text == "{" {
             return !self.trimmed(node.end - 1).ends_with([',', ';', '{', '}', '[', ']']);
         }
+        let closes = |text: &str| text.starts_with(['}', ')', ']']) || text.starts_with("</");
+        let last = self.trimmed(node.end - 1);
+        let is_closed =
+            self.indents[node.end - 1] == self.indents[line] && closes(last) && !last.ends_with('{');
         node.len() > 1
-            && (text.starts_with(['}', ')', ']'])
-                || text.starts_with("</")
+            && (closes(text) && !is_closed
                 || text.split([' ', ':', ';', ',', ')']).next().is_some_and(|word| WORDS.contains(&word)))
+    }
+
+    /// The line whose block `line` closes or continues.
+    pub fn opener(&self, line: usize) -> Option<usize> {
+        let indent = self.indent(line)?;
+        self.parent_at(line, indent + 1)
+            .filter(|first| self.indent(*first) == Some(indent) && self.continues(*first..line, line))
     }
 
     /// `lines` as nodes side by side. A blank line between two is a node of its own.
@@ -146,7 +180,9 @@ impl<'a> Outline<'a> {
     /// Whether `line` starts a section, as a heading, a comment or an attribute does.
     pub fn is_heading(&self, line: usize) -> bool {
         let mark = |line| self.trimmed(line).bytes().next().filter(|mark| b"#[".contains(mark));
+        let is_rule = |line| ["====", "----", "~~~~"].iter().any(|rule| self.trimmed(line).starts_with(rule));
         mark(line).is_some() && (line == 0 || mark(line - 1) != mark(line))
+            || line + 1 < self.len() && !self.is_blank(line) && is_rule(line + 1)
     }
 
     /// The break before `nodes[index]`. Both ends of the list are section breaks.
@@ -156,8 +192,11 @@ impl<'a> Outline<'a> {
         };
         if self.is_heading(node.start) {
             Break::Section
-        } else if before.len() > 1 || self.is_blank(before.start) || self.is_blank(node.start) {
+        } else if [before, node].iter().any(|node| matches!(self.trimmed(node.start), "" | "---")) {
             Break::Paragraph
+        } else if before.len() > 1 || node.len() > 1 && self.trimmed(before.start).ends_with(['>', '{', '['])
+        {
+            Break::Block
         } else {
             Break::None
         }

@@ -3,12 +3,15 @@
 //! Scope by scope, nodes that can be recognised are paired first. The lines between them are paired
 //! only by the nodes that they stand next to. A line in doubt is left unpaired.
 
+mod alignment;
+mod anchors;
+mod by_order;
+mod excerpts;
+
 use std::ops::Range;
 
-use foldhash::HashMap;
-
-use super::alignment::{Pair, certain_pairs};
-use super::anchors::{self, LineCounts, Scope};
+use self::alignment::Pair;
+use self::anchors::{LineCounts, Scope};
 use super::outline::{Break, Outline};
 
 const UNPAIRED: u32 = u32::MAX;
@@ -21,10 +24,10 @@ pub struct LineMap<'a> {
 }
 
 impl<'a> LineMap<'a> {
-    /// `ids` is the number of different lines in the texts.
-    pub fn new(old: &'a Outline<'a>, new: &'a Outline<'a>, ids: usize) -> Self {
+    /// `ignored` says for each line id whether such a line is no evidence of where its neighbours are.
+    pub fn new(old: &'a Outline<'a>, new: &'a Outline<'a>, ignored: &[bool]) -> Self {
         let map = Self { old, new, new_of: vec![UNPAIRED; old.len()], old_of: vec![UNPAIRED; new.len()] };
-        let [mut in_text, in_scope] = [(); 2].map(|()| LineCounts::new(ids));
+        let [mut in_text, in_scope] = [(); 2].map(|()| LineCounts::new(ignored));
         in_text.count([(old, 0..old.len()), (new, 0..new.len())]);
         let mut matcher = Matcher { map, in_text, in_scope, scopes: Vec::new() };
         if old.text.contains('\0') && (0..old.len()).any(|line| old.is_unknown(line)) {
@@ -71,15 +74,15 @@ impl<'a> LineMap<'a> {
 /// A range in the old text and one in the new.
 type Ranges = (Range<usize>, Range<usize>);
 
-struct Matcher<'a> {
+struct Matcher<'a, 'c> {
     map: LineMap<'a>,
-    in_text: LineCounts,
-    in_scope: LineCounts,
+    in_text: LineCounts<'c>,
+    in_scope: LineCounts<'c>,
     /// The lines inside paired nodes, still to be matched.
     scopes: Vec<Ranges>,
 }
 
-impl Matcher<'_> {
+impl Matcher<'_, '_> {
     fn pair_if_equal(&mut self, (old, new): Ranges) -> bool {
         let is_equal = self.map.old.ids[old.clone()] == self.map.new.ids[new.clone()];
         if is_equal {
@@ -99,7 +102,8 @@ impl Matcher<'_> {
         while let Some((old, new)) = self.scopes.pop() {
             if !self.pair_if_equal((old.clone(), new.clone())) {
                 self.in_scope.count([(self.map.old, old.clone()), (self.map.new, new.clone())]);
-                self.match_scope(&Scope::new(self.map.old, old), &Scope::new(self.map.new, new));
+                let old = Scope::new(self.map.old, old, &self.in_scope);
+                self.match_scope(&old, &Scope::new(self.map.new, new, &self.in_scope));
             }
         }
     }
@@ -132,12 +136,19 @@ impl Matcher<'_> {
             return;
         }
         // Lines go with an anchor that is in their paragraph, or else in their section.
-        for level in [Break::Paragraph, Break::Section] {
+        let is_copied = |node| {
+            old.is_block(node)
+                && anchors::was_copied(&old.text.ids[lines(old, &(node..node + 1))], &self.in_scope)
+        };
+        let levels = [Break::Block, Break::Paragraph, Break::Section];
+        // Of two copies side by side, each has one of the original's neighbours.
+        let is_in_doubt = after == before && gap.clone().any(is_copied);
+        for level in levels.into_iter().filter(|_| !is_in_doubt) {
             let cuts = |scope: &Scope, nodes: &Range<usize>| {
                 let mut cuts = (nodes.start..=nodes.end).filter(|node| scope.breaks[*node] >= level);
                 let first = cuts.next()?;
                 let has_blocks = nodes.clone().any(|node| scope.is_block(node));
-                (level == Break::Paragraph || !has_blocks)
+                (level < Break::Section || !has_blocks)
                     .then(|| (scope.start(first), scope.start(cuts.next_back().unwrap_or(first))))
             };
             let Some((old_first, old_last)) = cuts(old, &gap) else { continue };
@@ -155,64 +166,6 @@ impl Matcher<'_> {
         if after == before {
             self.align((old_rest, new_rest));
         }
-    }
-
-    /// Pairs lines by their order alone, and returns the pairs. Their parents from the start of the ranges
-    /// on must agree.
-    fn align(&mut self, ranges: Ranges) -> Vec<Pair> {
-        let top = (ranges.0.start, ranges.1.start);
-        self.align_under(ranges, top)
-    }
-
-    fn align_under(&mut self, (old, new): Ranges, top: Pair) -> Vec<Pair> {
-        if old.is_empty() || new.is_empty() {
-            return Vec::new();
-        }
-        let (old_ids, new_ids) = (&self.map.old.ids[old.clone()], &self.map.new.ids[new.clone()]);
-        // Of a line and its copy, the one among fewer changes need not be the original.
-        let mut copies: HashMap<u32, usize> = HashMap::default();
-        for id in new_ids.iter().filter(|id| self.in_scope.of(**id) == [1, 2]) {
-            *copies.entry(*id).or_default() += 1;
-        }
-        let (mut pairs, mut verdicts) = (certain_pairs(old_ids, new_ids), HashMap::default());
-        pairs.retain_mut(|pair| {
-            let is_single = copies.get(&old_ids[pair.0]).is_none_or(|count| *count == 1);
-            *pair = (old.start + pair.0, new.start + pair.1);
-            is_single
-                && self.map.is_free(*pair)
-                && (self.map.old.is_blank(pair.0) || self.has_same_parents(*pair, top, &mut verdicts))
-        });
-        pairs.iter().for_each(|pair| self.map.pair(*pair));
-        pairs
-    }
-
-    /// Whether two lines stand in the same blocks, as far up as the lines `top`.
-    fn has_same_parents(&self, mut pair: Pair, top: Pair, verdicts: &mut HashMap<Pair, bool>) -> bool {
-        while let Some(parents) = self.map.old.parent(pair.0).zip(self.map.new.parent(pair.1))
-            && (parents.0 >= top.0 || parents.1 >= top.1)
-            && self.map.new_of(parents.0) != Some(parents.1)
-            && !self.map.old.is_unknown(parents.0)
-        {
-            if !*verdicts.entry(parents).or_insert_with(|| self.may_be_same_block(parents)) {
-                return false;
-            }
-            pair = parents;
-        }
-        true
-    }
-
-    /// Whether nothing tells apart the blocks that start at these lines, which may have been reworded.
-    fn may_be_same_block(&self, (from, to): Pair) -> bool {
-        let (old, new) = (self.map.old, self.map.new);
-        let (was, is) = (old.ids[from], new.ids[to]);
-        let lives_on = self.in_text.unique(was).is_some() || matches!(self.in_scope.of(was), [1, 1 | 2]);
-        if !self.map.is_free((from, to)) || was != is && (lives_on || self.in_scope.of(is)[0] > 0) {
-            return false;
-        }
-        let block = new.node(to, new.len());
-        let mut places =
-            old.node(from, old.len()).filter_map(|line| self.in_scope.unique(old.ids[line])).peekable();
-        was != is || places.peek().is_none() || places.all(|line| block.contains(&line))
     }
 
     /// Carries on where outer lines were put into the middle of a block, or taken out between two, which
@@ -283,48 +236,6 @@ impl Matcher<'_> {
                 self.pair_if_equal((old_node, new_node));
             }
             last = Some((from, to));
-        }
-    }
-
-    /// Matches an old text of which only excerpts are known. What is unique in those may have a twin
-    /// in the rest, so each has to be found whole, or by unique lines that all agree.
-    fn match_excerpts(&mut self) {
-        let (old, new) = (self.map.old, self.map.new);
-        self.in_scope.count([(old, 0..old.len()), (new, 0..new.len())]);
-        let lines: Vec<usize> = (0..old.len()).collect();
-        let excerpts: Vec<Range<usize>> = lines
-            .split(|line| old.is_unknown(*line))
-            .filter_map(|lines| Some(*lines.first()?..lines.last()? + 1))
-            .collect();
-        for (excerpt, place) in excerpts.iter().zip(super::excerpts::find_whole(old, &excerpts, new)) {
-            match place {
-                Some(start) => excerpt.clone().zip(start..).for_each(|pair| self.map.pair(pair)),
-                None => self.match_changed_excerpt(excerpt.clone()),
-            }
-        }
-    }
-
-    fn match_changed_excerpt(&mut self, excerpt: Range<usize>) {
-        let (old, new) = (self.map.old, self.map.new);
-        let mut unique: Vec<Pair> =
-            excerpt.clone().filter_map(|line| Some((line, self.in_text.unique(old.ids[line])?))).collect();
-        // A line that was removed may have a twin far away.
-        let mut places: Vec<usize> = unique.iter().map(|pair| pair.1).collect();
-        places.sort_unstable();
-        unique.retain(|pair| pair.1.abs_diff(places[places.len() / 2]) <= 3 * excerpt.len());
-        let (Some(first), Some(last)) = (unique.first(), unique.last()) else { return };
-        if !unique.is_sorted_by_key(|pair| pair.1) || 3 * unique.len() < 2 * places.len() {
-            return;
-        }
-        let start = if excerpt.start == 0 { 0 } else { first.1.saturating_sub(first.0 - excerpt.start) };
-        let end =
-            if excerpt.end == old.len() { new.len() } else { new.len().min(last.1 + excerpt.end - last.0) };
-        let pairs = self.align((excerpt.clone(), start..end));
-        // A line or two in common is chance.
-        if 2 * pairs.len() < excerpt.len() {
-            for (from, to) in pairs {
-                (self.map.new_of[from], self.map.old_of[to]) = (UNPAIRED, UNPAIRED);
-            }
         }
     }
 }

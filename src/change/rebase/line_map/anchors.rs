@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::alignment::Pair;
-use super::outline::{Break, Outline};
+use crate::change::rebase::outline::{Break, Outline};
 use crate::text::diff::unique_pairs;
 
 /// The nodes directly inside one node, or those at the top of a text.
@@ -18,9 +18,16 @@ pub struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(text: &'a Outline<'a>, lines: Range<usize>) -> Self {
+    pub fn new(text: &'a Outline<'a>, lines: Range<usize>, counts: &LineCounts) -> Self {
         let nodes = text.nodes(lines.clone());
-        let breaks = (0..=nodes.len()).map(|index| text.break_before(&nodes, index)).collect();
+        let mut breaks: Vec<Break> =
+            (0..=nodes.len()).map(|index| text.break_before(&nodes, index)).collect();
+        // A heading that repeats is a part of the section above it.
+        for (node, before) in nodes.iter().zip(&mut breaks).skip(1) {
+            if counts.of(text.ids[node.start]).contains(&2) {
+                *before = Break::Paragraph.min(*before);
+            }
+        }
         Self { text, lines, nodes, breaks }
     }
 
@@ -53,15 +60,18 @@ impl<'a> Scope<'a> {
             .filter_map(|(node, _)| Some((node, self.text.trimmed(self.start(node)).split_once('(')?.0)))
     }
 
-    fn paragraph_end(&self, node: usize) -> usize {
-        (node + 1..self.nodes.len()).find(|next| self.breaks[*next] > Break::None).unwrap_or(self.nodes.len())
+    /// The node after the paragraph or section that starts at `node`.
+    fn part_end(&self, node: usize, level: Break) -> usize {
+        (node + 1..self.nodes.len()).find(|next| self.breaks[*next] >= level).unwrap_or(self.nodes.len())
     }
 
     /// The paragraphs of several nodes, each by its first.
     fn paragraphs(&self) -> impl Iterator<Item = (usize, &[u32])> {
         (0..self.nodes.len())
             .filter(|node| self.breaks[*node] > Break::None && self.breaks[node + 1] == Break::None)
-            .map(|node| (node, &self.text.ids[self.start(node)..self.start(self.paragraph_end(node))]))
+            .map(|node| {
+                (node, &self.text.ids[self.start(node)..self.start(self.part_end(node, Break::Block))])
+            })
     }
 
     /// For each node, the first node of its paragraph or section.
@@ -77,15 +87,22 @@ impl<'a> Scope<'a> {
 }
 
 /// How often each line occurs in a part of the old text and in a part of the new.
-pub struct LineCounts {
+pub struct LineCounts<'a> {
+    /// By id, the lines that are no evidence. They count as frequent.
+    ignored: &'a [bool],
     counts: Vec<[u8; 2]>,
     last_new: Vec<u32>,
     counted: Vec<u32>,
 }
 
-impl LineCounts {
-    pub fn new(ids: usize) -> Self {
-        Self { counts: vec![[0; 2]; ids], last_new: vec![0; ids], counted: Vec::new() }
+impl<'a> LineCounts<'a> {
+    pub fn new(ignored: &'a [bool]) -> Self {
+        Self {
+            ignored,
+            counts: vec![[0; 2]; ignored.len()],
+            last_new: vec![0; ignored.len()],
+            counted: Vec::new(),
+        }
     }
 
     pub fn count(&mut self, parts: [(&Outline, Range<usize>); 2]) {
@@ -104,7 +121,11 @@ impl LineCounts {
 
     /// The count in the old part and in the new, where 2 stands for any more.
     pub fn of(&self, id: u32) -> [u8; 2] {
-        self.counts[id as usize]
+        if self.is_ignored(id) { [2, 2] } else { self.counts[id as usize] }
+    }
+
+    fn is_ignored(&self, id: u32) -> bool {
+        self.ignored[id as usize]
     }
 
     /// The new line with this id, if each part has just one.
@@ -137,7 +158,7 @@ pub fn find(old: &Scope, new: &Scope, counts: &LineCounts) -> Vec<Pair> {
     for (from, to) in
         [unique_pairs(old.names(), new.names()), unique_pairs(old.first_lines(), new.first_lines())].concat()
     {
-        namesakes[from] = Some(to);
+        namesakes[from] = Some(to).filter(|_| !counts.is_ignored(old.text.ids[old.start(from)]));
     }
     // What a node is called counts for more than what it holds: two twins may have traded a line.
     for (from, namesake) in namesakes.iter().enumerate() {
@@ -155,16 +176,22 @@ pub fn find(old: &Scope, new: &Scope, counts: &LineCounts) -> Vec<Pair> {
             anchors.add((from, to));
         }
     }
-    unique_pairs(old.blocks().filter(is_single), new.blocks()).into_iter().for_each(|pair| anchors.add(pair));
-    for (from, to) in unique_pairs(old.paragraphs().filter(is_single), new.paragraphs()) {
-        (from..old.paragraph_end(from)).zip(to..new.paragraph_end(to)).for_each(|pair| anchors.add(pair));
+    let is_telling =
+        |node: &(usize, &[u32])| is_single(node) && !node.1.iter().any(|id| counts.is_ignored(*id));
+    unique_pairs(old.blocks().filter(is_telling), new.blocks())
+        .into_iter()
+        .for_each(|pair| anchors.add(pair));
+    for (from, to) in unique_pairs(old.paragraphs().filter(is_telling), new.paragraphs()) {
+        (from..old.part_end(from, Break::Block))
+            .zip(to..new.part_end(to, Break::Block))
+            .for_each(|pair| anchors.add(pair));
     }
     without_strays(old, new, counts, anchors.pairs().collect())
 }
 
 /// Whether the lines that were particular to a node are now there twice. Of a copy and an original that
 /// has changed since, the copy is the more alike, so only their places can tell them apart.
-fn was_copied(ids: &[u32], counts: &LineCounts) -> bool {
+pub fn was_copied(ids: &[u32], counts: &LineCounts) -> bool {
     let count = |wanted| ids.iter().filter(|id| counts.of(**id) == wanted).count();
     let starts_with_copy = ids.iter().take(2).any(|id| counts.of(*id) == [1, 2]);
     count([1, 2]) + usize::from(starts_with_copy) > count([1, 1])
@@ -197,7 +224,8 @@ fn by_content(old: &Scope, from: usize, new: &Scope, counts: &LineCounts) -> Opt
     let (old_ids, new_ids) = (&old.text.ids[old.nodes[from].clone()], &new.text.ids[new.nodes[to].clone()]);
     let particular = old_ids.iter().filter(|id| matches!(counts.of(**id), [1, 0 | 1])).count();
     // A record tends to start with its key, which then outweighs one changed field.
-    let keeps_key = old_ids.get(..2) == new_ids.get(..2) && counts.unique(old_ids[1]).is_some();
+    let keeps_key =
+        shared == votes.len() && old_ids.get(..2) == new_ids.get(..2) && counts.unique(old_ids[1]).is_some();
     let is_rename = counts.of(old_ids[0])[1] == 0 && counts.of(new_ids[0])[0] == 0;
     ((old_ids[0] == new_ids[0] || is_rename) && 2 * shared + usize::from(keeps_key) > particular)
         .then_some(to)
@@ -206,22 +234,40 @@ fn by_content(old: &Scope, from: usize, new: &Scope, counts: &LineCounts) -> Opt
 /// Drops each line that turns up in another paragraph or section without the lines that tell whose it
 /// is. It may be that section's own `enabled = true`.
 fn without_strays(old: &Scope, new: &Scope, counts: &LineCounts, mut pairs: Vec<Pair>) -> Vec<Pair> {
-    for level in [Break::Paragraph, Break::Section] {
+    for level in [Break::Block, Break::Paragraph, Break::Section] {
         let (old_starts, new_starts) = (old.starts(level), new.starts(level));
         let parts = |(from, to): Pair| (old_starts[from], new_starts[to]);
         // Two parts are the same if they start with the same node, or share two others.
         let mut evidence: HashMap<Pair, usize> = HashMap::default();
         for &pair in &pairs {
-            let is_telling = old.is_block(pair.0) || counts.unique(old.text.ids[old.start(pair.0)]).is_some();
+            let is_telling =
+                old.nodes[pair.0].clone().any(|line| counts.unique(old.text.ids[line]).is_some());
             *evidence.entry(parts(pair)).or_default() +=
                 if parts(pair) == pair { 2 } else { usize::from(is_telling) };
+        }
+        // One line is enough between records that start alike, if it is all that was particular to the old one.
+        let is_only_clue = |(from, to): Pair| {
+            let ids = &old.text.ids[old.start(from)..old.start(old.part_end(from, level))];
+            ids[0] == new.text.ids[new.start(to)]
+                && ids.iter().filter(|id| matches!(counts.of(**id), [1, 0 | 1])).count() == 1
+        };
+        let mut partners: [HashMap<usize, usize>; 2] = Default::default();
+        for (from, to) in evidence.keys() {
+            *partners[0].entry(*from).or_default() += 1;
+            *partners[1].entry(*to).or_default() += 1;
+        }
+        for (&(from, to), weight) in &mut evidence {
+            *weight += usize::from(
+                *weight == 1 && partners[0][&from] + partners[1][&to] == 2 && is_only_clue((from, to)),
+            );
         }
         let is_headless =
             |scope: &Scope, first| level == Break::Section && !scope.text.is_heading(scope.start(first));
         pairs.retain(|&pair| {
             let (from, to) = parts(pair);
-            old.is_block(pair.0)
-                || new.is_block(pair.1)
+            // A block with a first line like `spec:` may belong to the others in its paragraph.
+            let has_name = counts.of(old.text.ids[old.start(pair.0)])[0] == 1;
+            (old.is_block(pair.0) || new.is_block(pair.1)) && (has_name || level == Break::Section)
                 || evidence[&(from, to)] > 1
                 || is_headless(old, from) && is_headless(new, to)
         });
