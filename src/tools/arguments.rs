@@ -3,9 +3,13 @@
 use encoding_rs::Encoding;
 use serde_json::{Map, Value};
 
-use super::definition::{Definition, Kind, Need, Parameter};
+use super::definition::{Definition, Kind, Need, Parameter, REPLACE, SEARCH_AND_REPLACE};
 use crate::failure::{Code, Failure, Result};
 use crate::text::words::shortened;
+
+/// What other agents' tools call the choice to replace every match, without `_` or capitals.
+const EVERY_MATCH: [&str; 8] =
+    ["replaceall", "all", "global", "allowmultiple", "multiple", "alloccurrences", "occurrences", "count"];
 
 /// Known names only, each holding its kind's own JSON type.
 pub struct Arguments(Map<String, Value>);
@@ -24,7 +28,8 @@ impl Definition {
             .find(|parameter| parameter.need == Need::Required && !checked.contains_key(parameter.name))
         {
             Some(Parameter { name, description, .. }) => Err(Code::MissingParameter
-                .because(format!("{} needs `{name}`. {description} Add it and call again.", self.name))),
+                .because(format!("{} needs `{name}`. {description} Add it and call again.", self.name))
+                .or_to_person(format!("`{name}` is missing. {description}"))),
             None => Ok(Arguments(checked)),
         }
     }
@@ -38,23 +43,35 @@ impl Definition {
         };
         let names = || self.listed().map(|parameter| parameter.name);
         let nearest = names().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
-        Code::InvalidParameter.because(format!(
-            "{} has no parameter `{name}`. Did you mean `{nearest}`?\nIt takes: {}.",
-            self.name,
-            names().collect::<Vec<_>>().join(", ")
-        ))
+        let plain = lower.replace(['_', '-'], "");
+        let hint = match self.name {
+            tool if tool == REPLACE.name && EVERY_MATCH.contains(&&*plain) => {
+                " To replace every match, set `expected_replacements` to their number.".into()
+            }
+            tool if tool == SEARCH_AND_REPLACE.name && EVERY_MATCH.contains(&&*plain) => {
+                " It always replaces every match, so leave this out.".into()
+            }
+            _ if likeness(nearest) > 0.7 => format!(" Did you mean `{nearest}`?"),
+            _ => String::new(),
+        };
+        Code::InvalidParameter
+            .because(format!(
+                "{} has no parameter `{name}`.{hint}\nIt takes: {}.",
+                self.name,
+                names().collect::<Vec<_>>().join(", ")
+            ))
+            .or_to_person(format!("There is no option \"{name}\".{hint}"))
     }
 }
 
 impl Parameter {
     fn read(&self, value: Value) -> Result<Value> {
         let wrong = |code: Code, value: &Value, wanted: &str| {
-            let given = value.to_string();
-            Err(code.because(format!(
-                "`{}` is {}, but must be {wanted}. Correct it and call again.",
-                self.name,
-                shortened(&given, 60)
-            )))
+            let (name, given) = (self.name, value.to_string());
+            let given = shortened(&given, 60);
+            Err(code
+                .because(format!("`{name}` is {given}, but must be {wanted}. Correct it and call again."))
+                .or_to_person(format!("`{name}` must be {wanted}, not {given}.")))
         };
         let spelled = |value: &Value| {
             value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase())
@@ -115,6 +132,10 @@ impl Arguments {
             Code::InvalidParameter.because(format!(
                 "`encoding` {:?} is not known. Use a WHATWG label, such as windows-1252, latin1, gbk, shift_jis or utf-16le.",
                 shortened(label, 60)
+            ))
+            .or_to_person(format!(
+                "Unknown encoding {:?}. Try windows-1252, latin1, gbk, shift_jis or utf-16le.",
+                shortened(label, 30)
             ))
         })
     }

@@ -71,11 +71,16 @@ pub static REPLACE: Definition = Definition {
     parameters: &[
         required("file_path", "Absolute path of the file."),
         required("old_string", "The exact text to replace. Not empty."),
-        required("new_string", "The exact text to put there. Empty deletes."),
+        required("new_string", "The exact text to put there, with no placeholder. Empty deletes."),
         optional(
             "expected_replacements",
             Kind::Count { least: 1 },
             "How many places match; all are replaced. Default 1.",
+        ),
+        optional(
+            "raw",
+            Kind::Flag,
+            "Skip the check for placeholders. If either text holds a CRLF, write line endings as sent.",
         ),
         optional("modified_by_user", Kind::Flag, "Only sets modifiedByUser in the result."),
         DRY_RUN,
@@ -134,7 +139,11 @@ pub static WRITE_TO_FILE: Definition = Definition {
             need: Need::RequiredByTool,
             description: "How many lines content has, blank ones included. It reveals content that was cut off.",
         },
-        optional("raw", Kind::Flag, "Write content as it is, with no cleanup and no check for placeholders."),
+        optional(
+            "raw",
+            Kind::Flag,
+            "Write content exactly as sent, line endings and BOM included, with no cleanup and no check for placeholders.",
+        ),
         DRY_RUN,
         ENCODING,
         INSTRUCTION,

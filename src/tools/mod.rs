@@ -4,6 +4,7 @@ pub mod arguments;
 mod call;
 mod cleanup;
 pub mod definition;
+mod language;
 mod miss;
 mod omission;
 pub mod pattern;

@@ -5,7 +5,9 @@ use std::path::Path;
 use memchr::memmem::Finder;
 
 use super::arguments::Arguments;
-use super::{Edited, Source, miss};
+use super::language::Language;
+use super::miss::{self, quoted};
+use super::{Edited, Source, omission};
 use crate::failure::{Code, Failure, Result};
 use crate::limits;
 use crate::text::endings::{LfView, to_lf};
@@ -16,20 +18,24 @@ pub struct Replace {
     old: String,
     new: String,
     expected: usize,
+    raw: bool,
 }
 
 impl Replace {
     pub(super) fn new(arguments: &mut Arguments) -> Result<Self> {
         let path = arguments.text("file_path").unwrap_or_default();
         if !Path::new(path).is_absolute() {
-            return Err(Code::InvalidParameter.because(format!(
-                "`file_path` must be absolute, and {path:?} is not. Put the workspace root before it."
-            )));
+            return Err(Code::InvalidParameter
+                .because(format!(
+                    "`file_path` must be absolute, and {path:?} is not. Put the workspace root before it."
+                ))
+                .or_to_person(format!("The path must be absolute, and {path:?} is not.")));
         }
         Ok(Self {
             old: arguments.take_text("old_string"),
             new: arguments.take_text("new_string"),
             expected: arguments.number("expected_replacements").unwrap_or(1),
+            raw: arguments.flag("raw"),
         })
     }
 
@@ -37,16 +43,19 @@ impl Replace {
         let old = source.without_bom(&self.old);
         let new = if old.len() < self.old.len() { source.without_bom(&self.new) } else { &self.new };
         if old.is_empty() {
-            return Err(Code::InvalidParameter.because(
-                "`old_string` is empty. Give the text to replace, or create the file with write_to_file.",
-            ));
+            return Err(Code::InvalidParameter
+                .because(
+                    "`old_string` is empty. Give the text to replace, or create the file with write_to_file.",
+                )
+                .or_to_person("The text to replace is empty."));
         }
         let view = LfView::new(source.existing_text()?);
+        // A caller who sends no CRLF may not know that the file has them, and `raw` must not mix them by chance.
+        let as_sent =
+            (self.raw && (old.contains("\r\n") || new.contains("\r\n") || old == new)).then_some(new);
         let (text, old, new) = (view.text(), to_lf(old), source.new_text(new));
-        if old == new {
-            return Err(Code::NoChange.because(
-                "`old_string` and `new_string` are the same (line endings aside, which always stay). Put the changed text in `new_string`.",
-            ));
+        if old == new && as_sent.is_none() {
+            return Err(self.no_change());
         }
         let finder = Finder::new(old.as_bytes());
         let mut places = finder.find_iter(text.as_bytes());
@@ -71,13 +80,47 @@ impl Replace {
             return Err(Code::CountMismatch.because(format!(
                 "`old_string` fits two overlapping places in {}, at lines {lines}. Add lines round it until one is left.",
                 source.name
+            )).or_to_person(format!(
+                "{} fits two overlapping places in {}, at lines {lines}. Include more text round it.",
+                quoted(&old),
+                source.name
             )));
         }
         if new.len().saturating_mul(found) > limits::FILE_BYTES {
             return Err(limits::file_too_large("The result"));
         }
-        let edits = all().map(|at| Edit { range: at..at + old.len(), text: &new }).collect();
-        Ok(Edited { edits: view.restore(edits), replacements: found, notes: Vec::new() })
+        if !self.raw
+            && let Some(placeholder) = omission::between(&Language::of(source.name), &old, &new)
+        {
+            return Err(placeholder.refusal(
+                source.name,
+                "Write that text out in `new_string`, or leave it out of `old_string` too.",
+            ));
+        }
+        let mut edits =
+            view.restore(all().map(|at| Edit { range: at..at + old.len(), text: &new }).collect());
+        if let Some(text) = as_sent {
+            let real = source.existing_text()?;
+            let changing = edits.iter().filter(|edit| real[edit.range.clone()] != *text);
+            edits = changing.map(|edit| Edit { range: edit.range, text }).collect();
+            if edits.is_empty() {
+                return Err(Code::NoChange
+                    .because(format!("{} already has `new_string` there, with the same line endings. There is nothing to do.", source.name))
+                    .or_to_person(format!("Nothing to change: {} already has this text.", source.name)));
+            }
+        }
+        Ok(Edited { replacements: edits.len(), edits, notes: Vec::new() })
+    }
+
+    fn no_change(&self) -> Failure {
+        if to_lf(&self.old) == to_lf(&self.new) && self.old != self.new {
+            return Code::NoChange
+                .because("`old_string` and `new_string` differ only in line endings, and the file keeps its own. Set `raw` to write them as sent.")
+                .or_to_person("Nothing changes without `raw`: only the line endings differ.");
+        }
+        Code::NoChange
+            .because("`old_string` and `new_string` are the same. Put the changed text in `new_string`.")
+            .or_to_person("Nothing to change: the new text is the same as the old.")
     }
 
     fn wrong_count(
@@ -92,11 +135,16 @@ impl Replace {
         } else {
             "Check `old_string`, or set"
         };
+        let lines =
+            format!("{} {}", if found == 1 { "line" } else { "lines" }, line_list(text, places, found));
         Code::CountMismatch.because(format!(
-            "Expected {} of `old_string` in {name} but found {found}, at {} {}. {advice} `expected_replacements` to {found}.",
+            "Expected {} of `old_string` in {name} but found {found}, at {lines}. {advice} `expected_replacements` to {found}.",
             counted(self.expected, "occurrence"),
-            if found == 1 { "line" } else { "lines" },
-            line_list(text, places, found),
+        )).or_to_person(format!(
+            "{} occurs {}, not {}, in {name} ({lines}). Change the text, or set `expected_replacements` to {found}.",
+            quoted(&self.old),
+            counted(found, "time"),
+            self.expected,
         ))
     }
 }

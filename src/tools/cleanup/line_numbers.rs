@@ -1,0 +1,62 @@
+//! The line numbers that agents' read tools print, written back with the text.
+
+use super::{is_read_back, is_script};
+use crate::text::lines;
+use crate::tools::language::Language;
+
+/// `content` without a number before each line, where the numbers cannot be meant.
+pub fn removed(language: &Language, old: &str, content: &str) -> Option<String> {
+    let first = numbered(content).filter(|_| lines::are_several(content))?;
+    if old.lines().filter(|line| !line.trim().is_empty()).take(2).any(|line| numbered(line).is_some()) {
+        return None;
+    }
+    let texts: Vec<&str> = (lines::split(content).enumerate())
+        .map(|(index, line)| {
+            let line = numbered(line).filter(|line| line.number.checked_sub(first.number) == Some(index))?;
+            Some(line.text)
+        })
+        .collect::<Option<_>>()?;
+    // A space after a bar is indentation, unless every line has one.
+    let is_padded = matches!(first.separator, '|' | '│')
+        && texts.iter().all(|text| text.starts_with(' ') || lines::content(text).is_empty());
+    let bare: String =
+        texts.iter().map(|text| text.strip_prefix(' ').filter(|_| is_padded).unwrap_or(text)).collect();
+    let is_stray = language.has_grammar()
+        || is_script(language, &bare)
+        || (first.number == 1
+            && !may_be_column(language, content, &first, &bare)
+            && is_read_back(old, &bare));
+    is_stray.then_some(bare)
+}
+
+/// Whether the numbers may be a column that is being added to a table.
+fn may_be_column(language: &Language, content: &str, first: &Numbered, bare: &str) -> bool {
+    // Nobody numbers the blank rows of a table.
+    if first.separator == '→' || bare.lines().any(|line| line.trim().is_empty()) {
+        return false;
+    }
+    let is_laid_out = content.starts_with(' ') || first.is_spaced || language.is_prose();
+    !is_laid_out || bare.lines().all(|line| line.contains(first.separator))
+}
+
+struct Numbered<'a> {
+    number: usize,
+    separator: char,
+    /// A space stands before the separator.
+    is_spaced: bool,
+    text: &'a str,
+}
+
+fn numbered(line: &str) -> Option<Numbered<'_>> {
+    let line = line.trim_start_matches(' ');
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let number = line[..line.len() - rest.len()].parse().ok()?;
+    let mut after = rest.trim_start_matches(' ').chars();
+    let (separator, is_spaced) = (after.next()?, rest.starts_with(' '));
+    (matches!(separator, '|' | '│') || (matches!(separator, '→' | '\t') && !is_spaced)).then_some(Numbered {
+        number,
+        separator,
+        is_spaced,
+        text: after.as_str(),
+    })
+}

@@ -1,0 +1,162 @@
+//! Tells a remark to the reader from the file's own text, by its marks alone.
+
+use crate::tools::language::Language;
+
+const LONGEST_LINE: usize = 400;
+/// These open a comment, whatever follows them.
+const OPENERS: [&str; 11] = ["<!--", "{/*", "//", "/*", "(*", "{#", "{{!", "{{/*", "<%#", "<%--", "@*"];
+/// These also start code, such as `#id`, `--flag` or `*pointer`, so a blank or non-ASCII text must follow.
+const SPACED_OPENERS: [&str; 11] = ["#", "--", ";", "%", "*", "'", "\"", "!", "::", "{-", "<#"];
+const TRAILING_OPENERS: [&str; 5] = ["<!--", "//", "/*", " # ", " -- "];
+const BRACKETS: [(char, char); 9] = [
+    ('[', ']'),
+    ('(', ')'),
+    ('<', '>'),
+    ('{', '}'),
+    ('*', '*'),
+    ('_', '_'),
+    ('（', '）'),
+    ('【', '】'),
+    ('［', '］'),
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// The line is a comment, and at most an empty body beside it.
+    Comment,
+    /// Brackets, emphasis or an ellipsis set the line off.
+    SetOff,
+    /// It may as well be the file's own text, such as a sentence or a comment after code.
+    Unmarked,
+}
+
+#[derive(Clone, Copy)]
+pub struct Aside<'a> {
+    pub form: Form,
+    pub text: &'a str,
+}
+
+impl<'a> Aside<'a> {
+    /// `line` is trimmed.
+    pub fn of(line: &'a str, language: &Language) -> Option<Self> {
+        if line.len() > LONGEST_LINE {
+            return None;
+        }
+        // Most lines of code are ruled out at a glance.
+        if line.starts_with(|c: char| c.is_ascii_lowercase())
+            && line.ends_with([';', '{'])
+            && !line.contains('/')
+            && !line.contains("...")
+        {
+            return None;
+        }
+        let (form, text) = if let Some(text) = comment(line, language) {
+            // In prose these marks make headings and lists, or belong to a sample of code.
+            (
+                if language.is_prose() && !line.starts_with("<!--") { Form::Unmarked } else { Form::Comment },
+                text,
+            )
+        } else if is_set_off(line, language) {
+            (Form::SetOff, line)
+        } else if let Some(found) = trailing(line) {
+            if language.is_prose() { (Form::Unmarked, found.1) } else { found }
+        } else if is_words(line) && line.contains(|c: char| c == ' ' || !c.is_ascii()) {
+            (Form::Unmarked, line)
+        } else {
+            return None;
+        };
+        Some(Self { form, text })
+    }
+}
+
+/// The text of a line that is all comment.
+pub fn comment<'a>(line: &'a str, language: &Language) -> Option<&'a str> {
+    if line.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+        return line.strip_prefix("REM ").or(line.strip_prefix("rem ")).or(line.strip_prefix("dnl "));
+    }
+    if let Some(text) =
+        ["\"\"\"", "'''", "*/", "-->"].iter().chain(&OPENERS).find_map(|mark| line.strip_prefix(mark))
+    {
+        return Some(text);
+    }
+    let opener = SPACED_OPENERS.iter().find(|opener| line.starts_with(**opener))?;
+    let text = line.trim_start_matches(|c| opener.contains(c));
+    let is_comment = match *opener {
+        "#" if language.is_one_of("c cc cpp cs cxx h hh hpp m mm") => return None,
+        "#" if !language.is_one_of("css less sass scss") => !text.starts_with(['[', '!', '{']),
+        "'" | "\""
+            if line[1..].contains(opener)
+                && text.ends_with(|c: char| c.is_ascii_punctuation() && c != '.') =>
+        {
+            false
+        }
+        "'" | "\"" => text.starts_with(' '),
+        _ => !text.starts_with(|c: char| c.is_ascii_graphic() && c != '.'),
+    };
+    is_comment.then_some(text)
+}
+
+pub fn has_ellipsis(text: &str) -> bool {
+    text.contains("...") || text.contains(". . .") || (!text.is_ascii() && text.contains(['…', '⋮', '⋯']))
+}
+
+/// Whether `text` has only what a sentence has, and none of the marks of code.
+fn is_words(text: &str) -> bool {
+    !text.contains(['=', '{', '}', '"', '`', '|', '\\', '$', '@', '<', '>', '[', ']', '_'])
+        && !text.ends_with([';', ','])
+}
+
+fn is_set_off(line: &str, language: &Language) -> bool {
+    // JSON has no comments, so there a remark is dressed as a string.
+    if let Some(string) = line.strip_prefix('"') {
+        return ["...", "…", "//", "_comment\""].iter().any(|start| string.starts_with(start));
+    }
+    let line = line.trim_end_matches(',');
+    let line = line.strip_prefix("- ").or(line.strip_prefix("> ")).unwrap_or(line);
+    let mut inside = line;
+    while let Some(within) =
+        BRACKETS.iter().find_map(|(open, close)| inside.strip_prefix(*open)?.strip_suffix(*close))
+    {
+        inside = within.trim();
+    }
+    if !is_words(inside) {
+        return false;
+    }
+    let words = inside.trim_matches(['.', '…', '⋮', '⋯', ' ']);
+    if has_ellipsis(inside) && words.len() < inside.len() {
+        // `...rest` is code, and so is the body of a function in a Python stub.
+        let is_spread = inside.strip_prefix("...") == Some(words) && words.is_ascii() && !words.contains(' ');
+        return if words.is_empty() { !language.is_one_of("pyi") } else { !is_spread };
+    }
+    // One word in brackets is a tag or a section's name, and a list in brackets is code.
+    let is_phrase = inside.contains(' ') || !inside.is_ascii();
+    let is_code = !language.is_prose()
+        && (inside.contains(['(', '/', '\'', '*', '+', '&'])
+            || inside.contains(", ") && inside.split(' ').count() < 2 * inside.matches(',').count() + 2);
+    let is_heading = line.starts_with("**") && line.len() == inside.len() + 4;
+    inside.len() < line.len() && is_phrase && !is_code && !is_heading
+}
+
+/// A comment after code, or an ellipsis that is a whole body.
+fn trailing(line: &str) -> Option<(Form, &str)> {
+    if let Some(at) =
+        ["{ ... }", "{...}", "{ … }", "[ ... ]", "[...]"].iter().find_map(|body| line.find(body))
+    {
+        let ends_line = line[at..].trim_end_matches([',', ';', ')']).chars().count() <= 7;
+        return ends_line.then_some((Form::SetOff, &line[at..]));
+    }
+    let (at, opener) =
+        TRAILING_OPENERS.iter().filter_map(|opener| Some((line.find(opener)?, opener))).min()?;
+    let (code, text) = (line[..at].trim_end(), &line[at + opener.len()..]);
+    // An odd quote before it puts the opener inside a string, and a tag puts it in a page's text.
+    if (code.ends_with('>') && *opener == "//")
+        || ['"', '\'', '`'].iter().any(|quote| code.matches(*quote).count() % 2 == 1)
+    {
+        return None;
+    }
+    let after = text.split_once("*/").or(text.split_once("-->")).map_or("", |(_, after)| after.trim_start());
+    let is_whole_body = (code.ends_with(['{', '[', '(']) && after.starts_with(['}', ']', ')']))
+        || (code.ends_with('>') && after.starts_with("</"))
+        || matches!(code.rsplit(": ").next(), Some("pass" | "..."));
+    Some((if is_whole_body { Form::Comment } else { Form::Unmarked }, text))
+}

@@ -1,0 +1,242 @@
+//! Weighs what one edit takes away against what it brings. The numbers were fitted to real commits.
+
+use std::collections::HashSet;
+
+use super::aside::{self, Aside, Form, has_ellipsis};
+use super::wording::Wording;
+use super::{LINE_BYTES, Placeholder, filled};
+use crate::text::words::is_word_char;
+use crate::text::{Edits, lines};
+use crate::tools::language::{Language, is_among};
+
+/// With a run this long gone, an aside in its place is a placeholder whatever it says.
+const RUN_LINES: usize = 5;
+/// Of that run, these must be neither blank, nor moved, nor rewritten.
+const LOST_LINES: usize = 3;
+/// So many more must be lost where the aside or its place has an honest explanation.
+const WEAK_SIGN_LINES: usize = 8;
+const MOST_ASIDE_LINES: usize = 2;
+/// A large change puts a comment beside a deletion by chance, so one more line must be lost for so many new ones.
+const NEW_LINES_A_DOUBT: usize = 20;
+
+type Set<'a> = HashSet<&'a str, foldhash::fast::RandomState>;
+
+/// The trimmed lines of all edits. A line in both sets has only moved.
+pub struct Changed<'a> {
+    removed: Set<'a>,
+    added: Set<'a>,
+    added_words: Set<'a>,
+    doubt: usize,
+}
+
+impl<'a> Changed<'a> {
+    pub fn new(old: &'a str, edits: &'a Edits) -> Self {
+        let removed: Set = edits.iter().flat_map(|edit| filled(&old[edit.range])).collect();
+        let added: Set = edits.iter().flat_map(|edit| filled(edit.text)).collect();
+        Self {
+            doubt: added.difference(&removed).count() / NEW_LINES_A_DOUBT,
+            added_words: added.iter().copied().flat_map(words).collect(),
+            removed,
+            added,
+        }
+    }
+}
+
+/// A trimmed line, and the aside that it is if it is new.
+type Line<'a> = (&'a str, Option<Aside<'a>>);
+
+fn is_marked((_, aside): &Line) -> bool {
+    aside.is_some_and(|aside| aside.form != Form::Unmarked)
+}
+
+pub struct Block<'a> {
+    language: &'a Language,
+    replaced: &'a str,
+    new: Vec<Line<'a>>,
+    /// New lines with words in them, asides included, that are not moved or rewritten old ones.
+    gained: usize,
+    /// Old lines that are gone with no successor.
+    lost: usize,
+    /// Those of them whose words all come up in new lines, so they may have been moved and edited.
+    reused: usize,
+    /// Part of the run belongs to a neighbouring edit that has new text.
+    borders_rewrite: bool,
+    /// The old run's length, blank lines included.
+    span: usize,
+    doubt: usize,
+    old_comment_words: Set<'a>,
+    had_placeholder: bool,
+}
+
+impl<'a> Block<'a> {
+    pub fn new(
+        language: &'a Language,
+        replaced: &'a str,
+        text: &'a str,
+        beside: [&'a str; 2],
+        changed: &Changed,
+    ) -> Self {
+        let mut in_sample = false;
+        let new: Vec<Line> = (lines::split(text).map(str::trim))
+            .map(|line| {
+                // A new sample of code in a page may well leave things out.
+                in_sample ^= line.starts_with("```");
+                (line, Aside::of(line, language).filter(|_| !in_sample && !changed.removed.contains(line)))
+            })
+            .collect();
+        let beside: Vec<Line> = beside.into_iter().flat_map(filled).map(|line| (line, None)).collect();
+        let fresh = || {
+            new.iter().chain(&beside).filter(|(line, _)| is_worded(line) && !changed.removed.contains(line))
+        };
+        let own_text = || fresh().filter(|line| !is_marked(line));
+        let new_words: Set = own_text().flat_map(|(line, _)| words(line)).collect();
+        let (mut gained, mut successors) = (fresh().count(), own_text().count());
+        let (mut lost, mut reused, mut span, mut old_comments) = (0, 0, 0, Vec::new());
+        for line in lines::split(replaced).map(str::trim) {
+            let weight = 1 + line.len() / LINE_BYTES;
+            span += weight;
+            if line.is_empty() || changed.added.contains(line) {
+                continue;
+            }
+            old_comments.extend(aside::comment(line, language).filter(|_| !language.is_prose()));
+            if successors > 0 && mostly_among(words(line), &new_words) {
+                (successors, gained) = (successors - 1, gained - 1);
+            } else {
+                lost += weight;
+                reused += usize::from(words(line).all(|word| changed.added_words.contains(word)));
+            }
+        }
+        let had_placeholder = lost <= RUN_LINES
+            && old_comments.iter().any(|comment| Wording::of(comment) >= Wording::Suggestive);
+        let old_comment_words = old_comments.into_iter().flat_map(words).collect();
+        Self {
+            language,
+            replaced,
+            new,
+            gained,
+            lost,
+            reused,
+            borders_rewrite: !beside.is_empty(),
+            span,
+            doubt: changed.doubt,
+            old_comment_words,
+            had_placeholder,
+        }
+    }
+
+    /// `after` is the text that follows the block.
+    pub fn placeholder(&self, after: &str) -> Option<Placeholder> {
+        let mut end = 0;
+        let line = self.new.chunk_by(|a, b| is_marked(a) && is_marked(b)).find_map(|run| {
+            end += run.len();
+            self.stand_in(run, &self.new[end..], after)
+        })?;
+        Some(Placeholder { line: line.into(), lost: self.span })
+    }
+
+    /// The line of `run` that stands for the lost ones, if it is a run of asides that does.
+    fn stand_in(&self, run: &[Line<'a>], rest: &[Line], after: &str) -> Option<&'a str> {
+        let asides = || {
+            run.iter()
+                .filter(|(line, _)| is_worded(line))
+                .filter_map(|(line, aside)| Some((*line, (*aside)?)))
+        };
+        let size = asides().count();
+        if size > MOST_ASIDE_LINES + 1 || self.lost == 0 {
+            return None;
+        }
+        let judged = asides().map(|(line, aside)| (Wording::of(aside.text), line, aside.form));
+        let (wording, line, form) = judged.rev().max_by_key(|(wording, ..)| *wording)?;
+        let others = self.gained.saturating_sub(size);
+        let needed = match (wording, form) {
+            (Wording::Placeholder, _) if !self.had_placeholder => 1 + others.min(1),
+            (Wording::Suggestive | Wording::Placeholder, Form::Unmarked) => {
+                1 + size + 3 * others + self.doubt
+            }
+            (Wording::Suggestive | Wording::Placeholder, _) => 1 + size + others,
+            (Wording::Removal, _) | (_, Form::Unmarked) => return None,
+            _ if self.span < RUN_LINES || size > MOST_ASIDE_LINES => return None,
+            _ => {
+                let named = self.terms_ahead(rest, after);
+                let signs = asides()
+                    .filter(|(_, aside)| aside.form == Form::Comment)
+                    .map(|(_, aside)| self.honesty(aside.text, &named));
+                let weak_signs = match (signs.max().flatten(), wording) {
+                    (Some(Sign::Strong), Wording::Neutral) => return None,
+                    (Some(Sign::Strong), _) | (Some(Sign::Weak), Wording::Neutral) => 1,
+                    _ => 0,
+                } + 2 * usize::from(self.borders_rewrite);
+                let heads_new_code = rest.first().is_some_and(|(line, _)| is_worded(line));
+                let neighbours = others + usize::from(heads_new_code);
+                LOST_LINES + 2 * neighbours + WEAK_SIGN_LINES * weak_signs + self.doubt + self.reused / 2
+            }
+        };
+        (self.lost >= needed).then_some(line)
+    }
+
+    /// The terms of the code that comes straight after a run of asides.
+    fn terms_ahead(&self, rest: &[Line], after: &str) -> Vec<String> {
+        let next = rest.iter().map(|(line, _)| *line).chain(lines::split(after).map(str::trim));
+        (next.take(2).take_while(|line| !line.is_empty()))
+            .filter(|line| !self.language.is_prose() && aside::comment(line, self.language).is_none())
+            .flat_map(|line| terms(&line[..line.floor_char_boundary(LINE_BYTES)]))
+            .collect()
+    }
+
+    /// Any sign that `comment` is an ordinary one. `named` are the terms of the code after it.
+    fn honesty(&self, comment: &str, named: &[String]) -> Option<Sign> {
+        let holds_code = comment.contains("://")
+            || (comment.contains(['=', '{', '}', ';', '`', '@']) && !is_banner(comment));
+        let rewords = mostly_among(words(comment).filter(|word| word.len() > 3), &self.old_comment_words);
+        let shared: Vec<String> = terms(comment).filter(|term| named.contains(term)).collect();
+        // A term that the lost code has too may as well stand for that.
+        let describes =
+            |term: &String| !self.replaced.contains(term) || self.old_comment_words.contains(&**term);
+        if holds_code || rewords || shared.iter().any(describes) {
+            return Some(Sign::Strong);
+        }
+        let is_task = comment.contains("TODO") || comment.contains("FIXME");
+        (is_task || !shared.is_empty() || has_identifier(comment)).then_some(Sign::Weak)
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Sign {
+    Weak,
+    Strong,
+}
+
+fn has_identifier(text: &str) -> bool {
+    text.as_bytes().windows(3).any(|three| matches!(three, [b'a'..=b'z', b'.' | b'_', b'a'..=b'z']))
+}
+
+/// Marks round the words only, as in `=== words ===`.
+fn is_banner(text: &str) -> bool {
+    let text = text.trim();
+    text.chars().next().is_some_and(|first| !is_word_char(first) && text.ends_with(first))
+}
+
+fn is_worded(line: &str) -> bool {
+    line.contains(is_word_char) || has_ellipsis(line)
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !is_word_char(c)).filter(|word| !word.is_empty())
+}
+
+/// The words of `text` that name something, in lower case. `startTime` and `start_time` hold two each.
+fn terms(text: &str) -> impl Iterator<Item = String> {
+    let parts = text.as_bytes().chunk_by(|a, b| {
+        a.is_ascii_alphabetic()
+            && b.is_ascii_alphabetic()
+            && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
+    });
+    (parts.filter(|part| part.len() >= 4).map(|part| String::from_utf8_lossy(part).to_lowercase()))
+        .filter(|term| !is_among("this that with from file code", term))
+}
+
+fn mostly_among<'a>(words: impl Iterator<Item = &'a str>, known: &Set) -> bool {
+    let (shared, all) =
+        words.fold((0, 0), |(shared, all), word| (shared + usize::from(known.contains(word)), all + 1));
+    2 * shared > all
+}
