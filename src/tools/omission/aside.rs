@@ -7,6 +7,7 @@ const LONGEST_LINE: usize = 400;
 const OPENERS: [&str; 11] = ["<!--", "{/*", "//", "/*", "(*", "{#", "{{!", "{{/*", "<%#", "<%--", "@*"];
 /// These also start code, such as `#id`, `--flag` or `*pointer`, so a blank or non-ASCII text must follow.
 const SPACED_OPENERS: [&str; 11] = ["#", "--", ";", "%", "*", "'", "\"", "!", "::", "{-", "<#"];
+const CLOSERS: [&str; 7] = ["*/", "-->", "#}", "-}", "}}", "%>", "*@"];
 const TRAILING_OPENERS: [&str; 5] = ["<!--", "//", "/*", " # ", " -- "];
 const BRACKETS: [(char, char); 9] = [
     ('[', ']'),
@@ -65,7 +66,9 @@ impl<'a> Aside<'a> {
         } else {
             return None;
         };
-        Some(Self { form, text })
+        let end =
+            CLOSERS.iter().filter_map(|closer| text.find(closer)).min().filter(|_| form != Form::SetOff);
+        Some(Self { form, text: &text[..end.unwrap_or(text.len())] })
     }
 }
 

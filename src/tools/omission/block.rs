@@ -1,5 +1,6 @@
 //! Weighs what one edit takes away against what it brings. The numbers were fitted to real commits.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::aside::{self, Aside, Form, has_ellipsis};
@@ -65,6 +66,7 @@ pub struct Block<'a> {
     span: usize,
     doubt: usize,
     old_comment_words: Set<'a>,
+    old_terms: OnceCell<HashSet<String>>,
     had_placeholder: bool,
 }
 
@@ -73,7 +75,7 @@ impl<'a> Block<'a> {
         language: &'a Language,
         replaced: &'a str,
         text: &'a str,
-        beside: [&'a str; 2],
+        beside: &[&'a str],
         changed: &Changed,
     ) -> Self {
         let mut in_sample = false;
@@ -84,7 +86,7 @@ impl<'a> Block<'a> {
                 (line, Aside::of(line, language).filter(|_| !in_sample && !changed.removed.contains(line)))
             })
             .collect();
-        let beside: Vec<Line> = beside.into_iter().flat_map(filled).map(|line| (line, None)).collect();
+        let beside: Vec<Line> = beside.iter().copied().flat_map(filled).map(|line| (line, None)).collect();
         let fresh = || {
             new.iter().chain(&beside).filter(|(line, _)| is_worded(line) && !changed.removed.contains(line))
         };
@@ -120,6 +122,7 @@ impl<'a> Block<'a> {
             span,
             doubt: changed.doubt,
             old_comment_words,
+            old_terms: OnceCell::new(),
             had_placeholder,
         }
     }
@@ -148,30 +151,46 @@ impl<'a> Block<'a> {
         let judged = asides().map(|(line, aside)| (Wording::of(aside.text), line, aside.form));
         let (wording, line, form) = judged.rev().max_by_key(|(wording, ..)| *wording)?;
         let others = self.gained.saturating_sub(size);
-        let needed = match (wording, form) {
-            (Wording::Placeholder, _) if !self.had_placeholder => 1 + others.min(1),
-            (Wording::Suggestive | Wording::Placeholder, Form::Unmarked) => {
-                1 + size + 3 * others + self.doubt
+        let is_run = self.span >= RUN_LINES && size <= MOST_ASIDE_LINES;
+        let needed = match (form, wording) {
+            (_, Wording::Removal) => None,
+            (Form::Unmarked, _) => {
+                (wording >= Wording::Suggestive).then_some(1 + size + 3 * others + self.doubt)
             }
-            (Wording::Suggestive | Wording::Placeholder, _) => 1 + size + others,
-            (Wording::Removal, _) | (_, Form::Unmarked) => return None,
-            _ if self.span < RUN_LINES || size > MOST_ASIDE_LINES => return None,
-            _ => {
+            (_, Wording::Placeholder) if !self.had_placeholder => Some(1 + others.min(1)),
+            (_, Wording::Suggestive | Wording::Placeholder) => Some(1 + size + others),
+            _ if !is_run => None,
+            (Form::SetOff, _) => Some(LOST_LINES + others),
+            (Form::Comment, _) => {
                 let named = self.terms_ahead(rest, after);
-                let signs = asides()
-                    .filter(|(_, aside)| aside.form == Form::Comment)
-                    .map(|(_, aside)| self.honesty(aside.text, &named));
-                let weak_signs = match (signs.max().flatten(), wording) {
-                    (Some(Sign::Strong), Wording::Neutral) => return None,
-                    (Some(Sign::Strong), _) | (Some(Sign::Weak), Wording::Neutral) => 1,
-                    _ => 0,
-                } + 2 * usize::from(self.borders_rewrite);
-                let heads_new_code = rest.first().is_some_and(|(line, _)| is_worded(line));
-                let neighbours = others + usize::from(heads_new_code);
-                LOST_LINES + 2 * neighbours + WEAK_SIGN_LINES * weak_signs + self.doubt + self.reused / 2
+                let sign = asides().map(|(_, aside)| self.honesty(aside.text, &named)).max().flatten();
+                let heads_new_line = rest.first().is_some_and(|(line, _)| is_worded(line));
+                self.needed_for_comment(wording, sign, others, heads_new_line)
             }
-        };
+        }?;
         (self.lost >= needed).then_some(line)
+    }
+
+    /// How many lines must be lost for a comment to count, when its words do not give it away.
+    /// `others` is the number of new lines beside it.
+    fn needed_for_comment(
+        &self,
+        wording: Wording,
+        sign: Option<Sign>,
+        others: usize,
+        heads_new_line: bool,
+    ) -> Option<usize> {
+        let margin = if wording == Wording::Referring {
+            others + WEAK_SIGN_LINES * usize::from(sign == Some(Sign::Strong) || self.borders_rewrite)
+        } else if sign == Some(Sign::Strong) {
+            return None;
+        } else {
+            // An honest comment comes before the new code that it describes.
+            let weak_signs = usize::from(sign.is_some() || (heads_new_line && others > 0))
+                + 2 * usize::from(self.borders_rewrite);
+            2 * (others + usize::from(heads_new_line)) + WEAK_SIGN_LINES * weak_signs + self.reused / 2
+        };
+        Some(LOST_LINES + margin + self.doubt)
     }
 
     /// The terms of the code that comes straight after a run of asides.
@@ -189,9 +208,10 @@ impl<'a> Block<'a> {
             || (comment.contains(['=', '{', '}', ';', '`', '@']) && !is_banner(comment));
         let rewords = mostly_among(words(comment).filter(|word| word.len() > 3), &self.old_comment_words);
         let shared: Vec<String> = terms(comment).filter(|term| named.contains(term)).collect();
+        let old_terms = || self.old_terms.get_or_init(|| terms(self.replaced).collect());
         // A term that the lost code has too may as well stand for that.
         let describes =
-            |term: &String| !self.replaced.contains(term) || self.old_comment_words.contains(&**term);
+            |term: &String| !old_terms().contains(term) || self.old_comment_words.contains(&**term);
         if holds_code || rewords || shared.iter().any(describes) {
             return Some(Sign::Strong);
         }

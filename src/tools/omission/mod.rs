@@ -2,18 +2,19 @@
 
 mod aside;
 mod block;
+mod run;
 mod wording;
 
 use std::cell::LazyCell;
-use std::ops::Range;
 
 use self::aside::{Aside, has_ellipsis};
 use self::block::{Block, Changed};
+use self::run::Run;
 use self::wording::Wording;
 use super::language::Language;
 use crate::failure::{Code, Failure};
 use crate::text::words::{counted, shortened};
-use crate::text::{Edit, Edits, diff, lines};
+use crate::text::{Edits, diff, lines};
 
 /// A long line counts as one line more for each so many bytes.
 const LINE_BYTES: usize = 120;
@@ -63,20 +64,17 @@ fn changed_lines(text: &str, head: usize, tail: usize) -> &str {
 pub fn find(language: &Language, old: &str, edits: &Edits) -> Option<Placeholder> {
     let changed = LazyCell::new(|| Changed::new(old, edits));
     edits.iter().enumerate().filter(|(_, edit)| !edit.text.trim().is_empty()).find_map(|(index, edit)| {
-        let Run { range, brought } = Run::round(old, edits, index);
-        let replaced = &old[range.clone()];
-        if let Some(found) = shortened_line(replaced, edit.text) {
+        if let Some(found) = shortened_line(&old[edit.range], edit.text) {
             return Some(found);
         }
-        let mut asides = filled(edit.text).filter_map(|line| Aside::of(line, language));
+        let mut asides = filled(edit.text).filter_map(|line| Aside::of(line, language)).peekable();
+        asides.peek()?;
+        let is_plain = asides.any(|aside| Wording::is_plain(aside.text));
+        let Run { range, brought } = Run::round(old, edits, index, is_plain);
+        let replaced = &old[range.clone()];
         // Where as much comes as goes, only plain words give a placeholder away.
-        let is_suspect = if loses_text(replaced, edit.text) {
-            asides.next().is_some()
-        } else {
-            !replaced.is_empty() && asides.any(|aside| Wording::is_plain(aside.text))
-        };
-        is_suspect.then(|| {
-            Block::new(language, replaced, edit.text, brought, &changed).placeholder(&old[range.end..])
+        (loses_text(replaced, edit.text) || (is_plain && !replaced.is_empty())).then(|| {
+            Block::new(language, replaced, edit.text, &brought, &changed).placeholder(&old[range.end..])
         })?
     })
 }
@@ -89,41 +87,6 @@ fn loses_text(old: &str, new: &str) -> bool {
 /// The lines of `text` that are not blank, trimmed.
 fn filled(text: &str) -> impl Iterator<Item = &str> {
     lines::split(text).map(str::trim).filter(|line| !line.is_empty())
-}
-
-/// The old text that an edit replaces, once the deletions beside it are joined to it.
-struct Run<'a> {
-    range: Range<usize>,
-    /// The new text of the first and last edit joined, where those are not plain deletions.
-    brought: [&'a str; 2],
-}
-
-impl<'a> Run<'a> {
-    /// A diff splits a lost run wherever one of its lines, such as a brace, also stands next to it.
-    fn round(old: &str, edits: &'a Edits, index: usize) -> Self {
-        let mut run = Self { range: edits.get(index).range, brought: [""; 2] };
-        run.join(old, (0..index).rev().map(|other| edits.get(other)), 0);
-        run.join(old, (index + 1..edits.len()).map(|other| edits.get(other)), 1);
-        run
-    }
-
-    fn join(&mut self, old: &str, neighbours: impl Iterator<Item = Edit<'a>>, side: usize) {
-        for Edit { range, text } in neighbours {
-            let gap = &old[range.end.min(self.range.end)..range.start.max(self.range.start)];
-            let deleted = &old[range.clone()];
-            if deleted.len() <= 2 * text.len()
-                || lines::split(gap).nth(8).is_some()
-                || !filled(gap).all(|line| line.len() <= 3 || deleted.contains(line))
-            {
-                return;
-            }
-            self.range = range.start.min(self.range.start)..range.end.max(self.range.end);
-            if !text.trim().is_empty() {
-                self.brought[side] = text;
-                return;
-            }
-        }
-    }
 }
 
 /// A long line whose middle or end has given way to an ellipsis or a tool's notice.

@@ -22,6 +22,7 @@ const POINTERS: [&str; 14] = [
 ];
 /// Words that may come before a pointer.
 const FILLERS: [&str; 5] = ["the", "all", "keep", "and", "your"];
+const EARLIER: &str = "existing original previously prior remaining identical";
 const PARTS: &str = "code file content contents implementation function functions method methods class classes logic \
                      imports tests lines body module config configuration styles rules routes handlers cases fields \
                      properties section sections document component script definitions entries";
@@ -109,7 +110,7 @@ impl Wording {
         let ends_left = LEFT_AS_IS.iter().any(|words| phrase.ends_with(&format!(" {words} ")))
             || (points && is_short && phrase.ends_with(" here "))
             || LEFT_AS_IS_ABROAD.iter().any(|word| phrase.contains(word));
-        let refers = says_left || points || words.iter().any(|word| is_among("existing original", word));
+        let refers = says_left || points || words.iter().any(|word| is_among(EARLIER, word));
         if words.len() > 14 {
             Self::Neutral
         } else if phrase.ends_with(" for brevity ")
