@@ -57,8 +57,8 @@ impl<'a> Aside<'a> {
                 if language.is_prose() && !line.starts_with("<!--") { Form::Unmarked } else { Form::Comment },
                 text,
             )
-        } else if is_set_off(line, language) {
-            (Form::SetOff, line)
+        } else if let Some(form) = set_off(line, language) {
+            (form, line)
         } else if let Some(found) = trailing(line) {
             if language.is_prose() { (Form::Unmarked, found.1) } else { found }
         } else if is_words(line) && line.contains(|c: char| c == ' ' || !c.is_ascii()) {
@@ -94,7 +94,7 @@ pub fn comment<'a>(line: &'a str, language: &Language) -> Option<&'a str> {
             false
         }
         "'" | "\"" => text.starts_with(' '),
-        _ => !text.starts_with(|c: char| c.is_ascii_graphic() && c != '.'),
+        _ => text.starts_with("...") || !text.starts_with(|c: char| c.is_ascii_graphic()),
     };
     is_comment.then_some(text)
 }
@@ -109,35 +109,44 @@ fn is_words(text: &str) -> bool {
         && !text.ends_with([';', ','])
 }
 
-fn is_set_off(line: &str, language: &Language) -> bool {
+/// The form of a line that brackets, emphasis or an ellipsis set off.
+fn set_off(line: &str, language: &Language) -> Option<Form> {
     // JSON has no comments, so there a remark is dressed as a string.
     if let Some(string) = line.strip_prefix('"') {
-        return ["...", "…", "//", "_comment\""].iter().any(|start| string.starts_with(start));
+        let starts = ["...", "…", "//", "_comment\""];
+        return starts.iter().any(|start| string.starts_with(start)).then_some(Form::SetOff);
     }
-    let line = line.trim_end_matches(',');
-    let line = line.strip_prefix("- ").or(line.strip_prefix("> ")).unwrap_or(line);
-    let mut inside = line;
+    let item = line.trim_end_matches(',');
+    let item = item.strip_prefix("- ").or(item.strip_prefix("> ")).unwrap_or(item);
+    let mut inside = item;
     while let Some(within) =
         BRACKETS.iter().find_map(|(open, close)| inside.strip_prefix(*open)?.strip_suffix(*close))
     {
         inside = within.trim();
     }
     if !is_words(inside) {
-        return false;
+        return None;
     }
     let words = inside.trim_matches(['.', '…', '⋮', '⋯', ' ']);
     if has_ellipsis(inside) && words.len() < inside.len() {
         // `...rest` is code, and so is the body of a function in a Python stub.
-        let is_spread = inside.strip_prefix("...") == Some(words) && words.is_ascii() && !words.contains(' ');
-        return if words.is_empty() { !language.is_one_of("pyi") } else { !is_spread };
+        let is_spread = inside.strip_prefix("...") == Some(words)
+            && words.is_ascii()
+            && (line.ends_with(',') || !words.contains(' '));
+        let is_code = if words.is_empty() { language.is_one_of("pyi") } else { is_spread };
+        return (!is_code).then_some(Form::SetOff);
     }
-    // One word in brackets is a tag or a section's name, and a list in brackets is code.
+    // One word may be a tag or a section's name, and bold words a heading.
     let is_phrase = inside.contains(' ') || !inside.is_ascii();
-    let is_code = !language.is_prose()
-        && (inside.contains(['(', '/', '\'', '*', '+', '&'])
-            || inside.contains(", ") && inside.split(' ').count() < 2 * inside.matches(',').count() + 2);
-    let is_heading = line.starts_with("**") && line.len() == inside.len() + 4;
-    inside.len() < line.len() && is_phrase && !is_code && !is_heading
+    let is_heading = item.starts_with("**") && item.len() == inside.len() + 4;
+    let is_tag = item.starts_with(['<', '{']) && inside.contains(['!', '%', '.', ':', '/', '#', '?']);
+    let is_list = inside.split(' ').count() < 2 * inside.matches(',').count() + 2 && inside.contains(',');
+    let is_code = !language.is_prose() && (is_list || inside.contains(['(', '/', '\'', '*', '+', '&']));
+    (inside.len() < item.len() && !is_tag && !is_code).then_some(if is_phrase && !is_heading {
+        Form::SetOff
+    } else {
+        Form::Unmarked
+    })
 }
 
 /// A comment after code, or an ellipsis that is a whole body.

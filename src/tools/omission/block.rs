@@ -1,26 +1,20 @@
 //! Weighs what one edit takes away against what it brings. The numbers were fitted to real commits.
 
-use std::cell::OnceCell;
-use std::collections::HashSet;
-
 use super::aside::{self, Aside, Form, has_ellipsis};
+use super::ordinary::{OldText, Sign, documentation, terms_ahead};
 use super::wording::Wording;
-use super::{LINE_BYTES, Placeholder, filled};
+use super::{Placeholder, RUN_LINES, Set, filled, mostly_among, span, words};
 use crate::text::words::is_word_char;
 use crate::text::{Edits, lines};
-use crate::tools::language::{Language, is_among};
+use crate::tools::language::Language;
 
-/// With a run this long gone, an aside in its place is a placeholder whatever it says.
-const RUN_LINES: usize = 5;
-/// Of that run, these must be neither blank, nor moved, nor rewritten.
+/// Of a lost run, this many lines must be neither blank, nor moved, nor rewritten.
 const LOST_LINES: usize = 3;
 /// So many more must be lost where the aside or its place has an honest explanation.
 const WEAK_SIGN_LINES: usize = 8;
 const MOST_ASIDE_LINES: usize = 2;
 /// A large change puts a comment beside a deletion by chance, so one more line must be lost for so many new ones.
 const NEW_LINES_A_DOUBT: usize = 20;
-
-type Set<'a> = HashSet<&'a str, foldhash::fast::RandomState>;
 
 /// The trimmed lines of all edits. A line in both sets has only moved.
 pub struct Changed<'a> {
@@ -52,7 +46,6 @@ fn is_marked((_, aside): &Line) -> bool {
 
 pub struct Block<'a> {
     language: &'a Language,
-    replaced: &'a str,
     new: Vec<Line<'a>>,
     /// New lines with words in them, asides included, that are not moved or rewritten old ones.
     gained: usize,
@@ -65,8 +58,7 @@ pub struct Block<'a> {
     /// The old run's length, blank lines included.
     span: usize,
     doubt: usize,
-    old_comment_words: Set<'a>,
-    old_terms: OnceCell<HashSet<String>>,
+    old_text: OldText<'a>,
     had_placeholder: bool,
 }
 
@@ -93,10 +85,8 @@ impl<'a> Block<'a> {
         let own_text = || fresh().filter(|line| !is_marked(line));
         let new_words: Set = own_text().flat_map(|(line, _)| words(line)).collect();
         let (mut gained, mut successors) = (fresh().count(), own_text().count());
-        let (mut lost, mut reused, mut span, mut old_comments) = (0, 0, 0, Vec::new());
+        let (mut lost, mut reused, mut old_comments) = (0, 0, Vec::new());
         for line in lines::split(replaced).map(str::trim) {
-            let weight = 1 + line.len() / LINE_BYTES;
-            span += weight;
             if line.is_empty() || changed.added.contains(line) {
                 continue;
             }
@@ -104,25 +94,23 @@ impl<'a> Block<'a> {
             if successors > 0 && mostly_among(words(line), &new_words) {
                 (successors, gained) = (successors - 1, gained - 1);
             } else {
-                lost += weight;
+                lost += span(line);
                 reused += usize::from(words(line).all(|word| changed.added_words.contains(word)));
             }
         }
         let had_placeholder = lost <= RUN_LINES
             && old_comments.iter().any(|comment| Wording::of(comment) >= Wording::Suggestive);
-        let old_comment_words = old_comments.into_iter().flat_map(words).collect();
+
         Self {
             language,
-            replaced,
             new,
             gained,
             lost,
             reused,
             borders_rewrite: !beside.is_empty(),
-            span,
+            span: span(replaced),
             doubt: changed.doubt,
-            old_comment_words,
-            old_terms: OnceCell::new(),
+            old_text: OldText::new(replaced, &old_comments),
             had_placeholder,
         }
     }
@@ -157,13 +145,17 @@ impl<'a> Block<'a> {
             (Form::Unmarked, _) => {
                 (wording >= Wording::Suggestive).then_some(1 + size + 3 * others + self.doubt)
             }
-            (_, Wording::Placeholder) if !self.had_placeholder => Some(1 + others.min(1)),
+            (_, Wording::Placeholder) if !self.had_placeholder => {
+                Some(1 + usize::from(others > 0 || self.language.is_prose()))
+            }
             (_, Wording::Suggestive | Wording::Placeholder) => Some(1 + size + others),
             _ if !is_run => None,
             (Form::SetOff, _) => Some(LOST_LINES + others),
             (Form::Comment, _) => {
-                let named = self.terms_ahead(rest, after);
-                let sign = asides().map(|(_, aside)| self.honesty(aside.text, &named)).max().flatten();
+                let next = rest.iter().map(|(line, _)| *line).chain(lines::split(after).map(str::trim));
+                let named = terms_ahead(self.language, next);
+                let signs = asides().map(|(_, aside)| self.old_text.sign(aside.text, &named));
+                let sign = signs.chain([documentation(run[0].0)]).max().flatten();
                 let heads_new_line = rest.first().is_some_and(|(line, _)| is_worded(line));
                 self.needed_for_comment(wording, sign, others, heads_new_line)
             }
@@ -192,71 +184,8 @@ impl<'a> Block<'a> {
         };
         Some(LOST_LINES + margin + self.doubt)
     }
-
-    /// The terms of the code that comes straight after a run of asides.
-    fn terms_ahead(&self, rest: &[Line], after: &str) -> Vec<String> {
-        let next = rest.iter().map(|(line, _)| *line).chain(lines::split(after).map(str::trim));
-        (next.take(2).take_while(|line| !line.is_empty()))
-            .filter(|line| !self.language.is_prose() && aside::comment(line, self.language).is_none())
-            .flat_map(|line| terms(&line[..line.floor_char_boundary(LINE_BYTES)]))
-            .collect()
-    }
-
-    /// Any sign that `comment` is an ordinary one. `named` are the terms of the code after it.
-    fn honesty(&self, comment: &str, named: &[String]) -> Option<Sign> {
-        let holds_code = comment.contains("://")
-            || (comment.contains(['=', '{', '}', ';', '`', '@']) && !is_banner(comment));
-        let rewords = mostly_among(words(comment).filter(|word| word.len() > 3), &self.old_comment_words);
-        let shared: Vec<String> = terms(comment).filter(|term| named.contains(term)).collect();
-        let old_terms = || self.old_terms.get_or_init(|| terms(self.replaced).collect());
-        // A term that the lost code has too may as well stand for that.
-        let describes =
-            |term: &String| !old_terms().contains(term) || self.old_comment_words.contains(&**term);
-        if holds_code || rewords || shared.iter().any(describes) {
-            return Some(Sign::Strong);
-        }
-        let is_task = comment.contains("TODO") || comment.contains("FIXME");
-        (is_task || !shared.is_empty() || has_identifier(comment)).then_some(Sign::Weak)
-    }
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Sign {
-    Weak,
-    Strong,
-}
-
-fn has_identifier(text: &str) -> bool {
-    text.as_bytes().windows(3).any(|three| matches!(three, [b'a'..=b'z', b'.' | b'_', b'a'..=b'z']))
-}
-
-/// Marks round the words only, as in `=== words ===`.
-fn is_banner(text: &str) -> bool {
-    let text = text.trim();
-    text.chars().next().is_some_and(|first| !is_word_char(first) && text.ends_with(first))
 }
 
 fn is_worded(line: &str) -> bool {
     line.contains(is_word_char) || has_ellipsis(line)
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c| !is_word_char(c)).filter(|word| !word.is_empty())
-}
-
-/// The words of `text` that name something, in lower case. `startTime` and `start_time` hold two each.
-fn terms(text: &str) -> impl Iterator<Item = String> {
-    let parts = text.as_bytes().chunk_by(|a, b| {
-        a.is_ascii_alphabetic()
-            && b.is_ascii_alphabetic()
-            && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
-    });
-    (parts.filter(|part| part.len() >= 4).map(|part| String::from_utf8_lossy(part).to_lowercase()))
-        .filter(|term| !is_among("this that with from file code", term))
-}
-
-fn mostly_among<'a>(words: impl Iterator<Item = &'a str>, known: &Set) -> bool {
-    let (shared, all) =
-        words.fold((0, 0), |(shared, all), word| (shared + usize::from(known.contains(word)), all + 1));
-    2 * shared > all
 }

@@ -2,10 +2,12 @@
 
 mod aside;
 mod block;
+mod ordinary;
 mod run;
 mod wording;
 
 use std::cell::LazyCell;
+use std::collections::HashSet;
 
 use self::aside::{Aside, has_ellipsis};
 use self::block::{Block, Changed};
@@ -13,11 +15,17 @@ use self::run::Run;
 use self::wording::Wording;
 use super::language::Language;
 use crate::failure::{Code, Failure};
-use crate::text::words::{counted, shortened};
+use crate::text::words::{counted, is_word_char, shortened};
 use crate::text::{Edits, diff, lines};
 
+/// With a run this long gone, an aside in its place is a placeholder whatever it says.
+const RUN_LINES: usize = 5;
+/// An edit that brings more lines than this is a rewrite, and may have any comment.
+const MOST_NEW_LINES: usize = 100;
 /// A long line counts as one line more for each so many bytes.
 const LINE_BYTES: usize = 120;
+
+type Set<'a> = HashSet<&'a str, foldhash::fast::RandomState>;
 
 pub struct Placeholder {
     line: String,
@@ -67,26 +75,45 @@ pub fn find(language: &Language, old: &str, edits: &Edits) -> Option<Placeholder
         if let Some(found) = shortened_line(&old[edit.range], edit.text) {
             return Some(found);
         }
-        let mut asides = filled(edit.text).filter_map(|line| Aside::of(line, language)).peekable();
-        asides.peek()?;
-        let is_plain = asides.any(|aside| Wording::is_plain(aside.text));
+        let asides = || filled(edit.text).filter_map(|line| Aside::of(line, language));
+        let is_plain = asides().map(|aside| Wording::is_plain(aside.text)).reduce(|a, b| a || b)?;
         let Run { range, brought } = Run::round(old, edits, index, is_plain);
         let replaced = &old[range.clone()];
-        // Where as much comes as goes, only plain words give a placeholder away.
-        (loses_text(replaced, edit.text) || (is_plain && !replaced.is_empty())).then(|| {
+        // Where much comes or little goes, only the words can give a placeholder away.
+        let is_suspect = is_plain
+            || (loses_text(replaced, edit.text)
+                && lines::count(edit.text) <= MOST_NEW_LINES
+                && (span(replaced) >= RUN_LINES
+                    || asides().any(|aside| Wording::of(aside.text) >= Wording::Suggestive)));
+        is_suspect.then(|| {
             Block::new(language, replaced, edit.text, &brought, &changed).placeholder(&old[range.end..])
         })?
     })
 }
 
+/// How many lines `text` counts as, blank ones included.
+fn span(text: &str) -> usize {
+    lines::split(text).map(|line| 1 + line.trim().len() / LINE_BYTES).sum()
+}
+
 fn loses_text(old: &str, new: &str) -> bool {
-    old.len() >= new.len() + LINE_BYTES / 2 && old.len() > new.len() + new.len() / 4
+    (old.len() >= new.len() + LINE_BYTES / 2 && old.len() > new.len() + new.len() / 4)
         || lines::count(old) > lines::count(new)
 }
 
 /// The lines of `text` that are not blank, trimmed.
 fn filled(text: &str) -> impl Iterator<Item = &str> {
     lines::split(text).map(str::trim).filter(|line| !line.is_empty())
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !is_word_char(c)).filter(|word| !word.is_empty())
+}
+
+fn mostly_among<'a>(words: impl Iterator<Item = &'a str>, known: &Set) -> bool {
+    let (shared, all) =
+        words.fold((0, 0), |(shared, all), word| (shared + usize::from(known.contains(word)), all + 1));
+    2 * shared > all
 }
 
 /// A long line whose middle or end has given way to an ellipsis or a tool's notice.

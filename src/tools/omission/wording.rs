@@ -1,7 +1,6 @@
 //! What the words of an aside add to the evidence of its place. They decide only the close cases.
 
 use super::aside::has_ellipsis;
-use crate::tools::language::is_among;
 
 /// Words that point at text elsewhere.
 const POINTERS: [&str; 14] = [
@@ -22,30 +21,63 @@ const POINTERS: [&str; 14] = [
 ];
 /// Words that may come before a pointer.
 const FILLERS: [&str; 5] = ["the", "all", "keep", "and", "your"];
-const EARLIER: &str = "existing original previously prior remaining identical";
-const PARTS: &str = "code file content contents implementation function functions method methods class classes logic \
-                     imports tests lines body module config configuration styles rules routes handlers cases fields \
-                     properties section sections document component script definitions entries";
+const EARLIER: [&str; 6] = ["existing", "original", "previously", "prior", "remaining", "identical"];
+const PARTS: [&str; 33] = [
+    "code",
+    "file",
+    "content",
+    "contents",
+    "implementation",
+    "function",
+    "functions",
+    "method",
+    "methods",
+    "class",
+    "classes",
+    "logic",
+    "imports",
+    "tests",
+    "lines",
+    "body",
+    "module",
+    "config",
+    "configuration",
+    "styles",
+    "rules",
+    "routes",
+    "handlers",
+    "cases",
+    "fields",
+    "properties",
+    "section",
+    "sections",
+    "document",
+    "component",
+    "script",
+    "definitions",
+    "entries",
+];
+/// The spaces keep each to whole words.
 const LEFT_AS_IS: [&str; 19] = [
-    "unchanged",
-    "unmodified",
-    "untouched",
-    "the same",
-    "as before",
-    "as above",
-    "as is",
-    "as it was",
-    "as they were",
-    "omitted",
-    "elided",
-    "not shown",
-    "truncated",
-    "no changes",
-    "no change",
-    "snip",
-    "goes here",
-    "go here",
-    "brevity",
+    " unchanged ",
+    " unmodified ",
+    " untouched ",
+    " the same ",
+    " as before ",
+    " as above ",
+    " as is ",
+    " as it was ",
+    " as they were ",
+    " omitted ",
+    " elided ",
+    " not shown ",
+    " truncated ",
+    " no changes ",
+    " no change ",
+    " snip ",
+    " goes here ",
+    " go here ",
+    " brevity ",
 ];
 /// "Unchanged" and "omitted" in other languages, found anywhere in a word.
 const LEFT_AS_IS_ABROAD: [&str; 16] = [
@@ -67,7 +99,18 @@ const LEFT_AS_IS_ABROAD: [&str; 16] = [
     "invariat",
 ];
 const CHINESE_POINTERS: [&str; 7] = ["其余", "其他", "其它", "剩余", "原有", "现有", "此处"];
-const REMOVALS: &str = "removed deleted dropped moved deprecated obsolete replaced superseded longer now";
+const REMOVALS: [&str; 10] = [
+    "removed",
+    "deleted",
+    "dropped",
+    "moved",
+    "deprecated",
+    "obsolete",
+    "replaced",
+    "superseded",
+    "longer",
+    "now",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Wording {
@@ -84,9 +127,10 @@ pub enum Wording {
 impl Wording {
     /// Whether `aside` reads as a placeholder. Most comments are ruled out at a glance.
     pub fn is_plain(aside: &str) -> bool {
-        let first = aside.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).unwrap_or("");
-        let may_point = || POINTERS.iter().chain(&FILLERS).any(|word| first.eq_ignore_ascii_case(word));
-        (may_point() || has_ellipsis(aside) || aside.contains("brevity"))
+        let is_in = |list: &[&str], word: &str| list.iter().any(|known| word.eq_ignore_ascii_case(known));
+        let mut words = aside.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let may_point = words.find(|word| !is_in(&FILLERS, word)).is_some_and(|word| is_in(&POINTERS, word));
+        (may_point || has_ellipsis(aside) || aside.contains("brevity"))
             && Self::of(aside) == Self::Placeholder
     }
 
@@ -103,14 +147,16 @@ impl Wording {
         };
         let phrase = format!(" {} ", words.join(" "));
         let points = POINTERS.contains(first) || CHINESE_POINTERS.iter().any(|word| first.starts_with(word));
-        let names_part = words.iter().any(|word| is_among(PARTS, word));
-        let ends_in_part = words.last().is_some_and(|word| is_among(PARTS, word));
+        let names_part = words.iter().any(|word| PARTS.contains(word));
+        let ends_in_part = words.last().is_some_and(|word| PARTS.contains(word));
         let is_short = words.len() <= 6;
-        let says_left = LEFT_AS_IS.iter().any(|words| phrase.contains(&format!(" {words} ")));
-        let ends_left = LEFT_AS_IS.iter().any(|words| phrase.ends_with(&format!(" {words} ")))
+        let says_left = phrase
+            .match_indices(' ')
+            .any(|(at, _)| LEFT_AS_IS.iter().any(|words| phrase[at..].starts_with(words)));
+        let ends_left = LEFT_AS_IS.iter().any(|words| phrase.ends_with(words))
             || (points && is_short && phrase.ends_with(" here "))
             || LEFT_AS_IS_ABROAD.iter().any(|word| phrase.contains(word));
-        let refers = says_left || points || words.iter().any(|word| is_among(EARLIER, word));
+        let refers = says_left || points || words.iter().any(|word| EARLIER.contains(word));
         if words.len() > 14 {
             Self::Neutral
         } else if phrase.ends_with(" for brevity ")
@@ -124,7 +170,7 @@ impl Wording {
             || (ends_left && is_short)
         {
             Self::Suggestive
-        } else if !refers && words.iter().any(|word| is_among(REMOVALS, word)) {
+        } else if !refers && words.iter().any(|word| REMOVALS.contains(word)) {
             Self::Removal
         } else if refers {
             Self::Referring
