@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::operation::Operation;
 use super::unified::Patch;
+use crate::text::endings::Endings;
 use crate::text::hunks::LineDiff;
-use crate::text::{Digest, Edits};
+use crate::text::{BOM, Digest, Edit, Edits};
 
 /// What happens to one file, with the text that it was made for.
 #[derive(Debug, Serialize, Deserialize)]
@@ -41,6 +42,31 @@ impl FileChange {
 
     pub fn is_new(&self) -> bool {
         self.operation == Operation::Create
+    }
+
+    /// Whether the old or the new text has the file's BOM as its first character.
+    pub fn shows_bom(&self) -> bool {
+        !self.has_bom && (self.old.starts_with(BOM) || self.new_starts_with_bom())
+    }
+
+    fn new_starts_with_bom(&self) -> bool {
+        self.edits
+            .pieces(&self.old)
+            .find(|piece| !piece.is_empty())
+            .is_some_and(|piece| piece.starts_with(BOM))
+    }
+
+    /// Whether it adds or removes the BOM, or gives lines the other kind of ending.
+    pub fn converts(&self) -> bool {
+        let swaps_endings = |edit: Edit| {
+            matches!(
+                (Endings::of(&self.old[edit.range]), Endings::of(edit.text)),
+                (Endings::Lf, Endings::Crlf) | (Endings::Crlf, Endings::Lf)
+            )
+        };
+        self.operation == Operation::Edit
+            && (self.old.starts_with(BOM) != self.new_starts_with_bom()
+                || self.edits.iter().any(swaps_endings))
     }
 
     /// The change that takes this one back.

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::operation::Operation;
-use crate::text::Edits;
 use crate::text::hunks::LineDiff;
+use crate::text::{BOM, Edits};
 
 pub const NO_FINAL_BREAK: &str = "\\ No newline at end of file";
 
@@ -34,7 +34,6 @@ impl Patch<'_> {
     }
 
     fn write_with_bom(&self, out: &mut String, most: usize) {
-        const BOM: &str = "\u{feff}";
         let first = &self.diff.hunks[0];
         let old = [BOM, &self.old[..first.old.end]].concat();
         let mut edits = Edits::default();

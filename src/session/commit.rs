@@ -155,7 +155,10 @@ impl Commit {
         let (mut closed, mut for_editor) = (Vec::new(), Vec::new());
         for file in files {
             let takes_closed = |editor: &dyn Editor| {
-                is_from_editor && file.snapshot.revision.is_none() && editor.takes_closed(&file)
+                is_from_editor
+                    && file.snapshot.revision.is_none()
+                    && !file.placement.needs_disk
+                    && editor.takes_closed(&file)
             };
             match context
                 .editor

@@ -94,7 +94,8 @@ impl Landed {
             .filter(|buffer| buffer.sync_state().has_unsaved_text())
             .and_then(|_| buffer_trace());
         let encoding = self.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes()));
-        let disk = disk::read(&self.path, "", encoding).map(|stored| stored.map(|stored| stored.text));
+        let disk = disk::read(&self.path, "", encoding)
+            .map(|stored| stored.map(|stored| stored.into_text(self.change.shows_bom())));
         let on_disk = match &disk {
             Ok(text) => self.trace(text.as_deref()),
             // In an unknown encoding, only the editor's report of the save tells.

@@ -5,6 +5,7 @@ mod call;
 mod carry_out;
 mod commit;
 mod context;
+mod conversion;
 mod editor;
 mod folder;
 mod landed;

@@ -9,7 +9,7 @@ use super::loader::{Loader, Purpose};
 use super::report::Note;
 use super::request::{Approval, Direction, Policy, Request, Task};
 use super::snapshot::{FileEdit, Loaded, Placement, place_of};
-use super::{folder, rebasing, seen, undo};
+use super::{conversion, folder, rebasing, seen, undo};
 use crate::change::{Action, FileChange, Operation};
 use crate::control::Control;
 use crate::failure::{Code, Result};
@@ -76,13 +76,17 @@ impl CheckedRequest {
         }
     }
 
-    fn run_tool(&self, job: &Job, loaded: Loaded, control: &Control) -> Result<(FileEdit, Vec<String>)> {
+    fn run_tool(
+        &self,
+        job: &Job,
+        loader: &Loader,
+        loaded: Loaded,
+        control: &Control,
+    ) -> Result<(FileEdit, Vec<String>)> {
         if matches!(job.tool, Tool::Write(_)) {
             seen::check_rewrite(&loaded, self.policy.knowledge)?;
         }
-        let edited = job.run(loaded.source(), control)?;
-        loaded.check_holds(&edited.edits)?;
-        Ok((loaded.with_edits(edited.edits, edited.replacements), edited.notes))
+        conversion::run(loader, job, loaded, control)
     }
 
     fn place(&self, guard: &Guard, loader: &Loader, change: &Arc<FileChange>) -> Result<Option<FileEdit>> {
@@ -139,7 +143,7 @@ impl Plan {
                     }
                     _ => {
                         let loaded = loader.load(targets.swap_remove(0), job.encoding)?;
-                        let (file, remarks) = request.run_tool(job, loaded, control)?;
+                        let (file, remarks) = request.run_tool(job, &loader, loaded, control)?;
                         (vec![file], 0, remarks)
                     }
                 }
@@ -200,7 +204,7 @@ impl Plan {
                 loaded.check_holds(&edited.edits)?;
                 Ok((!edited.edits.is_empty()).then(|| loaded.with_edits(edited.edits, edited.replacements)))
             }
-            _ => Ok(Some(self.request.run_tool(job, loaded, control)?.0)),
+            _ => Ok(Some(self.request.run_tool(job, loader, loaded, control)?.0)),
         }
     }
 }

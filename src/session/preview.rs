@@ -42,6 +42,9 @@ fn ticked((file, seen): (&FileEdit, &Seen)) -> Taken {
 
 /// Shows `plan` once, and reads the verdict from what the documents then hold.
 pub async fn show(context: &Arc<Context>, editor: &dyn Editor, plan: Arc<Plan>) -> Result<Previewed> {
+    if plan.files.iter().any(|file| file.placement.needs_disk) {
+        return Err(Code::Conflict.because("A preview edits buffers, and this change must go to the disk."));
+    }
     context.await_reopening().await;
     let (own_context, own_plan) = (context.clone(), plan.clone());
     let files = off_thread(move || commit::rebase_all(&own_context, &own_plan, &own_plan.files)).await??;

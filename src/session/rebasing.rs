@@ -21,6 +21,12 @@ fn conflict(name: &str, what: &str) -> Failure {
         .or_to_person(format!("{name} {what} meanwhile, so nothing changed."))
 }
 
+fn cannot_convert(name: &str) -> Failure {
+    Code::Conflict
+.because(format!("{name} has unsaved text, and its line endings or BOM can be changed only on disk, so nothing changed. Ask the person to save it, then try again."))
+.or_to_person(format!("Save {name} first: its line endings or BOM can be changed only on disk."))
+}
+
 /// Loads the file of `change` from where that change must be made.
 pub fn load_for(
     loader: &Loader,
@@ -29,6 +35,14 @@ pub fn load_for(
     operation: &Operation,
     placement: &Placement,
 ) -> Result<Loaded> {
+    if placement.needs_disk {
+        let loaded = loader.load_preferring_disk(target, encoding)?;
+        return if loaded.snapshot.buffer.is_some() {
+            Err(cannot_convert(loaded.snapshot.target.name()))
+        } else {
+            Ok(loaded)
+        };
+    }
     match operation {
         Operation::Edit | Operation::Create if !placement.prefers_disk => loader.load(target, encoding),
         _ => loader.load_preferring_disk(target, encoding),
@@ -37,7 +51,12 @@ pub fn load_for(
 
 pub fn reload(loader: &Loader, file: &FileEdit) -> Result<Loaded> {
     let FileEdit { snapshot, change, placement, .. } = file;
-    load_for(loader, snapshot.target.clone(), snapshot.encoding, &change.operation, placement)
+    let mut loaded =
+        load_for(loader, snapshot.target.clone(), snapshot.encoding, &change.operation, placement)?;
+    if change.shows_bom() {
+        loaded.show_bom();
+    }
+    Ok(loaded)
 }
 
 /// `file` for the text that it has now, or `None` where that has the change already.
@@ -67,6 +86,10 @@ pub fn carry_over(
         }
         Operation::Move { to } if placement.destination.as_ref().is_none_or(|to| to.real().exists()) => {
             return Err(conflict(to, "was created by someone else"));
+        }
+        // Rebasing passes over line endings, and would lose their change.
+        _ if placement.needs_disk && current != *change.old => {
+            return if current == change.new_text() { Ok(None) } else { Err(conflict(name, "was changed")) };
         }
         Operation::Edit | Operation::Create if exists => Operation::Edit,
         Operation::Edit => Operation::Create,

@@ -186,7 +186,7 @@ fn for_current_text(loader: &Loader, file: &FileEdit) -> Result<Option<(FileEdit
     let (loaded, change) = (reload(loader, file)?, &file.change);
     match (&loaded.text, &change.operation) {
         (Some(text), Operation::Edit) if *text == *change.old => Ok(None),
-        (Some(text), Operation::Edit | Operation::Create) => {
+        (Some(text), Operation::Edit | Operation::Create) if !file.placement.needs_disk => {
             let resolved = rebase_marking(&change.old, &change.edits, text);
             let marked = resolved.clash_line.map(|_| resolved.marked);
             let now = FileEdit {

@@ -5,11 +5,12 @@ use super::request::{Knowledge, Seen};
 use super::snapshot::{FileEdit, FileSnapshot, Loaded};
 use crate::failure::{Code, Result};
 use crate::text::endings::to_lf;
-use crate::text::{Digest, lines};
+use crate::text::{BOM, Digest, lines};
 
-/// Whether `seen` is the digest of `text`, give or take the endings and final break that editors change.
+/// Whether `seen` is the digest of `text`, give or take the BOM, endings and final break that editors change.
 fn was_seen(text: &str, seen: Digest) -> bool {
-    Digest::of(text) == seen || {
+    let text = text.strip_prefix(BOM).unwrap_or(text);
+    Digest::of(text) == seen || Digest::of_pieces([BOM, text]) == seen || {
         let lf = to_lf(text);
         let crlf = lf.replace('\n', "\r\n");
         [(&*lf, "\n"), (&crlf, "\r\n")].into_iter().any(|(text, ending)| {

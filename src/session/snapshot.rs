@@ -8,7 +8,7 @@ use encoding_rs::{Encoding, UTF_8};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Result};
 use crate::text::words::counted;
-use crate::text::{Edits, diff};
+use crate::text::{BOM, Edits, diff};
 use crate::tools::Source;
 use crate::workspace::baseline::{Base, Content};
 use crate::workspace::buffer::Buffer;
@@ -48,6 +48,8 @@ pub struct Placement {
     pub mode: Option<u32>,
     /// The edit goes to the disk unless the buffer has unsaved text.
     pub prefers_disk: bool,
+    /// It goes to the disk or nowhere, as it changes the line endings or the BOM.
+    pub needs_disk: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -107,6 +109,18 @@ impl Loaded {
             name: self.snapshot.target.name(),
             text: self.text.as_deref(),
             has_bom: self.snapshot.format.has_bom,
+        }
+    }
+
+    /// Makes a UTF-8 BOM on disk the first character of the text, where an edit can reach it.
+    pub fn show_bom(&mut self) {
+        let format = &mut self.snapshot.format;
+        if let (Some(text), None) = (&mut self.text, &self.snapshot.buffer)
+            && format.has_bom
+            && format.encoding == UTF_8
+        {
+            text.insert_str(0, BOM);
+            format.has_bom = false;
         }
     }
 

@@ -11,8 +11,8 @@ use super::request::{Direction, Policy};
 use super::snapshot::{FileEdit, Placement};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Failure, Result};
-use crate::text::Edits;
 use crate::text::words::listed;
+use crate::text::{BOM, Edits};
 use crate::workspace::guard::{self, Guard};
 use crate::workspace::history::{self, Entry, RecordedFile};
 use crate::workspace::{disk, io_failure};
@@ -106,8 +106,11 @@ fn revert(
         (true, Some(_)) => Operation::Edit,
     };
     // What went to the disk comes back there byte for byte, whatever an editor would make of it.
-    let placement =
-        Placement { destination: None, mode: reversal.mode, prefers_disk: !in_buffer && policy.needs_disk };
+    let mut placement = Placement {
+        mode: reversal.mode,
+        prefers_disk: !in_buffer && policy.needs_disk,
+        ..Placement::default()
+    };
     let encoding = Some(format.encoding).filter(|_| !in_buffer);
     let mut loaded = load_for(loader, target, encoding, &operation, &placement)?;
     let left = match &loaded.text {
@@ -116,7 +119,9 @@ fn revert(
         None => None,
         Some(text) if reversal.left(text) => Some(text.clone()),
         Some(text) => {
-            let on_disk = disk::read(path, &name, encoding).ok().flatten().map(|stored| stored.text);
+            // A change that added a BOM has it as text.
+            let stored = disk::read(path, &name, encoding).ok().flatten();
+            let on_disk = stored.map(|stored| stored.into_text(!format.has_bom));
             on_disk.filter(|text| reversal.left(text)).or_else(|| reversal.recall(text))
         }
     };
@@ -128,8 +133,17 @@ fn revert(
     if loaded.text.is_none() {
         loaded.snapshot.format = format;
     }
-    let has_bom = loaded.snapshot.format.has_bom && loaded.snapshot.format.encoding == encoding_rs::UTF_8;
+    let has_bom = loaded.snapshot.format.has_bom
+        && loaded.snapshot.format.encoding == encoding_rs::UTF_8
+        && !left.starts_with(BOM);
     let change = Arc::new(FileChange::new(name, operation, left.into(), edits).with_bom(has_bom));
+    if !in_buffer && change.converts() {
+        placement.needs_disk = true;
+        loaded = load_for(loader, loaded.snapshot.target, encoding, &change.operation, &placement)?;
+    }
+    if change.shows_bom() {
+        loaded.show_bom();
+    }
     match carry_over(&change, &placement, loaded) {
         Ok(file) => Ok(file.map_or(Reverted::Already, |file| Reverted::By(file.into()))),
         Err(failure) if failure.code == Code::Conflict => Ok(Reverted::Overtaken),

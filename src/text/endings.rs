@@ -27,6 +27,26 @@ pub fn to_lf(text: &str) -> Cow<'_, str> {
     lf.into()
 }
 
+/// The kinds of line break that a text has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Endings {
+    None,
+    Lf,
+    Crlf,
+    Mixed,
+}
+
+impl Endings {
+    pub fn of(text: &str) -> Self {
+        match (crlf_offsets(text).count(), lines::count_breaks(text)) {
+            (_, 0) => Self::None,
+            (0, _) => Self::Lf,
+            (crlf, breaks) if crlf == breaks => Self::Crlf,
+            _ => Self::Mixed,
+        }
+    }
+}
+
 /// Whether `text` has line breaks, all of them CRLF.
 pub fn all_crlf(text: &str) -> bool {
     let mut breaks = memchr_iter(b'\n', text.as_bytes()).peekable();

@@ -15,3 +15,5 @@ pub mod words;
 
 pub use digest::Digest;
 pub use edits::{Edit, Edits};
+
+pub const BOM: &str = "\u{feff}";

@@ -26,8 +26,8 @@ use self::write::Write;
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::limits;
-use crate::text::Edits;
-use crate::text::endings::to_lf;
+use crate::text::endings::{Endings, to_lf};
+use crate::text::{BOM, Edits};
 
 /// The file that a tool works on.
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ impl<'a> Source<'a> {
 
     /// A caller that read the raw file sends its BOM back, which the text does not hold.
     fn without_bom<'t>(&self, argument: &'t str) -> &'t str {
-        argument.strip_prefix('\u{feff}').filter(|_| self.has_bom).unwrap_or(argument)
+        argument.strip_prefix(BOM).filter(|_| self.has_bom).unwrap_or(argument)
     }
 
     /// New text with LF endings, unless the file has no line break to say how its lines end.
@@ -100,6 +100,28 @@ impl Job {
         })
     }
 
+    pub fn is_raw(&self) -> bool {
+        matches!(&self.tool, Tool::Write(Write { raw: true, .. }) | Tool::Replace(Replace { raw: true, .. }))
+    }
+
+    /// Whether it sets line endings or a BOM other than those that `source` keeps by itself.
+    pub fn converts(&self, source: Source) -> bool {
+        match &self.tool {
+            Tool::Replace(replace) => replace.sets_endings() || replace.sets_bom(),
+            Tool::Search(_) => false,
+            Tool::Write(write) => write.converts(source),
+        }
+    }
+
+    /// Whether the file's BOM is to go. The tool must then get it as the first character of the text.
+    pub fn drops_bom(&self) -> bool {
+        match &self.tool {
+            Tool::Replace(replace) => replace.drops_bom(),
+            Tool::Search(_) => false,
+            Tool::Write(write) => write.drops_bom(),
+        }
+    }
+
     pub fn run(&self, source: Source, control: &Control) -> Result<Edited> {
         let edited = match &self.tool {
             Tool::Replace(replace) => replace.run(source)?,
@@ -115,4 +137,25 @@ fn within_limit(source: Source, edited: Edited) -> Result<Edited> {
         return Err(limits::file_too_large(&format!("The new text of {}", source.name)));
     }
     Ok(edited)
+}
+
+/// States what a diff hides, and what a caller who set `raw` for another reason would not expect.
+fn conversion_notes(old: &str, edits: &Edits) -> Vec<String> {
+    let new = edits.apply(old);
+    let endings = |text| match Endings::of(text) {
+        Endings::None => None,
+        Endings::Lf => Some("LF"),
+        Endings::Crlf => Some("CRLF"),
+        Endings::Mixed => Some("mixed"),
+    };
+    let endings = match (endings(old), endings(&new)) {
+        (Some(from), Some(to)) if from != to => Some(format!("The line endings change from {from} to {to}.")),
+        _ => (old != new && to_lf(old) == to_lf(&new)).then(|| "Only line endings change.".into()),
+    };
+    let bom = match (old.starts_with(BOM), new.starts_with(BOM)) {
+        (true, false) => Some("The BOM is removed.".into()),
+        (false, true) => Some("A BOM is added.".into()),
+        _ => None,
+    };
+    endings.into_iter().chain(bom).collect()
 }

@@ -7,18 +7,18 @@ use memchr::memmem::Finder;
 use super::arguments::Arguments;
 use super::language::Language;
 use super::miss::{self, quoted};
-use super::{Edited, Source, omission};
+use super::{Edited, Source, conversion_notes, omission};
 use crate::failure::{Code, Failure, Result};
 use crate::limits;
 use crate::text::endings::{LfView, to_lf};
 use crate::text::words::{counted, listed};
-use crate::text::{Edit, lines};
+use crate::text::{BOM, Edit, lines};
 
 pub struct Replace {
     old: String,
     new: String,
     expected: usize,
-    raw: bool,
+    pub(super) raw: bool,
 }
 
 impl Replace {
@@ -39,6 +39,19 @@ impl Replace {
         })
     }
 
+    /// A caller who sends no CRLF may not know that the file has them, and `raw` must not mix them by chance.
+    pub(super) fn sets_endings(&self) -> bool {
+        self.raw && (self.old.contains("\r\n") || self.new.contains("\r\n") || self.old == self.new)
+    }
+
+    pub(super) fn sets_bom(&self) -> bool {
+        self.raw && self.old.starts_with(BOM) != self.new.starts_with(BOM)
+    }
+
+    pub(super) fn drops_bom(&self) -> bool {
+        self.sets_bom() && self.old.starts_with(BOM)
+    }
+
     pub(super) fn run(&self, source: Source) -> Result<Edited> {
         let old = source.without_bom(&self.old);
         let new = if old.len() < self.old.len() { source.without_bom(&self.new) } else { &self.new };
@@ -50,9 +63,7 @@ impl Replace {
                 .or_to_person("The text to replace is empty."));
         }
         let view = LfView::new(source.existing_text()?);
-        // A caller who sends no CRLF may not know that the file has them, and `raw` must not mix them by chance.
-        let as_sent =
-            (self.raw && (old.contains("\r\n") || new.contains("\r\n") || old == new)).then_some(new);
+        let as_sent = self.sets_endings().then_some(new);
         let (text, old, new) = (view.text(), to_lf(old), source.new_text(new));
         if old == new && as_sent.is_none() {
             return Err(self.no_change());
@@ -109,7 +120,8 @@ impl Replace {
                     .or_to_person(format!("Nothing to change: {} already has this text.", source.name)));
             }
         }
-        Ok(Edited { replacements: edits.len(), edits, notes: Vec::new() })
+        let notes = if self.raw { conversion_notes(source.existing_text()?, &edits) } else { Vec::new() };
+        Ok(Edited { replacements: edits.len(), edits, notes })
     }
 
     fn no_change(&self) -> Failure {

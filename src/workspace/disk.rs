@@ -12,10 +12,18 @@ use super::io_error::io_failure;
 use super::large;
 use crate::failure::{Code, Failure, Result};
 use crate::limits;
+use crate::text::BOM;
 
 pub struct Stored {
     pub text: String,
     pub format: Format,
+}
+
+impl Stored {
+    /// With `shows_bom`, a UTF-8 BOM is the text's first character.
+    pub fn into_text(self, shows_bom: bool) -> String {
+        if shows_bom && self.format.bom() == BOM.as_bytes() { BOM.to_owned() + &self.text } else { self.text }
+    }
 }
 
 /// Opens the resolved `path` without hanging on a FIFO, or following a link that has taken its place.

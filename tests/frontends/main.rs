@@ -6,6 +6,7 @@ mod actions;
 mod agents;
 mod cases;
 mod command_line;
+mod conversion;
 mod disk;
 mod documents;
 mod file_review;

@@ -4,17 +4,17 @@ mod truncation;
 
 use super::arguments::Arguments;
 use super::language::Language;
-use super::{Edited, Source, cleanup, omission};
+use super::{Edited, Source, cleanup, conversion_notes, omission};
 use crate::failure::{Code, Failure, Result};
 use crate::limits;
-use crate::text::endings::{self, LfView};
+use crate::text::endings::{self, Endings, LfView};
 use crate::text::words::counted;
-use crate::text::{diff, lines};
+use crate::text::{BOM, diff, lines};
 
 pub struct Write {
     content: String,
     line_count: Option<usize>,
-    raw: bool,
+    pub(super) raw: bool,
 }
 
 impl Write {
@@ -24,6 +24,18 @@ impl Write {
             line_count: arguments.number("line_count"),
             raw: arguments.flag("raw"),
         }
+    }
+
+    pub(super) fn converts(&self, source: Source) -> bool {
+        let keeps_endings = matches!(
+            (Endings::of(source.text.unwrap_or_default()), Endings::of(&self.content)),
+            (_, Endings::None) | (Endings::None | Endings::Lf, Endings::Lf) | (Endings::Crlf, Endings::Crlf)
+        );
+        self.raw && (!keeps_endings || source.has_bom != self.content.starts_with(BOM))
+    }
+
+    pub(super) fn drops_bom(&self) -> bool {
+        self.raw && !self.content.starts_with(BOM)
     }
 
     pub(super) fn run(&self, source: Source) -> Result<Edited> {
@@ -82,28 +94,26 @@ impl Write {
         if source.text.is_some() && edits.is_empty() {
             return Err(self.no_change(source, false));
         }
-        let notes = endings_note(old, content).into_iter().collect();
+        let notes = conversion_notes(old, &edits);
         Ok(Edited { edits, replacements: 0, notes })
     }
 
     /// Says what still differs, where the content as sent is not the file's.
     fn no_change(&self, source: Source, was_cleaned: bool) -> Failure {
         let name = source.name;
-        let difference = if was_cleaned {
-            "a code fence, line numbers or entities, which are removed"
+        let (difference, effect) = if was_cleaned {
+            ("a code fence, line numbers or entities, which are removed", "keep them")
         } else if source.text != Some(source.without_bom(&self.content)) {
-            "line endings, and the file keeps its own"
-        } else if source.has_bom && !self.content.starts_with('\u{feff}') {
-            "the BOM, which the file keeps"
+            ("line endings, and the file keeps its own", "write them as sent")
+        } else if source.has_bom && !self.content.starts_with(BOM) {
+            ("the BOM, which the file keeps", "remove a BOM, unless the file is UTF-16")
         } else {
             return Code::NoChange
                 .because(format!("{name} already has this content. There is nothing to do."))
                 .or_to_person(format!("Nothing to change: {name} already has this text."));
         };
         Code::NoChange
-            .because(format!(
-                "`content` differs from {name} only in {difference}. Set `raw` to write it exactly as sent."
-            ))
+            .because(format!("`content` differs from {name} only in {difference}. Set `raw` to {effect}."))
             .or_to_person(format!(
                 "Nothing changes without `raw`: the text differs from {name} only in {difference}."
             ))
@@ -112,11 +122,4 @@ impl Write {
 
 fn or_replace(source: Source) -> &'static str {
     if source.text.is_some() { ", or use `replace` to change part of the file" } else { "" }
-}
-
-/// A caller who set `raw` for another reason cannot see that the endings changed too.
-fn endings_note(old: &str, new: &str) -> Option<String> {
-    let name = |text: &str| if endings::usual(text) == "\n" { "LF" } else { "CRLF" };
-    (old.contains('\n') && new.contains('\n') && name(old) != name(new))
-        .then(|| format!("The line endings change from {} to {}, as they were sent.", name(old), name(new)))
 }
