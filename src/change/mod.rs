@@ -5,6 +5,7 @@ mod action;
 mod file;
 mod operation;
 pub mod rebase;
+pub mod trace;
 pub mod unified;
 
 pub use self::action::Action;

@@ -51,10 +51,10 @@ pub async fn run(args: Args, direction: Direction) -> Result<ExitCode> {
     };
     let mut id = args.id;
     if !args.yes {
+        let proposed = revert(id, Approval::DryRun, usize::MAX).await?;
         // The answer holds for this entry, even if a newer one arrives meanwhile.
+        id = proposed.history_id;
         let (entry, _) = find_entry(std::slice::from_ref(&root), direction, id.as_deref())?;
-        id = Some(entry.id().into());
-        let proposed = revert(id.clone(), Approval::DryRun, usize::MAX).await?;
         terminal::print_diff(&proposed.diff);
         if !terminal::confirm(&format!("{}, from {}?", proposed.title, age(&entry)))? {
             return Ok(Status::Rejected.exit_code().into());
@@ -72,7 +72,7 @@ pub fn forget(args: Args) -> Result<ExitCode> {
     if !entries.is_empty() && !args.yes && !terminal::confirm(&format!("Erase {what}?"))? {
         return Ok(Status::Rejected.exit_code().into());
     }
-    entries.iter().try_for_each(Entry::forget).map_err(|error| io_failure("erase", &what, &error))?;
+    entries.iter().try_for_each(Entry::erase).map_err(|error| io_failure("erase", &what, &error))?;
     terminal::say(&format!("Erased {what}."));
     Ok(ExitCode::SUCCESS)
 }

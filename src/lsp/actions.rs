@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde::Deserialize;
 use tower_lsp_server::gen_lsp_types::{CodeAction, CodeActionTriggerKind, TextDocumentIdentifier};
@@ -136,7 +137,10 @@ fn verdict_actions(server: &Server, file: &ProposalFile, buffer: &Buffer, line: 
             Some(CodeAction { edit, ..action(title, REVIEW_KIND) })
         })
     };
-    edits(["Take the proposed lines", "Keep the current lines"], resolutions)
+    let again = file.has_new_clash.load(Relaxed).then(|| verdict("Review again", REVIEW));
+    again
+        .into_iter()
+        .chain(edits(["Take the proposed lines", "Keep the current lines"], resolutions))
         .chain([verdict("Accept all", ACCEPT)])
         .chain(edits(["Reject this hunk", "Reject this file"], removals))
         .chain([verdict("Reject all", REJECT)])

@@ -45,6 +45,7 @@ impl Announcer {
         if call.policy.needs_disk || report.files.len() > 1 {
             parts.extend(person::saving_advice(report, self.client.profile.save_key));
         }
+        parts.extend(person::saved_extras(report));
         let waiting = self.session.calls.waiting().len();
         let others = if waiting > 0 && call.policy.approval.needs_verdict() {
             format!(" ({waiting} more waiting)")
@@ -65,7 +66,7 @@ impl Announcer {
                 MessageType::Info
             }
         };
-        parts.extend(person::saved_extras(report).into_iter().chain(notes.iter().map(person::note)));
+        parts.extend(notes.iter().map(person::note));
         let kind = if kind == MessageType::Info && !kept.is_empty() { MessageType::Warning } else { kind };
         self.client.show_message(kind, &parts.join(" "));
     }
@@ -112,11 +113,13 @@ impl Observer for Announcer {
         }
     }
 
-    fn ending(self: Arc<Self>, call: &Arc<CallHandle>, report: &mut Report) {
+    fn close_views(&self, call: &CallHandle, report: &Report) -> Vec<String> {
+        if call.policy.approval.needs_verdict() { self.views.close(&call.id, report) } else { Vec::new() }
+    }
+
+    fn ended(&self, call: &CallHandle, report: &Report) {
         if call.policy.approval.needs_verdict() {
             self.marks.set(&call.id, []);
-            let kept = self.views.close(&call.id, report);
-            report.notes.extend(kept.into_iter().map(Note::AdjustmentsKept));
             self.send_status();
         }
         self.last_change.note(report);

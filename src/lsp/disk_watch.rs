@@ -11,6 +11,7 @@ use super::client::Client;
 use super::marks::{Marks, diagnostic};
 use super::profile::Profile;
 use super::protocol::{ReloadNotification, Uris};
+use super::views::Views;
 use crate::session::{Saving, Session};
 use crate::tasks::off_thread;
 use crate::workspace::baseline::SyncState;
@@ -32,13 +33,14 @@ fn warning(profile: &Profile, state: SyncState, exists: bool) -> String {
     }
 }
 
-pub async fn run(session: Arc<Session>, client: Client, marks: Arc<Marks>) {
+pub async fn run(session: Arc<Session>, client: Client, marks: Arc<Marks>, views: Arc<Views>) {
     let mut behind_before = HashMap::new();
     loop {
         tokio::time::sleep(PERIOD).await;
         if behind_before.is_empty() && session.buffers().paths().is_empty() {
             continue;
         }
+        views.files.warn_of_clashes().await;
         let own_session = session.clone();
         let look = move || {
             let buffers = own_session.buffers().all_checked().into_iter();

@@ -79,6 +79,7 @@ impl Server {
             self.session.clone(),
             self.client.clone(),
             self.announcer.marks.clone(),
+            self.views.clone(),
         ));
         let server = self.clone();
         tokio::spawn(async move {

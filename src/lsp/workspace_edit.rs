@@ -13,7 +13,7 @@ use super::profile::Profile;
 use super::uri;
 use crate::change::Operation;
 use crate::failure::{Code, Result};
-use crate::session::{FileEdit, Sending};
+use crate::session::{FileEdit, Saving, Sending};
 use crate::text::endings::{self, to_lf};
 use crate::text::hunks::Hunk;
 use crate::text::words::shortened;
@@ -58,7 +58,8 @@ pub fn fit(profile: &Profile, file: FileEdit) -> Result<(FileEdit, Option<String
     if loses_final_break && endings::same_lines(old, &file.change.new_text()) {
         return Err(cannot("remove the final line break"));
     }
-    let mut note = loses_final_break.then(|| format!("Neovim keeps the final line break of {name}."));
+    let keeps_final_break = loses_final_break && profile.saving != Saving::GivenText;
+    let mut note = keeps_final_break.then(|| format!("Neovim keeps the final line break of {name}."));
     if !edits.inserted().contains('\r') {
         return Ok((file, note));
     }

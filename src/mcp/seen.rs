@@ -13,8 +13,8 @@ struct SeenFile {
     digest: Digest,
     /// The bytes of that text that the caller has not read.
     unread: Vec<Range<usize>>,
-    /// `unread` counts in an earlier text, as the caller has edited the file since.
-    is_shifted: bool,
+    /// `unread` cannot be carried on: the caller has edited the file since, or without ever reading it.
+    is_outdated: bool,
 }
 
 #[derive(Default)]
@@ -31,27 +31,25 @@ impl SeenFiles {
 
     pub fn read(&self, Reading { path, bytes, file_len, digest, .. }: &Reading) {
         let mut files = self.0.lock().unwrap();
-        let earlier = files
-            .remove(path)
-            .filter(|file| file.digest == *digest && (!file.is_shifted || file.unread.is_empty()));
+        let earlier = files.remove(path).filter(|file| file.digest == *digest && !file.is_outdated);
         let unread = earlier.map_or_else(|| Vec::from_iter(Some(0..*file_len)), |file| file.unread);
         let left = unread
             .into_iter()
             .flat_map(|part| [part.start..part.end.min(bytes.start), part.start.max(bytes.end)..part.end]);
         let unread = left.filter(|part| !part.is_empty()).collect();
-        files.insert(path.clone(), SeenFile { digest: *digest, unread, is_shifted: false });
+        files.insert(path.clone(), SeenFile { digest: *digest, unread, is_outdated: false });
     }
 
     /// An edit beside changes that the caller never read does not make it know them.
     pub fn edited(&self, known: Known) {
         let mut files = self.0.lock().unwrap();
-        let fresh = || SeenFile { digest: known.before, unread: Vec::new(), is_shifted: false };
-        let file = files.entry(known.path).or_insert_with(fresh);
-        if known.is_new {
-            *file = fresh();
-        }
-        if file.digest == known.before {
-            (file.digest, file.is_shifted) = (known.after, true);
+        let unread_blind = || SeenFile { digest: known.before, unread: Vec::new(), is_outdated: true };
+        let file = files.entry(known.path).or_insert_with(unread_blind);
+        if known.is_whole {
+            *file = SeenFile { digest: known.after, unread: Vec::new(), is_outdated: false };
+        } else if file.digest == known.before {
+            file.digest = known.after;
+            file.is_outdated |= !file.unread.is_empty();
         }
     }
 }

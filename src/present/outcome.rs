@@ -78,7 +78,10 @@ impl Outcome {
             }
             diff
         };
-        let return_display = cut(report.diff, "returnDisplay");
+        let mut diff = report.diff;
+        let dropped = report.files.iter().rev().filter(|file| file.state == FileState::Dropped);
+        dropped.for_each(|file| diff.replace_range(file.diff.clone(), ""));
+        let return_display = cut(diff, "returnDisplay");
         let user_edits = report.review.map(|review| cut(review.user_edits, "userEdits"));
         let files = report.files.into_iter().map(|file| {
             let state = match file.state {

@@ -31,7 +31,7 @@ pub fn failure_line(failure: &Failure) -> String {
 }
 
 pub fn adjustments_kept(path: &str) -> String {
-    format!("Yours is kept in {path}.")
+    format!("Your adjustments are in {path}.")
 }
 
 pub fn note(note: &Note) -> String {
@@ -94,7 +94,7 @@ pub fn all_notes(report: &Report) -> Vec<String> {
     let reason = reason(report).map(|reason| format!("The reviewer's reason: {reason}"));
     let advice = saving_advice(report, None)
         .into_iter()
-        .map(|advice| format!("It is not saved yet. In the editor: {advice}"));
+        .map(|advice| format!("Not saved yet, so in the editor: {advice}"));
     reason
         .into_iter()
         .chain(advice)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::commit::{self, Commit};
 use super::context::Context;
 use super::landed::{FileVersion, Landed};
-use super::plan::{Plan, replacements};
+use super::plan::{Plan, Work, replacements};
 use super::report::{Ending, FileReport, FileState, Report, SaveAdvice};
 use super::request::{Approval, Knowledge};
 use super::saving::{self, BufferEdit};
@@ -17,6 +17,7 @@ use crate::failure::Result;
 use crate::review::summary::ReviewSummary;
 use crate::review::{Taken, Verdict};
 use crate::tasks::{SMALL_BYTES, off_thread, off_thread_if_large};
+use crate::tools::Tool;
 
 /// A call's report, with what it takes to tell later whether that is still true.
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
@@ -86,10 +87,13 @@ pub fn outline(plan: &Plan, ending: Ending) -> Report {
 /// Adds what `files` change to `report`.
 fn describe(mut report: Report, plan: &Plan, files: Vec<FileEdit>) -> Report {
     let most = report.diff_bytes;
+    let mut applied = report.files.iter_mut().filter(|file| file.has_edit());
     for file in &files {
-        if report.diff.len() <= most && most > 0 {
+        let start = report.diff.len();
+        if start <= most && most > 0 {
             file.change.write_patch(&mut report.diff, most);
         }
+        applied.next().into_iter().for_each(|file| file.diff = start..report.diff.len());
     }
     report.notes.splice(..0, plan.notes.iter().cloned());
     let action = plan.request.action(&files, plan.idle_matches + replacements(&files));
@@ -98,7 +102,11 @@ fn describe(mut report: Report, plan: &Plan, files: Vec<FileEdit>) -> Report {
 }
 
 pub fn dry_run(plan: &Plan) -> Report {
-    describe(outline(plan, Ending::Proposed), plan, plan.files.clone())
+    let history_id = match &plan.request.work {
+        Work::Revert { entry, .. } => Some(entry.id().into()),
+        _ => None,
+    };
+    describe(Report { history_id, ..outline(plan, Ending::Proposed) }, plan, plan.files.clone())
 }
 
 pub async fn verdict(context: Arc<Context>, plan: Arc<Plan>, verdict: Verdict) -> Result<Finished> {
@@ -168,8 +176,7 @@ fn prepare_report(approved: &Approved) {
 
 /// Saves the buffers that `commit` has edited, and reports on every file.
 pub async fn conclude(context: &Arc<Context>, approved: Approved, mut commit: Commit) -> Result<Finished> {
-    let saved =
-        saving::save(context, &commit.in_editor, &approved.plan.request.policy, &mut commit.notes).await?;
+    let saved = saving::save(context, &commit.in_editor, &approved.plan.request, &mut commit.notes).await?;
     let history_id = Some(commit.history_id().into());
     let Commit { on_disk, in_editor, failed, notes, .. } = commit;
     let (context, bytes) = (context.clone(), text_bytes(&on_disk) + text_bytes(&in_editor));
@@ -179,6 +186,7 @@ pub async fn conclude(context: &Arc<Context>, approved: Approved, mut commit: Co
             state,
             in_editor: false,
             replacements: file.replacements,
+            diff: 0..0,
             saved_along: None,
             changed_since: None,
         };
@@ -186,7 +194,7 @@ pub async fn conclude(context: &Arc<Context>, approved: Approved, mut commit: Co
         for file in on_disk {
             rows.push((file_report(&file, FileState::Saved), Some((file.clone(), Landed::on_disk(&file)))));
         }
-        for (file, BufferEdit { landed, saved_along }) in in_editor.into_iter().zip(saved) {
+        for (file, BufferEdit { landed, saved_along, .. }) in in_editor.into_iter().zip(saved) {
             let report = FileReport {
                 in_editor: true,
                 saved_along,
@@ -213,10 +221,14 @@ pub async fn conclude(context: &Arc<Context>, approved: Approved, mut commit: Co
         // A tool that ran again has edited text that `approved` does not have.
         let policy = &approved.plan.request.policy;
         let told = if policy.approval == Approval::Given { &made } else { &approved.files };
+        let is_whole = approved.plan.request.job().is_some_and(|job| matches!(job.tool, Tool::Write(_)));
         let was_made =
             |file: &&FileEdit| made.binary_search_by(|made| made.change.name.cmp(&file.change.name)).is_ok();
-        report.known =
-            told.iter().filter(was_made).filter_map(|file| known_after(file, policy.knowledge)).collect();
+        report.known = told
+            .iter()
+            .filter(was_made)
+            .filter_map(|file| known_after(file, policy.knowledge, is_whole))
+            .collect();
         let mut finished =
             Finished { report: describe(report, &approved.plan, made), landed, failed_on: Vec::new() };
         finished.look_again(&context, |file| file.in_editor);
@@ -225,28 +237,22 @@ pub async fn conclude(context: &Arc<Context>, approved: Approved, mut commit: Co
     .await
 }
 
-/// What a new look at a call's files has shown.
-pub struct Look {
-    /// Every file that was looked at still has its edit.
-    pub is_intact: bool,
-    /// A buffer may yet be saved with its edit.
-    pub awaits_save: bool,
-}
-
 impl Finished {
-    /// Brings the state of the files that `wanted` picks up to date. It reads the disk.
-    pub fn look_again(&mut self, context: &Context, wanted: impl Fn(&FileReport) -> bool) -> Look {
-        let mut look = Look { is_intact: true, awaits_save: false };
+    /// Brings the state of the files that `wanted` picks up to date. It reads the disk, and returns whether a
+    /// buffer may yet be saved with its edit.
+    pub fn look_again(&mut self, context: &Context, wanted: impl Fn(&FileReport) -> bool) -> bool {
+        let mut awaits_save = false;
         for (index, landed) in &mut self.landed {
-            if wanted(&self.report.files[*index]) {
+            let file = &mut self.report.files[*index];
+            if wanted(file) {
                 let found = landed.find(context);
-                look.is_intact &= found.is_intact;
-                look.awaits_save |= found.may_return || matches!(found.state, FileState::Unsaved(_));
-                self.report.files[*index].changed_since = found.changed_since;
+                awaits_save |= found.may_return || matches!(found.state, FileState::Unsaved(_));
+                file.changed_since = found.changed_since;
+                file.saved_along.take_if(|_| found.state == FileState::Saved && !found.was_saved);
                 self.report.set_state(*index, found.state);
             }
         }
-        look
+        awaits_save
     }
 
     /// The size of the texts that it holds.

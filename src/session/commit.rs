@@ -203,6 +203,19 @@ impl Commit {
         editor: &dyn Editor,
         files: Vec<(FileEdit, FileEdit)>,
     ) -> Vec<(FileEdit, Refresh)> {
+        // What the edit takes back may be a change on disk that the buffer never had.
+        let (idle, files): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|(_, sent)| sent.change.edits.is_empty());
+        for (file, _) in idle {
+            file.snapshot
+                .merged
+                .iter()
+                .for_each(|base| self.context.buffers.merged(file.path(), base.clone()));
+            self.landed(file, false);
+        }
+        if files.is_empty() {
+            return Vec::new();
+        }
         let (files, sent): (Vec<_>, Vec<_>) = files.into_iter().unzip();
         let (word, seen) =
             apply_in_editor::apply(&self.context, editor, &sent, Sending::Approved, &self.label).await;
@@ -279,8 +292,7 @@ impl Commit {
                 ));
             }
             if let (Work::Revert { entry, .. }, []) = (&self.plan.request.work, &self.failed[..]) {
-                entry.remove_empty_folders();
-                let _ = entry.forget();
+                entry.mark_reverted();
             }
             self.notes
                 .extend(self.recorder.error.take().map(|error| Note::NoHistory { cause: error.to_string() }));
@@ -298,10 +310,9 @@ impl Commit {
         let mut names: HashMap<bool, Vec<String>> = HashMap::new();
         for file in self.on_disk.iter().filter(|file| file.change.operation == Operation::Edit) {
             let is_open = file.snapshot.revision.is_some();
-            if !is_open {
-                self.context.buffers.note_overwritten(file.path(), &file.change.old);
+            if is_open || self.context.buffers.note_overwritten(file.path(), &file.change.old) {
+                names.entry(is_open).or_default().push(file.change.name.clone());
             }
-            names.entry(is_open).or_default().push(file.change.name.clone());
         }
         self.notes.extend(names.remove(&true).map(Note::WrittenUnderBuffer));
         self.notes.extend(names.remove(&false).map(Note::MayBeOpen));

@@ -9,11 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::context::Context;
 use super::report::{FileState, SaveAdvice};
 use super::snapshot::FileEdit;
-use crate::change::rebase::rebase;
+use crate::change::trace::{Trace, trace};
 use crate::change::{FileChange, Operation, unified};
-use crate::text::endings::{same_lines, to_lf};
+use crate::text::endings::to_lf;
 use crate::text::{Digest, diff};
 use crate::workspace::baseline::SyncState;
+use crate::workspace::buffer::Buffer;
 use crate::workspace::disk;
 use crate::workspace::stamp::Stamp;
 
@@ -28,25 +29,14 @@ pub struct Landed {
     revision: u64,
     /// The disk is known to have had the edit.
     was_saved: bool,
-    /// The digest of the text on disk then, which a formatter may have changed.
-    saved_text: Option<Digest>,
-}
-
-/// How much of an edit a text has.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Trace {
-    Whole,
-    /// Some of it is missing, or its lines have changed further.
-    Altered,
-    None,
 }
 
 pub struct Whereabouts {
     pub state: FileState,
     /// See `FileReport::changed_since`.
     pub changed_since: Option<String>,
-    /// The file's true text has all of the edit, or is as it was saved.
-    pub is_intact: bool,
+    /// It reached the disk by a save or a write, and not by another program's change.
+    pub was_saved: bool,
     /// The buffer is open and has not been saved since, so a dropped edit may yet come back.
     pub may_return: bool,
 }
@@ -63,86 +53,68 @@ impl Landed {
             change,
             revision: file.snapshot.revision.unwrap_or(0),
             was_saved: false,
-            saved_text: None,
         }
     }
 
     fn trace(&self, text: Option<&str>) -> Trace {
         let change = &self.change;
-        let text = match (text, &change.operation) {
-            (None, Operation::Delete) => return Trace::Whole,
-            (None, _) | (_, Operation::Delete) => return Trace::None,
-            (Some(text), _) => text,
-        };
-        match rebase(&change.old, &change.edits, text) {
-            Ok(left) if left.edits.is_empty() => Trace::Whole,
-            _ if *change.old != text && same_lines(&change.new_text(), text) => Trace::Whole,
-            Ok(left) if !left.partly_there => Trace::None,
-            _ => Trace::Altered,
+        match (text, &change.operation) {
+            (None, Operation::Delete) => Trace::Whole,
+            (None, _) | (_, Operation::Delete) => Trace::None,
+            (Some(text), _) => trace(&change.old, &change.edits, text),
         }
     }
 
     /// It reads the disk.
     pub fn find(&mut self, context: &Context) -> Whereabouts {
-        let buffer = context.buffers.checked(&self.path).filter(|_| !*context.is_closed.borrow());
-        let is_saved_since =
-            context.buffers.last_save(&self.path).is_some_and(|revision| revision > self.revision);
-        let buffer_trace =
-            || buffer.as_ref().and_then(|buffer| buffer.text("").ok()).map(|text| self.trace(Some(&text)));
-        let in_buffer = buffer
-            .as_ref()
-            .filter(|buffer| buffer.sync_state().has_unsaved_text())
-            .and_then(|_| buffer_trace());
+        let is_closed = *context.is_closed.borrow();
+        let buffer = context.buffers.checked(&self.path).filter(|_| !is_closed);
+        let unseen =
+            context.unseen.lock().unwrap().get(&self.path).map(|then| *then == Stamp::of(&self.path));
+        // An editor that never showed us the file does not report its save either.
+        let was_saved = self.was_saved
+            || context.buffers.last_save(&self.path) > Some(self.revision)
+            || unseen == Some(false);
         let encoding = self.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes()));
         let disk = disk::read(&self.path, "", encoding)
             .map(|stored| stored.map(|stored| stored.into_text(self.change.shows_bom())));
-        let on_disk = match &disk {
-            Ok(text) => self.trace(text.as_deref()),
+        let has_edit =
+            |buffer: &&Buffer| buffer.text("").is_ok_and(|text| self.trace(Some(&text)) != Trace::None);
+        let is_on_disk = match disk.as_ref().map(|text| self.trace(text.as_deref())) {
+            Ok(Trace::Whole) => true,
+            Ok(Trace::Altered | Trace::Partly) => was_saved,
+            Ok(Trace::None) => false,
             // In an unknown encoding, only the editor's report of the save tells.
-            Err(_) if is_saved_since || self.was_saved => {
-                buffer_trace().filter(|_| in_buffer.is_none()).unwrap_or(Trace::Whole)
+            Err(_) => {
+                was_saved
+                    && buffer
+                        .as_ref()
+                        .filter(|buffer| buffer.sync_state() == SyncState::Clean)
+                        .is_none_or(|buffer| has_edit(&buffer))
             }
-            Err(_) => Trace::None,
         };
-        let is_unseen =
-            context.unseen.lock().unwrap().get(&self.path).is_some_and(|then| *then == Stamp::of(&self.path));
-        let was_unseen = context.unseen.lock().unwrap().contains_key(&self.path);
-        let state = match (on_disk, in_buffer, &buffer) {
-            (Trace::Whole, ..) => FileState::Saved,
-            (Trace::Altered, None | Some(Trace::None), _)
-                if is_saved_since || self.was_saved || was_unseen =>
-            {
-                FileState::Saved
-            }
-            (Trace::Altered, ..) if self.was_saved => FileState::Saved,
-            (_, Some(Trace::Whole | Trace::Altered), Some(buffer)) => {
-                FileState::Unsaved(match buffer.sync_state() {
-                    SyncState::Diverged => SaveAdvice::MergeFirst,
-                    _ if buffer.baseline.has_merged => SaveAdvice::ConfirmOverwrite,
-                    _ => SaveAdvice::Save,
-                })
-            }
-            (.., None) if is_unseen && !*context.is_closed.borrow() => FileState::Unsaved(SaveAdvice::Save),
-            _ => FileState::Dropped,
+        let advice = |buffer: &Buffer| match buffer.sync_state() {
+            SyncState::Unsaved if buffer.baseline.has_merged => Some(SaveAdvice::ConfirmOverwrite),
+            SyncState::Unsaved => Some(SaveAdvice::Save),
+            // If the disk has had the edit and lost it, a merge takes it out of the buffer too.
+            SyncState::Diverged if !was_saved => Some(SaveAdvice::MergeFirst),
+            _ => None,
         };
-        let saved = disk.ok().flatten().filter(|_| state == FileState::Saved);
-        let digest = saved.as_ref().map(Digest::of);
-        if state == FileState::Saved && !std::mem::replace(&mut self.was_saved, true) {
-            self.saved_text = digest;
-        }
+        let state = match &buffer {
+            _ if is_on_disk => FileState::Saved,
+            Some(buffer) => {
+                advice(buffer).filter(|_| has_edit(&buffer)).map_or(FileState::Dropped, FileState::Unsaved)
+            }
+            None if unseen == Some(true) && !is_closed => FileState::Unsaved(SaveAdvice::Save),
+            None => FileState::Dropped,
+        };
+        self.was_saved |= is_on_disk && was_saved;
+        let saved = disk.ok().flatten().filter(|_| is_on_disk);
         Whereabouts {
-            is_intact: state != FileState::Dropped
-                && match in_buffer {
-                    Some(trace) => trace == Trace::Whole,
-                    None => {
-                        on_disk == Trace::Whole
-                            || is_unseen
-                            || (digest.is_some() && digest == self.saved_text)
-                    }
-                },
             changed_since: saved
                 .and_then(|saved| difference(&self.change.name, &self.change.new_text(), &saved)),
-            may_return: state == FileState::Dropped && buffer.is_some() && !is_saved_since && !self.was_saved,
+            may_return: state == FileState::Dropped && buffer.is_some() && !was_saved,
+            was_saved,
             state,
         }
     }

@@ -215,8 +215,11 @@ impl<'a> Loader<'a> {
         };
         let state = buffer.as_ref().map(Buffer::sync_state);
         let is_unsaved = state.is_some_and(SyncState::has_unsaved_text);
-        if !is_unsaved && (self.purpose != Purpose::Reading || state != Some(SyncState::Clean)) {
-            self.check_other_editors(target.real())?;
+        if !is_unsaved
+            && (self.purpose != Purpose::Reading || state != Some(SyncState::Clean))
+            && let Some(editor) = self.unsaved_in(target.real()).map_err(Obstacle::Other)?
+        {
+            return Err(Obstacle::UnsavedIn { editor });
         }
         let Some(buffer) = buffer else {
             let unseen = self.context.unseen.lock().unwrap().get(target.real()).copied();
@@ -253,15 +256,13 @@ impl<'a> Loader<'a> {
         unsaved.as_deref().map_err(Failure::clone)
     }
 
-    fn check_other_editors(&self, path: &Path) -> Result<(), Obstacle> {
+    /// Names another editor that has unsaved text in the file at `path`.
+    pub fn unsaved_in(&self, path: &Path) -> Result<Option<String>> {
         let is_this = |file: &&UnsavedFile| {
             file.path == path
                 || (file.id.is_some() && file.id == Stamp::of(path).and_then(|stamp| stamp.shared_id()))
         };
-        match self.unsaved_elsewhere().map_err(Obstacle::Other)?.iter().find(is_this) {
-            Some(file) => Err(Obstacle::UnsavedIn { editor: file.editor.clone() }),
-            None => Ok(()),
-        }
+        Ok(self.unsaved_elsewhere()?.iter().find(is_this).map(|file| file.editor.clone()))
     }
 }
 

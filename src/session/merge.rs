@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::apply_in_editor::{self, Seen};
 use super::context::Context;
-use super::editor::Sending;
+use super::editor::{Saving, Sending};
 use super::loader::DiskChange;
+use super::saving;
 use super::snapshot::{FileSnapshot, Loaded};
 use crate::change::rebase::rebase_marking;
 use crate::failure::{Code, Result};
@@ -45,6 +46,13 @@ pub async fn merge_disk_change(context: &Arc<Context>, root: &Path, path: &Path)
             }
         }
         (_, merged) => merged.into_iter().for_each(|base| context.buffers.merged(path, base)),
+    }
+    // Writing the disk's own text again spares the person Neovim's question at their next save.
+    let editor = context.editor.as_deref().filter(|editor| editor.saving() == Saving::GivenText);
+    if let Some((editor, buffer)) =
+        editor.zip(context.buffers.checked(path).filter(|buffer| buffer.sync_state() == SyncState::Unsaved))
+    {
+        let _ = saving::write(context, editor, &buffer, buffer.baseline.base().text.to_text()).await;
     }
     Ok(clash_line)
 }

@@ -41,13 +41,19 @@ pub struct CheckedRequest {
 }
 
 impl CheckedRequest {
-    pub fn new(Request { task, roots, mut policy }: Request) -> Result<Self> {
+    pub fn new(context: &Context, Request { task, roots, mut policy }: Request) -> Result<Self> {
         transaction::recover();
         let work = match task {
             Task::Tool { call, more_paths } => Work::Tool { job: Job::new(call)?, more_paths },
             Task::Changes(changes) => Work::Changes(changes),
             Task::Revert { direction, id } => {
-                let (entry, root) = undo::find(&roots, direction, id.as_deref())?;
+                let (entry, root) = undo::find_current(
+                    &Loader::new(context, &roots, Purpose::Proposing),
+                    &roots,
+                    direction,
+                    id.as_deref(),
+                    &policy,
+                )?;
                 Work::Revert { direction, entry, root }
             }
         };

@@ -18,7 +18,7 @@ fn conflict(name: &str, what: &str) -> Failure {
         .because(format!(
             "{name} {what} in the meantime, so nothing changed. Read it again and redo the edit."
         ))
-        .or_to_person(format!("{name} {what} meanwhile, so nothing changed."))
+        .or_to_person(format!("{name} {what} since the proposal, so nothing was applied."))
 }
 
 fn cannot_convert(name: &str) -> Failure {
@@ -104,6 +104,7 @@ pub fn carry_over(
         FileEdit {
             snapshot: loaded.snapshot,
             change: change.clone(),
+            first_change: None,
             replacements: 0,
             placement: Placement::default(),
         }
@@ -111,7 +112,7 @@ pub fn carry_over(
         let edits = match operation {
             Operation::Delete => Edits::one(0..current.len(), ""),
             _ => {
-                let clash = |line| conflict(name, &format!("was changed at line {line} too"));
+                let clash = |line| conflict(name, &format!("was changed at line {line}"));
                 rebase(&change.old, &change.edits, current).map_err(|found| clash(found.line))?.edits
             }
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::call::CallHandle;
 use super::carry_out::Finished;
 use super::context::Context;
-use super::report::Ending;
+use super::report::{Ending, FileReport};
 use super::request::CallerId;
 use super::uncollected::{self, OUTCOME_LIFE};
 use crate::text::Digest;
@@ -24,7 +24,10 @@ pub fn answers_repeat(context: &Context, earlier: &CallHandle, caller: &CallerId
             // Until the disk has a reviewed edit, a caller who reads the disk may take it for lost.
             Ending::Committed if is_owed || (is_reviewed && finished.report.has_unsaved_file()) => {
                 let mut now = Finished::clone(&finished);
-                now.look_again(context, |_| true).is_intact && (is_owed || now.report.has_unsaved_file())
+                now.look_again(context, |_| true);
+                // While any file still has the edit, a new call would make it there a second time.
+                now.report.has_unsaved_file()
+                    || (is_owed && now.report.files.iter().any(FileReport::has_edit))
             }
             // Once a file has changed, what made the commit fail may be over.
             Ending::Failed(_) => is_owed && finished.failed_on.iter().all(|file| file.is_unchanged(context)),

@@ -1,5 +1,6 @@
 //! What became of a call, as typed facts. `present/` turns them into words.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -64,6 +65,8 @@ pub struct FileReport {
     /// The edit went to a buffer, and not straight to the disk.
     pub in_editor: bool,
     pub replacements: usize,
+    /// Where its part of the report's diff lies.
+    pub diff: Range<usize>,
     /// The diff of the person's earlier unsaved text that a save takes along.
     pub saved_along: Option<String>,
     /// The diff from the text that the edit gave to what the disk has, as after a formatter.
@@ -105,7 +108,8 @@ pub struct Known {
     pub path: PathBuf,
     pub before: Digest,
     pub after: Digest,
-    pub is_new: bool,
+    /// The caller gave the whole text.
+    pub is_whole: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::rebasing::{carry_over, reload};
 use super::request::Approval;
 use super::snapshot::FileEdit;
-use crate::change::rebase::{rebase_marking, unresolved_line};
+use crate::change::rebase::{rebase, rebase_marking, unresolved_line};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Result};
 use crate::review::{Proposal, Taken, Verdict};
@@ -76,7 +76,7 @@ impl Review {
         let clash_lines: Vec<_> = shown.iter().map(first_marker).collect();
         let clashes = shown.iter().zip(&clash_lines).filter_map(|(change, line)| {
             Some(format!(
-                "{} has changed where this edit goes (line {}). Resolve the marked clash before you accept.",
+                "{} has changed at line {}, where this edit goes. Both versions are there, between markers.",
                 change.name,
                 (*line)?
             ))
@@ -109,6 +109,14 @@ impl Review {
             Arc::ptr_eq(&a.change.old, &b.change.old) || a.change.old == b.change.old
         };
         self.plan.files.iter().zip(&other.plan.files).all(same) && self.obstacles == other.obstacles
+    }
+
+    /// Whether accepting `earlier` would now end in a conflict.
+    pub fn has_new_clash(&self, earlier: &Self) -> bool {
+        let clashes = |(now, then): (&FileEdit, &FileEdit)| {
+            rebase(&then.change.old, &then.change.edits, &now.change.old).is_err()
+        };
+        self.obstacles != earlier.obstacles || self.plan.files.iter().zip(&earlier.plan.files).any(clashes)
     }
 
     /// What a reviewer has taken who has changed nothing in the view.
@@ -191,6 +199,7 @@ fn for_current_text(loader: &Loader, file: &FileEdit) -> Result<Option<(FileEdit
             let marked = resolved.clash_line.map(|_| resolved.marked);
             let now = FileEdit {
                 placement: file.placement.clone(),
+                first_change: Some(change.clone()),
                 ..loaded.with_edits(resolved.edits, file.replacements)
             };
             Ok(Some((now, marked)))

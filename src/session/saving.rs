@@ -9,13 +9,14 @@ use tokio::time::{Instant, timeout, timeout_at};
 use super::context::Context;
 use super::editor::{Editor, Saving};
 use super::landed::{Landed, difference};
+use super::loader::{Loader, Purpose};
+use super::plan::CheckedRequest;
 use super::report::Note;
-use super::request::Policy;
 use super::snapshot::{FileEdit, text_bytes};
-use crate::change::rebase::rebase;
+use crate::change::rebase::{moves_code, rebase};
 use crate::change::{FileChange, Operation};
 use crate::failure::Result;
-use crate::tasks::off_thread_if_large;
+use crate::tasks::{off_thread, off_thread_if_large};
 use crate::text::hunks::whole_lines;
 use crate::text::{Edits, diff};
 use crate::workspace::baseline::SyncState;
@@ -30,6 +31,8 @@ pub struct BufferEdit {
     pub landed: Landed,
     /// See `FileReport::saved_along`.
     pub saved_along: Option<String>,
+    /// Its hunks cannot be told apart from the person's unsaved text, so the save is theirs to make.
+    is_entangled: bool,
 }
 
 /// The text that the file had before `file`, if the buffer had unsaved text of the person's.
@@ -40,6 +43,13 @@ fn text_on_disk(file: &FileEdit) -> Option<String> {
 
 /// `change` without the unsaved text round it, except where that lies under one of its hunks.
 fn without_unsaved_text(change: &FileChange, on_disk: &str) -> Option<FileChange> {
+    let made_for =
+        |old: String, edits| FileChange::new(change.name.clone(), Operation::Edit, old.into(), edits);
+    match rebase(&change.old, &change.edits, on_disk) {
+        Ok(rebased) if !rebased.partly_there => return Some(made_for(on_disk.into(), rebased.edits)),
+        _ if moves_code(&change.old, on_disk) => return None,
+        _ => {}
+    }
     let (hunks, unsaved) = (whole_lines(&change.old, &change.edits), diff::between(&change.old, on_disk));
     let mut hunks = hunks.iter().peekable();
     let mut reverted = Edits::default();
@@ -50,64 +60,49 @@ fn without_unsaved_text(change: &FileChange, on_disk: &str) -> Option<FileChange
         }
     }
     let old = reverted.apply(&change.old);
-    let edits = shifted(change, &reverted)
-        .or_else(|| rebase(&change.old, &change.edits, &old).ok().map(|it| it.edits))?;
-    Some(FileChange::new(change.name.clone(), Operation::Edit, old.into(), edits))
-}
-
-/// The hunks of `change`, moved past `other` edits to the same text, which touch none of its lines.
-fn shifted(change: &FileChange, other: &Edits) -> Option<Edits> {
-    let (mut others, mut shift, mut edits) = (other.iter().peekable(), 0, Edits::default());
-    for hunk in whole_lines(&change.old, &change.edits).iter() {
-        while let Some(before) = others.next_if(|other| other.range.end <= hunk.range.start) {
-            // A last line with no break would run into the hunk.
-            if before.range.end == hunk.range.start && !before.text.is_empty() && !before.text.ends_with('\n')
-            {
-                return None;
-            }
-            shift += before.text.len() as isize - before.range.len() as isize;
-        }
-        edits.push(
-            hunk.range.start.checked_add_signed(shift)?..hunk.range.end.checked_add_signed(shift)?,
-            hunk.text,
-        );
-    }
-    Some(edits)
+    let edits = rebase(&change.old, &change.edits, &old).ok().filter(|rebased| !rebased.partly_there)?.edits;
+    Some(made_for(old, edits))
 }
 
 fn describe(file: &FileEdit, saving: Saving) -> BufferEdit {
-    let Some(on_disk) = text_on_disk(file) else {
-        return BufferEdit { landed: Landed::in_buffer(file, file.change.clone()), saved_along: None };
-    };
-    let apart = (saving == Saving::GivenText).then(|| without_unsaved_text(&file.change, &on_disk)).flatten();
-    let change = apart.map_or_else(|| file.change.clone(), Arc::new);
-    BufferEdit {
-        saved_along: difference(&change.name, &on_disk, &change.old),
-        landed: Landed::in_buffer(file, change),
-    }
+    let on_disk = text_on_disk(file);
+    let apart = on_disk
+        .as_ref()
+        .filter(|_| saving == Saving::GivenText)
+        .map(|on_disk| without_unsaved_text(&file.change, on_disk));
+    let is_entangled = matches!(apart, Some(None));
+    let change = apart.flatten().map_or_else(|| file.change.clone(), Arc::new);
+    let saved_along = on_disk.and_then(|on_disk| difference(&change.name, &on_disk, &change.old));
+    BufferEdit { landed: Landed::in_buffer(file, change), saved_along, is_entangled }
 }
 
-/// Saves what `policy` allows of `files`, which have just landed in buffers. The caller holds their locks.
+/// Saves what the policy allows of `files`, which have just landed in buffers. The caller holds their locks.
 pub async fn save(
-    context: &Context,
+    context: &Arc<Context>,
     files: &[FileEdit],
-    policy: &Policy,
+    request: &Arc<CheckedRequest>,
     notes: &mut Vec<Note>,
 ) -> Result<Vec<BufferEdit>> {
     let Some(editor) = context.editor.as_deref().filter(|_| !files.is_empty()) else { return Ok(Vec::new()) };
     let (own_files, saving) = (files.to_vec(), editor.saving());
     let describe_all = move || own_files.iter().map(|file| describe(file, saving)).collect::<Vec<_>>();
     let edits = off_thread_if_large(text_bytes(files), describe_all).await?;
-    let mut whole = Vec::new();
+    let (policy, mut whole) = (&request.policy, Vec::new());
     for (file, edit) in files.iter().zip(&edits).filter(|_| saving != Saving::ByPerson) {
         // With no acceptance, the person's own unsaved text is not ours to save.
         let may_save =
             policy.approval.needs_verdict() || (policy.saves_unreviewed && edit.saved_along.is_none());
+        if !may_save || edit.is_entangled {
+            continue;
+        }
+        if let Some(editor) = unsaved_elsewhere(context, request, file).await? {
+            let cause = format!("it has unsaved text in {editor} too");
+            notes.push(Note::SaveFailed { name: file.change.name.clone(), cause });
+            continue;
+        }
         // Nor may a save erase a change on disk.
-        let buffer = context
-            .buffers
-            .checked(file.path())
-            .filter(|buffer| may_save && buffer.sync_state() == SyncState::Unsaved);
+        let buffer =
+            context.buffers.checked(file.path()).filter(|buffer| buffer.sync_state() == SyncState::Unsaved);
         match buffer {
             Some(buffer) if saving == Saving::GivenText => {
                 if let Err(cause) = write(context, editor, &buffer, edit.landed.change.new_text()).await {
@@ -127,7 +122,25 @@ pub async fn save(
     Ok(edits)
 }
 
-async fn write(context: &Context, editor: &dyn Editor, buffer: &Buffer, text: String) -> Result<(), String> {
+/// Names another editor with unsaved text in `file`. For a buffer that had none itself, the loader has asked already.
+async fn unsaved_elsewhere(
+    context: &Arc<Context>,
+    request: &Arc<CheckedRequest>,
+    file: &FileEdit,
+) -> Result<Option<String>> {
+    if !file.snapshot.buffer.as_ref().is_some_and(|buffer| buffer.sync_state().has_unsaved_text()) {
+        return Ok(None);
+    }
+    let (context, request, path) = (context.clone(), request.clone(), file.path().to_path_buf());
+    off_thread(move || Loader::new(&context, &request.roots, Purpose::Writing).unsaved_in(&path).ok()?).await
+}
+
+pub async fn write(
+    context: &Context,
+    editor: &dyn Editor,
+    buffer: &Buffer,
+    text: String,
+) -> Result<(), String> {
     let written = timeout(WRITE_PATIENCE, editor.write(buffer, text.clone()));
     written.await.unwrap_or(Err("the editor has not answered".into()))?;
     // Only an ordinary save is reported.

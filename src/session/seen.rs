@@ -44,14 +44,15 @@ pub fn check_rewrite(loaded: &Loaded, knowledge: Knowledge) -> Result<()> {
 }
 
 /// `None` where the caller edited unsaved text that it never read, and so still knows no more than the disk.
-pub fn known_after(file: &FileEdit, knowledge: Knowledge) -> Option<Known> {
+pub fn known_after(file: &FileEdit, knowledge: Knowledge, is_whole: bool) -> Option<Known> {
     let Knowledge::Tracked(seen) = knowledge else { return None };
-    if seen.is_none() && has_unsaved_text(&file.snapshot) {
+    if seen.is_none() && !is_whole && has_unsaved_text(&file.snapshot) {
         return None;
     }
-    let (before, after) = file.change.digests();
-    let is_same =
-        |seen: &Digest| *seen == before || file.change.is_new() || was_seen(&file.change.old, *seen);
+    // The caller has not seen what was typed before its proposal was opened.
+    let change = file.first_change.as_ref().unwrap_or(&file.change);
+    let (before, after) = change.digests();
+    let is_same = |seen: &Digest| *seen == before || was_seen(&change.old, *seen);
     let before = seen.map(|seen| seen.digest).filter(is_same).unwrap_or(before);
-    Some(Known { path: file.snapshot.target.real().into(), before, after, is_new: file.change.is_new() })
+    Some(Known { path: file.snapshot.target.real().into(), before, after, is_whole })
 }

@@ -16,7 +16,7 @@ use super::plan::{CheckedRequest, Plan};
 use super::preview::{self, Previewed};
 use super::read::{self, Reading};
 use super::registry::CallRegistry;
-use super::report::{Ending, Report, Withdrawal};
+use super::report::{Ending, Note, Report, Withdrawal};
 use super::request::{Approval, CallerId, Opening, Request};
 use super::review::{Decision, Draft, Review};
 use super::snapshot::text_bytes;
@@ -38,8 +38,10 @@ pub trait Observer: Send + Sync {
     /// A proposal has begun to wait.
     fn waiting(self: Arc<Self>, call: &Arc<CallHandle>);
 
-    /// `report` is about to be handed out, and may still get notes.
-    fn ending(self: Arc<Self>, call: &Arc<CallHandle>, report: &mut Report);
+    /// Closes the views of a call that has ended. Returns the files that keep adjustments which did not land.
+    fn close_views(&self, call: &CallHandle, report: &Report) -> Vec<String>;
+
+    fn ended(&self, call: &CallHandle, report: &Report);
 
     /// A caller has stopped waiting for the saves that `report` lacks.
     fn left_unsaved(&self, report: &Report);
@@ -158,7 +160,7 @@ impl Session {
         };
         let (session, first_plan) = (self.clone(), plan.clone());
         let (request, planned) = off_thread(move || {
-            let request = Arc::new(CheckedRequest::new(request)?);
+            let request = Arc::new(CheckedRequest::new(&session.context, request)?);
             let planned = session
                 .earlier(key, &request)
                 .map_or_else(|| first_plan(request.clone()), |call| Ok(Planned::Earlier(call)));
@@ -403,9 +405,9 @@ impl Session {
     fn end(&self, call: &Arc<CallHandle>, mut finished: Finished) {
         (finished.report.id, finished.report.title) = (Some(call.id.clone()), call.title.clone());
         tracing::info!(parent: &call.span, title = call.title, "{}", finished.report.for_log());
-        if let Some(observer) = self.observer() {
-            observer.ending(call, &mut finished.report);
-        }
+        let observer = self.observer();
+        let kept = observer.iter().flat_map(|observer| observer.close_views(call, &finished.report));
+        finished.report.notes.extend(kept.map(Note::AdjustmentsKept).collect::<Vec<_>>());
         let finished = Arc::new(finished);
         if call.is_owed()
             && self.context.editor.is_some()
@@ -416,6 +418,8 @@ impl Session {
         {
             uncollected::sync(call, &finished, SystemTime::now());
         }
+        // Only now, as a person who sees the message may quit at once.
+        observer.iter().for_each(|observer| observer.ended(call, &finished.report));
         call.end(finished);
         self.calls.prune();
     }

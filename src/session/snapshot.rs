@@ -56,6 +56,8 @@ pub struct Placement {
 pub struct FileEdit {
     pub snapshot: FileSnapshot,
     pub change: Arc<FileChange>,
+    /// The change as it was proposed, where a review has carried it over to another text.
+    pub first_change: Option<Arc<FileChange>>,
     pub replacements: usize,
     pub placement: Placement,
 }
@@ -135,7 +137,13 @@ impl Loaded {
         let change =
             FileChange::new(snapshot.target.name().into(), operation, text.unwrap_or_default().into(), edits)
                 .with_bom(snapshot.format.has_bom && snapshot.format.encoding == UTF_8);
-        FileEdit { snapshot, change: change.into(), replacements: 0, placement: Placement::default() }
+        FileEdit {
+            snapshot,
+            change: change.into(),
+            first_change: None,
+            replacements: 0,
+            placement: Placement::default(),
+        }
     }
 
     /// Refuses new text that would be saved wrongly.

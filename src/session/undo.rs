@@ -21,22 +21,55 @@ impl Direction {
     pub fn verb(self) -> &'static str {
         if self == Self::Undo { "undo" } else { "redo" }
     }
+
+    fn reverts(self, entry: &Entry) -> bool {
+        entry.is_undo() == (self == Self::Redo)
+    }
 }
 
 /// The entries below the resolved `root` that can be reverted in `direction`, newest first.
 pub fn revertible(root: &Path, direction: Direction) -> Result<Vec<Entry>> {
     let mut entries = history::entries(root)?;
-    entries.retain(|entry| entry.is_undo() == (direction == Direction::Redo));
+    entries.retain(|entry| direction.reverts(entry));
     Ok(entries)
 }
 
 /// Returns the entry with the resolved root that has it.
 pub fn find(roots: &[PathBuf], direction: Direction, id: Option<&str>) -> Result<(Entry, PathBuf)> {
+    find_among(roots, direction, id, history::entries)
+}
+
+/// As `find`. An undo that went to buffers and was thrown away there does not count, so its change comes first again.
+pub fn find_current(
+    loader: &Loader,
+    roots: &[PathBuf],
+    direction: Direction,
+    id: Option<&str>,
+    policy: &Policy,
+) -> Result<(Entry, PathBuf)> {
+    find_among(roots, direction, id, |root| {
+        let entries = history::entries(root)?;
+        let is_gone = |entry: &&Entry| {
+            let is_reverted =
+                |file: &RecordedFile| matches!(revert(loader, root, file, policy), Ok(Reverted::Already));
+            entry.is_in_buffers() && entry.files().is_ok_and(|files| files.iter().all(is_reverted))
+        };
+        let latest_undos = entries.iter().take_while(|entry| entry.is_undo() && direction == Direction::Undo);
+        let forgotten = latest_undos.filter(is_gone).filter(|entry| entry.forget().is_ok()).count();
+        if forgotten == 0 { Ok(entries) } else { history::entries(root) }
+    })
+}
+
+fn find_among(
+    roots: &[PathBuf],
+    direction: Direction,
+    id: Option<&str>,
+    entries: impl Fn(&Path) -> Result<Vec<Entry>>,
+) -> Result<(Entry, PathBuf)> {
     let mut found = Vec::new();
     for root in roots.iter().filter_map(|root| guard::resolve(root).ok()) {
-        let entry =
-            revertible(&root, direction)?.into_iter().find(|entry| id.is_none_or(|id| id == entry.id()));
-        found.extend(entry.map(|entry| (entry, root)));
+        let is_wanted = |entry: &Entry| direction.reverts(entry) && id.is_none_or(|id| id == entry.id());
+        found.extend(entries(&root)?.into_iter().find(is_wanted).map(|entry| (entry, root)));
     }
     found.into_iter().max_by_key(|(entry, _)| entry.time()).ok_or_else(|| {
         let (verb, what) = (direction.verb(), id.map_or("nothing".into(), |id| format!("no change {id:?}")));

@@ -30,9 +30,9 @@ pub async fn settle(
         let is_last_look = Instant::now() >= until || *closed.borrow_and_update();
         let (own_context, mut now) = (context.clone(), Finished::clone(&finished));
         let look = move || (now.look_again(&own_context, |file| is_old || is_open(file)), now);
-        let Ok((look, now)) = off_thread(look).await else { break };
+        let Ok((awaits_save, now)) = off_thread(look).await else { break };
         (finished, is_old) = (now.into(), false);
-        if is_last_look || !look.awaits_save {
+        if is_last_look || !awaits_save {
             break;
         }
         let names: Vec<_> =

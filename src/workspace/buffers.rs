@@ -1,6 +1,7 @@
 //! The documents that the editor has open.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -49,9 +50,16 @@ struct State {
     just_closed: Vec<(Buffer, Instant)>,
     /// What closed files held before we wrote them, oldest first.
     overwritten: VecDeque<(PathBuf, Arc<String>)>,
+    /// See `kind_of`.
+    known_kinds: HashSet<OsString>,
     /// The revision of each file at its last save. It outlives the buffer.
     last_saves: HashMap<PathBuf, u64>,
     revision: u64,
+}
+
+/// What an editor tells a file's language by.
+fn kind_of(path: &Path) -> OsString {
+    path.extension().or(path.file_name()).unwrap_or_default().into()
 }
 
 impl State {
@@ -156,8 +164,9 @@ impl Buffers {
     }
 
     /// Remembers the text that we replaced on disk, since the editor may hold it without having told us.
-    pub fn note_overwritten(&self, path: &Path, before: &Arc<String>) {
-        let overwritten = &mut self.state().overwritten;
+    /// Returns whether that is worth a warning: this is the first file of a kind that the editor has never announced.
+    pub fn note_overwritten(&self, path: &Path, before: &Arc<String>) -> bool {
+        let State { overwritten, known_kinds, .. } = &mut *self.state();
         if before.len() <= MOST_OVERWRITTEN_BYTES && overwritten.iter().all(|(known, _)| known != path) {
             overwritten.push_back((path.into(), before.clone()));
             let mut total: usize = overwritten.iter().map(|(_, text)| text.len() + 4096).sum();
@@ -165,6 +174,7 @@ impl Buffers {
                 total -= overwritten.pop_front().map_or(total, |(_, text)| text.len() + 4096);
             }
         }
+        known_kinds.insert(kind_of(path))
     }
 
     /// Neovim reloads a buffer by closing and opening it, which counts as a program's work.
@@ -183,6 +193,7 @@ impl Buffers {
         let mut state = self.state();
         let is_reopened =
             state.just_closed.iter().any(|(closed, at)| closed.uri == buffer.uri && at.elapsed() < REOPENING);
+        state.known_kinds.insert(kind_of(path));
         state.overwritten.retain(|(written, _)| written != path);
         state.paths.insert(buffer.uri.clone(), path.into());
         state.open.entry(path.into()).or_default().push(buffer);

@@ -1,5 +1,6 @@
 //! The undo history. A change has one entry there, made of a record for each write to the disk or to buffers.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
@@ -115,6 +116,8 @@ pub struct RecordedFile {
 pub struct Entry {
     /// There is at least one.
     records: Vec<(PathBuf, Head)>,
+    /// For an undo, the records of the change that it took back. They count again if the undo is forgotten.
+    undone: Vec<PathBuf>,
 }
 
 /// The changes that touched a file below the resolved `root`, newest first.
@@ -137,11 +140,19 @@ pub fn entries(root: &Path) -> Result<Vec<Entry>> {
     for (path, head) in records {
         match entries.last_mut().filter(|entry| key(entry.head()) == key(&head)) {
             Some(entry) => entry.records.push((path, head)),
-            None => entries.push(Entry { records: vec![(path, head)] }),
+            None => entries.push(Entry { records: vec![(path, head)], undone: Vec::new() }),
         }
     }
-    entries.retain(|entry| entry.paths().any(|path| path.starts_with(root)));
-    Ok(entries)
+    // Only the newest entry of a change counts.
+    let (mut current, mut index_of): (Vec<Entry>, _) = (Vec::new(), HashMap::new());
+    for entry in entries {
+        match *index_of.entry(entry.id().to_string()).or_insert(current.len()) {
+            index if index == current.len() => current.push(entry),
+            index => current[index].undone.extend(entry.records.into_iter().map(|(path, _)| path)),
+        }
+    }
+    current.retain(|entry| entry.paths().any(|path| path.starts_with(root)));
+    Ok(current)
 }
 
 fn change_id(head: &Head) -> &str {
@@ -198,13 +209,28 @@ impl Entry {
         Ok(files)
     }
 
-    /// Removes the folders that the change made, unless they have other files by now.
-    pub fn remove_empty_folders(&self) {
+    /// Call it once the entry that reverts this one is written.
+    pub fn mark_reverted(&self) {
+        // A folder that the change made stays if it has other files by now.
         let folders = self.records.iter().flat_map(|(_, head)| head.folders.iter().rev());
         folders.for_each(|folder| drop(fs::remove_dir(folder)));
+        if self.is_undo() {
+            let _ = self.erase();
+        }
     }
 
+    /// Whether some of it went to buffers, where it may have been thrown away since.
+    pub fn is_in_buffers(&self) -> bool {
+        self.records.iter().any(|(_, head)| head.in_buffers)
+    }
+
+    /// Drops the entry, as it is no longer in the files. For an undo, the first change then counts again.
     pub fn forget(&self) -> io::Result<()> {
         self.records.iter().try_for_each(|(path, _)| fs::remove_file(path))
+    }
+
+    /// Removes every record of the change.
+    pub fn erase(&self) -> io::Result<()> {
+        self.undone.iter().try_for_each(fs::remove_file).and_then(|()| self.forget())
     }
 }

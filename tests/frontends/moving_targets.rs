@@ -195,3 +195,20 @@ fn typing_that_starts_after_the_end_is_kept_too() {
     waiting.editor.told(&kept);
     assert_says(waiting.project.read(&kept), "not even a diff");
 }
+
+#[test]
+fn a_clash_that_arises_under_an_open_diff_is_marked_there() {
+    let mut waiting = Waiting::on_lines(false);
+    let file = waiting.open_file();
+    waiting.editor.type_over(&file, "+new 2\n", "+mine\n");
+    waiting.editor.type_over("a", "line 20", "typed");
+    waiting.editor.until("a warning", |editor| !editor.diagnostics(&file).is_empty());
+    waiting.editor.choose(&file, "#", "Review again");
+    let again = waiting.editor.next_shown();
+    waiting.editor.choose(&again, "+<<<<<<<", "Keep the current");
+    waiting.editor.choose(&again, "#", "Accept all");
+    assert_eq!(
+        waiting.editor.text("a"),
+        numbered(24).replace("line 2\n", "mine\n").replace("line 20", "typed")
+    );
+}

@@ -197,3 +197,28 @@ fn the_log_names_calls_and_panics_but_holds_no_text() {
     }
     assert!(!log.contains("s3cret") && !log.contains("h1dden"), "{log}");
 }
+
+#[test]
+fn a_repeat_never_doubles_the_edit_in_a_file_that_still_has_it() {
+    let (project, mut editor) = helix(&[]);
+    let id = project.call(&["--wait", "0"], &growing("."))["id"].take();
+    editor.command("redline.accept", json!([id]));
+    project.write("a", "one\ntwo\n");
+    project.write("b", "one more, typed on\ntwo\n");
+    let outcome = project.call(&["--yes"], &growing("."));
+    assert_eq!((&outcome["id"], states(&outcome)), (&id, vec!["a dropped".into(), "b saved".into()]));
+    assert!(outcome["returnDisplay"].as_str().unwrap().starts_with("--- a/b\n"));
+}
+
+#[test]
+fn an_edit_that_the_disk_has_lost_is_gone_though_a_typed_buffer_still_shows_it() {
+    let (project, mut editor) = helix(&["a"]);
+    let mut agent = Agent::start(&project, &["--wait", "0"]);
+    let id = agent.tool(&growing("a"))["id"].take();
+    editor.command("redline.accept", json!([id]));
+    editor.save("a");
+    editor.type_over("a", "two", "typed");
+    editor.sync();
+    project.write("a", "one\ntwo\n");
+    assert_eq!(states(&agent.tool(&wait_for(&id))), ["a dropped"]);
+}

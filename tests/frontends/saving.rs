@@ -118,3 +118,46 @@ fn a_write_that_fails_is_said_to() {
     assert_eq!(outcome["saved"], false);
     assert_says(outcome["llmContent"].clone(), "could not save a: it is read-only");
 }
+
+#[test]
+fn a_hunk_is_written_to_its_own_function_whatever_the_person_has_moved() {
+    let functions = |names: &[&str], first: &str| -> String {
+        let result = |name: &&str| if *name == "first" { first } else { "True" };
+        names
+            .iter()
+            .map(|name| format!("def {name}(x):\n    check(x)\n    return {}\n\n", result(name)))
+            .collect()
+    };
+    for unsaved in [["second", "first"].as_slice(), &["first", "third", "second"]] {
+        let (project, mut editor, mut agent) = with_plugin(true, &["--yes"]);
+        editor.retype("a", &functions(&["first", "second"], "True"));
+        editor.save("a");
+        editor.retype("a", &functions(unsaved, "True"));
+        editor.sync();
+        let call = agent.begin_tool(&project.replace(
+            "a",
+            &functions(&["first"], "True"),
+            &functions(&["first"], "x"),
+        ));
+        write(&project, &mut editor);
+        agent.outcome_beside(&mut editor, call);
+        assert_eq!(
+            [project.read("a"), editor.text("a")],
+            [functions(&["first", "second"], "x"), functions(unsaved, "x")]
+        );
+    }
+}
+
+#[test]
+fn nothing_is_saved_behind_another_editors_unsaved_text() {
+    let (project, mut editor, mut agent) = with_plugin(true, &["--yes", "--wait", "0"]);
+    let mut other = Editor::start(&project, Persona::Helix, "auto");
+    other.open("a");
+    for (editor, line) in [(&mut other, "one"), (&mut editor, "two")] {
+        editor.type_over("a", line, "typed");
+        editor.sync();
+    }
+    let outcome = agent.tool_beside(&mut editor, &search("a", "four", "4"));
+    assert_says(outcome["llmContent"].clone(), "unsaved text in helix too");
+    assert_eq!(project.read("a"), TEXT);
+}

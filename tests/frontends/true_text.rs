@@ -264,3 +264,27 @@ fn a_rewrite_needs_every_line_to_have_been_read() {
     agent.read(json!({ "path": "long", "start_line": 24_841 }));
     assert_ends(&agent.tool(&write_to_file("long", "new\n")), "applied");
 }
+
+#[test]
+fn an_edit_to_a_file_that_was_never_read_is_no_reading_of_it() {
+    let project = Project::new(&[("a", TEXT)]);
+    let mut agent = Agent::start(&project, &["--yes"]);
+    agent.tool(&search(".", "one", "1"));
+    agent.read(json!({ "path": "a", "end_line": 2 }));
+    assert_ends(&agent.tool(&write_to_file("a", "1\n2\n")), "conflict");
+}
+
+#[test]
+fn a_line_typed_before_the_review_opened_is_not_known_to_the_caller() {
+    let (project, mut editor, _) = holding(Persona::Helix);
+    let mut agent = Agent::start(&project, &["--wait", "0"]);
+    let rewrite = write_to_file("a", &TEXT.replace("one", "1"));
+    agent.tool(&rewrite);
+    editor.type_over("a", "four\n", "four\ntyped\n");
+    editor.command("redline.review", json!([]));
+    editor.command("redline.accept", json!([]));
+    editor.save("a");
+    editor.sync();
+    assert_ends(&agent.tool(&rewrite), "applied");
+    assert_ends(&agent.tool(&write_to_file("a", &TEXT.replace("one", "first"))), "conflict");
+}

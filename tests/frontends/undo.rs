@@ -259,3 +259,32 @@ fn forgetting_erases_this_projects_history_alone() {
     project.run(&["undo", "--forget", "--yes"], "").succeeds();
     assert_eq!((history(&project).len(), project.run(&["redo", "--yes"], "").code), (1, Some(1)));
 }
+
+#[test]
+fn an_undo_that_is_thrown_away_in_the_editor_does_not_count() {
+    let project = Project::new(&[("a", "x\n"), ("older", "x\n")]);
+    project.call(&["--yes"], &search("older", "x", "y"));
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.open("a");
+    editor.sync();
+    run_beside(&project, &mut editor, &["sub", "--yes", "--wait=0", "x", "y", "a"]);
+    editor.save("a");
+    run_beside(&project, &mut editor, &["undo", "--yes"]);
+    editor.quit();
+    project.run(&["undo", "--yes"], "").succeeds();
+    assert_eq!([project.read("a"), project.read("older")], ["x\n", "y\n"]);
+}
+
+#[test]
+fn a_change_that_a_typed_buffer_never_had_is_undone_by_saving_it() {
+    let project = Project::new(&[("a", "one\ntwo\nthree\n")]);
+    project.call(&["--yes"], &search("a", "one", "1"));
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    project.write("a", "one\ntwo\nthree\n");
+    editor.open("a");
+    editor.type_over("a", "three", "typed");
+    editor.sync();
+    project.write("a", "1\ntwo\nthree\n");
+    assert_says(run_beside(&project, &mut editor, &["undo", "--yes"]), "overwriting is safe");
+    assert_eq!(editor.text("a"), "one\ntwo\ntyped\n");
+}

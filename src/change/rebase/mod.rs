@@ -149,3 +149,11 @@ fn clear_of_change(base: &str, edits: &Edits, current: &str) -> Option<Edits> {
             .collect(),
     )
 }
+
+/// Whether a line diff between the two would pair lines wrongly, as code has moved.
+pub fn moves_code(old: &str, new: &str) -> bool {
+    let edits = diff::between(old, new);
+    let removed: std::collections::HashSet<&str> =
+        edits.iter().flat_map(|edit| lines::split(&old[edit.range])).collect();
+    lines::split(edits.inserted()).any(|line| !line.trim().is_empty() && removed.contains(line))
+}

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use tower_lsp_server::gen_lsp_types::{
@@ -26,10 +27,14 @@ use crate::session::{Approval, Decision, Draft, FileEdit, Plan, Report, Review, 
 use crate::tasks::off_thread;
 use crate::text::endings::to_lf;
 use crate::text::{Digest, lines};
+use crate::workspace::stamp::Stamp;
 use crate::workspace::{guard, io_failure, private};
 
 const THEN: &str = "Code actions: Accept all, Reject this hunk, Reject all. Say why: # Reason: ...";
 const THEN_IN_FORM: &str = "Then pick a code action: Accept all, or Reject all.";
+const NEW_CLASH: &str = "The file has changed where this edit goes. Use the code action \"Review again\".";
+/// A change to more files than this is checked only against their buffers.
+const MOST_WATCHED_FILES: usize = 200;
 /// A file is checked and kept once typing has paused for this long.
 const CHECK_DELAY: Duration = Duration::from_millis(150);
 /// An editor that waits for a key press answers nothing meanwhile.
@@ -99,6 +104,7 @@ impl FileView {
         let view = self.clone();
         off_thread(move || {
             let file = view.write(review, earlier.as_ref().map_or(1, |earlier| earlier.number + 1))?;
+            view.marks.set(&format!("{} clash", file.id), []);
             if let Some(earlier) = earlier.filter(|earlier| earlier.edited(view.session.buffers()).is_ok()) {
                 view.keep(&earlier);
                 earlier.adjustments.hand_over();
@@ -151,6 +157,8 @@ impl FileView {
                 adjustments,
                 closed,
                 kept_for,
+                checked_for: Default::default(),
+                has_new_clash: Default::default(),
             }
         });
         added.map_err(|error| io_failure("write", "the proposal to .redline/", &error))
@@ -271,6 +279,34 @@ impl FileView {
         });
     }
 
+    /// Warns in each open file whose target has come to clash with it, so that the person learns it before they accept.
+    pub async fn warn_of_clashes(&self) {
+        let open = self.session.buffers().paths();
+        for file in open.iter().filter_map(|path| self.files.at(path)) {
+            let Ok((_, plan)) = self.session.calls.find_waiting(&file.id) else { continue };
+            let version = |edit: &FileEdit| {
+                (
+                    self.session.buffers().revision(edit.path()),
+                    (plan.files.len() <= MOST_WATCHED_FILES).then(|| Stamp::of(edit.path())).flatten(),
+                )
+            };
+            let versions: Vec<_> = plan.files.iter().map(version).collect();
+            if file.checked_for.lock().unwrap().replace(versions.clone()) == Some(versions) {
+                continue;
+            }
+            let Ok(now) = self.session.open_review(plan, None).await else { continue };
+            let earlier = file.review.clone();
+            let has_clash = off_thread(move || now.has_new_clash(&earlier)).await.unwrap_or(false);
+            file.has_new_clash.store(has_clash, Relaxed);
+            let mark = (
+                self.uri_of(&file),
+                diagnostic(file.written.first_change, DiagnosticSeverity::Warning, NEW_CLASH.into()),
+            );
+            let is_current = self.files.at(&file.path).is_some();
+            self.marks.set(&format!("{} clash", file.id), (has_clash && is_current).then_some(mark));
+        }
+    }
+
     /// The editor is about to close the document `uri`.
     pub fn closing(&self, uri: &str) {
         if let Some((file, buffer)) = self.of_uri(uri).zip(self.session.buffers().by_uri(uri)) {
@@ -290,7 +326,8 @@ impl FileView {
                 .iter()
                 .any(|file| matches!(file.state, FileState::Unsaved(_)) && file.name == edit.change.name)
         };
-        let is_there = |edit: &&FileEdit| edit.snapshot.buffer.is_some() || edit.path().exists();
+        let is_there =
+            |edit: &&FileEdit| self.session.buffers().revision(edit.path()).is_some() || edit.path().exists();
         let unsaved = report.edits.iter().filter(|edit| edit.snapshot.buffer.is_some()).find(is_unsaved);
         if let Some(target) = unsaved.or_else(|| plan.files.iter().find(is_there)) {
             if self.client.profile.opens_by_zed {
@@ -334,6 +371,7 @@ impl FileView {
     pub fn discard(&self, file: &ProposalFile) {
         self.files.remove(&file.id, file.was_announced(self.session.buffers()));
         self.mark_problem(file, None);
+        self.marks.set(&format!("{} clash", file.id), []);
         self.sweep();
     }
 

@@ -1,6 +1,7 @@
 //! A proposal as a file under `.redline/`, and what the person has made of it.
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,7 @@ use crate::text::Digest;
 use crate::workspace::buffer::Buffer;
 use crate::workspace::buffers::Buffers;
 use crate::workspace::disk;
+use crate::workspace::stamp::Stamp;
 
 /// A key that accepts and closes may deliver the close first, and Zed closes for no reason.
 const CLOSED_TEXT_LIFE: Duration = Duration::from_secs(2);
@@ -25,6 +27,9 @@ pub enum Form {
     /// A replacement to type.
     Replacement,
 }
+
+/// The revision of a target's buffer, and the stamp of its file.
+type TargetVersion = (Option<u64>, Option<Stamp>);
 
 pub struct ProposalFile {
     pub id: String,
@@ -39,6 +44,10 @@ pub struct ProposalFile {
     pub(super) closed: Mutex<Option<(Buffer, Instant)>>,
     /// The digest of the text that `adjustments` last heard of.
     pub(super) kept_for: Mutex<Option<Digest>>,
+    /// The targets' versions when `has_new_clash` was last worked out.
+    pub(super) checked_for: Mutex<Option<Vec<TargetVersion>>>,
+    /// A target has changed where the edit goes since this file was written.
+    pub has_new_clash: AtomicBool,
 }
 
 /// The file's text as the person last saw it.
