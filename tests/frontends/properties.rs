@@ -55,7 +55,7 @@ fn our_edits_give_the_intended_text_in_every_encoding_and_editor() {
             let old = editor.text(&name).replace("\r\n", "\n");
             let (call, new) = if rng.bool() {
                 let new = shaped(&mut rng);
-                (with(write_to_file(&name, &new), json!({ "raw": true })), new)
+                (with(write_to_file(&name, &new.replace('\n', ending)), json!({ "raw": true })), new)
             } else {
                 let replacement = text(&mut rng, &PLAIN, 3) + "z";
                 (search(&name, "a", &replacement), old.replace('a', &replacement))
