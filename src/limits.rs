@@ -20,6 +20,31 @@ pub fn file_too_large(what: &str) -> Failure {
     ))
 }
 
+/// `what` reads as in "So many replacements would take more memory".
+pub fn out_of_memory(what: &str) -> Failure {
+    Code::TooLarge.because(format!(
+        "{what} would take more memory than redline may use. Change fewer lines at a time, or raise the \
+         memory limit."
+    ))
+}
+
+/// How many bytes the process could allocate now: `wanted`, or else at least half of what there is.
+/// A failed allocation aborts, so work that grows with its input asks first.
+pub fn spare_memory(wanted: usize) -> usize {
+    let is_there = |bytes: &usize| {
+        let mut probe = Vec::<u8>::new();
+        let is_there = probe.try_reserve_exact(*bytes).is_ok();
+        // The compiler may drop an allocation that nothing uses.
+        std::hint::black_box(&probe);
+        is_there
+    };
+    std::iter::successors(Some(wanted), |bytes| Some(bytes / 2)).find(is_there).unwrap_or(0)
+}
+
+pub fn check_memory(what: &str, needed: usize) -> Result<(), Failure> {
+    if spare_memory(needed) == needed { Ok(()) } else { Err(out_of_memory(what)) }
+}
+
 pub fn message_too_large() -> Failure {
     Code::TooLarge.because(format!(
         "The message is over the limit of {} MiB. Send the edit in smaller calls.",

@@ -7,14 +7,20 @@ use redline::control::Control;
 use redline::failure::{Code, Result};
 use redline::limits;
 use redline::text::Edits;
-use redline::tools::pattern::{Flags, Pattern, Replaced, Replacement};
+use redline::tools::pattern::{Flags, Pattern, Replaced, Replacement, escapes};
 
-/// `letters` are `i` and `m` as in JavaScript, `w` for whole words and `l` for literal text.
+/// `letters` are `i` and `m` as in JavaScript, `w` for whole words, `l` for literal text and `f` for a file.
 fn compile(source: &str, letters: &str) -> Result<Pattern> {
     let has = |letter| letters.contains(letter);
     Pattern::new(
         source,
-        Flags { regex: !has('l'), ignore_case: has('i'), multiline: has('m'), whole_word: has('w') },
+        Flags {
+            regex: !has('l'),
+            ignore_case: has('i'),
+            multiline: has('m'),
+            whole_word: has('w'),
+            whole_file: has('f'),
+        },
     )
 }
 
@@ -112,6 +118,47 @@ fn templates() {
         ("a.b", "l", "a.b axb", "$&", "$& axb"),
         ("É.", "li", "é. éx", "_", "_ éx"),
     ]);
+}
+
+#[test]
+fn no_line_follows_a_files_final_break() {
+    let hard = "x".repeat(40);
+    check(&[
+        ("^", "mf", "a\n\nb\n", "#", "#a\n#\n#b\n"),
+        ("$", "mf", "a\n\n", ";", "a;\n;\n"),
+        ("$", "mf", "a\nb", ";", "a;\nb;"),
+        ("^.*$", "mf", "a\rb\r", "[$&]", "[a]\r[b]\r"),
+        ("^|$", "mf", "", "#", ""),
+        (r"\s+$", "mf", "a \nb \n", "", "a\nb\n"),
+        (r"\n(?!^)", "mf", "a\nb\n", "", "a\nb"),
+        ("(?m:^)", "f", "a\n", "#", "#a\n"),
+        ("$", "f", "a\n", "b", "a\nb"),
+        ("(?-m:$)", "mf", "a\n", "b", "a\nb"),
+        // These defeat the backtracker, so the automaton searches them.
+        (r"(?:x+x+)+[yz]|\s*$", "mf", &format!("{hard} \nb \n"), ";", &format!("{hard};;\nb;;\n")),
+        (r"(?:x+x+)+[yz]|b\n^|\n", "mf", &format!("{hard}b\nb\n"), ";", &format!("{hard};b;")),
+    ]);
+}
+
+#[test]
+fn a_typed_replacement_has_escapes() {
+    let pattern = compile("(?<word>a)", "").unwrap();
+    for (typed, template) in [
+        (r"a\nb\tc\\n\\", "a\nb\tc\\n\\"),
+        (r"\\1 $${1} ${other} ${$1} \d é\é\", r"\1 $${1} ${other} ${$1} \d é\é\"),
+    ] {
+        assert_eq!(escapes::typed_template(typed, &pattern).as_deref(), Ok(template));
+    }
+    for (typed, advice) in [
+        (r"x\1", r"Write $1 in the replacement, not \1. For that text itself, write \\1."),
+        ("${2}x", "Write $2 in the replacement, not ${2}. For that text itself, write $${2}."),
+        (r"\\\0", "Write $& "),
+        ("${word}", "Write $<word> "),
+        (r"\g<1>", "Write $1 "),
+    ] {
+        let failure = escapes::typed_template(typed, &pattern).unwrap_err();
+        assert!(failure.code == Code::InvalidParameter && failure.message.starts_with(advice), "{failure}");
+    }
 }
 
 #[test]

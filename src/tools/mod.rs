@@ -2,6 +2,7 @@
 
 pub mod arguments;
 mod call;
+mod case;
 mod cleanup;
 pub mod definition;
 mod language;

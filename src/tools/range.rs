@@ -22,7 +22,8 @@ impl LineRange {
         };
         if first > last {
             return Err(Code::InvalidRange
-                .because(format!("start_line {first} is after end_line {last}. Swap them.")));
+                .because(format!("start_line {first} is after end_line {last}. Swap them."))
+                .or_to_person(format!("The range goes backwards, from line {first} to {last}. Swap them.")));
         }
         Ok(Some(Self { first, last }))
     }
@@ -32,10 +33,10 @@ impl LineRange {
         let start = lines::offset_of(text, self.first - 1);
         if start == text.len() && self.first > 1 {
             let has = counted(lines::count(text), "line");
-            return Err(Code::InvalidRange.because(format!(
-                "start_line is {}, but {name} has {has}. Use a line that exists.",
-                self.first
-            )));
+            let first = self.first;
+            return Err(Code::InvalidRange
+                .because(format!("start_line is {first}, but {name} has {has}. Use a line that exists."))
+                .or_to_person(format!("There is no line {first}: {name} has {has}.")));
         }
         Ok(start..start + lines::offset_of(&text[start..], self.last - self.first + 1))
     }

@@ -4,16 +4,21 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::arguments::Arguments;
-use super::pattern::{Flags, Pattern, Replacement};
+use super::case::Recasing;
+use super::pattern::{Flags, Pattern, Replacement, escapes};
 use super::range::LineRange;
 use super::{Edited, Source, miss, within_limit};
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
+use crate::limits;
 use crate::text::endings::{LfView, to_lf};
+use crate::text::words::{shortened, visible};
 use crate::text::{Edits, lines};
 
 /// A hint tries the pattern in ways that the caller did not ask for, and one of those may be slow.
 const HINT_TIME: Duration = Duration::from_secs(1);
+/// A longer text is copied only once the memory for that is known to be there.
+const LARGE_BYTES: usize = 1 << 20;
 const MULTILINE_HINT: &str =
     "`multiline` would have matched more: without it, ^ and $ are only the ends of the file or range.";
 
@@ -22,10 +27,12 @@ pub struct Search {
     search: String,
     replace: String,
     flags: Flags,
+    preserve_case: bool,
     pattern: Pattern,
     /// The pattern as `multiline` would read it, where that differs.
     by_line: Option<Pattern>,
     replacement: Replacement,
+    template_notes: Vec<String>,
     range: Option<LineRange>,
 }
 
@@ -34,39 +41,49 @@ impl Search {
         let [search, replace] =
             ["search", "replace"].map(|name| to_lf(&arguments.take_text(name)).into_owned());
         if search.is_empty() {
-            return Err(Code::InvalidParameter.because("`search` is empty. Give the text to find."));
+            return Err(Code::InvalidParameter
+                .because("`search` is empty. Give the text to find.")
+                .or_to_person("There is nothing to search for. Give the text to find."));
         }
         let preserve_case = arguments.flag("preserve_case");
+        let range = LineRange::new(arguments)?;
         let flags = Flags {
             regex: arguments.flag("use_regex"),
             ignore_case: preserve_case || arguments.flag("ignore_case"),
             multiline: arguments.flag("multiline"),
             whole_word: arguments.flag("whole_word"),
+            whole_file: range.is_none(),
         };
-        let range = LineRange::new(arguments)?;
         let pattern = Pattern::new(&search, flags)?;
         let by_line = (!flags.multiline && pattern.has_anchors())
             .then(|| Pattern::new(&search, Flags { multiline: true, ..flags }));
-        let mut replacement = if flags.regex {
-            Replacement::template(&replace, &pattern)
-        } else {
-            Replacement::literal(&replace)
-        };
-        if preserve_case {
-            // A search in lower case cannot tell `username` from `userName`, so the replacement's humps stay.
-            let has_humps = !flags.regex && search.contains(char::is_uppercase);
-            replacement = replacement.recased(if has_humps { recase } else { recase_keeping_humps });
-        }
         Ok(Self {
             globs: arguments.texts("glob"),
+            replacement: replacement(&replace, &search, &pattern, flags, preserve_case),
+            template_notes: if flags.regex {
+                escapes::notes_on_template(&replace, &pattern)
+            } else {
+                Vec::new()
+            },
             search,
             replace,
             flags,
+            preserve_case,
             pattern,
             by_line: by_line.transpose()?,
-            replacement,
             range,
         })
+    }
+
+    /// Reads a regex's replacement as a person means it, with escapes.
+    pub fn read_as_typed(&mut self) -> Result<()> {
+        if self.flags.regex {
+            let template = escapes::typed_template(&self.replace, &self.pattern)?;
+            self.replacement =
+                replacement(&template, &self.search, &self.pattern, self.flags, self.preserve_case);
+            self.template_notes.clear();
+        }
+        Ok(())
     }
 
     pub fn has_range(&self) -> bool {
@@ -75,7 +92,11 @@ impl Search {
 
     /// As one of many files, where finding nothing is no failure.
     pub fn scan(&self, source: Source, control: &Control) -> Result<Edited> {
-        let view = LfView::new(source.existing_text()?);
+        let real = source.existing_text()?;
+        if real.len() > LARGE_BYTES && real.contains("\r\n") {
+            limits::check_memory(&format!("Searching {}", source.name), real.len())?;
+        }
+        let view = LfView::new(real);
         let scope = self.scope(source.name, view.text())?;
         let text = &view.text()[scope.clone()];
         let replaced = self.pattern.replace_all(text, &self.replacement, control)?;
@@ -87,7 +108,10 @@ impl Search {
         let more_by_line =
             self.by_line.as_ref().and_then(|pattern| pattern.count(text, &control.within(HINT_TIME)).ok())
                 > Some(replaced.matches);
-        let notes = more_by_line.then(|| MULTILINE_HINT.to_string()).into_iter().collect();
+        let mut notes = Vec::from_iter(more_by_line.then(|| MULTILINE_HINT.to_string()));
+        if !edits.is_empty() {
+            notes.extend_from_slice(&self.template_notes);
+        }
         let edits = if edits.is_empty() { Edits::default() } else { view.restore(edits) };
         within_limit(source, Edited { edits, replacements: replaced.matches, notes })
     }
@@ -118,16 +142,26 @@ impl Search {
 
     /// The failure for a search of `place` that found `matches` and changed nothing.
     pub fn nothing_to_do(&self, place: &str, matches: usize, hints: &[String]) -> Failure {
-        let (code, what, advice) = match matches {
-            0 => (Code::NoMatch, "`search` matches nothing", "Read the text and correct `search`."),
+        let (code, what, advice, to_person) = match matches {
+            0 => (
+                Code::NoMatch,
+                "`search` matches nothing",
+                "Read the text and correct `search`.",
+                format!("No match for {} in {place}.", quoted(&self.search)),
+            ),
             _ => (
                 Code::NoChange,
                 "`replace` gives each match the text that it already has",
                 "Correct `replace`.",
+                format!(
+                    "Nothing to change: {} is replaced by the same text in {place}.",
+                    quoted(&self.search)
+                ),
             ),
         };
-        let advice = if hints.is_empty() { advice.into() } else { hints.join(" ") };
-        code.because(format!("{what} in {place}. {advice}"))
+        let hints = hints.join(" ");
+        code.because(format!("{what} in {place}. {}", if hints.is_empty() { advice } else { &hints }))
+            .or_to_person(format!("{to_person} {hints}").trim_end())
     }
 
     fn scope(&self, name: &str, text: &str) -> Result<Range<usize>> {
@@ -177,27 +211,23 @@ impl Search {
     }
 }
 
-/// `new` in the letter case of `matched`.
-fn recase(matched: &str, new: &str) -> String {
-    if matched.contains(char::is_lowercase) && !matched.contains(char::is_uppercase) {
-        return new.to_lowercase();
+fn replacement(
+    template: &str,
+    search: &str,
+    pattern: &Pattern,
+    flags: Flags,
+    preserve_case: bool,
+) -> Replacement {
+    let replacement =
+        if flags.regex { Replacement::template(template, pattern) } else { Replacement::literal(template) };
+    if !preserve_case {
+        return replacement;
     }
-    recase_keeping_humps(matched, new)
+    let recasing = Recasing::new((!flags.regex).then_some(search));
+    replacement.recased(move |matched, new| recasing.apply(matched, new))
 }
 
-fn recase_keeping_humps(matched: &str, new: &str) -> String {
-    let is_cased = |c: char| c.is_lowercase() || c.is_uppercase();
-    let mut letters = matched.chars().filter(|c| is_cased(*c));
-    let Some(first) = letters.next() else { return new.into() };
-    if letters.next().is_some() && !matched.contains(char::is_lowercase) {
-        return new.to_uppercase();
-    }
-    let new = if new.contains(char::is_lowercase) { new.into() } else { new.to_lowercase() };
-    let Some((at, initial)) = new.char_indices().find(|(_, c)| is_cased(*c)) else { return new };
-    let recased = if first.is_uppercase() {
-        initial.to_uppercase().to_string()
-    } else {
-        initial.to_lowercase().to_string()
-    };
-    [&new[..at], &recased, &new[at + initial.len_utf8()..]].concat()
+/// The start of a person's own text, on one line and short enough to leave room for the point.
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", visible(&shortened(text, 30).replace('\n', "\\n")))
 }

@@ -4,8 +4,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::io_failure;
 use super::rules::Rules;
+use super::{io_failure, secrets, spelling};
 use crate::failure::{Code, Failure, Result};
 use crate::text::words::{listed, shortened};
 
@@ -78,12 +78,8 @@ impl Guard {
         for root in roots {
             match self.vet_in(root, &root.join(path)) {
                 Err(failure) if failure.code == Code::OutsideWorkspace => refusal = refusal.or(Some(failure)),
-                Ok(target) if !target.is_folder && path.ends_with(std::path::is_separator) => {
-                    return Err(Code::InvalidParameter.because(format!(
-                        "{path} ends like a folder's path, but is no folder. Name a file."
-                    )));
-                }
-                vetted => return vetted,
+                Ok(target) => return spelling::check(path, &target).map(|()| target),
+                refused => return refused,
             }
         }
         Err(refusal.unwrap_or_else(|| {
@@ -95,7 +91,7 @@ impl Guard {
     pub fn vet_again(&self, target: &Target) -> Result<()> {
         if self.vet_in(&target.root, &target.written)?.real != target.real {
             return Err(Code::Conflict.because(format!(
-                "{} now leads to another file, so nothing changed. Check the link and call again.",
+                "{} now leads to another file, so nothing changed. Check the link and try again.",
                 target.name
             )));
         }
@@ -111,6 +107,13 @@ impl Guard {
             );
         }
         Ok(Target { real: real.into(), written: real.into(), name, root: root.into(), is_folder: false })
+    }
+
+    /// Whether `target`, which holds `text`, has keys or passwords that no agent may be shown.
+    pub fn is_secret(&self, target: &Target, text: &str) -> bool {
+        let is_kept = |path: &Path, is_secret: bool| is_secret && !self.rules.lets_in_by_name(path);
+        is_kept(&target.real, secrets::has_secret_name(&target.real) || secrets::holds_private_key(text))
+            || is_kept(&target.written, secrets::has_secret_name(&target.written))
     }
 
     /// An entry that a walk found at `real`, below the vetted `folder`, without following a link.
@@ -172,11 +175,10 @@ pub fn name_in(root: &Path, path: &Path) -> String {
 }
 
 fn outside(path: &Path, root: &Path) -> Failure {
-    Code::OutsideWorkspace.because(format!(
-        "{} leads outside the workspace {}. Use a path inside it.",
-        path.display(),
-        root.display()
-    ))
+    let (path, root) = (path.display(), root.display());
+    Code::OutsideWorkspace
+        .because(format!("{path} leads outside the workspace {root}. Use a path inside it."))
+        .or_to_person(format!("Outside the workspace: {path} is not in {root}. Use a path inside it."))
 }
 
 /// The one root that has the file, or else the one that has its folder.

@@ -20,6 +20,8 @@ mod rules;
 mod staging;
 pub mod stamp;
 mod store;
+mod secrets;
+mod spelling;
 pub mod transaction;
 pub mod walk;
 pub mod write;

@@ -1,21 +1,38 @@
 //! `.rooignore` and `.redlineignore`, and the names that no tool may touch.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{disk, private, staging};
 use crate::failure::{Code, Failure, Result};
 
-const IGNORE_FILES: [&str; 2] = [".rooignore", ".redlineignore"];
+const OWN_IGNORE_FILE: &str = ".redlineignore";
+const IGNORE_FILES: [&str; 2] = [".rooignore", OWN_IGNORE_FILE];
 
 /// As macOS and Windows read a name: in any case, and on Windows without trailing dots and spaces.
 fn is_named(name: &OsStr, known: &[&str]) -> bool {
     let name = name.to_string_lossy();
     known.iter().any(|known| name.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(known))
+}
+
+/// One spelling for a name or rule in either Unicode form and any case. The matcher folds only ASCII.
+fn folded(text: Cow<'_, str>) -> Cow<'_, str> {
+    if text.is_ascii() { text } else { text.chars().flat_map(char::to_lowercase).nfc().collect() }
+}
+
+/// Each part is folded alone, so that a folder is spelled the same in every path below it.
+fn folded_path(path: &Path) -> Cow<'_, Path> {
+    if path.as_os_str().is_ascii() {
+        return path.into();
+    }
+    path.iter().map(|part| folded(part.to_string_lossy()).into_owned()).collect::<PathBuf>().into()
 }
 
 /// Reads each folder's ignore files once.
@@ -44,9 +61,15 @@ impl Rules {
         if path.iter().any(|name| is_named(name, &IGNORE_FILES))
             || path.parent().and_then(|parent| self.level(parent).ok()).is_some_and(is_linked_to)
         {
-            return Err(refusal(path, "is an ignore file, which the tools that it restricts cannot edit"));
+            return Err(refusal(path, "is an ignore file, which redline does not edit"));
         }
         Ok(())
+    }
+
+    /// Whether a `!` line of `.redlineignore` matches the file.
+    pub fn lets_in_by_name(&self, path: &Path) -> bool {
+        let level = path.parent().and_then(|parent| self.level(parent).ok());
+        level.is_some_and(|level| level.verdict(OWN_IGNORE_FILE, path, false).is_whitelist())
     }
 
     /// Fails where `folder` itself is excluded: as in git, nothing below it can be let in again.
@@ -82,11 +105,11 @@ impl Rules {
             else {
                 continue;
             };
-            let mut builder = GitignoreBuilder::new(folder);
+            let mut builder = GitignoreBuilder::new(folded_path(folder));
             let _ = builder.case_insensitive(true);
             for line in stored.text.split(['\n', '\r']) {
                 // Like git, pass over a line that is no pattern.
-                let _ = builder.add_line(None, line);
+                let _ = builder.add_line(None, &folded(line.into()));
             }
             let matcher = builder
                 .build()
@@ -103,24 +126,28 @@ impl Level {
             .file_name()
             .is_some_and(|name| is_named(name, &[".git", private::FOLDER]) || staging::is_staging_name(name))
         {
-            return Err(refusal(path, "is never read or edited by a tool"));
+            return Err(refusal(path, "is never read or edited by redline"));
         }
         // Each kind of file decides alone, so neither can let in what the other excludes.
-        for name in IGNORE_FILES {
-            let files = self.0.iter().rev().filter(|file| file.name == name);
-            if files
-                .map(|file| file.matcher.matched(path, is_folder))
-                .find(|verdict| !verdict.is_none())
-                .is_some_and(|verdict| verdict.is_ignore())
-            {
-                return Err(refusal(path, &format!("is excluded by {name}")));
-            }
+        match IGNORE_FILES.into_iter().find(|name| self.verdict(name, path, is_folder).is_ignore()) {
+            Some(name) => Err(refusal(path, &format!("is excluded by {name}"))),
+            None => Ok(()),
         }
-        Ok(())
+    }
+
+    /// What the innermost file of this `name` that has a rule for `path` says.
+    fn verdict(&self, name: &str, path: &Path, is_folder: bool) -> Match<()> {
+        let files = self.0.iter().rev().filter(|file| file.name == name);
+        files
+            .map(|file| file.matcher.matched(folded_path(path), is_folder).map(drop))
+            .find(|verdict| !verdict.is_none())
+            .unwrap_or(Match::None)
     }
 }
 
 fn refusal(path: &Path, why: &str) -> Failure {
+    let (name, path) = (path.file_name().unwrap_or_default().display(), path.display());
     Code::Ignored
-        .because(format!("{} {why}. Leave it alone, or ask the person to change it.", path.display()))
+        .because(format!("{path} {why}. Leave it alone, or ask the person to change it."))
+        .or_to_person(format!("{name} {why}. You can change {path} in your editor."))
 }

@@ -12,13 +12,18 @@ use crate::support::editor::Editor;
 use crate::support::{Project, ending, tool};
 
 fn cases() -> impl Iterator<Item = Value> {
-    let files = [include_str!("../data/tools.jsonl"), include_str!("../data/more-tools.jsonl")];
-    // Windows lets few users make links.
-    files
-        .into_iter()
-        .flat_map(str::lines)
-        .filter(|line| cfg!(unix) || !line.contains("symlink"))
-        .map(|line| serde_json::from_str(line).unwrap())
+    let data = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data")).unwrap();
+    let paths = data.map(|entry| entry.unwrap().path());
+    let text: String = paths
+        .filter(|path| path.extension().is_some_and(|extension| extension == "jsonl"))
+        .map(|path| std::fs::read_to_string(path).unwrap())
+        .collect();
+    // Windows lets few users make links, and reads some paths in its own way.
+    let runs_here = |line: &&str| cfg!(unix) || !(line.contains("symlink") || line.contains("-on-unix"));
+    let cases: Vec<Value> =
+        text.lines().filter(runs_here).map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(!cases.is_empty());
+    cases.into_iter()
 }
 
 fn bytes(content: &Value) -> Vec<u8> {
@@ -63,12 +68,15 @@ fn check(
         "{}: {outcome:#}",
         case["id"]
     );
-    for part in case["says"].as_array().into_iter().flatten() {
-        assert!(
-            outcome["llmContent"].as_str().unwrap().contains(part.as_str().unwrap()),
-            "{}: no {part} in {outcome:#}",
-            case["id"]
-        );
+    for (key, is_wanted) in [("says", true), ("never_says", false)] {
+        let lists = [&case[key], &expected[key]];
+        let parts = lists
+            .into_iter()
+            .flat_map(|list| list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice));
+        for part in parts.filter_map(Value::as_str) {
+            let is_said = outcome["llmContent"].as_str().unwrap().contains(part);
+            assert!(is_said == is_wanted, "{}: {key} {part:?}, but: {outcome:#}", case["id"]);
+        }
     }
 }
 

@@ -19,6 +19,7 @@ pub enum Stop {
     Struggling,
     StackFull,
     ResultTooLarge,
+    OutOfMemory,
 }
 
 impl Stop {
@@ -37,6 +38,7 @@ impl Stop {
                 super::backtrack::STACK_BYTES >> 20
             )),
             Stop::ResultTooLarge => limits::file_too_large("The result"),
+            Stop::OutOfMemory => limits::out_of_memory("So many replacements"),
         }
     }
 }

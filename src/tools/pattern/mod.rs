@@ -10,6 +10,7 @@
 
 mod automaton;
 mod backtrack;
+pub mod escapes;
 mod meter;
 mod parse;
 mod parts;
@@ -32,6 +33,12 @@ use crate::text::Edits;
 
 /// A text may grow by this much before the result is measured ahead of being built.
 const UNMEASURED_GROWTH: usize = 16 << 20;
+/// The edits to a shorter text are made without asking how much memory there is.
+const UNMEASURED_TEXT: usize = 1 << 20;
+/// What `Edits` takes for each edit, beside its text.
+const EDIT_BYTES: usize = 12;
+/// A growing list doubles, the parts' lists are then joined, and undo needs their inverse.
+const EDIT_COPIES: usize = 5;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Flags {
@@ -39,6 +46,8 @@ pub struct Flags {
     pub ignore_case: bool,
     pub multiline: bool,
     pub whole_word: bool,
+    /// The text is a file, not a range of its lines, so no line starts or ends after its final line break.
+    pub whole_file: bool,
 }
 
 /// Compiled once, and used on many texts from many threads.
@@ -57,10 +66,10 @@ impl Pattern {
     /// Without `flags.regex`, `source` is literal text.
     pub fn new(source: &str, flags: Flags) -> Result<Pattern> {
         if source.len() > limits::PATTERN_BYTES {
-            return Err(Code::TooLarge.because(format!(
-                "The pattern is over the limit of {} KiB. Search for less text, or use replace.",
-                limits::PATTERN_BYTES >> 10
-            )));
+            let problem = format!("The pattern is over the limit of {} KiB", limits::PATTERN_BYTES >> 10);
+            return Err(Code::TooLarge
+                .because(format!("{problem}. Search for less text, or use replace."))
+                .or_to_person(format!("{problem}. Search for less text.")));
         }
         let (mut tree, group_names) = if flags.regex {
             parse::parse(source, flags)?
@@ -125,10 +134,14 @@ fn replace(
     meter: &mut Meter,
 ) -> Result<Replaced, Stop> {
     let old_len = query.text.len();
+    let most_part_bytes = memory_for_edits(old_len, most_part_growth) / parts::count(query.text);
     let parts = parts::fold(query, meter, |part: &mut Replaced, found| {
-        let new_len = part.edits.result_len(old_len) - found.range.len() + replacement.expanded_len(found);
-        if new_len > old_len + most_part_growth {
+        let expanded_len = replacement.expanded_len(found);
+        if part.edits.result_len(old_len) - found.range.len() + expanded_len > old_len + most_part_growth {
             return Err(Stop::ResultTooLarge);
+        }
+        if part.edits.len() * EDIT_BYTES + part.edits.inserted().len() + expanded_len > most_part_bytes {
+            return Err(Stop::OutOfMemory);
         }
         part.matches += 1;
         replacement.push_edit(found, &mut part.edits);
@@ -140,6 +153,19 @@ fn replace(
         whole
     });
     joined.filter(|whole| whole.edits.result_len(old_len) <= limits::FILE_BYTES).ok_or(Stop::ResultTooLarge)
+}
+
+/// How large the edits to a text may get before the process would run out of memory.
+fn memory_for_edits(text_len: usize, most_growth: usize) -> usize {
+    if text_len < UNMEASURED_TEXT && most_growth <= UNMEASURED_GROWTH {
+        return usize::MAX;
+    }
+    let at_worst =
+        text_len.saturating_mul(EDIT_BYTES + 1).saturating_add(most_growth).saturating_mul(EDIT_COPIES);
+    match limits::spare_memory(at_worst) {
+        spare if spare == at_worst => usize::MAX,
+        spare => spare / EDIT_COPIES,
+    }
 }
 
 /// Refuses a result over the file limit without building any of it.

@@ -50,7 +50,7 @@ pub fn fold<T: Default + Send>(
     let (mut results, mut from) = (Vec::new(), 0);
     for (part, guess) in parts.into_iter().zip(guesses) {
         let (folded, resume) = match guess {
-            Ok(_) | Err(Stop::ResultTooLarge) if from == part.start => guess?,
+            Ok(_) | Err(Stop::ResultTooLarge | Stop::OutOfMemory) if from == part.start => guess?,
             _ => search(from..part.end, STACK_BYTES, meter)?,
         };
         results.push(folded);

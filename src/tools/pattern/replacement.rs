@@ -6,8 +6,10 @@ use crate::text::Edits;
 
 pub struct Replacement {
     pieces: Vec<Piece>,
-    recase: Option<fn(&str, &str) -> String>,
+    recase: Option<Box<Recase>>,
 }
+
+type Recase = dyn Fn(&str, &str) -> String + Send + Sync;
 
 enum Piece {
     Text(String),
@@ -45,8 +47,8 @@ impl Replacement {
     }
 
     /// After expansion, `recase(matched, expanded)` gives the final text.
-    pub fn recased(self, recase: fn(&str, &str) -> String) -> Replacement {
-        Replacement { recase: Some(recase), ..self }
+    pub fn recased(self, recase: impl Fn(&str, &str) -> String + Send + Sync + 'static) -> Replacement {
+        Replacement { recase: Some(Box::new(recase)), ..self }
     }
 
     pub(super) fn needs_groups(&self) -> bool {
@@ -78,7 +80,7 @@ impl Replacement {
     #[inline]
     pub(super) fn push_edit(&self, found: &Match, edits: &mut Edits) {
         let matched = &found.text[found.range.clone()];
-        if let Some(recase) = self.recase {
+        if let Some(recase) = &self.recase {
             let recased = match &self.pieces[..] {
                 [Piece::Text(text)] => recase(matched, text),
                 _ => recase(matched, &self.expansion(found).collect::<String>()),

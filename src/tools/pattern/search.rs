@@ -27,6 +27,7 @@ pub struct Engines {
     literal: Option<memmem::Finder<'static>>,
     /// Whether a match can only start where the text does.
     pub is_anchored: bool,
+    has_line_check: bool,
     prefilter: OnceLock<Option<Prefilter>>,
     /// Indexed by whether LF is the text's only line terminator.
     automata: [OnceLock<Option<Automaton>>; 2],
@@ -40,7 +41,16 @@ impl Engines {
         };
         let program = Program::new(&tree, groups);
         let is_anchored = matches!(tree.steps()[..], [Node::Assert(Assertion::TextStart), ..]);
-        Self { tree, program, literal, is_anchored, prefilter: OnceLock::new(), automata: Default::default() }
+        let has_line_check = tree.any(&mut |node| matches!(node, Node::Assert(Assertion::InLine)));
+        Self {
+            tree,
+            program,
+            literal,
+            is_anchored,
+            has_line_check,
+            prefilter: OnceLock::new(),
+            automata: Default::default(),
+        }
     }
 
     fn automaton(&self, text: &str) -> Option<&Automaton> {
@@ -181,17 +191,30 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    fn find_by_automaton(&mut self, from: usize, meter: &mut Meter) -> Result<Option<Range<usize>>, Stop> {
+    fn find_by_automaton(
+        &mut self,
+        mut from: usize,
+        meter: &mut Meter,
+    ) -> Result<Option<Range<usize>>, Stop> {
         let Some(Some((automaton, caches))) = &mut self.automaton else {
             unreachable!("only a search that has an automaton turns to it");
         };
-        let found = automaton.find(caches, self.query.text, from, meter)?;
-        match found.filter(|found| found.start < self.starts_end) {
-            Some(found) if self.query.needs_groups => {
-                Ok(self.backtracker.attempt(found.start, meter)?.map(|end| found.start..end))
+        let Query { engines, text, needs_groups, .. } = self.query;
+        while from < self.starts_end
+            && let Some(found) = automaton.find(caches, text, from, meter)?
+            && found.start < self.starts_end
+        {
+            // The automaton takes the place after the final line break for a line.
+            let is_in_doubt = engines.has_line_check && !Assertion::InLine.holds(text, found.end);
+            if !needs_groups && !is_in_doubt {
+                return Ok(Some(found));
             }
-            found => Ok(found),
+            if let Some(end) = self.backtracker.attempt(found.start, meter)? {
+                return Ok(Some(found.start..end));
+            }
+            from = after(text, self.backtracker.failed_through(found.start));
         }
+        Ok(None)
     }
 
     /// The first place from `from` on that the prefilter and the first byte leave possible.

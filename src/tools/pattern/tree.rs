@@ -32,6 +32,8 @@ pub enum Assertion {
     TextEnd,
     LineStart,
     LineEnd,
+    /// Anywhere but after a file's final line break, or in an empty file, where there is no line.
+    InLine,
     WordBoundary,
     NotWordBoundary,
     /// Either edge of a `whole_word` match: anywhere but between two word characters of any script.
@@ -50,6 +52,7 @@ impl Assertion {
             Self::TextEnd => at == text.len(),
             Self::LineStart => before().is_none_or(|c| sets::LINE_TERMINATORS.contains(&c)),
             Self::LineEnd => after().is_none_or(|c| sets::LINE_TERMINATORS.contains(&c)),
+            Self::InLine => at < text.len() || before().is_some_and(|c| !sets::LINE_TERMINATORS.contains(&c)),
             Self::WordBoundary => is_word(at.wrapping_sub(1)) != is_word(at),
             Self::NotWordBoundary => is_word(at.wrapping_sub(1)) == is_word(at),
             Self::OutsideWord => !(before().is_some_and(is_word_char) && after().is_some_and(is_word_char)),
@@ -177,7 +180,7 @@ impl Node {
         }
     }
 
-    /// Whether `relaxed` gives the very matches that JavaScript does.
+    /// Whether `relaxed` gives the very matches that this does, `Assertion::InLine` aside.
     pub fn relaxes_exactly(&self, lf_only: bool) -> bool {
         !self.any(&mut |node| match node {
             Node::Look { .. } | Node::Backreference { .. } | Node::Assert(Assertion::OutsideWord) => true,

@@ -33,6 +33,7 @@ struct Parser<'a> {
     source: &'a str,
     at: usize,
     modifiers: Modifiers,
+    is_whole_file: bool,
     nesting: usize,
     property_ranges: usize,
     groups: GroupNames,
@@ -47,6 +48,7 @@ impl<'a> Parser<'a> {
             source,
             at: 0,
             modifiers,
+            is_whole_file: flags.whole_file,
             nesting: 0,
             property_ranges: 0,
             groups: Vec::new(),
@@ -98,12 +100,19 @@ impl<'a> Parser<'a> {
     }
 
     fn invalid(&self, at: usize, problem: &str, next_step: &str) -> Failure {
-        Code::InvalidRegex.because(format!(
-            "Invalid JavaScript regex at character {} (`{}`): {problem}. {next_step}, or turn use_regex off to \
-             search for plain text.",
-            self.source[..at].chars().count() + 1,
-            visible(&shortened(&self.source[at..], 20)),
-        ))
+        let (column, rest) = (self.source[..at].chars().count() + 1, shortened(&self.source[at..], 20));
+        let rest = visible(&rest);
+        // A person always has `multiline`.
+        let next_for_person = next_step.replace(" or `multiline`", "");
+        Code::InvalidRegex
+            .because(format!(
+                "Invalid JavaScript regex at character {column} (`{rest}`): {problem}. {next_step}, or turn \
+                 `use_regex` off to search for plain text."
+            ))
+            .or_to_person(format!(
+                "Invalid regex: {problem}, at \"{rest}\" (character {column}). {next_for_person}, or drop \
+                 `use_regex` to search for plain text."
+            ))
     }
 
     fn choice(&mut self) -> Result<Node> {
@@ -122,7 +131,10 @@ impl<'a> Parser<'a> {
 
     fn term(&mut self) -> Result<Node> {
         if let Some(assertion) = self.assertion() {
-            return Ok(Node::Assert(assertion));
+            let needs_line =
+                self.is_whole_file && matches!(assertion, Assertion::LineStart | Assertion::LineEnd);
+            let assertions = [assertion].into_iter().chain(needs_line.then_some(Assertion::InLine));
+            return Ok(Node::sequence(assertions.map(Node::Assert)));
         }
         let is_lookbehind = self.rest().starts_with("(?<=") || self.rest().starts_with("(?<!");
         let atom = self.atom()?;
@@ -285,7 +297,7 @@ impl<'a> Parser<'a> {
             Some('>') => ("there are no atomic groups", "Write `(?:...)`"),
             Some('i' | 'm' | 's' | 'x' | 'u' | 'U' | '-') => (
                 "these inline flags do not exist",
-                "Set ignore_case or multiline, write `(?i:...)`, `(?m:...)` or `(?s:...)`",
+                "Set `ignore_case` or `multiline`, write `(?i:...)`, `(?m:...)` or `(?s:...)`",
             ),
             _ => ("no kind of group starts like this", r"Write `\(` for the character"),
         };

@@ -1,0 +1,61 @@
+//! The files whose text is kept from agents unless a person allows it: those that hold keys and passwords.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+const NAMES: [&str; 14] = [
+    ".envrc",
+    ".dev.vars",
+    ".netrc",
+    "_netrc",
+    ".npmrc",
+    ".pypirc",
+    ".pgpass",
+    ".htpasswd",
+    ".git-credentials",
+    "credentials.json",
+    "secrets.json",
+    "secrets.toml",
+    "secrets.yaml",
+    "secrets.yml",
+];
+const ENDINGS: [&str; 9] =
+    [".env", ".pem", ".key", ".ppk", ".p8", ".p12", ".tfvars", ".tfstate", ".tfstate.backup"];
+const STARTS: [&str; 7] = [".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+/// Pairs of a folder and a file in it.
+const IN_FOLDERS: [(&str, &str); 3] =
+    [(".aws", "credentials"), (".docker", "config.json"), (".kube", "config")];
+/// A name with one of these parts is made to be shared, as `.env.example` and `id_rsa.pub` are.
+const PUBLIC_PARTS: [&str; 5] = ["example", "sample", "template", "dist", "pub"];
+/// A key file starts with its key, or has it after a certificate or a few JSON fields.
+const KEY_WITHIN_BYTES: usize = 8 << 10;
+
+pub fn has_secret_name(path: &Path) -> bool {
+    let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let (name, folder) = (name_of(path), path.parent().map(name_of).unwrap_or_default());
+    // Windows drops dots and blanks at the end of a name, and editors add `~` to a backup's.
+    let name = name.trim_end_matches(['.', ' ', '~']);
+    let is_listed = NAMES.contains(&name)
+        || ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || STARTS.iter().any(|start| name.starts_with(start))
+        || IN_FOLDERS.contains(&(&folder, name));
+    // In `example.com.key` the word is a host's.
+    let is_public = |part: &str| PUBLIC_PARTS.contains(&part);
+    let is_shared = name.rsplit(['.', '-', '_']).next().is_some_and(is_public)
+        || name.strip_suffix(".env").is_some_and(|stem| is_public(stem.trim_start_matches('.')));
+    is_listed && !is_shared
+}
+
+/// Code that only names the header does not count: the key's own digits must follow.
+pub fn holds_private_key(text: &str) -> bool {
+    static KEY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[ \t\r\n]|\\n|[A-Za-z-]+: .*\n)*[A-Za-z0-9+/]{40}",
+        )
+        .expect("the pattern is valid")
+    });
+    let start = &text[..text.floor_char_boundary(KEY_WITHIN_BYTES)];
+    start.contains("PRIVATE KEY") && KEY.is_match(start)
+}
