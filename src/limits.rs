@@ -28,21 +28,34 @@ pub fn out_of_memory(what: &str) -> Failure {
     ))
 }
 
-/// How many bytes the process could allocate now: `wanted`, or else at least half of what there is.
-/// A failed allocation aborts, so work that grows with its input asks first.
+/// Whether the process could allocate `bytes` now. A failed allocation aborts, so work that grows with
+/// its input asks first.
+fn has_memory(bytes: usize) -> bool {
+    let mut probe = Vec::<u8>::new();
+    let is_there = probe.try_reserve_exact(bytes).is_ok();
+    // The compiler may drop an allocation that nothing uses.
+    std::hint::black_box(&probe);
+    is_there
+}
+
+/// `wanted` if the process could allocate that many bytes now, and otherwise nearly as many as it could.
 pub fn spare_memory(wanted: usize) -> usize {
-    let is_there = |bytes: &usize| {
-        let mut probe = Vec::<u8>::new();
-        let is_there = probe.try_reserve_exact(*bytes).is_ok();
-        // The compiler may drop an allocation that nothing uses.
-        std::hint::black_box(&probe);
-        is_there
-    };
-    std::iter::successors(Some(wanted), |bytes| Some(bytes / 2)).find(is_there).unwrap_or(0)
+    let mut sizes = std::iter::successors(Some(wanted), |bytes| Some(bytes / 8 * 7));
+    sizes.find(|bytes| has_memory(*bytes)).unwrap_or(0)
+}
+
+/// glibc reserves 64 MiB of addresses for each thread's allocations, at any moment. Where addresses are
+/// limited (`ulimit -v`), that takes what `spare_memory` has counted on, so the threads share one set.
+pub fn conserve_address_space() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if rustix::process::getrlimit(rustix::process::Resource::As).current.is_some() {
+        // SAFETY: this only sets a threshold, under the allocator's own lock.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    }
 }
 
 pub fn check_memory(what: &str, needed: usize) -> Result<(), Failure> {
-    if spare_memory(needed) == needed { Ok(()) } else { Err(out_of_memory(what)) }
+    if has_memory(needed) { Ok(()) } else { Err(out_of_memory(what)) }
 }
 
 pub fn message_too_large() -> Failure {

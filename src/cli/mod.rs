@@ -145,6 +145,7 @@ pub fn main() -> ExitCode {
         large::reuse_memory();
     }
     crate::log::start();
+    crate::limits::conserve_address_space();
     transaction::recover();
     run(command).unwrap_or_else(|failure| {
         terminal::print_failure(&failure);

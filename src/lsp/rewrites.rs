@@ -7,21 +7,23 @@ use std::sync::Arc;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tower_lsp_server::gen_lsp_types::{CodeAction, WorkspaceEdit};
+use tower_lsp_server::gen_lsp_types::CodeAction;
 use tower_lsp_server::jsonrpc::{self, Error};
 
 use super::command_names::{self, FromAction, REWRITE_KIND, with_command};
 use super::server::Server;
 use super::workspace_edit;
+use crate::control::Control;
 use crate::tasks::off_thread;
 use crate::text::positions::Span;
 use crate::text::words::{counted, is_whole, is_word_char, shortened};
-use crate::text::{Edit, endings, lines};
+use crate::text::{Edits, endings, lines};
 use crate::tools::Call;
 use crate::tools::definition::{self, SEARCH_AND_REPLACE};
+use crate::tools::pattern::{Flags, Pattern, Replacement};
 use crate::workspace::buffer::Buffer;
 use crate::workspace::guard::{Access, Guard, Target};
-use crate::workspace::recent::Substitution;
+use crate::workspace::substitution::Substitution;
 
 const MOST_SEARCHED_BYTES: usize = 1000;
 const MOST_CALL_BYTES: usize = 1 << 20;
@@ -43,10 +45,26 @@ fn places<'a>(text: &'a str, wanted: &'a str, whole_word: bool) -> impl Iterator
         .filter(move |place| !whole_word || is_whole(text, place.clone()))
 }
 
-/// The other places that still have the old text.
-fn repeats<'a>(text: &'a str, change: &'a Substitution) -> impl Iterator<Item = Range<usize>> + 'a {
-    places(text, &change.old, true)
-        .filter(|place| place.end <= change.at.start || change.at.end <= place.start)
+/// The edits for the other places that still have the old text.
+fn repeats(text: &str, change: &Substitution) -> Option<Edits> {
+    let regex = change.regex();
+    let flags = Flags { regex: regex.is_some(), whole_word: true, ..Flags::default() };
+    let pattern = Pattern::new(regex.as_ref().unwrap_or(&change.old), flags).ok()?;
+    let all = pattern.replace_all(text, &Replacement::literal(&change.new), &Control::default()).ok()?;
+    let is_done = |range: &Range<usize>| {
+        change.places.iter().any(|done| range.start < done.end && done.start < range.end)
+    };
+    Some(all.edits.iter().filter(|edit| !is_done(&edit.range)).collect())
+}
+
+/// The arguments of `search_and_replace` that make `change` in all of `folder`.
+fn repeat_arguments(folder: &Path, change: &Substitution) -> Value {
+    match change.regex() {
+        Some(regex) => {
+            json!({ "path": folder, "search": regex, "replace": change.new.replace('$', "$$"), "use_regex": true })
+        }
+        None => json!({ "path": folder, "search": change.old, "replace": change.new, "whole_word": true }),
+    }
 }
 
 pub fn actions(server: &Server, buffer: &Buffer, span: Span) -> Vec<CodeAction> {
@@ -66,10 +84,7 @@ pub fn actions(server: &Server, buffer: &Buffer, span: Span) -> Vec<CodeAction> 
     if let Some(action) = run_action(&selected) {
         return vec![action];
     }
-    let change = buffer
-        .mirror
-        .recent_substitution()
-        .filter(|change| places(&change.new, &change.old, true).next().is_none());
+    let change = buffer.mirror.recent_substitution();
     let is_searchable = !selected.trim().is_empty()
         && selected.len() <= MOST_SEARCHED_BYTES
         && !endings::to_lf(&selected).contains('\r');
@@ -105,8 +120,8 @@ fn repeat_actions(
         return Vec::new();
     }
     let mut actions = Vec::new();
-    let count = repeats(text, change).count();
-    if count > 0 {
+    if let Some(edits) = repeats(text, change).filter(|edits| !edits.is_empty()) {
+        let count = edits.len();
         let mut action = command_names::action(
             &format!("Replace {count} more `{old}` with `{new}` in this file"),
             REWRITE_KIND,
@@ -115,26 +130,18 @@ fn repeat_actions(
             true => {
                 action.data = Some(json!(Unresolved { uri: buffer.uri.to_string(), version: buffer.version }))
             }
-            false => action.edit = Some(repeat_edit(server, buffer, text, change)),
+            false => {
+                action.edit = Some(workspace_edit::of_buffer(&server.client.profile, buffer, text, &edits))
+            }
         }
         actions.push(action);
     }
-    let arguments = json!({ "path": target.root(), "search": old, "replace": new, "whole_word": true });
     actions.push(search_action(
         &format!("Replace `{old}` with `{new}` in the workspace"),
-        arguments,
+        repeat_arguments(target.root(), change),
         FromAction::Review,
     ));
     actions
-}
-
-fn repeat_edit(server: &Server, buffer: &Buffer, text: &str, change: &Substitution) -> WorkspaceEdit {
-    workspace_edit::of_buffer(
-        &server.client.profile,
-        buffer,
-        text,
-        &repeats(text, change).map(|range| Edit { range, text: &change.new }).collect(),
-    )
 }
 
 pub async fn resolve(server: Arc<Server>, mut action: CodeAction) -> jsonrpc::Result<CodeAction> {
@@ -145,7 +152,9 @@ pub async fn resolve(server: Arc<Server>, mut action: CodeAction) -> jsonrpc::Re
     let buffer = server.session.buffers().by_uri(&uri).filter(|buffer| buffer.version == version);
     let edit = off_thread(move || {
         let buffer = buffer?;
-        Some(repeat_edit(&server, &buffer, &buffer.text("").ok()?, &buffer.mirror.recent_substitution()?))
+        let text = buffer.text("").ok()?;
+        let edits = repeats(&text, &buffer.mirror.recent_substitution()?)?;
+        Some(workspace_edit::of_buffer(&server.client.profile, &buffer, &text, &edits))
     });
     action.edit = Some(edit.await.ok().flatten().ok_or_else(Error::content_modified)?);
     Ok(action)

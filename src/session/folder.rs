@@ -77,7 +77,7 @@ pub(super) fn search_all(
                     }
                 }
             })?;
-        unlisted.iter().for_each(|name| skip(UNREADABLE, name));
+        unlisted.unreadable.iter().for_each(|name| skip(UNREADABLE, name));
     }
 
     let Findings { mut files, matches_left_alone, hints: mut notes, skipped } =

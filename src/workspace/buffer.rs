@@ -7,7 +7,8 @@ use std::sync::Arc;
 use ropey::Rope;
 
 use super::baseline::{Baseline, SyncState, Text};
-use super::recent::{self, Recent, Substitution};
+use super::recent::{self, Recent};
+use super::substitution::Substitution;
 use crate::failure::{Code, Result};
 use crate::text::positions::{Counting, Span};
 use crate::text::{Digest, Edits, diff, endings, lines};
@@ -55,7 +56,7 @@ pub struct Mirror {
     implied_break: usize,
     /// That break is implied only for as long as no text comes before it.
     was_emptied: bool,
-    recent: Option<Recent>,
+    recent: Recent,
 }
 
 impl Mirror {
@@ -71,7 +72,7 @@ impl Mirror {
             implied_break: rope.len() - text.len(),
             rope,
             was_emptied: false,
-            recent: None,
+            recent: Recent::default(),
         }
     }
 
@@ -89,12 +90,17 @@ impl Mirror {
     }
 
     pub fn recent_substitution(&self) -> Option<Substitution> {
-        self.recent.as_ref()?.substitution(&self.rope)
+        self.recent.substitution(&self.rope)
     }
 
     /// The last change was not the person's, so there is nothing to repeat.
     pub(super) fn forget_typing(&mut self) {
-        self.recent = None;
+        self.recent.forget();
+    }
+
+    /// The changes since the last call came in one message, and so from one key or command.
+    pub(super) fn end_message(&mut self) {
+        self.recent.end_message(&self.rope);
     }
 
     /// Returns `false` for a range that the text does not have.
@@ -132,7 +138,7 @@ impl Mirror {
             (range, text) = (range.start + head..range.end - tail, &text[head..text.len() - tail]);
         }
         if !range.is_empty() || !text.is_empty() {
-            self.recent = Recent::after(self.recent.take(), &self.rope, range.clone(), text.len());
+            self.recent.follow(&self.rope, range.clone(), text);
             self.rope.remove(range.clone());
             self.rope.insert(range.start, text);
         }

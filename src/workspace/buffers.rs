@@ -215,6 +215,7 @@ impl Buffers {
                 in_doubt = (in_doubt && change.span.is_some()) || !buffer.mirror.apply(self.dialect, change);
                 is_ours = !in_doubt && observe(buffer);
             }
+            buffer.mirror.end_message();
             buffer.in_doubt = in_doubt;
             let is_reload = !in_doubt
                 && was_clean
@@ -235,6 +236,7 @@ impl Buffers {
             match text.filter(|text| !(self.dialect.holds_lines && is_empty(text))) {
                 Some(text) if buffer.in_doubt || self.dialect.holds_lines => {
                     buffer.mirror.take_whole_text(self.dialect, text);
+                    buffer.mirror.end_message();
                     buffer.in_doubt = false;
                 }
                 Some(text) if buffer.mirror.rope != text => return Text::new(text),

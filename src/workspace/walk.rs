@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use ignore::overrides::{Override, OverrideBuilder};
 use ignore::{WalkBuilder, WalkState};
+use unicode_normalization::UnicodeNormalization;
 
+use super::globs::Globs;
 use super::guard::{Guard, Target};
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
@@ -16,51 +17,78 @@ const STORES: [&str; 3] = [".hg", ".svn", ".jj"];
 pub struct Walk<'a> {
     guard: &'a Guard,
     folder: &'a Target,
-    /// A glob with a slash may be written from the root or from the folder.
-    globs: [Override; 2],
+    globs: Globs,
+}
+
+/// What a walk left out, that its caller may have expected in.
+#[derive(Default)]
+pub struct LeftOut {
+    pub unreadable: Vec<String>,
+    /// The names of submodules and nested worktrees.
+    pub repositories: Vec<String>,
+}
+
+/// The top folder of the git repository or worktree that `folder` is in.
+pub fn enclosing_repository(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// A submodule or a worktree has a file for its `.git`. A plain folder of several clones is searched whole.
+fn is_nested_repository(folder: &Path) -> bool {
+    let is_inside_another = || folder.parent().and_then(enclosing_repository).is_some();
+    folder.join(".git").metadata().is_ok_and(|git| git.is_file() || is_inside_another())
 }
 
 impl<'a> Walk<'a> {
     pub fn new(guard: &'a Guard, folder: &'a Target, globs: &[String]) -> Result<Self> {
-        let build = |base: &Path| {
-            let mut builder = OverrideBuilder::new(base);
-            globs.iter().try_for_each(|glob| builder.add(glob).map(drop)).and_then(|()| builder.build()).map_err(|error| {
-                Code::InvalidParameter.because(format!("`glob` cannot be used: {error}. Write it as in .gitignore, such as *.rs or !tests/**."))
-            })
-        };
-        Ok(Self { guard, folder, globs: [build(folder.root())?, build(folder.real())?] })
-    }
-
-    fn passes_globs(&self, path: &Path, is_folder: bool) -> bool {
-        // Asked as a folder, a matcher names an exclusion and is silent on a mere miss.
-        let excluded = |globs: &Override| {
-            globs.matched(path, true).is_ignore() && globs.matched(path, is_folder).is_ignore()
-        };
-        !self.globs.iter().any(excluded)
-            && self.globs.iter().any(|globs| !globs.matched(path, is_folder).is_ignore())
+        Ok(Self { guard, folder, globs: Globs::new(folder, globs)? })
     }
 
     /// Visits each regular file, on several threads, and those of `unsaved` that belong but are not on
-    /// disk yet. Links are not followed. Returns what could not be listed; the first failure ends the walk.
+    /// disk yet. Links are not followed. The first failure ends the walk.
     pub fn each(
         &self,
         unsaved: &[PathBuf],
         control: &Control,
         visit: impl Fn(Target) -> Result<()> + Sync,
-    ) -> Result<Vec<String>> {
-        let unlisted = Mutex::new(Vec::new());
+    ) -> Result<LeftOut> {
+        let top = self.folder.real();
+        let mut builder = WalkBuilder::new(top);
+        // Outside a repository a `.gitignore` still counts. Inside one, those above it must not.
+        builder.hidden(false).require_git(enclosing_repository(top).is_some());
+
+        // The walker compares bytes, so a name is also tried in its other Unicode form.
+        let gitignores = Mutex::new(None);
+        let is_ignored_in_any_form = |path: &Path, is_folder: bool| {
+            let Some(name) =
+                path.strip_prefix(top).ok().and_then(Path::to_str).filter(|name| !name.is_ascii())
+            else {
+                return false;
+            };
+            let mut gitignores = gitignores.lock().unwrap();
+            let gitignores = gitignores.get_or_insert_with(|| builder.build_matchers().remove(0));
+            let forms: [String; 2] = [name.nfc().collect(), name.nfd().collect()];
+            !gitignores.matched(name, is_folder).is_whitelist()
+                && forms.iter().any(|form| gitignores.matched(form, is_folder).is_ignore())
+        };
+
+        let left_out = Mutex::new(LeftOut::default());
         let failure: Mutex<Option<Failure>> = Mutex::new(None);
         let step = |path: &Path, is_folder: bool| {
             let is_store = is_folder && STORES.iter().any(|store| path.ends_with(store));
-            if is_store || !self.passes_globs(path, is_folder) {
+            if is_store || !self.globs.admit(path, is_folder) || is_ignored_in_any_form(path, is_folder) {
                 return WalkState::Skip;
             }
             let visited = match self.guard.vet_below(self.folder, path, is_folder) {
+                Ok(target) if is_folder && is_nested_repository(path) && !self.globs.name(path) => {
+                    left_out.lock().unwrap().repositories.push(target.name().into());
+                    return WalkState::Skip;
+                }
                 Ok(_) if is_folder => control.check(),
                 Ok(target) => control.check().and_then(|()| visit(target)),
                 Err(refusal) => {
                     if refusal.code != Code::Ignored {
-                        unlisted.lock().unwrap().push(path.display().to_string());
+                        left_out.lock().unwrap().unreadable.push(path.display().to_string());
                     }
                     return WalkState::Skip;
                 }
@@ -73,32 +101,26 @@ impl<'a> Walk<'a> {
                 |()| WalkState::Continue,
             )
         };
-        // Outside a repository a `.gitignore` still counts. Inside one, those above it must not.
-        let is_in_repository = self.folder.real().ancestors().any(|folder| folder.join(".git").exists());
-        WalkBuilder::new(self.folder.real())
-            .hidden(false)
-            .require_git(is_in_repository)
-            .build_parallel()
-            .run(|| {
-                Box::new(|entry| match entry {
-                    Ok(entry) => match entry.file_type().filter(|_| entry.depth() > 0) {
-                        Some(kind) if kind.is_file() || kind.is_dir() => step(entry.path(), kind.is_dir()),
-                        _ => WalkState::Continue,
-                    },
-                    Err(error) => {
-                        if error.is_io() {
-                            unlisted.lock().unwrap().push(error.to_string());
-                        }
-                        WalkState::Continue
+        builder.build_parallel().run(|| {
+            Box::new(|entry| match entry {
+                Ok(entry) => match entry.file_type().filter(|_| entry.depth() > 0) {
+                    Some(kind) if kind.is_file() || kind.is_dir() => step(entry.path(), kind.is_dir()),
+                    _ => WalkState::Continue,
+                },
+                Err(error) => {
+                    if error.is_io() {
+                        left_out.lock().unwrap().unreadable.push(error.to_string());
                     }
-                })
-            });
-        for path in unsaved.iter().filter(|path| path.starts_with(self.folder.real()) && !path.exists()) {
-            let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != self.folder.real());
-            if folders.all(|folder| self.passes_globs(folder, true)) {
+                    WalkState::Continue
+                }
+            })
+        });
+        for path in unsaved.iter().filter(|path| path.starts_with(top) && !path.exists()) {
+            let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != top);
+            if folders.all(|folder| step(folder, true) == WalkState::Continue) {
                 step(path, false);
             }
         }
-        failure.into_inner().unwrap().map_or(Ok(unlisted.into_inner().unwrap()), Err)
+        failure.into_inner().unwrap().map_or(Ok(left_out.into_inner().unwrap()), Err)
     }
 }

@@ -77,6 +77,113 @@ fn a_change_is_offered_again_however_it_was_typed() {
     }
 }
 
+/// An editor whose file `a` holds `text`.
+fn editing_text(persona: Persona, text: &str) -> (Project, Editor) {
+    let project = Project::new(&[("a", text)]);
+    let mut editor = Editor::start(&project, persona, "file");
+    editor.open("a");
+    (project, editor)
+}
+
+/// The title of the action that repeats a change in the file, or else of any other on the first line.
+fn offer(editor: &mut Editor) -> Option<String> {
+    let first_line = editor.text("a").lines().next().unwrap().to_string();
+    titles(&editor.actions("a", &first_line)).first().map(|title| title.to_string())
+}
+
+#[test]
+fn the_whole_change_is_repeated_at_token_boundaries() {
+    let nulls = "b == null\nc !== null\nd === null\ne == nullable\nreturn null\n";
+    let undefined = nulls.replacen("== null", "=== undefined", 1);
+    let rows: [(&[&str], &str, &str); 8] = [
+        (&["a == null", "a === undefined"], nulls, &undefined),
+        (&["a == null", "a === null", "a === ", "a === u", "a === undefined"], nulls, &undefined),
+        (&["a == null", "a == undefined", "a === undefined"], nulls, &undefined),
+        (&["a == b", "a === b"], "c==d\ne === f\ng !== h\n", "c===d\ne === f\ng !== h\n"),
+        (&["a && b", "a and b"], "c && d\ne&&f\n", "c and d\ne&&f\n"),
+        (&["n = 0", "n = 1"], "f(0, 0.5, 1.0, 10)\n", "f(1, 0.5, 1.0, 10)\n"),
+        (&["f(\"a\")", "f('a\")", "f('a')"], "g(\"a\", \"b\")\n", "g('a', \"b\")\n"),
+        (&["é.size", "é.len", "é.len()"], "b.size + sizes\n", "b.len() + sizes\n"),
+    ];
+    for ((steps, rest, expected), persona) in rows.into_iter().zip(PERSONAS.into_iter().cycle()) {
+        let (_project, mut editor) = editing_text(persona, &format!("{}\n{rest}", steps[0]));
+        type_steps(&mut editor, &steps[1..]);
+        let last = steps[steps.len() - 1];
+        let actions = editor.actions("a", last);
+        editor.pick(&actions, "Replace 1 more");
+        assert_eq!(editor.text("a"), format!("{last}\n{expected}"));
+    }
+}
+
+#[test]
+fn the_workspace_action_keeps_to_token_boundaries_too() {
+    let (project, mut editor) = editing_text(Persona::Helix, "a == null\n");
+    project.write("b", "b == null\nc === null\n");
+    editor.type_over("a", "== null", "=== $1");
+    editor.choose("a", "a", "Replace `== null` with `=== $1` in the workspace");
+    let diff_file = editor.next_shown();
+    editor.choose(diff_file, "#", "Accept all");
+    assert_eq!(project.read("b"), "b === $1\nc === null\n");
+}
+
+#[test]
+fn half_a_change_is_not_offered() {
+    let long = format!("x = \"{}\" + wor", "a ".repeat(300));
+    let rows: [&[&str]; 4] = [
+        &["f(\"a b c\")", "f('a b c\")", "f('a b c')"],
+        &["f(a + b)", "f[a + b)"],
+        &["x", &long, &format!("{long}d")],
+        &["wor", "wor.", "wor.d"],
+    ];
+    for steps in rows {
+        let (_project, mut editor) = editing_text(Persona::Helix, &format!("{}\ng(\"wor\")\n", steps[0]));
+        type_steps(&mut editor, &steps[1..]);
+        assert_eq!(offer(&mut editor), None, "{steps:?}");
+    }
+}
+
+#[test]
+fn several_cursors_make_one_change() {
+    for is_last_first in [false, true] {
+        let (_project, mut editor) = editing_text(Persona::VsCode, "a(foo);\nb(foo);\nc(foo, quu);\n");
+        for (old, new) in [("foo", "q"), ("q", "qu"), ("qu", "quu"), ("quu", "quux")] {
+            for line in if is_last_first { ["b(", "a("] } else { ["a(", "b("] } {
+                editor.type_unsent("a", &format!("{line}{old}"), &format!("{line}{new}"));
+            }
+            editor.flush();
+        }
+        let actions = editor.actions("a", "a(");
+        editor.pick(&actions, "Replace 1 more `foo` with `quux`");
+        assert_eq!(editor.text("a"), "a(quux);\nb(quux);\nc(quux, quu);\n");
+    }
+
+    let (_project, mut editor) = editing_text(Persona::VsCode, "one\ntwo\none two\n");
+    editor.type_unsent("a", "two", "twos");
+    editor.type_over("a", "one", "ones");
+    assert_eq!(offer(&mut editor), None);
+}
+
+#[test]
+fn an_undo_offers_what_was_offered_before() {
+    let forward = Some("Replace 2 more `count` with `total` in this file".to_string());
+    let (_project, mut editor) = editing(Persona::Helix);
+    editor.type_over("a", "count", "total");
+    editor.type_over("a", "end", "finish");
+    editor.type_over("a", "finish", "end");
+    assert_eq!(offer(&mut editor), forward);
+
+    let actions = editor.actions("a", "let");
+    editor.pick(&actions, "Replace 2 more");
+    editor.type_unsent("a", "(total", "(count");
+    editor.type_over("a", "total +", "count +");
+    assert_eq!(offer(&mut editor), forward);
+
+    editor.type_over("a", "total", "count");
+    assert_eq!((editor.text("a").as_str(), offer(&mut editor)), (SOURCE, None));
+    editor.type_over("a", "count", "total");
+    assert_eq!(offer(&mut editor), forward);
+}
+
 #[test]
 fn a_client_that_cannot_resolve_gets_the_edit_at_once() {
     let project = Project::new(&[("a", SOURCE)]);

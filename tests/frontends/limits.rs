@@ -79,3 +79,18 @@ fn a_literal_that_would_never_end_as_a_pattern_is_a_plain_miss() {
     let project = Project::new(&[("a", &"a".repeat(60))]);
     assert_ends(&project.call(&["--yes"], &search("a", "(a+)+\\1[^a]", "x")), "no_match");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn more_matches_than_there_is_memory_for() {
+    let text = "ab".repeat(20 << 20);
+    let project = Project::new(&[("a", &text)]);
+    let mut command = project.program("sh");
+    command
+        .args(["-c", "ulimit -v 200000 && exec \"$0\" call --json --yes", env!("CARGO_BIN_EXE_redline")])
+        .env("RAYON_NUM_THREADS", "2");
+    let outcome = finish(start(&mut command, search("a", "a", "c").to_string())).outcome();
+    assert_ends(&outcome, "too_large");
+    assert_says(outcome, "more memory");
+    assert!(project.read("a") == text);
+}

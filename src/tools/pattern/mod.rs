@@ -37,8 +37,8 @@ const UNMEASURED_GROWTH: usize = 16 << 20;
 const UNMEASURED_TEXT: usize = 1 << 20;
 /// What `Edits` takes for each edit, beside its text.
 const EDIT_BYTES: usize = 12;
-/// A growing list doubles, the parts' lists are then joined, and undo needs their inverse.
-const EDIT_COPIES: usize = 5;
+/// A growing list doubles, and the parts' lists are then joined.
+const EDIT_COPIES: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Flags {
