@@ -196,6 +196,23 @@ test("a change made with c is repeated in the file, then in the workspace", asyn
   assert.deepEqual(["a.txt", "b.txt", "c.txt"].map((name) => project.read(name)), ["let total\ntotal + sum\n😀 total\n", "count\r\n", "sum\r\n"]);
 });
 
+test("a change at several cursors is repeated whole, and again after an undo", async (t) => {
+  const { project, helix } = await start(t, { "a.txt": "a == null\nb == null\nc == null\nd !== null\nreturn null\n" });
+  await helix.press("x", "x", "s");
+  await helix.enter("== null");
+  await helix.insert("c", "=== undefined");
+  await helix.press(",");
+  const title = "Replace 1 more `== null` with `=== undefined` in this file";
+  await helix.action(title);
+  await helix.shows("c === undefined");
+  await helix.press("u");
+  await helix.shows("c == null");
+  await helix.action(title);
+  await helix.shows("c === undefined");
+  await save(helix);
+  assert.equal(project.read("a.txt"), "a === undefined\nb === undefined\nc === undefined\nd !== null\nreturn null\n");
+});
+
 test("a selection is replaced through a proposal where the new text is typed once", async (t) => {
   const { project, helix } = await start(t, { "a.txt": "a cat\nthe cat\ncats\none cat\n" });
   await helix.select("cat");

@@ -1,5 +1,6 @@
 //! Code actions that edit.
 
+use redline::workspace::recent::Recent;
 use serde_json::{Value, json};
 
 use crate::support::document::{PERSONAS, Persona};
@@ -270,4 +271,32 @@ fn a_selected_call_can_be_run() {
         editor.choose(diff_file, "#", "Accept all");
         assert_eq!(project.read("b"), "count x\r\n");
     }
+}
+
+#[test]
+fn an_offered_change_taken_back_gives_a_text_that_the_buffer_had() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut offers = 0;
+    for _ in 0..300 {
+        let mut rope = ropey::Rope::from_str("a == né;\nb(né, 1.5)\n");
+        let (mut recent, mut texts) = (Recent::default(), vec![rope.to_string()]);
+        for _ in 0..30 {
+            let start = rope.floor_char_boundary(random.usize(..=rope.len()));
+            let end = rope.ceil_char_boundary((start + random.usize(..3)).min(rope.len()));
+            let typed = random.choice(["", "a", "é", "=", " ", "1", ".", "\n"]).unwrap();
+            recent.follow(&rope, start..end, typed);
+            rope.remove(start..end);
+            rope.insert(start, typed);
+            recent.end_message(&rope);
+            let mut text = rope.to_string();
+            texts.push(text.clone());
+            if let Some(change) = recent.substitution(&rope) {
+                assert_eq!(text[change.places[0].clone()], change.new, "{texts:?}");
+                text.replace_range(change.places[0].clone(), &change.old);
+                assert!(texts.contains(&text), "{change:?} after {texts:?}");
+                offers += 1;
+            }
+        }
+    }
+    assert!(offers > 1000, "{offers}");
 }
