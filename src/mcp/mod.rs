@@ -24,7 +24,7 @@ use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::link::Dispatcher;
 use crate::present::{self, Mistakes, Outcome, Reader, Status};
-use crate::session::{Approval, Knowledge, Policy, Report, Request};
+use crate::session::{Approval, Knowledge, Policy, Report, Request, secrets};
 use crate::tasks::contained;
 use crate::tools::Call;
 use crate::tools::definition::{Definition, EDIT_TOOLS, READ_FILE, WAIT_FOR_REVIEW};
@@ -152,7 +152,12 @@ impl Server {
     ) -> Result<Report> {
         let seen = call.path().and_then(|path| self.seen.get(&self.dispatcher.resolve(path)?));
         let policy = Policy::agent(self.approval, self.dispatcher.process_id());
-        let policy = Policy { diff_bytes: DIFF_BYTES, knowledge: Knowledge::Tracked(seen), ..policy };
+        let policy = Policy {
+            diff_bytes: DIFF_BYTES,
+            knowledge: Knowledge::Tracked(seen),
+            hides_secrets: true,
+            ..policy
+        };
         let request = Request { task: call.into(), roots: vec![self.dispatcher.root().clone()], policy };
         self.dispatcher.run(request, self.wait, elicitation::reviewer(context, self.wait), control).await
     }
@@ -166,6 +171,7 @@ impl Server {
     }
 
     fn result(&self, mut report: Report) -> CallToolResult {
+        secrets::withhold(&mut report);
         if present::status(&report) == Status::Applied && present::quotes_adjustments_whole(&report) {
             std::mem::take(&mut report.known).into_iter().for_each(|known| self.seen.edited(known));
         }

@@ -79,6 +79,7 @@ pub fn outline(plan: &Plan, ending: Ending) -> Report {
         title: plan.proposal.title.clone(),
         place: place_of(&plan.files),
         diff_bytes: plan.request.policy.diff_bytes,
+        has_secrets: plan.has_secrets,
         was_modified_before: plan.request.job().is_some_and(|job| job.modified_by_user),
         ..Report::default()
     }

@@ -1,15 +1,16 @@
 //! One search over many files.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Mutex;
 
 use encoding_rs::Encoding;
 
 use super::loader::{Found, Loader};
+use super::request::Policy;
 use super::snapshot::{FileEdit, Loaded};
 use crate::control::Control;
 use crate::failure::{Code, Result};
-use crate::text::words::{counted, listed};
+use crate::text::words::{counted, listed, shortened};
 use crate::tools::Search;
 use crate::workspace::disk::{self, Unreadable};
 use crate::workspace::guard::{Guard, Target};
@@ -19,12 +20,51 @@ use crate::workspace::walk::Walk;
 struct Findings {
     files: Vec<FileEdit>,
     matches_left_alone: usize,
-    hints: Vec<String>,
+    /// The files that passed the globs, and how many of those were searched.
+    met: usize,
+    searched: usize,
+    hints: BTreeSet<String>,
     /// The names of the files passed over, by reason.
     skipped: BTreeMap<&'static str, Vec<String>>,
+    repositories: Vec<String>,
 }
 
 const UNREADABLE: &str = "that could not be read";
+const UNKNOWN_ENCODING: &str = "in an unknown encoding";
+const SECRET: &str = "that may hold secrets";
+
+impl Findings {
+    fn notes(&mut self) -> Vec<String> {
+        let list = |names: &mut Vec<String>| {
+            names.sort_unstable();
+            listed(&*names, names.len())
+        };
+        let mut notes = Vec::from_iter(self.hints.iter().cloned());
+        for (reason, names) in &mut self.skipped {
+            let advice = if *reason == UNKNOWN_ENCODING { " Name it with `encoding`." } else { "" };
+            notes.push(format!(
+                "Skipped {} {reason}: {}.{advice}",
+                counted(names.len(), "file"),
+                list(names)
+            ));
+        }
+        if !self.repositories.is_empty() {
+            let names = list(&mut self.repositories);
+            notes.push(format!(
+                "Skipped submodules and nested worktrees: {names}. Give one's path to search it."
+            ));
+        }
+        notes
+    }
+}
+
+/// A folder's name ends in a slash, and the root goes by its own name.
+fn place_name(target: &Target) -> String {
+    match target.root().file_name() {
+        Some(root) if target.real() == target.root() => format!("{}/", root.display()),
+        _ => format!("{}{}", target.name(), if target.is_folder() { "/" } else { "" }),
+    }
+}
 
 /// Returns the files that change, the number of matches in files that do not, and notes.
 pub(super) fn search_all(
@@ -33,6 +73,7 @@ pub(super) fn search_all(
     search: &Search,
     guard: &Guard,
     targets: Vec<Target>,
+    policy: &Policy,
     control: &Control,
 ) -> Result<(Vec<FileEdit>, usize, Vec<String>)> {
     loader.unsaved_elsewhere()?;
@@ -40,12 +81,15 @@ pub(super) fn search_all(
     let skip =
         |reason, name: &str| findings.lock().unwrap().skipped.entry(reason).or_default().push(name.into());
     let scan = |loaded: Loaded| {
+        if policy.hides_secrets && loaded.is_secret(guard) {
+            skip(SECRET, loaded.snapshot.target.name());
+            return Ok(());
+        }
         let edited = search.scan(loaded.source(), control)?;
         loaded.check_holds(&edited.edits)?;
         let mut findings = findings.lock().unwrap();
-        if findings.hints.is_empty() {
-            findings.hints = edited.notes;
-        }
+        findings.searched += 1;
+        findings.hints.extend(edited.notes);
         if edited.edits.is_empty() {
             findings.matches_left_alone += edited.replacements;
         } else {
@@ -53,22 +97,24 @@ pub(super) fn search_all(
         }
         Ok(())
     };
-    let place = listed(targets.iter().map(Target::name), targets.len());
+    let place = listed(targets.iter().map(place_name), targets.len());
     for target in targets {
         if !target.is_folder() {
+            let encoding = encoding_of(&target, encoding);
             scan(loader.load(target, encoding)?)?;
             continue;
         }
         if search.has_range() {
             return Err(Code::InvalidParameter.because(format!(
                 "A line range needs a file, and {} is a folder. Name the file, or drop the range.",
-                target.name()
+                place_name(&target)
             )));
         }
-        let unlisted =
+        let left_out =
             Walk::new(guard, &target, &search.globs)?.each(&loader.open_paths(), control, |file| {
                 control.count_file();
-                let name = file.name().to_string();
+                findings.lock().unwrap().met += 1;
+                let (name, encoding) = (file.name().to_string(), encoding_of(&file, encoding));
                 match load_found(loader, file, encoding) {
                     Ok(loaded) => loaded.map_or(Ok(()), scan),
                     Err(reason) => {
@@ -77,20 +123,21 @@ pub(super) fn search_all(
                     }
                 }
             })?;
-        unlisted.unreadable.iter().for_each(|name| skip(UNREADABLE, name));
+        left_out.unreadable.iter().for_each(|name| skip(UNREADABLE, name));
+        findings.lock().unwrap().repositories.extend(left_out.repositories);
     }
 
-    let Findings { mut files, matches_left_alone, hints: mut notes, skipped } =
-        findings.into_inner().unwrap();
-    for (reason, mut names) in skipped {
-        names.sort_unstable();
-        notes.push(format!(
-            "Skipped {} {reason}: {}.",
-            counted(names.len(), "file"),
-            listed(&names, names.len())
-        ));
+    let mut findings = findings.into_inner().unwrap();
+    let notes = findings.notes();
+    let Findings { mut files, matches_left_alone, met, searched, .. } = findings;
+    if met + searched == 0 && !search.globs.is_empty() {
+        let globs = search.globs.join(", ");
+        let problem = format!("No file matches the glob \"{}\" in {place}.", shortened(&globs, 100));
+        let advice = "Write it as in .gitignore, such as *.rs or lib/. Ignored files do not count.";
+        return Err(Code::NoMatch.because([vec![problem, advice.into()], notes].concat().join(" ")));
     }
     if files.is_empty() {
+        let place = format!("{place} ({} searched)", counted(searched, "file"));
         return Err(search.nothing_to_do(&place, matches_left_alone, &notes));
     }
     files.sort_unstable_by(|a, b| a.change.name.cmp(&b.change.name));
@@ -98,6 +145,16 @@ pub(super) fn search_all(
     let mut seen = HashSet::new();
     files.retain(|file| seen.insert(disk::identity(file.path())));
     Ok((files, matches_left_alone, notes))
+}
+
+/// One `encoding` for many files is for those that need it. The rest, ASCII ones too, are UTF-8.
+fn encoding_of(file: &Target, named: Option<&'static Encoding>) -> Option<&'static Encoding> {
+    named.filter(|encoding| {
+        let bytes = disk::read_unless_binary(file.real(), named).ok().flatten().unwrap_or_default();
+        // UTF-16 and ISO-2022-JP can be valid UTF-8, but then hold NULs or escapes.
+        simdutf8::basic::from_utf8(&bytes).is_err()
+            || !encoding.is_ascii_compatible() && memchr::memchr2(0, 0x1b, &bytes).is_some()
+    })
 }
 
 /// `None` for a file that is binary or gone. An error is the reason to pass over a text file.
@@ -113,18 +170,13 @@ fn load_found(
     let bytes = match disk::read_unless_binary(target.real(), encoding) {
         Ok(Some(bytes)) => bytes,
         Ok(None) => return Ok(None),
-        Err(failure) if failure.code == Code::TooLarge => return Err("over the size limit"),
+        Err(failure) if failure.code == Code::TooLarge => return Err("over the limit of size or memory"),
         Err(_) if !target.real().exists() => return Ok(None),
         Err(_) => return Err(UNREADABLE),
     };
-    // One `encoding` for a whole tree must not reread its UTF-8 files as that.
-    let is_utf8 = |bytes: &[u8]| !bytes.is_ascii() && simdutf8::basic::from_utf8(bytes).is_ok();
-    let encoding = encoding.filter(|_| !is_utf8(&bytes));
     match disk::decode(bytes, encoding) {
         Ok(stored) => Ok(Some(on_disk.loaded(target, Some(stored), encoding))),
         Err(Unreadable::Binary) => Ok(None),
-        Err(Unreadable::NotIn(_)) => {
-            Err("in an unknown encoding (pass `encoding`, or open them in the editor)")
-        }
+        Err(Unreadable::NotIn(_)) => Err(UNKNOWN_ENCODING),
     }
 }

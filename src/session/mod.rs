@@ -22,6 +22,7 @@ pub mod report;
 mod request;
 mod review;
 mod saving;
+pub mod secrets;
 mod seen;
 mod service;
 mod snapshot;

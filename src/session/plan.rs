@@ -9,7 +9,7 @@ use super::loader::{Loader, Purpose};
 use super::report::Note;
 use super::request::{Approval, Direction, Policy, Request, Task};
 use super::snapshot::{FileEdit, Loaded, Placement, place_of};
-use super::{conversion, folder, rebasing, seen, undo};
+use super::{conversion, folder, rebasing, secrets, seen, undo};
 use crate::change::{Action, FileChange, Operation};
 use crate::control::Control;
 use crate::failure::{Code, Result};
@@ -44,6 +44,9 @@ impl CheckedRequest {
     pub fn new(context: &Context, Request { task, roots, mut policy }: Request) -> Result<Self> {
         transaction::recover();
         let work = match task {
+            Task::Tool { call, more_paths } if policy.is_typed => {
+                Work::Tool { job: Job::typed(call)?, more_paths }
+            }
             Task::Tool { call, more_paths } => Work::Tool { job: Job::new(call)?, more_paths },
             Task::Changes(changes) => Work::Changes(changes),
             Task::Revert { direction, id } => {
@@ -92,7 +95,10 @@ impl CheckedRequest {
         if matches!(job.tool, Tool::Write(_)) {
             seen::check_rewrite(&loaded, self.policy.knowledge)?;
         }
+        let is_hidden = self.policy.hides_secrets && loaded.is_secret(&Guard::new(Access::Edit));
+        let name = loaded.snapshot.target.name().to_string();
         conversion::run(loader, job, loaded, control)
+            .map_err(|failure| if is_hidden { secrets::without_quotes(failure, &name) } else { failure })
     }
 
     fn place(&self, guard: &Guard, loader: &Loader, change: &Arc<FileChange>) -> Result<Option<FileEdit>> {
@@ -119,6 +125,8 @@ pub struct Plan {
     /// Matches that already have their new text, in files that do not change.
     pub idle_matches: usize,
     pub notes: Vec<Note>,
+    /// One of the files may hold secrets.
+    pub has_secrets: bool,
 }
 
 impl Plan {
@@ -145,7 +153,15 @@ impl Plan {
                     paths.map(|path| guard.vet(&request.roots, path)).collect::<Result<Vec<_>>>()?;
                 match &job.tool {
                     Tool::Search(search) if targets.len() > 1 || targets[0].is_folder() => {
-                        folder::search_all(&loader, job.encoding, search, &guard, targets, control)?
+                        folder::search_all(
+                            &loader,
+                            job.encoding,
+                            search,
+                            &guard,
+                            targets,
+                            &request.policy,
+                            control,
+                        )?
                     }
                     _ => {
                         let loaded = loader.load(targets.swap_remove(0), job.encoding)?;
@@ -177,7 +193,8 @@ impl Plan {
             // Every view needs the hunks, and here is the place for slow work.
             proposal.size();
         }
-        Ok(Self { request, proposal, files, idle_matches, notes })
+        let has_secrets = files.iter().any(|file| guard.is_secret(&file.snapshot.target, &file.change.old));
+        Ok(Self { request, proposal, files, idle_matches, notes, has_secrets })
     }
 
     /// The same plan for other states of its files.
@@ -191,6 +208,7 @@ impl Plan {
             files,
             idle_matches: self.idle_matches,
             notes: self.notes.clone(),
+            has_secrets: self.has_secrets,
         }
     }
 

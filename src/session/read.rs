@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::context::Context;
 use super::loader::{Loader, Purpose};
+use super::secrets;
 use crate::failure::Result;
 use crate::text::Digest;
 use crate::tools::Read;
@@ -28,8 +29,12 @@ pub struct Reading {
 pub fn read(context: &Context, roots: &[PathBuf], arguments: Map<String, Value>) -> Result<Reading> {
     transaction::recover();
     let read = Read::new(arguments)?;
-    let target = Guard::new(Access::Read).vet(roots, &read.path)?;
+    let guard = Guard::new(Access::Read);
+    let target = guard.vet(roots, &read.path)?;
     let loaded = Loader::new(context, roots, Purpose::Reading).load(target, read.encoding)?;
+    if loaded.text.is_some() && loaded.is_secret(&guard) {
+        return Err(secrets::unreadable(loaded.snapshot.target.name()));
+    }
     let (bytes, note) = read.run(loaded.source())?;
     let whole = loaded.text.as_deref().unwrap_or_default();
     Ok(Reading {

@@ -127,6 +127,8 @@ pub struct Report {
     /// The unified diff of what changed, which stops soon after `diff_bytes`.
     pub diff: String,
     pub diff_bytes: usize,
+    /// The diffs are of files that may hold secrets.
+    pub has_secrets: bool,
     /// How the reviewer changed the proposal.
     pub review: Option<ReviewSummary>,
     pub reason: Option<String>,

@@ -101,6 +101,10 @@ pub struct Policy {
     pub knowledge: Knowledge,
     /// The report's diff is cut at this size. With 0, none is made.
     pub diff_bytes: usize,
+    /// A person typed the call, so a regex's replacement has escapes.
+    pub is_typed: bool,
+    /// No failure quotes a file that holds secrets, and a search of many files passes over those.
+    pub hides_secrets: bool,
 }
 
 impl Policy {
@@ -116,6 +120,8 @@ impl Policy {
             applies: true,
             knowledge: Knowledge::Disk,
             diff_bytes: usize::MAX,
+            is_typed: false,
+            hides_secrets: false,
         }
     }
 
@@ -152,7 +158,7 @@ impl Request {
         self.policy.joins_repeats.then(|| {
             let mut parts: Vec<(&str, Digest)> = parts.collect();
             parts.sort_by_key(|(name, _)| *name);
-            Digest::of(format!("{:?}", (&call.tool, &self.roots, more_paths, parts)))
+            Digest::of(format!("{:?}", (&call.tool, &self.roots, more_paths, self.policy.is_typed, parts)))
         })
     }
 }

@@ -14,7 +14,7 @@ use crate::workspace::baseline::{Base, Content};
 use crate::workspace::buffer::Buffer;
 use crate::workspace::disk::{self, Stored};
 use crate::workspace::format::Format;
-use crate::workspace::guard::Target;
+use crate::workspace::guard::{Guard, Target};
 
 /// Where a text was taken from, which is where its edit must go.
 #[derive(Clone, Debug)]
@@ -124,6 +124,10 @@ impl Loaded {
             text.insert_str(0, BOM);
             format.has_bom = false;
         }
+    }
+
+    pub fn is_secret(&self, guard: &Guard) -> bool {
+        guard.is_secret(&self.snapshot.target, self.text.as_deref().unwrap_or_default())
     }
 
     /// Creates the file if it does not exist.

@@ -42,10 +42,12 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     fn existing_text(&self) -> Result<&'a str> {
         self.text.ok_or_else(|| {
-            Code::FileNotFound.because(format!(
-                "{} does not exist. Check the path, or create the file with write_to_file.",
-                self.name
-            ))
+            Code::FileNotFound
+                .because(format!(
+                    "{} does not exist. Check the path, or create the file with write_to_file.",
+                    self.name
+                ))
+                .or_to_person(format!("There is no file {}. Check the path.", self.name))
         })
     }
 
@@ -121,6 +123,15 @@ impl Job {
             Tool::Search(_) => false,
             Tool::Write(write) => write.drops_bom(),
         }
+    }
+
+    /// For a call that a person typed, where a regex's replacement has escapes.
+    pub fn typed(call: Call) -> Result<Self> {
+        let mut job = Self::new(call)?;
+        if let Tool::Search(search) = &mut job.tool {
+            search.read_as_typed()?;
+        }
+        Ok(job)
     }
 
     pub fn run(&self, source: Source, control: &Control) -> Result<Edited> {

@@ -76,7 +76,7 @@ impl Search {
     }
 
     /// Reads a regex's replacement as a person means it, with escapes.
-    pub fn read_as_typed(&mut self) -> Result<()> {
+    pub(super) fn read_as_typed(&mut self) -> Result<()> {
         if self.flags.regex {
             let template = escapes::typed_template(&self.replace, &self.pattern)?;
             self.replacement =

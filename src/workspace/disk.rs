@@ -14,6 +14,9 @@ use crate::failure::{Code, Failure, Result};
 use crate::limits;
 use crate::text::BOM;
 
+/// A larger file is read only if there is memory for it, and this much more for the threads that read it.
+const MEASURED_BYTES: u64 = 16 << 20;
+
 pub struct Stored {
     pub text: String,
     pub format: Format,
@@ -57,6 +60,9 @@ pub fn read_bytes(path: &Path, name: &str) -> Result<Option<Vec<u8>>> {
     }
     if metadata.len() > limits::FILE_BYTES as u64 {
         return Err(limits::file_too_large(name));
+    }
+    if metadata.len() > MEASURED_BYTES {
+        limits::check_memory(&format!("Reading {name}"), metadata.len() as usize + MEASURED_BYTES as usize)?;
     }
     let bytes = open(path).and_then(|file| read_all(&file, metadata.len() as usize)).map_err(failed)?;
     if bytes.len() > limits::FILE_BYTES {
