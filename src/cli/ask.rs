@@ -71,7 +71,7 @@ async fn call(tool: &str, arguments: Value) -> Result<ExitCode> {
     let args: edit::Args = parse([]);
     let call = Call { tool: tool.into(), arguments: arguments.as_object().cloned().unwrap_or_default() };
     let report = args.run(args.request(call.into(), args.root.absolute()?, Opening::MarkAndOpen)).await;
-    Ok(args.report(&Outcome::new(report, Reader::Person(Vocabulary::Parameters))))
+    Ok(args.report(&Outcome::new(report, Reader::Person(Vocabulary::Questions))))
 }
 
 fn replace(file: Option<&str>, selection: Option<&str>) -> Result<Value> {

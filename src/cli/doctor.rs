@@ -27,7 +27,10 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let mut is_well = true;
     let mut report = |finding: Result<String>| {
         is_well &= finding.is_ok();
-        say(&finding.map_or_else(|failure| format!("  PROBLEM: {failure}"), |line| format!("  {line}")));
+        say(&finding.map_or_else(
+            |failure| format!("  PROBLEM: {}", failure.to_person()),
+            |line| format!("  {line}"),
+        ));
     };
     say(&format!("redline {}\n\nRunning editors", env!("CARGO_PKG_VERSION")));
     match EditorInfo::all() {
@@ -57,8 +60,10 @@ pub async fn run(args: Args) -> Result<ExitCode> {
             }
         }
     }));
-    if let Err(refusal) = Guard::new(Access::Edit).vet(&[args.root.absolute()?], &path.to_string_lossy()) {
-        report(Ok(format!("is refused from here ({}): {refusal}", refusal.code)));
+    if let Err(refusal) =
+        Guard::new(Access::Edit).vet(&[args.root.or_repository().absolute()?], &path.to_string_lossy())
+    {
+        report(Ok(format!("is refused from here ({}): {}", refusal.code, refusal.to_person())));
     }
 
     say("\nLog");

@@ -5,6 +5,7 @@ mod call;
 mod decided;
 mod doctor;
 mod edit;
+mod filter;
 mod prompt;
 mod review;
 mod setup;
@@ -20,7 +21,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::failure::{Code, Result};
 use crate::session::{Approval, Direction};
-use crate::workspace::{io_failure, large, transaction};
+use crate::workspace::{io_failure, large, transaction, walk};
 
 /// Reviewed edits from people and coding agents, in any editor
 #[derive(Parser)]
@@ -84,14 +85,21 @@ enum Command {
     Man { folder: Option<PathBuf> },
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 struct Root {
-    /// The workspace root; no path may leave it [default: the current folder]
+    /// The workspace root; no path may leave it [default: the enclosing git repository, else the current
+    /// folder; for call and mcp, always the current folder]
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
 }
 
 impl Root {
+    /// The root of a person's command, who may stand anywhere in a project. An agent keeps to its folder.
+    fn or_repository(&self) -> Self {
+        let repository = || Some(walk::enclosing_repository(&dunce::canonicalize(".").ok()?)?.into());
+        Self { root: self.root.clone().or_else(repository) }
+    }
+
     fn absolute(&self) -> Result<PathBuf> {
         let given = self.root.clone().unwrap_or(".".into());
         std::path::absolute(&given).ok().filter(|root| root.is_dir() && root.to_str().is_some()).ok_or_else(

@@ -6,10 +6,10 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::edit;
+use super::{edit, filter};
 use crate::failure::{Code, Result};
-use crate::present::{self, Outcome, Reader, Vocabulary};
-use crate::session::{Opening, Request, Task};
+use crate::present::{Outcome, Reader, Vocabulary};
+use crate::session::{Opening, Report, Request, Task};
 use crate::tools::Call;
 use crate::tools::definition::SEARCH_AND_REPLACE;
 
@@ -17,9 +17,9 @@ use crate::tools::definition::SEARCH_AND_REPLACE;
 pub struct Args {
     /// The text to find
     pattern: String,
-    /// The new text; with --regex, $1, $<name> and $& expand
+    /// The new text; with --regex, $1, $<name> and $& expand, and \n, \t and \\ are escapes
     replacement: String,
-    /// Files and folders [default: the current folder]
+    /// Files and folders, or - to filter stdin to stdout [default: the current folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Read PATTERN as a JavaScript regular expression, where ^ and $ match at every line
@@ -34,13 +34,13 @@ pub struct Args {
     /// Match in any case and keep each match's: userName, UserName, USERNAME
     #[arg(short, long)]
     preserve_case: bool,
-    /// In folders, only files that match; a leading ! excludes. May be repeated
+    /// In folders, only files that match, such as *.rs or lib; a leading ! excludes. May be repeated
     #[arg(short, long)]
     glob: Vec<String>,
     /// Only these lines of each file, such as 10:20, 10: or 7
     #[arg(short, long, value_name = "FIRST:LAST", value_parser = line_range)]
     lines: Option<(Option<usize>, Option<usize>)>,
-    /// The encoding of files that are not UTF-8 or UTF-16, such as gbk
+    /// The encoding of the files that are not UTF-8 or UTF-16, such as gbk
     #[arg(long)]
     encoding: Option<String>,
     /// With --yes, print the diff as well as the summary
@@ -59,35 +59,33 @@ fn line_range(text: &str) -> Result<(Option<usize>, Option<usize>), &'static str
 }
 
 pub async fn run(args: Args) -> ExitCode {
+    if args.paths.iter().any(|path| path.as_os_str() == filter::PATH) {
+        return run_filter(&args).map_or_else(|failure| tell(&args, failure.into()), |()| ExitCode::SUCCESS);
+    }
     let report = match request(&args) {
         Ok(request) => args.edit.run(request).await,
         Err(failure) => failure.into(),
     };
-    let mut outcome = Outcome::new(report, Reader::Person(Vocabulary::Flags));
-    present::count_mistake(&mut outcome, 0);
-    args.edit.report(&outcome)
+    tell(&args, report)
 }
 
-fn request(args: &Args) -> Result<Request> {
-    let root = args.edit.root.absolute()?;
-    // Paths count from the current folder, as in any command, unless that lies outside --root.
-    let real_root = args.edit.root.resolved()?;
-    let here =
-        dunce::canonicalize(".").ok().filter(|here| here.starts_with(real_root)).unwrap_or(root.clone());
-    let paths = if args.paths.is_empty() {
-        vec![here]
-    } else {
-        args.paths.iter().map(|path| here.join(path)).collect()
-    };
-    let spelled = |path: PathBuf| {
-        path.into_os_string().into_string().map_err(|path| {
-            Code::InvalidParameter.because(format!("The path {path:?} is not Unicode. Rename it."))
-        })
-    };
-    let mut paths = paths.into_iter().map(spelled).collect::<Result<Vec<_>>>()?;
+fn tell(args: &Args, report: Report) -> ExitCode {
+    args.edit.report(&Outcome::new(report, Reader::Person(Vocabulary::Flags)))
+}
+
+fn run_filter(args: &Args) -> Result<()> {
+    if args.paths.len() > 1 || args.diff || args.edit.dry_run || args.edit.json {
+        return Err(Code::InvalidParameter.because(
+            "The path - only copies stdin to stdout, replacing as it goes. Drop any other path, --diff, --dry-run and --json.",
+        ));
+    }
+    filter::run(call(args, filter::PATH.into()))
+}
+
+fn call(args: &Args, path: String) -> Call {
     let (start_line, end_line) = args.lines.unwrap_or_default();
     let arguments = json!({
-        "path": paths.remove(0),
+        "path": path,
         "search": args.pattern,
         "replace": args.replacement,
         "use_regex": args.regex,
@@ -100,10 +98,36 @@ fn request(args: &Args) -> Result<Request> {
         "end_line": end_line,
         "encoding": args.encoding,
     });
-    let call = Call {
+    Call {
         tool: SEARCH_AND_REPLACE.name.into(),
         arguments: arguments.as_object().cloned().unwrap_or_default(),
+    }
+}
+
+fn request(args: &Args) -> Result<Request> {
+    // A pipe's text, or an empty list from xargs, must not turn into the whole folder.
+    if args.paths.is_empty() && args.edit.yes && !std::io::stdin().is_terminal() {
+        return Err(Code::MissingParameter.because(
+            "Name a path: . for this folder, or - to filter stdin. With no terminal on stdin, --yes needs one.",
+        ));
+    }
+    let root = args.edit.root.or_repository();
+    let (root, real_root) = (root.absolute()?, root.resolved()?);
+    // Paths count from the current folder, as in any command, unless that lies outside --root.
+    let here =
+        dunce::canonicalize(".").ok().filter(|here| here.starts_with(real_root)).unwrap_or(root.clone());
+    let spelled = |path: &PathBuf| {
+        // An unset variable in a script gives an empty path, which would be the whole folder too.
+        if path.as_os_str().is_empty() {
+            return Err(Code::InvalidParameter.because("A path is empty. Write . for this folder."));
+        }
+        here.join(path).into_os_string().into_string().map_err(|path| {
+            Code::InvalidParameter.because(format!("The path {path:?} is not Unicode. Rename it."))
+        })
     };
+    let paths = if args.paths.is_empty() { &[".".into()][..] } else { &args.paths };
+    let mut paths = paths.iter().map(spelled).collect::<Result<Vec<_>>>()?;
+    let call = call(args, paths.remove(0));
     // Someone who has just pressed Enter here is not typing in the editor.
     let opening = if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
         Opening::MarkAndOpen
@@ -113,5 +137,6 @@ fn request(args: &Args) -> Result<Request> {
     let wants_diff = args.diff || args.edit.json || args.edit.dry_run;
     let mut request = args.edit.request(Task::Tool { call, more_paths: paths }, root, opening);
     request.policy.diff_bytes = if wants_diff { usize::MAX } else { 0 };
+    request.policy.is_typed = true;
     Ok(request)
 }

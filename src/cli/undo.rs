@@ -33,7 +33,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, direction: Direction) -> Result<ExitCode> {
-    let root = args.root.resolved()?;
+    let root = args.root.or_repository().resolved()?;
     if args.list {
         let entries = revertible(&root, direction)?;
         entries.iter().for_each(|entry| {
@@ -66,7 +66,7 @@ pub async fn run(args: Args, direction: Direction) -> Result<ExitCode> {
 }
 
 pub fn forget(args: Args) -> Result<ExitCode> {
-    let root = args.root.resolved()?;
+    let root = args.root.or_repository().resolved()?;
     let entries = history::entries(&root)?;
     let what = format!("the history of {} in {}", counted(entries.len(), "change"), root.display());
     if !entries.is_empty() && !args.yes && !terminal::confirm(&format!("Erase {what}?"))? {

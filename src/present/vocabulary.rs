@@ -1,31 +1,66 @@
 //! The names that a person sees for the tools' parameters.
 
+use crate::tools::definition::EDIT_TOOLS;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Vocabulary {
-    /// They type the parameters' own names, as in an editor's command.
+    /// They type the parameters' own names, as in Neovim's and Helix's commands.
     Parameters,
     /// They use the flags of `redline sub`.
     Flags,
+    /// They answer VS Code's prompts, or pick a code action.
+    Labels,
+    /// They answer the questions of `redline ask`.
+    Questions,
 }
 
-const FLAGS: [(&str, &str); 10] = [
-    ("`search`", "PATTERN"),
-    ("`replace`", "REPLACEMENT"),
+type Names = &'static [(&'static str, &'static str)];
+
+const FLAGS: Names = &[
     ("`use_regex`", "--regex"),
     ("`ignore_case`", "-i"),
     ("`whole_word`", "-w"),
     ("`glob`", "--glob"),
-    ("Use a path inside it.", "Use a path inside it, or name another with --root."),
     ("`encoding`", "--encoding"),
     ("`start_line` and `end_line`", "--lines"),
-    ("`start_line`", "The first line"),
+    ("Use a path inside it.", "Use a path inside it, or name another with --root."),
 ];
+const LABELS: Names = &[
+    ("`use_regex`", "\"Regular expression\""),
+    ("`ignore_case`", "\"Ignore case\""),
+    ("`whole_word`", "\"Whole word\""),
+    ("`glob`", "\"Files to include\""),
+    ("`start_line` and `end_line`", "the selection"),
+];
+const QUESTIONS: Names = &[("`expected_replacements`", "\"Places that match\"")];
+
+/// It stands for the quoted text while the rest is translated. No message holds one.
+const QUOTE_MARK: &str = "\0";
+
+fn names_parameter(sentence: &str) -> bool {
+    let mut parameters = EDIT_TOOLS.iter().flat_map(|tool| tool.listed());
+    parameters.any(|parameter| sentence.contains(&format!("`{}`", parameter.name)))
+}
 
 impl Vocabulary {
-    /// Only the first line is advice. The lines after it quote a file, and stay as they are.
+    /// Renames the parameters in `message`, and drops advice to use one that the person cannot reach.
+    /// Their own text in double quotes stays as it is, and so do later lines, which quote a file.
     pub fn translate(self, message: &str) -> String {
-        let (advice, quoted) = message.split_at(message.find('\n').unwrap_or(message.len()));
-        let names: &[_] = if self == Self::Flags { &FLAGS } else { &[] };
-        names.iter().fold(advice.to_string(), |advice, (name, seen)| advice.replace(name, seen)) + quoted
+        let names = match self {
+            Self::Parameters => return message.into(),
+            Self::Flags => FLAGS,
+            Self::Labels => LABELS,
+            Self::Questions => QUESTIONS,
+        };
+        let (line, later_lines) = message.split_at(message.find('\n').unwrap_or(message.len()));
+        let quote = line.find('"').zip(line.rfind('"')).map_or(0..0, |(first, last)| first..last + 1);
+        let masked = [&line[..quote.start], QUOTE_MARK, &line[quote.end..]].concat();
+        let renamed = names.iter().fold(masked, |line, (name, seen)| line.replace(name, seen));
+        let sentences = renamed.split_inclusive(". ").enumerate();
+        let kept: String = sentences
+            .filter(|(index, sentence)| *index == 0 || !names_parameter(sentence))
+            .map(|(_, kept)| kept)
+            .collect();
+        kept.trim_end().replacen(QUOTE_MARK, &line[quote], 1) + later_lines
     }
 }
