@@ -27,6 +27,16 @@ pub enum FromAction {
     Form,
 }
 
+/// The second argument of a tool's command whose parameters a person has typed.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Typed {
+    /// They gave options by the parameters' names.
+    Command,
+    /// They saw only labels.
+    Prompts,
+}
+
 pub fn of_tool(tool: &str) -> String {
     format!("{PREFIX}{tool}")
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tower_lsp_server::gen_lsp_types::ExecuteCommandParams;
 use tower_lsp_server::jsonrpc::{self, Error, ErrorCode};
 
-use super::command_names::{self, ACCEPT, FromAction, MERGE, PREFIX, REDO, REJECT, REVIEW, UNDO};
+use super::command_names::{self, ACCEPT, FromAction, MERGE, PREFIX, REDO, REJECT, REVIEW, Typed, UNDO};
 use super::server::Server;
 use super::views::Choice;
 use super::workspace_edit;
@@ -52,7 +52,10 @@ pub async fn execute(
     server.window.mark_used();
     let mut arguments = arguments.unwrap_or_default().into_iter();
     let (first, second) = (arguments.next().unwrap_or_default(), arguments.next().unwrap_or_default());
-    let mut is_tool = false;
+    let typed = Typed::deserialize(&second).ok();
+    let from_action = FromAction::deserialize(&second).ok();
+    // What a person types or picks is no model's mistake.
+    let mut may_be_model = false;
     let report = match command.as_str() {
         command @ (REVIEW | ACCEPT | REJECT) => review(&server, command, &first, &second).await,
         MERGE => merge(&server, &first).await.map(|()| None),
@@ -63,10 +66,8 @@ pub async fn execute(
             run(&server, task, policy, VERDICT_WAIT).await.map(Some)
         }
         command => {
-            is_tool = true;
-            run_tool(&server, &command[PREFIX.len()..], first, FromAction::deserialize(second).ok())
-                .await
-                .map(Some)
+            may_be_model = typed.is_none() && from_action.is_none();
+            run_tool(&server, &command[PREFIX.len()..], first, from_action, typed.is_some()).await.map(Some)
         }
     };
     // No call's end has shown such a failure.
@@ -79,8 +80,9 @@ pub async fn execute(
         return Ok(Value::Null);
     };
     let files = std::mem::take(&mut report.edits);
-    let outcome = Outcome::new(report, READER);
-    let outcome = if is_tool { server.mistakes.count(outcome) } else { outcome };
+    let sees_labels = typed == Some(Typed::Prompts) || from_action.is_some();
+    let outcome = Outcome::new(report, if sees_labels { Reader::Person(Vocabulary::Labels) } else { READER });
+    let outcome = if may_be_model { server.mistakes.count(outcome) } else { outcome };
     if outcome.status == Status::Failed {
         return Err(as_error(&outcome));
     }
@@ -101,6 +103,7 @@ async fn run_tool(
     tool: &str,
     arguments: Value,
     from_action: Option<FromAction>,
+    is_typed: bool,
 ) -> Result<Report> {
     let arguments = match arguments {
         Value::Object(arguments) => arguments,
@@ -120,7 +123,8 @@ async fn run_tool(
     };
     // Zed misbehaves while a code action's command stays open.
     let wait = if from_action.is_some() { Duration::ZERO } else { VERDICT_WAIT };
-    run(server, Call { tool: tool.into(), arguments }.into(), Policy::editor(approval), wait).await
+    let policy = Policy { is_typed, ..Policy::editor(approval) };
+    run(server, Call { tool: tool.into(), arguments }.into(), policy, wait).await
 }
 
 async fn run(server: &Arc<Server>, task: Task, policy: Policy, wait: Duration) -> Result<Report> {

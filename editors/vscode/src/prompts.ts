@@ -4,6 +4,7 @@ import path from "node:path";
 
 import * as vscode from "vscode";
 
+// The server's messages name these labels too, in src/present/vocabulary.rs.
 const OPTIONS = [
   { label: "Regular expression", parameter: "use_regex" },
   { label: "Ignore case", parameter: "ignore_case" },
@@ -92,7 +93,7 @@ export function registerPrompts(): vscode.Disposable[] {
   const register = (command: string, tool: string, parameters: (clicked: unknown) => Promise<object>) =>
     vscode.commands.registerCommand(`redline.${command}`, async (clicked: unknown) => {
       try {
-        await vscode.commands.executeCommand(`redline.${tool}`, await parameters(clicked));
+        await vscode.commands.executeCommand(`redline.${tool}`, await parameters(clicked), "prompts");
       } catch (error) {
         // Thrown on, it would be a modal dialog.
         if (error instanceof Error && !(error instanceof Cancelled)) void vscode.window.showErrorMessage(error.message);

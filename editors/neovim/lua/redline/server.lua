@@ -126,7 +126,8 @@ end
 --- The server itself tells how a proposal ends, so only failures and dry runs are shown here.
 ---@param name string Without `redline.`.
 ---@param argument? table|string
-function M.execute(name, argument)
+---@param typed_in? 'command' Says that a person typed a tool's parameters.
+function M.execute(name, argument, typed_in)
   local client = running_client()
   if not client then
     return message.show(
@@ -134,7 +135,7 @@ function M.execute(name, argument)
       vim.log.levels.WARN
     )
   end
-  local command = { title = name, command = 'redline.' .. name, arguments = { argument } }
+  local command = { title = name, command = 'redline.' .. name, arguments = { argument, typed_in } }
   client:exec_cmd(command, nil, function(failure, outcome)
     if failure then
       message.show(failure.message, vim.log.levels.ERROR)

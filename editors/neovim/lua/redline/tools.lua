@@ -107,7 +107,7 @@ function M.run(name, call)
     if path == file then
       server.admit(path)
     end
-    server.execute(name, parameters)
+    server.execute(name, parameters, 'command')
   end)
 end
 
