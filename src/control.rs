@@ -35,7 +35,9 @@ impl Control {
         if self.state.cancelled.load(Relaxed)
             || self.deadline.is_some_and(|deadline| Instant::now() > deadline)
         {
-            return Err(Code::NotApplied.because("The call was cancelled, and nothing changed."));
+            return Err(Code::NotApplied
+                .because("The call was cancelled, and nothing changed.")
+                .or_to_person("Cancelled. Nothing changed."));
         }
         Ok(())
     }

@@ -60,7 +60,7 @@ pub fn check_memory(what: &str, needed: usize) -> Result<(), Failure> {
 
 pub fn message_too_large() -> Failure {
     Code::TooLarge.because(format!(
-        "The message is over the limit of {} MiB. Send the edit in smaller calls.",
+        "The message is over the limit of {} MiB. Make the edit in smaller parts.",
         MESSAGE_BYTES >> 20
     ))
 }

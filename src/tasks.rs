@@ -31,7 +31,7 @@ pub async fn contained<T>(work: impl Future<Output = T>) -> Result<T> {
 
 fn internal_error() -> Failure {
     Code::Io.because(
-        "redline hit an internal error. Read the file to see its state, and please report this with the log that `redline doctor` names.",
+        "redline hit an internal error. Check the state of the file, and please report this with the log that `redline doctor` names.",
     )
 }
 

@@ -79,6 +79,7 @@ impl Connection {
             Code::NotApplied.because(format!(
             "{editor} quit before it answered. Unless the person had just accepted and saved it, the edit was not applied: read the file, then repeat the call."
         ))
+        .or_to_person(format!("{editor} quit before it answered. Unless you had accepted and saved the edit, it is not applied."))
         };
         tokio::time::timeout(self.patience, wire::write_line(&mut self.stream, ask))
             .await

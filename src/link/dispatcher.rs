@@ -146,10 +146,8 @@ impl Dispatcher {
 
     fn start_review(&self, call: Arc<CallHandle>, plan: Arc<Plan>, reviewer: Option<Reviewer>) {
         let Some(reviewer) = reviewer else {
-            let what = "No one can review this edit: no editor with redline has this workspace open, and there is no other way to ask. Open it in such an editor (see `redline setup`), run the command in a terminal, or";
-            let failure = Code::NoReviewer
-                .because(format!("{what} have the person allow unreviewed edits with --yes."));
-            return self.local.fail(&call, failure.or_to_person(format!("{what} pass --yes.")));
+            let failure = Code::NoReviewer.because("No one can review this edit: no editor with redline has this workspace open, and there is no other way to ask. Open it in such an editor (see `redline setup`), run the command in a terminal, or have the person allow unreviewed edits with --yes.");
+            return self.local.fail(&call, failure.or_to_person("Nothing changed: there is no editor or terminal to review in. Pass --yes, run the command in a terminal, or open the project in an editor with redline."));
         };
         let session = self.local.clone();
         tokio::spawn(async move {

@@ -86,7 +86,8 @@ impl Client {
     }
 
     pub fn show_message(&self, kind: MessageType, text: &str) {
-        self.notify::<ShowMessageNotification>(ShowMessageParams { kind, message: self.as_message(text) });
+        let message = self.as_message(&self.profile.vocabulary.translate(text));
+        self.notify::<ShowMessageNotification>(ShowMessageParams { kind, message });
     }
 
     pub fn say(&self, text: &str) {

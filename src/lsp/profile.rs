@@ -7,6 +7,7 @@ use tower_lsp_server::gen_lsp_types::{
     FailureHandlingKind, InitializeParams, PositionEncodingKind, ResourceOperationKind,
 };
 
+use crate::present::Vocabulary;
 use crate::session::Saving;
 use crate::text::positions::{Counting, Units};
 use crate::workspace::buffer::Dialect;
@@ -63,6 +64,8 @@ pub struct Profile {
     pub prints_labels: bool,
     /// Helix 25.07 names the folder of a language's project, such as the one with `go.mod`, and not its own.
     pub names_inner_folders: bool,
+    /// In VS Code and Zed nobody types the name of a parameter.
+    pub vocabulary: Vocabulary,
     /// The commands that save and reload, for messages.
     pub save_key: Option<&'static str>,
     pub reload_key: Option<&'static str>,
@@ -133,6 +136,7 @@ impl Profile {
             name: name.into(),
             view,
             skips_review: review == "none",
+            vocabulary: if is_vs_code || is_zed { Vocabulary::Labels } else { Vocabulary::Parameters },
             dialect: Dialect { counting, holds_lines: is_neovim },
             applies_edits: workspace.apply_edit == Some(true),
             takes_versions,

@@ -51,7 +51,7 @@ pub fn fit(profile: &Profile, file: FileEdit) -> Result<(FileEdit, Option<String
     }
     let cannot = |what: &str| {
         Code::NotApplied.because(format!(
-            "Neovim cannot {what} in {name} through an edit. Close the file there, then repeat the call."
+            "Neovim cannot {what} in {name} through an edit. Close the file there, then try again."
         ))
     };
     let loses_final_break = old.ends_with('\n') && edits.last_char(old).is_some_and(|last| last != '\n');

@@ -26,6 +26,10 @@ pub fn reviewer(context: &RequestContext<RoleServer>, wait: Duration) -> Option<
                 let no_reviewer = |cause: String| {
                     Code::NoReviewer.because(format!("The client could not ask the person ({cause}). Open the workspace in an editor with redline, then repeat the call."))
                 };
+                // The question goes through the agent's own program.
+                if plan.has_secrets && !plan.proposal.changes.iter().all(|change| change.is_new()) {
+                    return Err(no_reviewer("the diff may show secrets".into()));
+                }
                 let requested_schema = ElicitationSchema::builder()
                     .optional_string_with("reason", |reason| {
                         reason.title("Reason").description("Optional, for the agent")

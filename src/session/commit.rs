@@ -342,7 +342,7 @@ fn left_to_send(loader: &Loader, sent: &FileEdit) -> Result<Option<FileEdit>> {
         Ok(left) if left.edits.is_empty() => Ok(None),
         Ok(left) if !left.partly_there && loaded.text.is_some() => Ok(Some(loaded.with_edits(left.edits, sent.replacements))),
         _ => Err(Code::Conflict.because(format!(
-            "{} changed on the same lines just as the edit was sent, and does not have the text that was meant. Read it again before you retry.",
+            "{} changed on the same lines just as the edit was sent, and does not have the text that was meant. Check the file before you try again.",
             sent.change.name
         ))),
     }

@@ -85,7 +85,7 @@ impl CallRegistry {
         if waiting().count() >= limits::WAITING_PROPOSALS {
             let limit = limits::WAITING_PROPOSALS;
             return Err(Code::TooLarge.because(format!(
-                "{limit} proposals are waiting, which is the limit. Have some decided, then call again."
+                "{limit} proposals are waiting, which is the limit. Try again once some are decided."
             )));
         }
         let plan = Arc::new(plan);

@@ -123,8 +123,7 @@ impl Session {
                 Ok(call)
             }
             _ if self.is_closed() => {
-                Err(Code::NotApplied
-                    .because("The editor is quitting, and nothing was applied. Repeat the call."))
+                Err(Code::NotApplied.because("The editor is quitting, and nothing was applied. Try again."))
             }
             Approval::Review | Approval::Form => {
                 let (call, is_new) = self.calls.add_waiting(key, *plan)?;

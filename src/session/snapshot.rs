@@ -182,7 +182,7 @@ impl Loaded {
         match disk::decode(bytes, *encoding).ok().filter(editor_agrees) {
             Some(stored) => stored.format.check_holds(target.name(), typed.inserted()),
             None => Err(Code::NotATextFile.because(format!(
-                "{} is neither UTF-8 nor UTF-16 on disk, so the editor may save non-ASCII text wrongly. Pass the `encoding` that the editor has opened it in, or convert it there.",
+                "{} is neither UTF-8 nor UTF-16 on disk, so the editor may save non-ASCII text wrongly. Convert it there. Or pass the `encoding` that the editor has opened it in.",
                 target.name()
             ))),
         }

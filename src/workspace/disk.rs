@@ -112,10 +112,10 @@ impl Unreadable {
     pub fn failure(&self, name: &str) -> Failure {
         Code::NotATextFile.because(match self {
             Self::Binary => format!(
-                "{name} holds NUL bytes, so it looks binary. If it is UTF-16 without a BOM, pass `encoding` (utf-16le or utf-16be), or open it in the editor."
+                "{name} holds NUL bytes, so it looks binary. If it is UTF-16 without a BOM, open it in the editor. Or pass `encoding` (utf-16le or utf-16be)."
             ),
             Self::NotIn(encoding) => format!(
-                "{name} is not valid {}, and nothing is guessed. Pass its `encoding` (such as windows-1252 or gbk), or open the file in the editor.",
+                "{name} is not valid {}, and nothing is guessed. Open the file in the editor. Or pass its `encoding`, such as windows-1252 or gbk.",
                 encoding.name()
             ),
         })

@@ -78,7 +78,7 @@ impl Format {
             .find(|c| self.encode(c).is_none())
             .unwrap_or("some of the new text");
         Err(Code::NotATextFile.because(format!(
-            "{} cannot hold {unfit:?}, and {name} is in that encoding. Use other text or another `encoding`, or open the file in the editor and convert it.",
+            "{} cannot hold {unfit:?}, and {name} is in that encoding. Use other text, or open the file in the editor and convert it. If that is not its encoding, correct `encoding`.",
             self.encoding.name()
         )))
     }
