@@ -115,7 +115,7 @@ async function overCli(files, pattern, template, peer, script) {
   const check = () => assert.ok(expected.every(([name, text]) => read(name) === text));
   const shell = (/** @type {string} */ script) => () => timed(script, pattern, template);
   const trials = {
-    redline: { before, run: shell('"$0" sub --yes --regex "$1" "$2"'), check },
+    redline: { before, run: shell('"$0" sub --yes --regex "$1" "$2" .'), check },
     [peer]: { before, run: shell(script), check },
     "with a sync after": { before, run: shell(`${script} && sync --file-system .`), check },
     [IO]: { before, run: () => bareIo(changed), check: () => assert.ok(changed.every((name) => read(name) === files[name])) },

@@ -136,7 +136,7 @@ function undo(count) {
   const files = corpus.files.slice(0, count).map(({ text }, index) => [`${index % 70}/${index}`, text]);
   layOut(Object.fromEntries(files));
   const check = () => assert.ok(files.every(([name, text]) => read(name) === text));
-  return race({ time: { before: () => timed('"$0" sub --yes return yield'), run: () => timed('"$0" undo --yes --quiet'), check } }, 5).then(({ time }) => ({ time }));
+  return race({ time: { before: () => timed('"$0" sub --yes return yield .'), run: () => timed('"$0" undo --yes --quiet'), check } }, 5).then(({ time }) => ({ time }));
 }
 
 export const scaling = () =>

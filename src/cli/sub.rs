@@ -117,10 +117,6 @@ fn request(args: &Args) -> Result<Request> {
     let here =
         dunce::canonicalize(".").ok().filter(|here| here.starts_with(real_root)).unwrap_or(root.clone());
     let spelled = |path: &PathBuf| {
-        // An unset variable in a script gives an empty path, which would be the whole folder too.
-        if path.as_os_str().is_empty() {
-            return Err(Code::InvalidParameter.because("A path is empty. Write . for this folder."));
-        }
         here.join(path).into_os_string().into_string().map_err(|path| {
             Code::InvalidParameter.because(format!("The path {path:?} is not Unicode. Rename it."))
         })

@@ -56,7 +56,7 @@ fn contents(glob: &str) -> Option<String> {
 
 impl Globs {
     pub fn new(folder: &Target, lists: &[String]) -> Result<Self> {
-        let bases = [folder.root(), folder.real()];
+        let mut bases = [folder.root(), folder.real()];
         let (mut lines, mut named) = (Vec::new(), Vec::new());
         for glob in lists.iter().flat_map(|list| split(list)) {
             if let Some(excluded) = glob.strip_prefix('!') {
@@ -67,6 +67,10 @@ impl Globs {
             let plain =
                 glob.split('/').filter(|part| !part.is_empty()).take_while(|part| !part.contains(['*', '?']));
             let plain: PathBuf = plain.collect();
+            // In lib/app, `lib` means the lib there if there is one, and not everything.
+            if plain.iter().next().is_some() && folder.real().join(&plain).is_dir() {
+                bases[0] = folder.real();
+            }
             named.extend(bases.map(|base| base.join(&plain)));
             // The last line that matches wins, and an exclusion must win over a whole folder.
             lines.splice(..0, contents(&glob));

@@ -190,20 +190,20 @@ fn sub_works_as_its_flags_say() {
             );
         }
     };
-    check(&["a.b", "$&"], &[("a.rs", "$& aXb\nId id idle\n")]);
+    check(&["a.b", "$&", "."], &[("a.rs", "$& aXb\nId id idle\n")]);
     check(
         &["--regex", "^(\\w)d$", "$1", "src/c.rs", ".ci", "src/c.rs"],
         &[("src/c.rs", "i\ni\n"), (".ci/b.sh", "i\n")],
     );
     check(&["-iw", "ID", "k", "a.rs"], &[("a.rs", "a.b aXb\nk k idle\n")]);
-    check(&["-pw", "id", "key", "-g", "a.*"], &[("a.rs", "a.b aXb\nKey key idle\n")]);
+    check(&["-pw", "id", "key", "-g", "a.*", "."], &[("a.rs", "a.b aXb\nKey key idle\n")]);
     check(&["id", "k", "src", "-g", "*.rs", "-g", "!gen"], &[("src/c.rs", "k\nk\n")]);
     check(&["id", "k", "src", "-g", "src/gen/**"], &[("src/gen/d.rs", "k\n")]);
     check(&["id", "k", "src", "-g", "gen/*.rs"], &[("src/gen/d.rs", "k\n")]);
     check(&["id", "k", "src/c.rs", "--lines", "2:"], &[("src/c.rs", "id\nk\n")]);
 
     let project = Project::new(&files);
-    assert_says(project.run(&["sub", "-y", "--diff", "aXb", "c"], "").succeeds(), "+a.b c\n");
+    assert_says(project.run(&["sub", "-y", "--diff", "aXb", "c", "."], "").succeeds(), "+a.b c\n");
     let missed = project.run(&["sub", "-y", "IDLE", "c", "a.rs"], "");
     assert_eq!(missed.code, Some(1));
     assert_says(missed.err, "set -i");

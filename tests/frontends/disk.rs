@@ -19,7 +19,7 @@ fn mode_owner_attributes_and_hard_links_survive() {
         (file.mode(), file.uid(), file.gid(), xattr::get(project.path("a"), "user.note").ok())
     };
     let before = identity();
-    project.run(&["sub", "-y", "-E", "x.*", "xy"], "").succeeds();
+    project.run(&["sub", "-y", "-E", "x.*", "xy", "."], "").succeeds();
     assert_eq!(identity(), before);
     assert_eq!(["a", "linked", "twin"].map(|name| project.read(name)), ["xy\n"; 3]);
     assert_eq!(project.path("twin").metadata().unwrap().nlink(), 2);
@@ -69,7 +69,7 @@ fn a_write_that_the_system_cuts_short_changes_nothing() {
     let mut limited = project.program("sh");
     limited.args([
         "-c",
-        "trap '' XFSZ; ulimit -f 100; exec \"$0\" sub --yes --json x y",
+        "trap '' XFSZ; ulimit -f 100; exec \"$0\" sub --yes --json x y .",
         env!("CARGO_BIN_EXE_redline"),
     ]);
     assert_ends(&finish(start(&mut limited, "")).outcome(), "io");
@@ -146,7 +146,7 @@ fn several_files(count: usize) -> Project {
 #[cfg(debug_assertions)]
 #[test]
 fn a_change_is_all_or_nothing_at_every_step() {
-    let sub = ["sub", "--yes", "--regex", "x.*", "new"];
+    let sub = ["sub", "--yes", "--regex", "x.*", "new", "."];
     check_every_step(|| several_files(1), &sub, "", 10);
     check_every_step(|| several_files(15), &sub, "", 36);
     check_every_step(|| Project::new(&[("a", "x\n")]), &sub, "", 4);
@@ -163,7 +163,7 @@ fn a_change_is_all_or_nothing_at_every_step() {
 fn so_is_an_undo() {
     let changed = || {
         let project = several_files(1);
-        project.run(&["sub", "--yes", "x", "a longer text"], "").succeeds();
+        project.run(&["sub", "--yes", "x", "a longer text", "."], "").succeeds();
         project
     };
     check_every_step(changed, &["undo", "--yes"], "", 10);
@@ -173,7 +173,7 @@ fn so_is_an_undo() {
 #[test]
 fn a_rollback_spares_work_done_since_the_crash() {
     let project = Project::new(&[("a", "x\n"), ("b", "x\n"), ("c", "x\n")]);
-    finish(start(project.command(&["sub", "-y", "x", "y"]).env("REDLINE_FAULT", "kill:8"), ""));
+    finish(start(project.command(&["sub", "-y", "x", "y", "."]).env("REDLINE_FAULT", "kill:8"), ""));
     assert_eq!(["a", "b", "c"].map(|name| project.read(name)), ["y\n", "y\n", "x\n"]);
     project.write("a", "later\n");
     project.run(&["undo", "--list"], "").succeeds();
@@ -185,7 +185,7 @@ fn a_kill_at_any_moment_leaves_the_old_file_or_the_new() {
     let old = numbered(100_000);
     for pause in (0..12).map(|step| std::time::Duration::from_millis(step * step)) {
         let project = Project::new(&[("a", &old)]);
-        let mut writing = start(&mut project.command(&["sub", "--yes", "line 5", "row 5"]), "");
+        let mut writing = start(&mut project.command(&["sub", "--yes", "line 5", "row 5", "."]), "");
         eventually("a write", || {
             fs::read_dir(&project.root).unwrap().count() > 1 || writing.try_wait().unwrap().is_some()
         });

@@ -20,4 +20,6 @@ mod properties;
 mod reports;
 mod saving;
 mod true_text;
+mod secrets;
+mod typed_commands;
 mod undo;

@@ -17,9 +17,9 @@ fn history(project: &Project) -> Vec<PathBuf> {
 #[test]
 fn changes_are_undone_newest_first_and_only_in_this_workspace() {
     let project = Project::new(&[("a", "one\n"), ("../other/a", "one\n")]);
-    project.run(&["sub", "-y", "one", "two"], "").succeeds();
-    project.run(&["sub", "-y", "two", "three three"], "").succeeds();
-    project.run(&["sub", "-y", "--root", "../other", "one", "other"], "").succeeds();
+    project.run(&["sub", "-y", "one", "two", "."], "").succeeds();
+    project.run(&["sub", "-y", "two", "three three", "."], "").succeeds();
+    project.run(&["sub", "-y", "--root", "../other", "one", "other", "."], "").succeeds();
     assert_eq!(
         project.run(&["undo", "--list"], "").succeeds().matches("Replaced 1 occurrence in a").count(),
         2
@@ -43,8 +43,8 @@ fn changes_are_undone_newest_first_and_only_in_this_workspace() {
 #[test]
 fn later_work_is_never_overwritten() {
     let project = Project::new(&[("a", "x\n"), ("b", "x\n"), ("c", "k\n")]);
-    project.run(&["sub", "-y", "k", "q"], "").succeeds();
-    project.run(&["sub", "-y", "x", "y"], "").succeeds();
+    project.run(&["sub", "-y", "k", "q", "."], "").succeeds();
+    project.run(&["sub", "-y", "x", "y", "."], "").succeeds();
     let mut editor = Editor::start(&project, Persona::Helix, "auto");
     editor.open_as("a", "y and unsaved\n");
     editor.sync();
@@ -62,7 +62,7 @@ fn later_work_is_never_overwritten() {
 #[test]
 fn the_history_is_private_and_bounded() {
     let project = Project::new(&[("a", "x\n")]);
-    project.run(&["sub", "-y", "x", &"y".repeat(70_000)], "").succeeds();
+    project.run(&["sub", "-y", "x", &"y".repeat(70_000), "."], "").succeeds();
     let entry = history(&project).remove(0);
     #[cfg(unix)]
     for path in [&entry, entry.parent().unwrap()] {
@@ -73,11 +73,11 @@ fn the_history_is_private_and_bounded() {
     }
     (0..1100)
         .for_each(|time| fs::write(entry.with_file_name(format!("{time:017}-older-9.undo")), "").unwrap());
-    project.run(&["sub", "-y", "-E", "y+", "z"], "").succeeds();
+    project.run(&["sub", "-y", "-E", "y+", "z", "."], "").succeeds();
     assert_eq!(history(&project).len(), 1000);
     fs::rename(&entry, entry.with_file_name(format!("{:017}-large-{}.undo", 2000, 300 << 20))).unwrap();
-    project.run(&["sub", "-y", "z", &"y".repeat(70_000)], "").succeeds();
-    project.run(&["sub", "-y", "-E", "y+", "z"], "").succeeds();
+    project.run(&["sub", "-y", "z", &"y".repeat(70_000), "."], "").succeeds();
+    project.run(&["sub", "-y", "-E", "y+", "z", "."], "").succeeds();
     assert_eq!(history(&project).len(), 3);
 }
 
@@ -134,7 +134,7 @@ fn a_rename_across_a_real_tree_equals_another_engines_and_undoes() {
     assert!(files.len() > 1000, "{} files", files.len());
     files.iter().for_each(|(path, text)| project.write(path, text));
     let before = project.tree();
-    project.run(&["sub", "--yes", "--whole-word", "self", "this_one"], "").succeeds();
+    project.run(&["sub", "--yes", "--whole-word", "self", "this_one", "."], "").succeeds();
     let word = regex::Regex::new(r"\bself\b").unwrap();
     assert!(files.iter().all(|(path, text)| project.read(path) == word.replace_all(text, "this_one")));
     assert!(project.tree() != before && project.tree().len() == before.len());
