@@ -19,7 +19,7 @@ mod other_reviews;
 mod properties;
 mod reports;
 mod saving;
-mod true_text;
 mod secrets;
+mod true_text;
 mod typed_commands;
 mod undo;
