@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::arguments::Arguments;
 use super::case::Recasing;
+use super::miss::quoted;
 use super::pattern::{Flags, Pattern, Replacement, escapes};
 use super::range::LineRange;
 use super::{Edited, Source, miss, within_limit};
@@ -12,7 +13,6 @@ use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
 use crate::limits;
 use crate::text::endings::{LfView, to_lf};
-use crate::text::words::{shortened, visible};
 use crate::text::{Edits, lines};
 
 /// A hint tries the pattern in ways that the caller did not ask for, and one of those may be slow.
@@ -225,9 +225,4 @@ fn replacement(
     }
     let recasing = Recasing::new((!flags.regex).then_some(search));
     replacement.recased(move |matched, new| recasing.apply(matched, new))
-}
-
-/// The start of a person's own text, on one line and short enough to leave room for the point.
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", visible(&shortened(text, 30).replace('\n', "\\n")))
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use ropey::Rope;
 
 use super::baseline::{Baseline, SyncState, Text};
-use super::recent::{self, Recent};
-use super::substitution::Substitution;
+use super::recent::Recent;
+use super::substitution::{self, Substitution};
 use crate::failure::{Code, Result};
 use crate::text::positions::{Counting, Span};
 use crate::text::{Digest, Edits, diff, endings, lines};
@@ -132,7 +132,8 @@ impl Mirror {
         // Editors that send whole lines, or the whole text, say more than what changed.
         if !range.is_empty()
             && !text.is_empty()
-            && (range.len() == self.rope.len() || range.len().abs_diff(text.len()) <= recent::MOST_BYTES)
+            && (range.len() == self.rope.len()
+                || range.len().abs_diff(text.len()) <= substitution::MOST_BYTES)
         {
             let (head, tail) = diff::common_chars(&self.rope.slice(range.clone()).to_string(), text);
             (range, text) = (range.start + head..range.end - tail, &text[head..text.len() - tail]);

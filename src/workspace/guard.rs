@@ -78,7 +78,7 @@ impl Guard {
         for root in roots {
             match self.vet_in(root, &root.join(path)) {
                 Err(failure) if failure.code == Code::OutsideWorkspace => refusal = refusal.or(Some(failure)),
-                Ok(target) => return spelling::check(path, &target).map(|()| target),
+                Ok(target) => return spelling::check(path, &target.written).map(|()| target),
                 refused => return refused,
             }
         }

@@ -7,10 +7,8 @@ use std::sync::Arc;
 use ropey::Rope;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::substitution::{Substitution, is_between_tokens};
+use super::substitution::{MOST_BYTES, Substitution, is_between_tokens};
 
-/// Longer changes are rewrites, not something to repeat.
-pub const MOST_BYTES: usize = 200;
 const MOST_CURSORS: usize = 64;
 /// How many messages back an undo is recognised.
 const MOST_STATES: usize = 1000;

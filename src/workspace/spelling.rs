@@ -2,21 +2,20 @@
 
 use std::path::{Path, is_separator};
 
-use super::guard::Target;
 use crate::failure::{Code, Result};
 use crate::text::words::{shortened, visible};
 
-/// Refuses `path`, which leads to `target`, for a name that only a shell, a URL or another system gives
+/// Refuses `path`, which is `absolute` in full, for a name that only a shell, a URL or another system gives
 /// meaning to. A name that exists already is taken as it is.
-pub fn check(path: &str, target: &Target) -> Result<()> {
+pub fn check(path: &str, absolute: &Path) -> Result<()> {
     let ends_like_folder = matches!(path.rsplit(is_separator).next(), Some("" | "." | ".."));
     let problem_of = |part: &Path| {
-        let problem = problem(part.file_name()?.to_str()?, part != target.written())?;
+        let problem = problem(part.file_name()?.to_str()?, part != absolute)?;
         part.symlink_metadata().is_err().then_some(problem)
     };
     // The outermost name is the cause, as `file:` is in a URL.
-    let problem = target.written().ancestors().filter_map(problem_of).last().or_else(|| {
-        (ends_like_folder && !target.is_folder())
+    let problem = absolute.ancestors().filter_map(problem_of).last().or_else(|| {
+        (ends_like_folder && !absolute.is_dir())
             .then_some("There is no such folder, and a file's path ends in its name")
     });
     problem.map_or(Ok(()), |problem| {
@@ -37,10 +36,11 @@ fn problem(name: &str, is_folder: bool) -> Option<&'static str> {
         .into_iter()
         .flatten()
         .any(is_variable);
-    let has_drive =
-        matches!(name.as_bytes(), [letter, b':'] | [letter, b':', b'\\', ..] if letter.is_ascii_alphabetic());
+    let has_drive = matches!(name.as_bytes(), [letter, b':'] | [letter, b':', b'\\' | b'\t', ..] if letter.is_ascii_alphabetic());
     Some(match () {
-        () if name.contains(char::is_control) => "The path holds a line break or another control character",
+        () if name.contains(|c: char| c.is_control() && c != '\t') => {
+            "The path holds a line break or another control character"
+        }
         () if name.trim() != name => "A name in the path starts or ends with a blank",
         () if name == "~" || is_folder && name.strip_prefix('~').is_some_and(is_plain) => {
             "Only a shell expands ~ in a path"
@@ -48,7 +48,8 @@ fn problem(name: &str, is_folder: bool) -> Option<&'static str> {
         () if has_variable => "Only a shell expands a variable in a path",
         () if has_drive => "This system has no drive letters",
         () if is_folder && name.ends_with(':') => "This is a URL, not a path",
-        () if name.contains('\\') => "This system separates folders with /, not \\",
+        // No path of Windows holds a quote.
+        () if name.contains('\\') && !name.contains('"') => "This system separates folders with /, not \\",
         () if name.starts_with(['"', '\'', '`']) => "A path takes no quotes",
         () if name.contains('*') => "A path takes no wildcards",
         // There a colon names a hidden stream of the file, and a final dot is dropped.

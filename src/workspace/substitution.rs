@@ -5,6 +5,8 @@ use std::ops::Range;
 use crate::text::diff;
 use crate::text::words::is_word_char;
 
+/// Longer changes are rewrites, not something to repeat.
+pub const MOST_BYTES: usize = 200;
 /// Neighbours among these are one token, as in `===` and `->`.
 const OPERATORS: &str = "+-*/%=<>!&|^~?:";
 const WORD_CLASS: &str = r"[\p{Alphabetic}\p{N}\p{M}_]";
@@ -66,9 +68,8 @@ impl Substitution {
             (0..=tail).rfind(|tail| is_edge(old, old.len() - tail) && is_edge(new, new.len() - tail))?;
         let place = offset + head..offset + new.len() - tail;
         let (old, new) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
-        let is_piece = |text: &str| {
-            !text.trim().is_empty() && text.len() <= super::recent::MOST_BYTES && !text.contains(['\n', '\r'])
-        };
+        let is_piece =
+            |text: &str| !text.trim().is_empty() && text.len() <= MOST_BYTES && !text.contains(['\n', '\r']);
         // Where the new text holds the old, the places that are done would be found again.
         let is_kept =
             new.match_indices(old).any(|(at, _)| !cuts_token(new, at) && !cuts_token(new, at + old.len()));

@@ -157,8 +157,14 @@ fn check_as_workspace_edit(persona: Persona, opens_first: bool) {
             continue;
         }
         assert!(outcome["edit"]["documentChanges"].is_array(), "{outcome:#}");
+        // A file in a legacy encoding goes to the disk, even where the others go to the editor.
+        let files = outcome["files"].as_array().unwrap().iter().filter(|file| file["state"] == "saved");
+        let on_disk: Vec<PathBuf> = files.map(|file| project.path(file["path"].as_str().unwrap())).collect();
         check(&case, &outcome, |files| {
             files.iter().all(|(name, content)| {
+                if on_disk.contains(&project.path(name)) {
+                    return std::fs::read(project.path(name)).unwrap() == bytes(content);
+                }
                 let text = encoding_rs::UTF_8.decode(&bytes(content)).0.into_owned();
                 let name = if case["id"] == "edit-through-link" && !opens_first { "alias.txt" } else { name };
                 editor.open(name);
@@ -170,7 +176,7 @@ fn check_as_workspace_edit(persona: Persona, opens_first: bool) {
             })
         });
         assert!(
-            before.iter().all(|(path, bytes)| project.tree()[path] == *bytes),
+            before.iter().all(|(path, bytes)| on_disk.contains(path) || project.tree()[path] == *bytes),
             "{}: the disk changed",
             case["id"]
         );
