@@ -39,9 +39,9 @@ impl Announcer {
 
     /// What the person must do comes first, as a narrow screen cuts the rest.
     fn say_ending(&self, call: &CallHandle, report: &Report) {
-        let (kept, notes): (Vec<_>, Vec<_>) =
-            report.notes.iter().cloned().partition(|note| matches!(note, Note::AdjustmentsKept(_)));
-        let mut parts = Vec::from_iter(kept.iter().map(person::note));
+        let is_urgent = |note: &Note| matches!(note, Note::AdjustmentsKept(_) | Note::SaveFailed { .. });
+        let (urgent, notes): (Vec<_>, Vec<_>) = report.notes.iter().cloned().partition(is_urgent);
+        let mut parts = Vec::from_iter(urgent.iter().map(person::note));
         if call.policy.needs_disk || report.files.len() > 1 {
             parts.extend(person::saving_advice(report, self.client.profile.save_key));
         }
@@ -67,7 +67,7 @@ impl Announcer {
             }
         };
         parts.extend(notes.iter().map(person::note));
-        let kind = if kind == MessageType::Info && !kept.is_empty() { MessageType::Warning } else { kind };
+        let kind = if kind == MessageType::Info && !urgent.is_empty() { MessageType::Warning } else { kind };
         self.client.show_message(kind, &parts.join(" "));
     }
 }

@@ -89,6 +89,7 @@ pub fn did_save(server: &Server, params: Value) {
     let Some(uri) = document_uri(&params) else { return };
     server.window.mark_used_unless_echo();
     server.session.buffers().save(uri, params["text"].as_str());
+    server.views.files.of_uri(uri).into_iter().for_each(|file| server.views.files.changed(file));
     server.views.files.sweep_after(uri);
 }
 

@@ -31,7 +31,7 @@ pub fn failure_line(failure: &Failure) -> String {
 }
 
 pub fn adjustments_kept(path: &str) -> String {
-    format!("Your adjustments are in {path}.")
+    format!("Your adjustments are kept in {path}.")
 }
 
 pub fn note(note: &Note) -> String {

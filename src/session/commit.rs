@@ -181,6 +181,12 @@ impl Commit {
         let is_given_up = |commit: &Self| !commit.failed.is_empty() && commit.in_editor.is_empty();
         let mut stale = Vec::new();
         if !closed.is_empty() && !is_given_up(self) {
+            for (editor, file) in
+                context.editor.iter().flat_map(|editor| closed.iter().map(move |file| (editor, file)))
+            {
+                let may_be_hidden = editor.hides_files() && file.snapshot.revision.is_none();
+                context.buffers.note_overwritten(file.path(), &file.change.old, may_be_hidden);
+            }
             match write_to_disk::write(&closed, &mut self.recorder) {
                 Ok(written) => {
                     for (file, is_written) in closed.drain(..).zip(written) {
@@ -310,7 +316,7 @@ impl Commit {
         let mut names: HashMap<bool, Vec<String>> = HashMap::new();
         for file in self.on_disk.iter().filter(|file| file.change.operation == Operation::Edit) {
             let is_open = file.snapshot.revision.is_some();
-            if is_open || self.context.buffers.note_overwritten(file.path(), &file.change.old) {
+            if is_open || self.context.buffers.is_new_kind(file.path()) {
                 names.entry(is_open).or_default().push(file.change.name.clone());
             }
         }

@@ -1,7 +1,6 @@
 //! The documents that the editor has open.
 
-use std::collections::{HashMap, HashSet, VecDeque};
-use std::ffi::OsString;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,10 +11,10 @@ use tokio::sync::watch;
 
 use super::baseline::{Base, Baseline, Text};
 use super::buffer::{Buffer, ContentChange, Dialect, Fingerprint, Mirror};
+use super::overwritten::Overwritten;
 
 /// Zed closes and reopens a document within this time, for no reason.
 const REOPENING: Duration = Duration::from_secs(5);
-const MOST_OVERWRITTEN_BYTES: usize = 16 << 20;
 
 /// Notices a buffer passing through the text that our edit gives, even if typing follows in the same message.
 pub struct Expectation {
@@ -48,29 +47,20 @@ struct State {
     paths: HashMap<Arc<str>, PathBuf>,
     expected: Vec<(PathBuf, Weak<Expectation>)>,
     just_closed: Vec<(Buffer, Instant)>,
-    /// What closed files held before we wrote them, oldest first.
-    overwritten: VecDeque<(PathBuf, Arc<String>)>,
-    /// See `kind_of`.
-    known_kinds: HashSet<OsString>,
+    overwritten: Overwritten,
     /// The revision of each file at its last save. It outlives the buffer.
     last_saves: HashMap<PathBuf, u64>,
     revision: u64,
 }
 
-/// What an editor tells a file's language by.
-fn kind_of(path: &Path) -> OsString {
-    path.extension().or(path.file_name()).unwrap_or_default().into()
-}
-
 impl State {
     /// The base of a buffer that opens with `text`, which its file does not have.
-    fn known_base(&self, path: &Path, text: &Text) -> Option<Base> {
+    fn known_base(&mut self, path: &Path, text: &Text) -> Option<Base> {
         let reopened = self.just_closed.iter().rfind(|(closed, _)| *closed.path == *path);
         if let Some((closed, _)) = reopened.filter(|(closed, _)| closed.mirror.text() == *text) {
             return Some(closed.baseline.base().clone());
         }
-        let (_, before) = self.overwritten.iter().find(|(written, _)| written == path)?;
-        Some(Base { text: Text::new(before), content: None })
+        Some(Base { text: Text::new(&self.overwritten.take(path)?), content: None })
     }
 }
 
@@ -163,18 +153,14 @@ impl Buffers {
         expectation
     }
 
-    /// Remembers the text that we replaced on disk, since the editor may hold it without having told us.
-    /// Returns whether that is worth a warning: this is the first file of a kind that the editor has never announced.
-    pub fn note_overwritten(&self, path: &Path, before: &Arc<String>) -> bool {
-        let State { overwritten, known_kinds, .. } = &mut *self.state();
-        if before.len() <= MOST_OVERWRITTEN_BYTES && overwritten.iter().all(|(known, _)| known != path) {
-            overwritten.push_back((path.into(), before.clone()));
-            let mut total: usize = overwritten.iter().map(|(_, text)| text.len() + 4096).sum();
-            while total > MOST_OVERWRITTEN_BYTES {
-                total -= overwritten.pop_front().map_or(total, |(_, text)| text.len() + 4096);
-            }
-        }
-        known_kinds.insert(kind_of(path))
+    /// Call it before a write to the disk. `may_be_hidden` says that the editor may hold the file unannounced.
+    pub fn note_overwritten(&self, path: &Path, before: &Arc<String>, may_be_hidden: bool) {
+        self.state().overwritten.add(path, before, may_be_hidden);
+    }
+
+    /// Whether no file of this kind was opened or asked about before, so that the editor may have no language for it.
+    pub fn is_new_kind(&self, path: &Path) -> bool {
+        self.state().overwritten.learn_kind(path)
     }
 
     /// Neovim reloads a buffer by closing and opening it, which counts as a program's work.
@@ -193,8 +179,8 @@ impl Buffers {
         let mut state = self.state();
         let is_reopened =
             state.just_closed.iter().any(|(closed, at)| closed.uri == buffer.uri && at.elapsed() < REOPENING);
-        state.known_kinds.insert(kind_of(path));
-        state.overwritten.retain(|(written, _)| written != path);
+        state.overwritten.learn_kind(path);
+        state.overwritten.take(path);
         state.paths.insert(buffer.uri.clone(), path.into());
         state.open.entry(path.into()).or_default().push(buffer);
         drop(state);

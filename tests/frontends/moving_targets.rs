@@ -212,3 +212,12 @@ fn a_clash_that_arises_under_an_open_diff_is_marked_there() {
         numbered(24).replace("line 2\n", "mine\n").replace("line 20", "typed")
     );
 }
+
+#[test]
+fn adjustments_that_are_saved_at_once_are_kept_too() {
+    let mut waiting = Waiting::on_lines(false);
+    let file = waiting.open_file();
+    waiting.editor.type_over(&file, "+new 2\n", "+mine\n");
+    waiting.editor.save(&file);
+    eventually("the kept file", || waiting.project.path(&waiting.kept()).exists());
+}

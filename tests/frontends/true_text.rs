@@ -288,3 +288,15 @@ fn a_line_typed_before_the_review_opened_is_not_known_to_the_caller() {
     assert_ends(&agent.tool(&rewrite), "applied");
     assert_ends(&agent.tool(&write_to_file("a", &TEXT.replace("one", "first"))), "conflict");
 }
+
+#[test]
+fn a_file_that_was_loaded_just_before_our_write_is_out_of_date() {
+    let (project, mut editor, mut agent) = holding(Persona::Neovim);
+    let loaded = format!("{TEXT}shell\n");
+    project.write("a", &loaded);
+    assert_ends(&agent.tool(&search("a", "one", "1")), "applied");
+    editor.close("a");
+    editor.open_as("a", &loaded);
+    editor.sync();
+    assert_eq!(read(&mut agent, "a"), project.read("a"));
+}

@@ -155,6 +155,8 @@ impl PluginView {
 
 fn offer_of(review: &Review) -> Offer {
     let mut offer = Offer::new(&review.shown);
+    // Conflict markers are no part of the change.
+    (offer.added, offer.removed) = review.plan.proposal.size();
     for (index, file) in offer.files.iter_mut().enumerate() {
         (file.uri, file.is_dropped, file.clash_line) =
             (uri_of(&review.plan.files[index]), review.dropped[index], review.clash_lines[index]);
