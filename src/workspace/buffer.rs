@@ -56,6 +56,8 @@ pub struct Mirror {
     implied_break: usize,
     /// That break is implied only for as long as no text comes before it.
     was_emptied: bool,
+    /// Our edit has left a blank last line, which Neovim removes next. At this length the final break is real.
+    exact_len: Option<usize>,
     recent: Recent,
 }
 
@@ -72,6 +74,7 @@ impl Mirror {
             implied_break: rope.len() - text.len(),
             rope,
             was_emptied: false,
+            exact_len: None,
             recent: Recent::default(),
         }
     }
@@ -110,7 +113,7 @@ impl Mirror {
             Some(Some(range)) => self.replace(range, change.text),
             Some(None) => return false,
         }
-        if self.was_emptied && self.text_len() > 0 {
+        if self.exact_len.take() == Some(self.rope.len()) || (self.was_emptied && self.text_len() > 0) {
             (self.implied_break, self.was_emptied) = (0, false);
         }
         self.implied_break = self.implied_break.min(self.final_break());
@@ -154,6 +157,7 @@ impl Mirror {
         if !fits || Digest::of_pieces(self.rope.slice(..expected.len).chunks()) != expected.digest {
             return false;
         }
+        self.exact_len = (extra > 0 && expected.ends_in_break).then_some(expected.len);
         self.was_emptied |= expected.len == 0 && self.implied_break == 0;
         self.implied_break = if self.implied_break > 0 || expected.len == 0 { extra } else { 0 };
         true
