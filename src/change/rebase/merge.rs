@@ -4,12 +4,15 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::ops::Range;
 
-use super::block::{Block, Piece};
+use foldhash::HashMap;
+
+use super::block::{Block, Piece, blocks};
 use super::clashes::{clash_pieces, in_order};
 use super::line_map::LineMap;
-use super::outline::{LineIds, Outline};
-use super::placement::{Placement, place};
-use crate::text::hunks::{LineGroup, line_groups};
+use super::moves::{edits_in_order, moved_ranges, spans, widened};
+use super::outline::Outline;
+use super::placement::{Placement, map_from_result, place};
+use crate::text::hunks::LineGroup;
 use crate::text::{Edits, diff, lines};
 
 pub struct Merge {
@@ -22,46 +25,82 @@ pub struct Merge {
 
 /// `result` is `base` after `edits`.
 pub fn merge(base: &str, edits: &Edits, result: &str, current: &str) -> Merge {
-    let mut ids = LineIds::default();
-    let [base, result, current] = [base, result, current].map(|text| Outline::new(text, &mut ids));
+    let [base, result, current] = &Outline::of([base, result, current]);
+    let from_base = LineMap::between(base, current);
+    let (given, meets_move) = merge_by_map(edits, result, &from_base);
+    // Unknown lines cannot be carried anywhere.
+    if !meets_move || base.has_unknown_lines() {
+        return given;
+    }
+    let to_result = LineMap::between(base, result);
+    // The edits may only have seemed to move code.
+    let realigned = edits_in_order(&to_result).map(|edits| merge_by_map(&edits, result, &from_base));
+    if let Some((merge, false)) = realigned {
+        return merge;
+    }
+    // Or else the changes of the current text can follow the code into the result.
+    let reverse = edits_in_order(&from_base).map(|edits| merge_by_map(&edits, current, &to_result).0);
+    let Some(reverse) = reverse.filter(|reverse| reverse.clashes.is_empty()) else { return given };
+    let merged = reverse.edits.apply(result.text);
+    if !keeps_line_counts([base.text, result.text, current.text, &merged]) {
+        return given;
+    }
+    Merge { edits: diff::between(current.text, &merged), ..reverse }
+}
 
-    let mut groups = Vec::new();
-    let (mut blocks, mut group_of, mut last_ends) = (Vec::new(), Vec::new(), (0, 0));
-    line_groups(base.text, edits, |group, changed| {
-        let first = blocks.len();
-        for block in changed {
-            let old = base.lines(block.range.clone());
-            let start = last_ends.1 + old.start - last_ends.0;
-            let new = start..start + lines::count(block.text);
-            last_ends = (old.end, new.end);
-            let covered = base.lines(group.bytes.clone());
-            blocks.push(Block { old, text: result.slice(new.clone()), new, covered });
-            group_of.push(groups.len());
-        }
-        groups.push((group, first..blocks.len()));
-    });
-
-    let from_base = LineMap::new(&base, &current, &vec![false; ids.len()]);
-    let from_result =
-        LazyCell::new(|| LineMap::new(&result, &current, &shared_lines(&blocks, &base, &result, ids.len())));
-    let placements = place(&blocks, &from_base, || &*from_result);
-
-    let (mut pieces, mut clashing, mut partly_there) = (Vec::new(), Vec::new(), false);
-    for (index, (block, placement)) in blocks.iter().zip(placements).enumerate() {
-        match placement {
-            Placement::At(lines) => match fitted(block, &base, &current, lines) {
-                Some((bytes, text)) if current.text[bytes.clone()] == text => partly_there = true,
-                Some((bytes, text)) => pieces.push(Piece { bytes, text, block: Some(index) }),
-                None => clashing.push(block),
-            },
-            Placement::AlreadyThere => partly_there = true,
-            Placement::Clash => clashing.push(block),
+/// Whether the merged text has each line as often as the changes of the two sides can explain.
+fn keeps_line_counts(texts: [&str; 4]) -> bool {
+    let mut counts: HashMap<&str, [isize; 4]> = HashMap::default();
+    for (index, text) in texts.into_iter().enumerate() {
+        for line in text.lines().filter(|line| !line.trim_ascii().is_empty()) {
+            counts.entry(line).or_default()[index] += 1;
         }
     }
-    pieces.extend(clash_pieces(&clashing, &from_base));
+    counts.into_values().all(|[base, ours, theirs, merged]| {
+        let (ours, theirs) = (ours - base, theirs - base);
+        // What both sides did may be one change or two.
+        let least =
+            if ours * theirs > 0 { ours.signum() * ours.abs().max(theirs.abs()) } else { ours + theirs };
+        (least.min(ours + theirs)..=least.max(ours + theirs)).contains(&(merged - base))
+    })
+}
+
+/// The merge of `edits` into the new text of `from_base`, and whether it has a clash where they move code.
+fn merge_by_map(edits: &Edits, result: &Outline, from_base: &LineMap) -> (Merge, bool) {
+    let (base, current) = (from_base.old, from_base.new);
+    let (blocks, groups) = blocks(base, edits, result);
+    let moved = widened(moved_ranges(base, edits, result, &blocks), from_base);
+    let spans = spans(&blocks, &moved, result);
+    let from_result = LazyCell::new(|| map_from_result(&blocks, base, result, current));
+    let placements = place(&spans, from_base, || &*from_result);
+
+    let (mut pieces, mut clashing) = (Vec::new(), Vec::new());
+    let (mut partly_there, mut meets_move) = (false, false);
+    for (span, placement) in spans.iter().zip(placements) {
+        match placement {
+            Placement::At(lines) => {
+                for (index, block) in span.parts.clone().zip(&blocks[span.parts.clone()]) {
+                    let start = lines.start + block.old.start - span.whole.old.start;
+                    match fitted(block, base, current, start..start + block.old.len()) {
+                        Some((bytes, text)) if current.text[bytes.clone()] == text => partly_there = true,
+                        Some((bytes, text)) => pieces.push(Piece { bytes, text, block: Some(index) }),
+                        None => clashing.push(block),
+                    }
+                }
+            }
+            Placement::AlreadyThere => partly_there = true,
+            Placement::Clash => {
+                meets_move |= span.moves_code;
+                clashing.push(&span.whole);
+            }
+        }
+    }
+    pieces.extend(clash_pieces(&clashing, from_base));
     let pieces = in_order(pieces, current.text);
 
     let mut merge = Merge { edits: Edits::default(), clashes: Vec::new(), partly_there };
+    let group_of: Vec<usize> =
+        groups.iter().enumerate().flat_map(|(index, group)| group.1.clone().map(move |_| index)).collect();
     let group = |piece: &Piece| piece.block.map(|block| group_of[block]);
     let (mut passed, mut free_from) = (0, 0);
     for run in pieces.chunk_by(|a, b| a.block.is_some() && group(a) == group(b)) {
@@ -74,7 +113,7 @@ pub fn merge(base: &str, edits: &Edits, result: &str, current: &str) -> Merge {
         };
         let free = free_from..pieces.get(passed).map_or(current.text.len(), |next| next.bytes.start);
         let is_whole = run.iter().map(|piece| piece.block).eq(own.clone().map(Some));
-        let shift = is_whole.then(|| common_shift(run, &blocks[own.clone()], &base)).flatten();
+        let shift = is_whole.then(|| common_shift(run, &blocks[own.clone()], base)).flatten();
         let given = shift.and_then(|shift| shifted(group, edits, shift, base.text, current.text, free));
         let carried = given.unwrap_or_else(|| {
             if group.edits.len() == 1 { joined(run, current.text) } else { tightened(run, current.text) }
@@ -82,28 +121,7 @@ pub fn merge(base: &str, edits: &Edits, result: &str, current: &str) -> Merge {
         merge.edits.append(&carried, 0);
         free_from = carried.iter().next_back().map_or(free_from, |edit| edit.range.end);
     }
-    merge
-}
-
-/// By id, the lines of each change that a twin could have had as well, because it replaces no unique line.
-/// Finding those proves nothing about where they are.
-fn shared_lines(blocks: &[Block], base: &Outline, result: &Outline, ids: usize) -> Vec<bool> {
-    let (mut counts, mut shared) = (vec![0u32; ids], vec![false; ids]);
-    base.ids.iter().for_each(|id| counts[*id as usize] += 1);
-    for block in blocks {
-        if !base.ids[block.old.clone()].iter().any(|id| counts[*id as usize] == 1) {
-            // A removal makes a pattern of the lines around it.
-            let around = block.old.start.saturating_sub(1)..base.len().min(block.old.end + 1);
-            let repeated = around
-                .filter(|line| !base.is_blank(*line))
-                .map(|line| base.ids[line])
-                .filter(|id| counts[*id as usize] > 1);
-            repeated
-                .chain(result.ids[block.new.clone()].iter().copied())
-                .for_each(|id| shared[id as usize] = true);
-        }
-    }
-    shared
+    (merge, meets_move)
 }
 
 /// The edit that puts `block` in place of `lines`. Only the last line of a text may lack its break.

@@ -5,19 +5,22 @@ mod clashes;
 mod insertion;
 mod line_map;
 mod merge;
+mod moves;
 mod outline;
 mod placement;
 
 use memchr::memmem;
 
 use self::merge::Merge;
+use self::outline::Outline;
 use crate::text::endings::{LfView, to_lf};
 pub use crate::text::markers::{MARKER_DIVIDER, MARKER_NOW, MARKER_PROPOSED, unresolved_line};
 use crate::text::{Edit, Edits, diff, lines, markers};
 
 #[derive(Debug)]
 pub struct Rebased {
-    /// What is left to do, as edits to the current text: one for each given edit that is left.
+    /// What is left to do, as edits to the current text: one for each given edit that is left, unless
+    /// they move code that has changed.
     pub edits: Edits,
     /// Whether the current text already had some of the change.
     pub partly_there: bool,
@@ -41,8 +44,8 @@ pub struct Resolved {
 }
 
 /// Each edit lands on the lines that it was made for, wherever they have moved. Changes to different
-/// lines merge, also to adjacent ones. A change of line endings is no clash. A line of `base` that holds
-/// only NUL characters stands for unknown text.
+/// lines merge, also to adjacent ones. Where the edits move code, the changes of `current` go with it. A change
+/// of line endings is no clash. A line of `base` that holds only NUL characters stands for unknown text.
 pub fn rebase(base: &str, edits: &Edits, current: &str) -> Result<Rebased, Clash> {
     if base == current {
         return Ok(Rebased { edits: edits.clone(), partly_there: false });
@@ -81,6 +84,14 @@ pub fn rebase_marking(base: &str, edits: &Edits, current: &str) -> Resolved {
         marked.push(edit.range.clone(), &[lead, &markers::around(&text[edit.range], proposed), end].concat());
     }
     Resolved { edits: view.restore(edits), marked: view.restore(marked), clash_line }
+}
+
+/// Whether a line diff from `old` to `new` pairs lines wrongly or splits a block, because code has moved or
+/// look-alikes have changed places. In doubt it does.
+pub fn moves_code(old: &str, new: &str) -> bool {
+    let (old, new) = (to_lf(old), to_lf(new));
+    let (edits, [old, new]) = (diff::between(&old, &new), Outline::of([&old, &new]));
+    !moves::moved_ranges(&old, &edits, &new, &block::blocks(&old, &edits, &new).0).is_empty()
 }
 
 /// `current` has LF endings, and so has the outcome.

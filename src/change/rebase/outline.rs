@@ -6,16 +6,6 @@ use foldhash::HashMap;
 
 use crate::text::lines;
 
-/// Gives equal lines equal ids, across texts.
-#[derive(Default)]
-pub struct LineIds<'a>(HashMap<&'a str, u32>);
-
-impl LineIds<'_> {
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-}
-
 /// How clearly a text is divided between two neighbouring nodes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Break {
@@ -33,6 +23,8 @@ pub struct Outline<'a> {
     pub text: &'a str,
     /// A line's break is no part of its id, so the last line matches with or without one.
     pub ids: Vec<u32>,
+    /// How many ids there are, in all the texts that were read together.
+    pub id_count: usize,
     starts: Vec<u32>,
     indents: Vec<u32>,
     /// For a blank line, this is the last line above it that is not blank.
@@ -45,16 +37,23 @@ pub fn indent_of(line: &str) -> Option<usize> {
 }
 
 impl<'a> Outline<'a> {
-    pub fn new(text: &'a str, known: &mut LineIds<'a>) -> Self {
+    /// Equal lines get equal ids, across `texts`.
+    pub fn of<const N: usize>(texts: [&'a str; N]) -> [Self; N] {
+        let mut known = HashMap::default();
+        let outlines = texts.map(|text| Self::new(text, &mut known));
+        outlines.map(|outline| Self { id_count: known.len(), ..outline })
+    }
+
+    fn new(text: &'a str, known: &mut HashMap<&'a str, u32>) -> Self {
         let count = lines::count(text);
-        known.0.reserve(count.saturating_sub(known.len()));
+        known.reserve(count.saturating_sub(known.len()));
         let [ids, mut starts, indents, parents] = [(); 4].map(|()| Vec::with_capacity(count + 1));
         starts.push(0);
-        let (mut outline, mut end) = (Self { text, ids, starts, indents, parents }, 0);
+        let (mut outline, mut end) = (Self { text, ids, id_count: 0, starts, indents, parents }, 0);
         for line in lines::split(text) {
             let fresh = known.len() as u32;
             end += line.len() as u32;
-            outline.ids.push(*known.0.entry(line.strip_suffix('\n').unwrap_or(line)).or_insert(fresh));
+            outline.ids.push(*known.entry(line.strip_suffix('\n').unwrap_or(line)).or_insert(fresh));
             outline.starts.push(end);
             outline.indents.push(indent_of(line).map_or(BLANK, |indent| indent as u32));
         }
@@ -119,6 +118,10 @@ impl<'a> Outline<'a> {
     pub fn is_unknown(&self, line: usize) -> bool {
         let content = self.trimmed(line);
         !content.is_empty() && content.bytes().all(|byte| byte == 0)
+    }
+
+    pub fn has_unknown_lines(&self) -> bool {
+        self.text.contains('\0') && (0..self.len()).any(|line| self.is_unknown(line))
     }
 
     /// The nearest line above `line` with less indentation.

@@ -5,6 +5,8 @@ use std::ops::Range;
 use super::block::Block;
 use super::insertion::{Side, attachment, insertion_point, is_unmoved};
 use super::line_map::LineMap;
+use super::moves::{Span, intact};
+use super::outline::Outline;
 use crate::text::diff;
 
 pub enum Placement {
@@ -14,23 +16,31 @@ pub enum Placement {
     Clash,
 }
 
-/// What becomes of each block. `from_result` maps the base after the edits to the current text, and is
+/// What becomes of each span. `from_result` maps the base after the edits to the current text, and is
 /// seldom needed.
 pub fn place<'a>(
-    blocks: &[Block],
+    spans: &[Span],
     from_base: &LineMap,
     from_result: impl Fn() -> &'a LineMap<'a>,
 ) -> Vec<Placement> {
-    let done = |block| done(block, from_base, from_result());
+    let done = |block: &Block| done(block, from_base, from_result());
     let is_new_line = |line: usize| {
         let is_in = |line| {
-            blocks
-                .get(blocks.partition_point(|block| block.new.end <= line))
-                .is_some_and(|block| block.new.contains(&line))
+            spans
+                .get(spans.partition_point(|span| span.whole.new.end <= line))
+                .is_some_and(|span| span.whole.new.contains(&line))
         };
         from_result().old_of(line).is_some_and(is_in)
     };
-    let place = |block| {
+    let place = |span: &Span| {
+        let block = &span.whole;
+        if span.moves_code {
+            return match intact(&block.old, from_base) {
+                Some(lines) => Placement::At(lines),
+                None if intact(&block.new, from_result()).is_some() => Placement::AlreadyThere,
+                None => Placement::Clash,
+            };
+        }
         let to_do = to_do(block, from_base);
         let done = if to_do.as_ref().is_some_and(|found| found.neighbours == 2) { None } else { done(block) };
         match (to_do, done) {
@@ -49,10 +59,10 @@ pub fn place<'a>(
             _ => Placement::Clash,
         }
     };
-    let mut placements: Vec<Placement> = blocks.iter().map(place).collect();
+    let mut placements: Vec<Placement> = spans.iter().map(place).collect();
     // Renumbered lines look like the old lines shifted by one. Only the first and the last give that away.
     if placements.iter().any(|placement| matches!(placement, Placement::AlreadyThere)) {
-        let found: Vec<Option<Found>> = blocks.iter().map(done).collect();
+        let found: Vec<Option<Found>> = spans.iter().map(|span| done(&span.whole)).collect();
         let is_all_done = found.iter().all(Option::is_some);
         for (placement, found) in placements.iter_mut().zip(found) {
             match (&*placement, found) {
@@ -69,6 +79,37 @@ pub fn place<'a>(
         }
     }
     placements
+}
+
+/// Maps `result`, which is `base` after `blocks`, to the current text.
+pub fn map_from_result<'a>(
+    blocks: &[Block],
+    base: &Outline,
+    result: &'a Outline<'a>,
+    current: &'a Outline<'a>,
+) -> LineMap<'a> {
+    LineMap::new(result, current, &shared_lines(blocks, base, result))
+}
+
+/// By id, the lines of each change that a twin could have had as well, because it replaces no unique line.
+/// Finding those proves nothing about where they are.
+fn shared_lines(blocks: &[Block], base: &Outline, result: &Outline) -> Vec<bool> {
+    let (mut counts, mut shared) = (vec![0u32; base.id_count], vec![false; base.id_count]);
+    base.ids.iter().for_each(|id| counts[*id as usize] += 1);
+    for block in blocks {
+        if !base.ids[block.old.clone()].iter().any(|id| counts[*id as usize] == 1) {
+            // A removal makes a pattern of the lines around it.
+            let around = block.old.start.saturating_sub(1)..base.len().min(block.old.end + 1);
+            let repeated = around
+                .filter(|line| !base.is_blank(*line))
+                .map(|line| base.ids[line])
+                .filter(|id| counts[*id as usize] > 1);
+            repeated
+                .chain(result.ids[block.new.clone()].iter().copied())
+                .for_each(|id| shared[id as usize] = true);
+        }
+    }
+    shared
 }
 
 /// Lines of the current text.

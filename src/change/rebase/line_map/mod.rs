@@ -24,13 +24,17 @@ pub struct LineMap<'a> {
 }
 
 impl<'a> LineMap<'a> {
+    pub fn between(old: &'a Outline<'a>, new: &'a Outline<'a>) -> Self {
+        Self::new(old, new, &vec![false; old.id_count])
+    }
+
     /// `ignored` says for each line id whether such a line is no evidence of where its neighbours are.
     pub fn new(old: &'a Outline<'a>, new: &'a Outline<'a>, ignored: &[bool]) -> Self {
         let map = Self { old, new, new_of: vec![UNPAIRED; old.len()], old_of: vec![UNPAIRED; new.len()] };
         let [mut in_text, in_scope] = [(); 2].map(|()| LineCounts::new(ignored));
         in_text.count([(old, 0..old.len()), (new, 0..new.len())]);
         let mut matcher = Matcher { map, in_text, in_scope, scopes: Vec::new() };
-        if old.text.contains('\0') && (0..old.len()).any(|line| old.is_unknown(line)) {
+        if old.has_unknown_lines() && !new.has_unknown_lines() {
             matcher.match_excerpts();
         } else {
             matcher.scopes.push((0..old.len(), 0..new.len()));
