@@ -2,6 +2,8 @@
 
 mod families;
 mod model;
+mod moves;
+mod trace;
 
 use fastrand::Rng;
 use redline::change::rebase::{rebase, rebase_marking};
@@ -39,6 +41,7 @@ fn edits_follow_their_code_among_look_alikes() {
                 (cases, refused) = (cases + 1, refused + usize::from(outcome == Outcome::Refused));
             }
         }
+        println!("{}: {refused} of {cases} were refused", family.name);
         // With nothing between records, a moved one's lines could belong to the name above or below.
         let one_in = if family.name == "flat records" { 2 } else { 10 };
         assert!(refused * one_in < cases, "{}: {refused} of {cases} were refused", family.name);
@@ -97,7 +100,18 @@ fn known_cases_merge_or_clash() {
         ("\0|a|b|c|d|\0|", "\0|a|B|c|d|\0|", "1|2|a|b|mine|c|d|3|", Some("1|2|a|B|mine|c|d|3|")),
         ("\0|  a|  b|\0|", "\0|  a|  new|  b|\0|", "1|f:|  a|  b|", Some("1|f:|  a|  new|  b|")),
         ("\0|a|b|c|\0|", "\0|a|B|c|\0|", "a|b|c|a|b|c|", None),
-        ("\0|a|b|\0|a|b|", "\0|a|1|\0|a|2|", "f|a|b|g|h|a|b|", Some("f|a|1|g|h|a|2|")),
+        ("\0|a|b|\0|a|b|", "\0|a|1|\0|a|2|", "f|a|b|g|h|a|b|", None),
+        ("\0|  a|  b|g:|  a|  b|", "\0|  a|  B|g:|  a|  b|", "g:|  a|  b|", None),
+        // Other look-alikes stand where these stood.
+        ("f():|  on|g():|  on|", "f():|  on|g():|  off|", "h():|  on|i():|  on|", None),
+        ("f():|  on|g():|  on|", "f():|  on|g():|  off|", "h():|  on|f():|  on|i():|  on|", None),
+        // The edits move code.
+        (
+            "f():|  on|g():|  on|",
+            "g():|  on|f():|  on|",
+            "f():|  on|g():|  on|  mine|",
+            Some("g():|  on|  mine|f():|  on|"),
+        ),
         ("\0|f:|  on|\0|", "\0|f:|  off|\0|", "f:|  mine|g:|  on|", None),
     ] {
         let base = lines(base);

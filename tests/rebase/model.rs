@@ -210,6 +210,27 @@ impl Family {
     }
 }
 
+impl Family {
+    pub fn units(&self, count: usize, rng: &mut Rng) -> Vec<Unit> {
+        (0..count).map(|at| self.unit(&format!("n{at}"), Some(at), rng)).collect()
+    }
+
+    /// The id of a line of this unit that may be edited.
+    pub fn editable(&self, unit: usize, rng: &mut Rng) -> usize {
+        let rows = self.unit.lines().enumerate().filter(|(_, line)| line.starts_with('!'));
+        unit * UNIT_IDS + rng.choice(rows.collect::<Vec<_>>()).unwrap().0
+    }
+
+    /// The `units` in this `order`, with words added to the lines of some ids.
+    pub fn text(&self, units: &[Unit], order: &[usize], added: &[(usize, &str)]) -> String {
+        let ordered: Vec<Unit> = order.iter().map(|at| units[*at].clone()).collect();
+        self.write(&ordered, |line| {
+            let words = added.iter().filter(|(id, _)| line.id == Some(*id)).map(|(_, words)| *words);
+            format!("{}{}\n", line.text, words.collect::<String>())
+        })
+    }
+}
+
 impl Case {
     pub fn judge(&self, result: Option<String>) -> Outcome {
         match result {

@@ -1,13 +1,13 @@
 //! Carries edits over to a text that has changed since they were made.
 
-mod block;
+pub(super) mod block;
 mod clashes;
 mod insertion;
-mod line_map;
+pub(super) mod line_map;
 mod merge;
-mod moves;
-mod outline;
-mod placement;
+pub(super) mod moves;
+pub(super) mod outline;
+pub(super) mod placement;
 
 use memchr::memmem;
 
@@ -110,7 +110,7 @@ fn carry_over(base: &str, edits: &Edits, current: &str) -> Merge {
 }
 
 /// `edits` as edits from `base_lf` to `result`, less those that change nothing.
-fn with_lf_endings(base: &str, edits: &Edits, base_lf: &str, result: &str) -> Edits {
+pub(super) fn with_lf_endings(base: &str, edits: &Edits, base_lf: &str, result: &str) -> Edits {
     let mut breaks = memmem::find_iter(base.as_bytes(), "\r\n").peekable();
     let mut dropped = 0;
     let mut lf_offset = |offset: usize| {

@@ -11,12 +11,22 @@ use crate::change::rebase::outline::Outline;
 impl Matcher<'_, '_> {
     /// Pairs lines by their order alone, and returns the pairs. Their parents from the start of the ranges
     /// on must agree.
-    pub(super) fn align(&mut self, ranges: Ranges) -> Vec<Pair> {
+    pub(super) fn align(&mut self, ranges: Ranges, names_around: usize) -> Vec<Pair> {
         let top = (ranges.0.start, ranges.1.start);
-        self.align_under(ranges, top)
+        self.align_under(ranges, top, names_around)
     }
 
-    pub(super) fn align_under(&mut self, (old, new): Ranges, top: Pair) -> Vec<Pair> {
+    /// How many runs of `lines` of the old text (`side` 0) or the new (1) are found nowhere else. The name of a
+    /// look-alike that came or went is such a run.
+    pub(super) fn names(&self, side: usize, lines: impl Iterator<Item = usize>) -> usize {
+        let (text, alone) = [(self.map.old, [1, 0]), (self.map.new, [0, 1])][side];
+        let mut next = None;
+        let lone = lines.filter(|line| self.in_scope.of(text.ids[*line]) == alone);
+        lone.filter(|line| next.replace(line + 1) != Some(*line)).count()
+    }
+
+    /// `names_around` is how many names came or went, whichever is more, in all that the ranges are part of.
+    pub(super) fn align_under(&mut self, (old, new): Ranges, top: Pair, names_around: usize) -> Vec<Pair> {
         if old.is_empty() || new.is_empty() {
             return Vec::new();
         }
@@ -37,6 +47,18 @@ impl Matcher<'_, '_> {
                 && self.map.is_free(*pair)
                 && (self.map.old.is_blank(pair.0) || self.has_same_parents(*pair, top, &mut verdicts))
         });
+        // One name in place of another is a rename. With more, these may be other look-alikes altogether.
+        let (lost, gained) = (self.names(0, old.clone()), self.names(1, new));
+        if lost.min(gained) > 0 && lost.max(gained).max(names_around) > 1 {
+            let repeats =
+                |line: &usize| matches!(self.in_scope.of(self.map.old.ids[*line]), [2, 1 | 2] | [1, 2]);
+            let repeated = old.filter(repeats).count();
+            pairs.retain(|pair| !repeats(&pair.0));
+            if repeated > 0 && pairs.iter().filter(|pair| !self.map.old.is_blank(pair.0)).count() <= repeated
+            {
+                pairs.clear();
+            }
+        }
         pairs.iter().for_each(|pair| self.map.pair(*pair));
         pairs
     }

@@ -42,7 +42,7 @@ impl Matcher<'_, '_> {
         let start = if excerpt.start == 0 { 0 } else { first.1.saturating_sub(first.0 - excerpt.start) };
         let end =
             if excerpt.end == old.len() { new.len() } else { new.len().min(last.1 + excerpt.end - last.0) };
-        let pairs = self.align((excerpt.clone(), start..end));
+        let pairs = self.align((excerpt.clone(), start..end), 0);
         // A line or two in common is chance.
         if 2 * pairs.len() < excerpt.len() {
             for (from, to) in pairs {
@@ -57,34 +57,33 @@ const KEY_LINES: usize = 8;
 /// How many comparisons one excerpt, or one line of the text, is worth.
 const TRIES: usize = 64;
 
-/// For each excerpt of `old`, the line of `new` where it stands whole. Equal excerpts go in order, and
-/// only if `new` has as many of them.
+/// For each excerpt of `old`, the line of `new` where it stands whole, if neither text has it twice. Only
+/// the unknown lines could tell two equal excerpts apart.
 fn find_whole(old: &Outline, excerpts: &[Range<usize>], new: &Outline) -> Vec<Option<usize>> {
-    let mut copies: HashMap<&[u32], Vec<usize>> = HashMap::default();
-    for (index, excerpt) in excerpts.iter().enumerate() {
-        copies.entry(&old.ids[excerpt.clone()]).or_default().push(index);
-    }
+    let wanted: Vec<&[u32]> = excerpts.iter().map(|excerpt| &old.ids[excerpt.clone()]).collect();
+    let (in_old, in_new) = (only_places(&wanted, &old.ids), only_places(&wanted, &new.ids));
+    in_old.into_iter().zip(in_new).map(|(in_old, in_new)| in_old.and(in_new)).collect()
+}
+
+/// Where each of `wanted` starts in `text`, if it is there just once.
+fn only_places(wanted: &[&[u32]], text: &[u32]) -> Vec<Option<usize>> {
     let key = |ids: &'_ [u32]| ids.len().min(KEY_LINES);
     let mut starts: HashMap<&[u32], Vec<usize>> =
-        copies.keys().map(|ids| (&ids[..key(ids)], Vec::new())).collect();
-    for length in (1..=KEY_LINES).filter(|length| copies.keys().any(|ids| key(ids) == *length)) {
-        for (start, window) in new.ids.windows(length).enumerate() {
+        wanted.iter().map(|ids| (&ids[..key(ids)], Vec::new())).collect();
+    for length in (1..=KEY_LINES).filter(|length| wanted.iter().any(|ids| key(ids) == *length)) {
+        for (start, window) in text.windows(length).enumerate() {
             if let Some(starts) = starts.get_mut(window) {
                 starts.push(start);
             }
         }
     }
-    let mut places = vec![None; excerpts.len()];
-    for (ids, indexes) in &copies {
+    let place = |ids: &&[u32]| {
         let starts = &starts[&ids[..key(ids)]];
-        if starts.len() > TRIES * indexes.len().max(new.len() / (copies.len() * ids.len())) {
-            continue;
+        if starts.len() > TRIES * (text.len() / (wanted.len() * ids.len())).max(1) {
+            return None;
         }
-        let found: Vec<usize> =
-            starts.iter().copied().filter(|start| new.ids[*start..].starts_with(ids)).collect();
-        if found.len() == indexes.len() {
-            indexes.iter().zip(found).for_each(|(index, start)| places[*index] = Some(start));
-        }
-    }
-    places
+        let mut found = starts.iter().copied().filter(|start| text[*start..].starts_with(ids));
+        found.next().filter(|_| found.next().is_none())
+    };
+    wanted.iter().map(place).collect()
 }

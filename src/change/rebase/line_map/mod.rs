@@ -119,13 +119,22 @@ impl Matcher<'_, '_> {
             is_anchor[to] = true;
             self.pair_nodes((old.nodes[from].clone(), new.nodes[to].clone()));
         }
+        let loose = |scope: &Scope, is_paired: &dyn Fn(usize) -> bool| -> Vec<Range<usize>> {
+            (0..scope.nodes.len())
+                .filter(|node| !is_paired(*node))
+                .map(|node| scope.nodes[node].clone())
+                .collect()
+        };
+        let is_old_anchor = |node| anchors.binary_search_by_key(&node, |pair| pair.0).is_ok();
+        let lost = self.names(0, loose(old, &is_old_anchor).into_iter().flatten());
+        let names = lost.max(self.names(1, loose(new, &|node| is_anchor[node]).into_iter().flatten()));
         let (mut old_start, mut new_start) = (0, 0);
         for (old_end, new_end) in anchors.into_iter().chain([(old.nodes.len(), new.nodes.len())]) {
             if old_start < old_end {
                 let after =
                     (new_start..new.nodes.len()).find(|node| is_anchor[*node]).unwrap_or(new.nodes.len());
                 let before = (0..new_end).rfind(|node| is_anchor[*node]).map_or(0, |node| node + 1);
-                self.match_gap(old, old_start..old_end, new, [new_start..after, before..new_end]);
+                self.match_gap(old, old_start..old_end, new, [new_start..after, before..new_end], names);
             }
             (old_start, new_start) = (old_end + 1, new_end + 1);
         }
@@ -133,7 +142,14 @@ impl Matcher<'_, '_> {
 
     /// Matches the nodes `gap` between two anchors. In the new scope, `after` follows the first anchor
     /// and `before` leads up to the second. They are the same nodes unless something has moved.
-    fn match_gap(&mut self, old: &Scope, gap: Range<usize>, new: &Scope, [after, before]: [Range<usize>; 2]) {
+    fn match_gap(
+        &mut self,
+        old: &Scope,
+        gap: Range<usize>,
+        new: &Scope,
+        [after, before]: [Range<usize>; 2],
+        names: usize,
+    ) {
         let lines = |scope: &Scope, nodes: &Range<usize>| scope.start(nodes.start)..scope.start(nodes.end);
         let (mut old_rest, mut new_rest) = (lines(old, &gap), new.start(after.start)..new.start(before.end));
         if after == before && self.pair_if_equal((old_rest.clone(), new_rest.clone())) {
@@ -155,20 +171,25 @@ impl Matcher<'_, '_> {
                 (level < Break::Section || !has_blocks)
                     .then(|| (scope.start(first), scope.start(cuts.next_back().unwrap_or(first))))
             };
+            // Beside an anchor, changes to other blocks cast no doubt.
+            let names =
+                if level == Break::Block || !gap.clone().any(|node| old.is_block(node)) { 0 } else { names };
             let Some((old_first, old_last)) = cuts(old, &gap) else { continue };
             if let Some((new_first, _)) = cuts(new, &after).filter(|_| gap.start > 0)
-                && let Some(last) = self.align((old_rest.start..old_first, new_rest.start..new_first)).last()
+                && let Some(last) =
+                    self.align((old_rest.start..old_first, new_rest.start..new_first), names).last()
             {
                 (old_rest.start, new_rest.start) = (last.0 + 1, last.1 + 1);
             }
             if let Some((_, new_last)) = cuts(new, &before).filter(|_| gap.end < old.nodes.len())
-                && let Some(first) = self.align((old_last..old_rest.end, new_last..new_rest.end)).first()
+                && let Some(first) =
+                    self.align((old_last..old_rest.end, new_last..new_rest.end), names).first()
             {
                 (old_rest.end, new_rest.end) = *first;
             }
         }
         if after == before {
-            self.align((old_rest, new_rest));
+            self.align((old_rest, new_rest), names);
         }
     }
 
@@ -201,7 +222,7 @@ impl Matcher<'_, '_> {
             let old_rest = rest(old, from, &|line| self.map.new_of(line).is_some());
             let new_rest = rest(new, to, &|line| self.map.old_of(line).is_some());
             self.in_scope.count([(old, old_rest.clone()), (new, new_rest.clone())]);
-            self.align((old_rest, new_rest));
+            self.align((old_rest, new_rest), 0);
         }
     }
 
@@ -210,6 +231,7 @@ impl Matcher<'_, '_> {
     fn match_leftovers(&mut self) {
         let (old, new) = (self.map.old, self.map.new);
         self.in_scope.count([(old, 0..old.len()), (new, 0..new.len())]);
+        let names = self.names(0, 0..old.len()).max(self.names(1, 0..new.len()));
         let mut start = 0;
         for end in (0..=old.len()).filter(|end| self.map.by_line_below(*end).is_some()).collect::<Vec<_>>() {
             if let Some((first, last)) = self.map.by_line_above(start).zip(self.map.by_line_below(end))
@@ -217,7 +239,7 @@ impl Matcher<'_, '_> {
                 && start < end
                 && (first..last).all(|line| self.map.old_of(line).is_none())
             {
-                self.align_under((start..end, first..last), (0, 0));
+                self.align_under((start..end, first..last), (0, 0), names);
             }
             start = end + 1;
         }

@@ -1,0 +1,74 @@
+//! How much of an edit a later text has.
+
+use fastrand::Rng;
+use redline::change::trace::{Trace, trace};
+use redline::text::diff;
+
+use crate::families::FAMILIES;
+use crate::lines;
+
+#[test]
+fn known_edits_are_traced() {
+    use Trace::{Altered, None, Partly, Whole};
+    let twins = "f():|  a = x|g():|  a = x|";
+    let (edited, swapped) = ("f():|  a = x + n|g():|  a = x|", "g():|  a = x|f():|  a = x|");
+    for (base, result, text, expected) in [
+        (twins, edited, edited, Whole),
+        (twins, edited, twins, None),
+        (twins, edited, "g():|  a = x|f():|  a = x + n|", Whole),
+        (twins, edited, "g():|  a = x|f():|  a = x + m + n|", Altered),
+        (twins, edited, "f():|    a=x+n|g():|    a=x|", Altered),
+        (twins, edited, "f():|  a = (|    x|    + n|  )|g():|  a = x|", Altered),
+        (twins, edited, "f():|  a = x + m|g():|  a = x|", None),
+        (twins, edited, "f():|  a = x|g():|  a = x + n|", None),
+        (twins, edited, "h():|  a = x + n|i():|  a = x|", None),
+        (twins, edited, "other|", None),
+        (twins, swapped, "g():|  a = x + m|f():|  a = x|", Whole),
+        (twins, swapped, "f():|  a = x + m|g():|  a = x|", None),
+        ("a|b|c|", "A|b|C|", "A|b|c|", Partly),
+        ("a|b|c|", "A|B|c|", "A|b|c|", Partly),
+        ("a|b|", "a|new x|b|", "a|new x + y|b|", Altered),
+        ("a|b|", "a|new x|b|", "a|mine|b|", None),
+        ("a|b = 1|c|", "a|c|", "a|mine|c|", Whole),
+        ("a|b = 1|c|", "a|c|", "a|b = 1 + 2|c|", None),
+        ("a|b = 1|c|", "a|c|", "other|", None),
+        ("a|go(1)|", "a|go('b')|", "a|go(\"b\")|", Altered),
+        ("", twins, edited, Altered),
+        ("", twins, "h():|  a = x|i():|  a = x|", None),
+        ("a|b", "a|b|", "A|b|", Whole),
+        ("a|b", "a|b|", "A|b", None),
+        ("a|b|", "a\r|b\r|", "a\r|b\r|c\r|", Whole),
+        ("a|b|", "a\r|b\r|", "a|b|c|", None),
+    ] {
+        let edits = diff::between(&lines(base), &lines(result));
+        assert_eq!(trace(&lines(base), &edits, &lines(text)), expected, "{result:?} in {text:?}");
+    }
+}
+
+#[test]
+fn edits_are_traced_among_look_alikes() {
+    let (mut rng, mut cases, mut missed) = (Rng::with_seed(7), 0, 0);
+    for family in FAMILIES {
+        for _ in 0..5 {
+            let count = rng.usize(2..6);
+            let (units, mut order) = (family.units(count, &mut rng), Vec::from_iter(0..count));
+            let (own, twin) = (family.editable(0, &mut rng), family.editable(1, &mut rng));
+            let base = family.text(&units, &order, &[]);
+            let edits = diff::between(&base, &family.text(&units, &order, &[(own, " ours")]));
+            rng.shuffle(&mut order);
+            for (added, expected) in [
+                (&[(own, " ours"), (twin, " typed")][..], Trace::Whole),
+                (&[(own, " typed ours")], Trace::Altered),
+                (&[(own, " typed")], Trace::None),
+                (&[(twin, " ours")], Trace::None),
+            ] {
+                let text = family.text(&units, &order, added);
+                let found = trace(&base, &edits, &text);
+                assert!(expected != Trace::None || found == expected, "{found:?}: {edits:?}\n{base}\n{text}");
+                (cases, missed) = (cases + 1, missed + usize::from(found != expected));
+            }
+        }
+    }
+    println!("{missed} of {cases} were missed");
+    assert!(missed * 25 < cases, "{missed} of {cases} were missed");
+}
