@@ -255,7 +255,8 @@ impl Matcher<'_, '_> {
                 continue;
             };
             let (old_node, new_node) = (old.node(from, old.len()), new.node(to, new.len()));
-            if let Some(last) = last.filter(|last| last.1 < to) {
+            // The end of an outer block says nothing about whose line the one above it is.
+            if let Some(last) = last.filter(|last| last.1 < to && old.indent(last.0) <= old.indent(from)) {
                 self.pair_if_equal((last.0..from + 1, last.1..to + 1));
             }
             if old_node.len() > 1 {
