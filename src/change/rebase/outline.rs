@@ -106,6 +106,11 @@ impl<'a> Outline<'a> {
         self.slice(line..line + 1).trim_ascii()
     }
 
+    /// `line` up to its parameters, if it has any.
+    pub fn name(&self, line: usize) -> Option<&'a str> {
+        Some(self.trimmed(line).split_once('(')?.0)
+    }
+
     pub fn is_blank(&self, line: usize) -> bool {
         self.indents[line] == BLANK
     }

@@ -56,8 +56,7 @@ impl<'a> Scope<'a> {
 
     /// Each block's first line up to its parameters.
     fn names(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.blocks()
-            .filter_map(|(node, _)| Some((node, self.text.trimmed(self.start(node)).split_once('(')?.0)))
+        self.blocks().filter_map(|(node, _)| Some((node, self.text.name(self.start(node))?)))
     }
 
     /// The node after the paragraph or section that starts at `node`.

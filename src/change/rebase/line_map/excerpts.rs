@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::Matcher;
 use super::alignment::Pair;
-use super::{Matcher, UNPAIRED};
 use crate::change::rebase::outline::Outline;
 
 impl Matcher<'_, '_> {
@@ -45,9 +45,7 @@ impl Matcher<'_, '_> {
         let pairs = self.align((excerpt.clone(), start..end), 0);
         // A line or two in common is chance.
         if 2 * pairs.len() < excerpt.len() {
-            for (from, to) in pairs {
-                (self.map.new_of[from], self.map.old_of[to]) = (UNPAIRED, UNPAIRED);
-            }
+            pairs.into_iter().for_each(|pair| self.map.unpair(pair.0));
         }
     }
 }

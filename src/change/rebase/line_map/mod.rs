@@ -10,6 +10,8 @@ mod excerpts;
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use self::alignment::Pair;
 use self::anchors::{LineCounts, Scope};
 use super::outline::{Break, Outline};
@@ -43,6 +45,7 @@ impl<'a> LineMap<'a> {
         }
         matcher.match_split_blocks();
         matcher.match_leftovers();
+        matcher.unpair_replaced_blocks();
         matcher.map
     }
 
@@ -66,6 +69,12 @@ impl<'a> LineMap<'a> {
 
     fn is_free(&self, (old, new): Pair) -> bool {
         self.new_of[old] == UNPAIRED && self.old_of[new] == UNPAIRED
+    }
+
+    fn unpair(&mut self, old: usize) {
+        if let Some(new) = self.new_of(old) {
+            (self.new_of[old], self.old_of[new]) = (UNPAIRED, UNPAIRED);
+        }
     }
 
     fn pair(&mut self, (old, new): Pair) {
@@ -242,6 +251,33 @@ impl Matcher<'_, '_> {
                 self.align_under((start..end, first..last), (0, 0), names);
             }
             start = end + 1;
+        }
+    }
+
+    /// Where several blocks have lost or gained their first line, one unique line in common does not show
+    /// which look-alike became which. It may be a value that two happen to share.
+    fn unpair_replaced_blocks(&mut self) {
+        let (old, new) = (self.map.old, self.map.new);
+        let headers = |text: &Outline, alone: [u8; 2]| -> Vec<usize> {
+            let is_alone =
+                |line: &usize| self.in_text.of(text.ids[*line]) == alone && !text.is_unknown(*line);
+            let opens = |line: &usize| text.node(*line, text.len().min(line + 3)).len() > 1;
+            (0..text.len()).filter(is_alone).filter(opens).collect()
+        };
+        let (lost, gained) = (headers(old, [1, 0]), headers(new, [0, 1]));
+        if lost.len() + gained.len() < 3 || gained.is_empty() {
+            return;
+        }
+        let names: HashSet<&str> = gained.iter().filter_map(|line| new.name(*line)).collect();
+        for header in lost.into_iter().filter(|line| old.name(*line).is_none_or(|name| !names.contains(name)))
+        {
+            let block = old.node(header, old.len());
+            let count = |wanted: fn([u8; 2]) -> bool| {
+                block.clone().filter(|line| wanted(self.in_text.of(old.ids[*line]))).count()
+            };
+            if count(|it| it == [1, 1]) <= 1 && count(|it| it.contains(&2)) > 0 {
+                block.for_each(|line| self.map.unpair(line));
+            }
         }
     }
 
