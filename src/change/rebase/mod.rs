@@ -151,6 +151,12 @@ fn clear_of_change(base: &str, edits: &Edits, current: &str) -> Option<Edits> {
     if split < edits.len() {
         let between = base.get(changed.end..lines::start(base, edits.get(split).range.start))?;
         lines::split(between).take(LINES_TRIED).find(is_unique)?;
+        // If the first line of the edit's block has changed, this may be another block.
+        let outermost = |text| lines::split(text).filter_map(outline::indent_of).min().unwrap_or(usize::MAX);
+        let down_to_edit = &base[changed.end..lines::next_start(base, edits.get(split).range.start)];
+        if outermost(&base[changed.clone()]) < outermost(down_to_edit) {
+            return None;
+        }
     }
     let moved = |at: usize| if at < changed.start { at } else { at + current.len() - base.len() };
     Some(
@@ -159,12 +165,4 @@ fn clear_of_change(base: &str, edits: &Edits, current: &str) -> Option<Edits> {
             .map(|edit| Edit { range: moved(edit.range.start)..moved(edit.range.end), ..edit })
             .collect(),
     )
-}
-
-/// Whether a line diff between the two would pair lines wrongly, as code has moved.
-pub fn moves_code(old: &str, new: &str) -> bool {
-    let edits = diff::between(old, new);
-    let removed: std::collections::HashSet<&str> =
-        edits.iter().flat_map(|edit| lines::split(&old[edit.range])).collect();
-    lines::split(edits.inserted()).any(|line| !line.trim().is_empty() && removed.contains(line))
 }

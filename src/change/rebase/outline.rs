@@ -108,7 +108,7 @@ impl<'a> Outline<'a> {
 
     /// `line` up to its parameters, if it has any.
     pub fn name(&self, line: usize) -> Option<&'a str> {
-        Some(self.trimmed(line).split_once('(')?.0)
+        Some(self.trimmed(line).split_once('(')?.0).filter(|name| !name.is_empty())
     }
 
     pub fn is_blank(&self, line: usize) -> bool {
