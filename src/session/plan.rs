@@ -13,6 +13,7 @@ use super::{conversion, folder, rebasing, secrets, seen, undo};
 use crate::change::{Action, FileChange, Operation};
 use crate::control::Control;
 use crate::failure::{Code, Result};
+use crate::limits;
 use crate::review::Proposal;
 use crate::tools::{Job, Tool};
 use crate::workspace::guard::{self, Access, Guard};
@@ -185,6 +186,9 @@ impl Plan {
         if files.is_empty() {
             return Err(Code::NoChange.because("The files have this change already. There is nothing to do."));
         }
+        if approval.needs_verdict() || request.policy.diff_bytes > 0 {
+            check_memory_for_diff(&files)?;
+        }
         share_texts(&mut files, waiting);
         let title = request.action(&files, idle_matches + replacements(&files)).asked(&place_of(&files));
         notes.extend(remarks.iter().cloned().map(Note::Remark));
@@ -239,6 +243,23 @@ pub fn replacements(files: &[FileEdit]) -> usize {
 
 fn changes(files: &[FileEdit]) -> Vec<Arc<FileChange>> {
     files.iter().map(|file| file.change.clone()).collect()
+}
+
+/// Refuses a change whose diff would abort the process, while nothing has been applied yet.
+fn check_memory_for_diff(files: &[FileEdit]) -> Result<()> {
+    /// An edit brings its line and a few round it into the diff.
+    const BYTES_AN_EDIT: usize = 256;
+    /// The new lines are held once, and a patch has the old and the new in a string that doubles.
+    const COPIES: usize = 5;
+    const UNMEASURED_BYTES: usize = 1 << 20;
+    let shown = |file: &FileEdit| {
+        let FileChange { old, edits, .. } = &*file.change;
+        old.len().min(edits.len().saturating_mul(BYTES_AN_EDIT)).max(edits.inserted().len())
+    };
+    match files.iter().map(shown).sum::<usize>() {
+        ..UNMEASURED_BYTES => Ok(()),
+        bytes => limits::check_memory("The diff of this change", bytes.saturating_mul(COPIES)),
+    }
 }
 
 /// Many proposals may wait on one large file, and those made for the same text need it only once.

@@ -83,14 +83,20 @@ fn a_literal_that_would_never_end_as_a_pattern_is_a_plain_miss() {
 #[test]
 #[cfg(target_os = "linux")]
 fn more_matches_than_there_is_memory_for() {
-    let text = "ab".repeat(20 << 20);
-    let project = Project::new(&[("a", &text)]);
+    // The first has too many edits to hold. The second's fit, but their diff does not.
+    assert_out_of_memory(&"ab".repeat(20 << 20), "So many replacements");
+    assert_out_of_memory(&format!("a{}\n", "b".repeat(199)).repeat(250_000), "The diff");
+}
+
+#[cfg(target_os = "linux")]
+fn assert_out_of_memory(text: &str, what: &str) {
+    let project = Project::new(&[("a", text)]);
     let mut command = project.program("sh");
     command
         .args(["-c", "ulimit -v 200000 && exec \"$0\" call --json --yes", env!("CARGO_BIN_EXE_redline")])
         .env("RAYON_NUM_THREADS", "2");
     let outcome = finish(start(&mut command, search("a", "a", "c").to_string())).outcome();
     assert_ends(&outcome, "too_large");
-    assert_says(outcome, "more memory");
+    assert_says(outcome, what);
     assert!(project.read("a") == text);
 }
