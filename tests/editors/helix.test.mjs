@@ -171,7 +171,7 @@ test("a tool runs by :lsp-workspace-command, and its error is shown", async (t) 
   const { project, helix } = await start(t, { "a.rs": "const A: u8 = 50;\n" });
   const run = (search) => helix.enter(`:lsp-workspace-command redline.search_and_replace {"path": "a.rs", "search": "${search}", "replace": "7 %% 4"}`);
   await run("60");
-  await helix.shows("no_match: ");
+  await helix.shows('No match for "60" in a.rs');
   await run("50");
   await helix.isOn(".a.rs.diff");
   await helix.decide("Accept");

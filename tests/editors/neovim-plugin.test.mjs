@@ -164,12 +164,12 @@ test("a person's commands edit a range, a selection, a closed file and a new one
   };
   await nvim.enter(":2,3Redline search_and_replace use_regex");
   await answer("Search for:", "^a(\\d)$");
-  await answer("Replace with:", "b$1 | %");
-  await accept("a.txt", "a1\nb2 | %\nb3 | %\n");
+  await answer("Replace with:", "b$1\\t| %");
+  await accept("a.txt", "a1\nb2\t| %\nb3\t| %\n");
 
   await nvim.enter("2G0vl:Redline replace");
   await answer("With:", "c");
-  await accept("a.txt", "a1\nc | %\nb3 | %\n");
+  await accept("a.txt", "a1\nc\t| %\nb3\t| %\n");
 
   await nvim.enter(":Redline replace file_path=closed.txt old_string=shut new_string=still\\ shut");
   await accept("closed.txt", "still shut\r\n");
@@ -179,6 +179,6 @@ test("a person's commands edit a range, a selection, a closed file and a new one
   await accept("new/folder/b.txt", "a1\n");
 
   await nvim.enter(":Redline replace old_string=missing new_string=x");
-  await nvim.shows("was not found in a.txt");
+  await nvim.shows('No match for "missing" in a.txt');
   await quit(nvim);
 });

@@ -119,7 +119,7 @@ test("sub changes several files, and undo asks before it reverts them", async (t
   for (const [answer, code, expected] of [["", 3, after], ["y", 0, Object.values(before)]]) {
     const undo = new Command(project, ["undo"], { input: "y\n" });
     await undo.shows("-dog, dog");
-    await undo.answer("Undo ", answer);
+    await undo.answer("Undo: ", answer);
     assert.equal(await undo.exitCode(), code);
     assert.deepEqual(texts(), expected);
   }
