@@ -8,7 +8,7 @@ import { test } from "node:test";
 import { Headless, pluginProject } from "./neovim/editor.mjs";
 import { until } from "./support/project.mjs";
 
-const IS_OPEN = "require('redline.review').is_open()";
+const IS_OPEN = "require('redline.review').is_waiting()";
 
 async function start(t, files, init) {
   const project = pluginProject(t, { home: "first\nsecond\n", ...files }, init);

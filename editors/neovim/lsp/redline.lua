@@ -55,6 +55,34 @@ local function mend_wrong_ranges(client, buffer)
   })
 end
 
+---@param edit lsp.WorkspaceEdit
+local function end_undo_steps(edit)
+  for _, change in ipairs(edit.documentChanges or {}) do
+    local buffer = change.textDocument and vim.uri_to_bufnr(change.textDocument.uri)
+    if buffer and vim.api.nvim_buf_is_loaded(buffer) then
+      vim.bo[buffer].undolevels = vim.bo[buffer].undolevels
+    end
+  end
+end
+
+--- Makes the edit an undo step of its own, also in Insert mode and with no key since the last edit.
+---@type lsp.Handler
+local function apply_edit(err, params, context)
+  end_undo_steps(params.edit)
+  local answer = vim.lsp.handlers['workspace/applyEdit'](err, params, context)
+  end_undo_steps(params.edit)
+  -- Neovim prints the URI of an outdated edit, which can need "Press ENTER".
+  vim.cmd.redraw()
+  return answer
+end
+
+--- Neovim 0.11 ends each message with a line break, and so stops at "Press ENTER".
+---@type lsp.Handler
+local function show_message(_, params)
+  vim.cmd.redraw()
+  vim.notify('redline: ' .. params.message, ({ vim.log.levels.ERROR, vim.log.levels.WARN })[params.type])
+end
+
 ---@type vim.lsp.Config
 return {
   cmd = { 'redline', 'lsp' },
@@ -70,4 +98,5 @@ return {
   -- For the folders that were added while the server started.
   on_init = announce_folders,
   on_attach = mend_wrong_ranges,
+  handlers = { ['workspace/applyEdit'] = apply_edit, ['window/showMessage'] = show_message },
 }

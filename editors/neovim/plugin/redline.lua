@@ -3,8 +3,8 @@ if vim.g.loaded_redline then
 end
 vim.g.loaded_redline = true
 
-if vim.fn.has('nvim-0.11') == 0 then
-  vim.notify('redline needs Neovim 0.11 or later.', vim.log.levels.WARN)
+if vim.fn.has('nvim-0.11.2') == 0 then
+  vim.notify('redline needs Neovim 0.11.2 or later.', vim.log.levels.WARN)
   return
 end
 
@@ -23,4 +23,5 @@ end, {
 
 vim.lsp.config('redline', require('redline.protocol'))
 require('redline.server').attach_everywhere()
-require('redline.save').watch_files()
+require('redline.server').report_use()
+require('redline.reload').watch_files()

@@ -15,7 +15,9 @@ const SERVER: (&str, &str) = embedded!("lsp/redline.lua");
 const HELP: (&str, &str) = embedded!("doc/redline.txt");
 const PLUGIN: &[(&str, &str)] = &[
     embedded!("plugin/redline.lua"),
+    embedded!("lua/redline/clash.lua"),
     embedded!("lua/redline/command.lua"),
+    embedded!("lua/redline/draft.lua"),
     embedded!("lua/redline/health.lua"),
     embedded!("lua/redline/keys.lua"),
     embedded!("lua/redline/layout.lua"),
@@ -23,9 +25,11 @@ const PLUGIN: &[(&str, &str)] = &[
     embedded!("lua/redline/mode.lua"),
     embedded!("lua/redline/pair.lua"),
     embedded!("lua/redline/protocol.lua"),
+    embedded!("lua/redline/reload.lua"),
     embedded!("lua/redline/review.lua"),
     embedded!("lua/redline/save.lua"),
     embedded!("lua/redline/server.lua"),
+    embedded!("lua/redline/text.lua"),
     embedded!("lua/redline/tools.lua"),
     embedded!("lua/redline/waiting.lua"),
 ];

@@ -10,6 +10,9 @@ import { fileURLToPath } from "node:url";
 import { Project, redline, repository, until } from "../support/project.mjs";
 import { Terminal } from "../support/terminal.mjs";
 
+/** `run` sets this to test the oldest supported release too. */
+const NEOVIM = process.env.REDLINE_NEOVIM ?? "nvim";
+
 function configure(project, name, text) {
   const file = path.join(project.home, ".config/nvim", name);
   fs.mkdirSync(path.dirname(file), { recursive: true });
@@ -18,14 +21,14 @@ function configure(project, name, text) {
 
 /** A project whose Neovim has only lsp/redline.lua. `settings` is Lua for `vim.lsp.config`. */
 export function plainProject(t, files, settings = "{}") {
-  const project = new Project(t, files, ["nvim"]);
+  const project = new Project(t, files, [NEOVIM]);
   configure(project, "lsp/redline.lua", fs.readFileSync(path.join(repository, "editors/neovim/lsp/redline.lua")));
   configure(project, "init.lua", `vim.lsp.config('redline', ${settings})\nvim.lsp.enable('redline')\n`);
   return project;
 }
 
 export function pluginProject(t, files, init) {
-  const project = new Project(t, files, ["nvim"]);
+  const project = new Project(t, files, [NEOVIM]);
   project.run(redline, ["setup", "neovim", "--yes"]);
   if (init) configure(project, "init.lua", init);
   return project;

@@ -21,7 +21,7 @@ export function installed(name) {
 }
 
 /** Polls until `probe` gives something truthy, and returns that. `what` may be a function. */
-export async function until(what, probe, seconds = 60) {
+export async function until(what, probe, seconds = Number(process.env.REDLINE_PATIENCE ?? 60)) {
   for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline; await sleep(50)) {
     const found = await probe();
     if (found) return found;

@@ -12,19 +12,22 @@ local M = {}
 ---@type table<string, fun(rest: string?)>
 local REVIEW_COMMANDS = {
   review = function(id)
-    if review.is_open() and not id then
+    if review.is_waiting() and not id then
       return review.focus()
+    end
+    if review.is_in_view() then
+      review.put_off()
     end
     server.execute('review', id)
   end,
   accept = function()
-    if review.is_open() then
+    if review.is_waiting() or review.is_in_view() then
       return (review.is_in_view() and review.accept or review.focus)()
     end
     server.execute('accept')
   end,
   reject = function(reason)
-    if review.is_open() then
+    if review.is_waiting() or review.is_in_view() then
       return (review.is_in_view() and review.reject or review.focus)(reason or '')
     end
     server.execute('reject', reason and { reason = reason })

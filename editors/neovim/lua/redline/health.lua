@@ -11,7 +11,7 @@ function M.check()
   if not vim.g.redline_status then
     return health.error(
       'The plugin is not loaded.',
-      'It needs Neovim 0.11 or later, and g:loaded_redline unset.'
+      'It needs Neovim 0.11.2 or later, and g:loaded_redline unset.'
     )
   end
   local client, obstacle = server.client(), server.obstacle()

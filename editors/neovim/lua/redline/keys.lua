@@ -6,16 +6,18 @@ local M = {}
 ---@field action string A function of `redline.review`, and a name in `g:redline_keys`.
 ---@field default string
 ---@field label string
----@field needs_files? boolean Shown only where a proposal has several files.
+---@field group? 'files'|'clash' Shown only where a proposal has several files, or a clash.
 
 ---@type redline.Key[]
 local KEYS = {
   { action = 'accept', default = '<LocalLeader>a', label = 'accept' },
   { action = 'reject', default = '<LocalLeader>r', label = 'reject' },
   { action = 'drop_hunk', default = '<LocalLeader>h', label = 'drop hunk' },
-  { action = 'next_file', default = ']f', label = 'next file', needs_files = true },
-  { action = 'previous_file', default = '[f', label = 'previous file', needs_files = true },
-  { action = 'drop_file', default = '<LocalLeader>x', label = 'drop file', needs_files = true },
+  { action = 'next_file', default = ']f', label = 'next file', group = 'files' },
+  { action = 'previous_file', default = '[f', label = 'previous file', group = 'files' },
+  { action = 'drop_file', default = '<LocalLeader>x', label = 'drop file', group = 'files' },
+  { action = 'take_current', default = '<LocalLeader>c', label = 'take current', group = 'clash' },
+  { action = 'take_proposed', default = '<LocalLeader>p', label = 'take proposed', group = 'clash' },
 }
 
 ---@param key redline.Key
@@ -38,16 +40,17 @@ function M.map(buffer, actions)
 end
 
 --- The keys as they are typed, with leaders spelled out.
----@param has_files boolean
----@return string[]
-function M.legend(has_files)
-  local general, for_files = {}, {}
+---@param group? 'files'|'clash'
+---@return string
+function M.legend(group)
+  local entries = {}
   for _, key in ipairs(KEYS) do
-    local typed = vim.fn.keytrans(vim.keycode(chosen(key))):gsub('<Bslash>', '\\')
-    table.insert(key.needs_files and for_files or general, typed .. ' ' .. key.label)
+    if key.group == group then
+      local typed = vim.fn.keytrans(vim.keycode(chosen(key))):gsub('<Bslash>', '\\')
+      table.insert(entries, typed .. ' ' .. key.label)
+    end
   end
-  vim.list_extend(general, { ']c next change', ':q later' })
-  return { table.concat(general, '  '), has_files and table.concat(for_files, '  ') or nil }
+  return table.concat(vim.list_extend(entries, group and {} or { ']c next change', ':q later' }), '  ')
 end
 
 return M

@@ -66,6 +66,12 @@ function Layout:is_current()
   return api.nvim_get_current_tabpage() == self.tab
 end
 
+--- False from when the person closes one of the windows until the rest follow.
+---@return boolean
+function Layout:is_whole()
+  return vim.iter(vim.tbl_values(self.windows)):all(api.nvim_win_is_valid)
+end
+
 ---@param lines [string, string][] Each text with its highlight group.
 function Layout:set_header(lines)
   local window = self.windows.header
@@ -113,9 +119,11 @@ function Layout:compare(buffers)
 end
 
 --- Call this last: a header that grows scrolls each side on its own.
-function Layout:go_to_first_change()
-  vim.cmd('keepjumps normal! gg')
-  if vim.fn.diff_hlID(1, 1) == 0 and vim.fn.diff_filler(1) == 0 then
+---@param wanted? integer A line of the new side. By default, its first change.
+function Layout:go_to(wanted)
+  api.nvim_set_current_win(self.windows.new)
+  vim.cmd(('keepjumps normal! %s'):format(wanted and wanted .. 'Gzv' or 'gg'))
+  if not wanted and vim.fn.diff_hlID(1, 1) == 0 and vim.fn.diff_filler(1) == 0 then
     vim.cmd('silent! keepjumps normal! ]c')
   end
   -- Removed lines stand above the cursor, and centring it could scroll the first of them away.
@@ -123,7 +131,7 @@ function Layout:go_to_first_change()
   local top = math.max(line - CONTEXT_LINES, 1)
   local fits = line - top + vim.fn.diff_filler(line) < vim.fn.winheight(0)
   vim.fn.winrestview({
-    lnum = fits and line or math.max(line - 1, 1),
+    lnum = (fits or wanted) and line or math.max(line - 1, 1),
     topline = top,
     topfill = vim.fn.diff_filler(top),
   })
@@ -139,6 +147,17 @@ function Layout:drop_hunk()
   return vim.b[buffer].changedtick ~= before
 end
 
+--- Whether the tab page has only the review's windows, floating ones aside.
+---@private
+---@return boolean
+function Layout:fills_tab()
+  return api.nvim_tabpage_is_valid(self.tab)
+    and vim.iter(api.nvim_tabpage_list_wins(self.tab)):all(function(window)
+      return vim.list_contains(vim.tbl_values(self.windows), window)
+        or api.nvim_win_get_config(window).relative ~= ''
+    end)
+end
+
 ---@param buffers integer[] All that the review made.
 ---@param returns boolean Whether to go back to where the review was opened.
 function Layout:close(buffers, returns)
@@ -148,6 +167,10 @@ function Layout:close(buffers, returns)
   end
   if returns and api.nvim_win_is_valid(self.origin) then
     api.nvim_set_current_win(self.origin)
+  end
+  -- Neovim 0.11.3 to 0.11.5 can crash when the last window of another tab page is closed on its own.
+  if self:fills_tab() then
+    vim.cmd('tabclose! ' .. api.nvim_tabpage_get_number(self.tab))
   end
   for _, window in pairs(self.windows) do
     if api.nvim_win_is_valid(window) then

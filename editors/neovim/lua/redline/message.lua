@@ -31,7 +31,7 @@ end
 ---@param width integer
 ---@return string
 local function one_line(text, level, width)
-  local is_unopened = #waiting.ids() > 0 and not require('redline.review').is_open()
+  local is_unopened = #waiting.ids() > 0 and not require('redline.review').is_waiting()
   local hint = is_unopened and level == vim.log.levels.INFO and ' (open with :Redline)' or ''
   return shortened(M.visible(text), width - #hint) .. hint
 end

@@ -2,11 +2,18 @@
 
 local M = {}
 
+local RETRY_MS = 10
+
+---@return boolean
+function M.is_visual()
+  return vim.list_contains({ 'v', 'V', vim.keycode('<C-v>') }, vim.api.nvim_get_mode().mode)
+end
+
 --- True outside Normal and Visual mode, and in the command-line window.
 ---@return boolean
 function M.is_typing()
-  local at_rest = { 'n', 'nt', 'v', 'V', vim.keycode('<C-v>') }
-  return not vim.list_contains(at_rest, vim.api.nvim_get_mode().mode) or vim.fn.getcmdwintype() ~= ''
+  local is_at_rest = M.is_visual() or vim.list_contains({ 'n', 'nt' }, vim.api.nvim_get_mode().mode)
+  return not is_at_rest or vim.fn.getcmdwintype() ~= ''
 end
 
 --- Runs `action` now, or once the typing ends.
@@ -21,6 +28,18 @@ function M.after_typing(action)
       M.after_typing(action)
     end),
   })
+end
+
+--- Runs `action` once no autocommand runs. Requests arrive while a formatter waits in one, and a write
+--- or a reload made there would trigger no autocommands of its own.
+---@param action fun()
+function M.after_autocommands(action)
+  if vim.fn.state('x') == '' then
+    return action()
+  end
+  vim.defer_fn(function()
+    M.after_autocommands(action)
+  end, RETRY_MS)
 end
 
 return M

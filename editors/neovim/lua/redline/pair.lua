@@ -1,5 +1,8 @@
 -- One file of a proposal, as two scratch buffers that carry its texts exactly.
 
+local clash = require('redline.clash')
+local server = require('redline.server')
+
 local api = vim.api
 
 ---@class redline.Pair
@@ -7,6 +10,7 @@ local api = vim.api
 ---@field is_dropped boolean
 ---@field buffers? { old: integer, new: integer } Made when the file is first shown.
 ---@field private name string
+---@field private on_change fun()
 ---@field private text string The proposed text, while no buffer holds it.
 ---@field private implies_break boolean Whether a break follows the last line. If not, an empty line shows one.
 local Pair = {}
@@ -22,12 +26,14 @@ end
 ---@param id string The proposal's.
 ---@param index integer
 ---@param file redline.File
+---@param on_change fun() Called when the proposed text may have changed.
 ---@return redline.Pair
-function Pair.new(id, index, file)
+function Pair.new(id, index, file, on_change)
   return setmetatable({
     file = file,
     is_dropped = file.isDropped == true,
     name = ('redline://%s/%d/%%s/'):format(id, index),
+    on_change = on_change,
     text = file.newText,
     implies_break = is_whole_lines(file.oldText) and is_whole_lines(file.newText),
   }, Pair)
@@ -57,6 +63,8 @@ function Pair:fill(side)
   local lines = vim.split(self.implies_break and text:sub(1, -2) or text, '\n', { plain = true })
   api.nvim_buf_set_lines(buffer, 0, -1, true, lines)
   options.modifiable, options.undolevels, options.modified = side == 'new', undolevels, false
+  -- `:edit!` detaches this, and fills the buffer again.
+  api.nvim_buf_attach(buffer, false, { on_lines = self.on_change })
   -- A filetype would bring other language servers and formatters.
   options.syntax = vim.filetype.match({ filename = self.file.path }) or ''
 end
@@ -65,9 +73,7 @@ end
 ---@param buffer integer
 ---@param uri string
 local function copy_indentation(buffer, uri)
-  local target = vim.iter(api.nvim_list_bufs()):find(function(other)
-    return api.nvim_buf_is_loaded(other) and api.nvim_buf_get_name(other) == vim.uri_to_fname(uri)
-  end)
+  local target = server.buffer_of(uri)
   for _, option in ipairs(target and { 'expandtab', 'shiftwidth', 'softtabstop', 'tabstop' } or {}) do
     vim.bo[buffer][option] = vim.bo[target][option]
   end
@@ -90,6 +96,7 @@ function Pair:load(prepare)
       buffer = buffer,
       callback = function()
         self:fill(side)
+        self.on_change()
       end,
     })
   end
@@ -110,6 +117,29 @@ function Pair:final_text()
   end
   return self.buffers and api.nvim_buf_is_loaded(self.buffers.new) and self:read(self.buffers.new)
     or self.text
+end
+
+---@return redline.Clash[]
+function Pair:clashes()
+  if self.is_dropped or not self.file.clashLine then
+    return {}
+  end
+  return clash.find(vim.split(self:final_text() --[[@as string]], '\n', { plain = true }), self.file)
+end
+
+--- Whether the text differs from the one that the review opened with.
+---@return boolean
+function Pair:is_adjusted()
+  return not self.is_dropped and self:final_text() ~= self.file.newText
+end
+
+--- Copies the text to an ordinary unsaved buffer, which `:qall` does not discard.
+---@return integer
+function Pair:copy_to_buffer()
+  local buffer = api.nvim_create_buf(true, false)
+  local text = (self:final_text() --[[@as string]]):gsub('\n$', '')
+  api.nvim_buf_set_lines(buffer, 0, -1, true, vim.split(text, '\n', { plain = true }))
+  return buffer
 end
 
 return Pair

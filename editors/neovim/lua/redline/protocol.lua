@@ -1,6 +1,8 @@
 -- What the plugin adds to lsp/redline.lua: its side of the messages in docs/protocol.md.
 
 local message = require('redline.message')
+local mode = require('redline.mode')
+local server = require('redline.server')
 local waiting = require('redline.waiting')
 
 ---@class redline.File
@@ -10,6 +12,7 @@ local waiting = require('redline.waiting')
 ---@field isDropped? boolean
 ---@field oldText string
 ---@field newText string
+---@field clashLine? integer
 
 ---@class redline.Proposal
 ---@field id string
@@ -29,12 +32,23 @@ local LEVELS = { vim.log.levels.ERROR, vim.log.levels.WARN }
 ---@param proposals redline.Waiting[]
 local function on_status(proposals)
   waiting.set(proposals)
-  require('redline.review').close_if_gone()
+  require('redline.review').check_still_waiting()
+end
+
+--- Neovim runs each request in a coroutine, and answers with what that returns.
+---@param start fun(answer: fun(result: table))
+---@return table
+local function answer_later(start)
+  local request = coroutine.running()
+  start(vim.schedule_wrap(function(result)
+    assert(coroutine.resume(request, result))
+  end))
+  return coroutine.yield()
 end
 
 ---@type vim.lsp.Config
 return {
-  capabilities = { experimental = { redlineReview = true } },
+  capabilities = { experimental = { redlineReview = true, redlineWrite = true, redlinePing = true } },
   -- The server takes `redlineReview` as a promise that no typing is held back.
   flags = { debounce_text_changes = 0 },
   on_exit = vim.schedule_wrap(function()
@@ -42,40 +56,41 @@ return {
   end),
   handlers = {
     ---@param proposal redline.Proposal
-    ['redline/review'] = function(_, proposal)
-      -- Neovim runs each request in a coroutine, and answers with what that returns.
-      local request = coroutine.running()
-      require('redline.review').open(
-        proposal,
-        vim.schedule_wrap(function(answer)
-          assert(coroutine.resume(request, answer))
-        end)
-      )
-      return coroutine.yield()
+    ['redline/review'] = function(_, proposal, context)
+      return answer_later(function(answer)
+        require('redline.review').open(proposal, assert(vim.lsp.get_client_by_id(context.client_id)), answer)
+      end)
     end,
     ['redline/status'] = function(_, status)
       on_status(status.waiting)
     end,
-    ['redline/save'] = function(_, params)
-      require('redline.save').write(params.uris)
+    ['redline/write'] = function(_, params)
+      return answer_later(function(answer)
+        mode.after_autocommands(function()
+          local buffer, stamp = server.buffer_of(params.uri), params.disk ~= vim.NIL and params.disk or nil
+          local failure = not buffer and 'its buffer was closed'
+            or require('redline.save').write(assert(buffer), params.text, stamp)
+          answer(failure and { error = failure } or vim.empty_dict())
+        end)
+      end)
+    end,
+    ['redline/reload'] = function(_, params)
+      mode.after_autocommands(function()
+        vim.iter(params.uris):map(server.buffer_of):each(require('redline.reload').reload)
+      end)
+    end,
+    ['redline/ping'] = function()
+      return vim.NIL
     end,
     ['window/showMessage'] = function(_, params)
       message.show(params.message, LEVELS[params.type])
     end,
-    -- The windows of a review take no other document.
+    -- A document that took the place of a review would get the keys that were meant for the review.
     ['window/showDocument'] = function(err, params, context)
-      local review = require('redline.review')
-      if review.is_in_view() then
-        review.put_off()
+      if require('redline.review').is_in_view() then
+        return { success = false }
       end
       return vim.lsp.handlers['window/showDocument'](err, params, context)
-    end,
-    -- Neovim 0.12 prints the label, and the URI of an outdated edit. Either can need "Press ENTER".
-    ['workspace/applyEdit'] = function(err, params, context)
-      params.label = nil
-      local answer = vim.lsp.handlers['workspace/applyEdit'](err, params, context)
-      vim.cmd.redraw()
-      return answer
     end,
   },
 }

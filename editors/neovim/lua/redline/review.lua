@@ -1,7 +1,9 @@
 -- The open review, from the server's request to its answer. There is at most one.
 
+local Draft = require('redline.draft')
 local Layout = require('redline.layout')
 local Pair = require('redline.pair')
+local clash = require('redline.clash')
 local keys = require('redline.keys')
 local message = require('redline.message')
 local mode = require('redline.mode')
@@ -12,15 +14,27 @@ local M = {}
 
 ---@class redline.Review
 ---@field proposal redline.Proposal
----@field answer fun(answer: redline.Answer)
----@field pairs redline.Pair[]
+---@field answer? fun(answer: redline.Answer) Nil once the proposal no longer waits for this view.
+---@field draft redline.Draft
 ---@field index integer Of the pair on show.
 ---@field buffers integer[]
 ---@field layout redline.Layout
----@field is_gone? boolean The server no longer lists it.
 
 ---@type redline.Review?
 local current
+
+--- Gives the server the texts: with the answer if that is still due, else as a draft.
+---@param review redline.Review
+---@param verdict 'accept'|'reject'|'later'
+---@param reason? string
+local function answer(review, verdict, reason)
+  if review.answer then
+    review.answer({ verdict = verdict, reason = reason, texts = review.draft:hand_over() })
+    review.answer = nil
+  else
+    review.draft:send()
+  end
+end
 
 ---@param review redline.Review
 ---@param verdict 'accept'|'reject'|'later'
@@ -31,20 +45,50 @@ local function finish(review, verdict, options)
   end
   current, options = nil, options or {}
   api.nvim_del_augroup_by_name('redline.review')
-  local texts = verdict ~= 'reject' and vim.tbl_map(Pair.final_text, review.pairs) or nil
-  review.answer({ verdict = verdict, reason = options.reason, texts = texts })
+  answer(review, verdict, options.reason)
+  local copies = vim.tbl_map(Pair.copy_to_buffer, review.draft:at_risk())
   review.layout:close(review.buffers, options.returns or review.layout:is_current())
+  if #copies > 0 then
+    message.show(
+      ('redline has stopped. Your adjusted text is in buffer %s.'):format(table.concat(copies, ', ')),
+      vim.log.levels.WARN
+    )
+  end
+end
+
+--- The first file that still has a clash.
+---@param review redline.Review
+---@return integer?
+local function index_of_clash(review)
+  for index, pair in ipairs(review.draft.pairs) do
+    if #pair:clashes() > 0 then
+      return index
+    end
+  end
+end
+
+---@param review redline.Review
+---@return string
+local function ending_notice(review)
+  return review.draft:has_server() and 'This proposal no longer waits. :q closes it.'
+    or 'redline has stopped, so this proposal no longer waits. :q closes it.'
 end
 
 ---@param review redline.Review
 local function describe(review)
-  local proposal, pair, layout = review.proposal, review.pairs[review.index], review.layout
+  local proposal, layout = review.proposal, review.layout
+  local pair, count = review.draft.pairs[review.index], #review.draft.pairs
   local lines = { { ('%s  +%d -%d'):format(proposal.title, proposal.added, proposal.removed), 'Title' } }
-  if review.is_gone then
-    table.insert(lines, { 'This proposal no longer waits. It closes when you stop typing.', 'ErrorMsg' })
+  table.insert(lines, review.answer and { keys.legend(), 'Special' } or { ending_notice(review), 'ErrorMsg' })
+  if count > 1 then
+    table.insert(lines, { keys.legend('files'), 'Special' })
   end
-  for _, legend in ipairs(keys.legend(#review.pairs > 1)) do
-    table.insert(lines, { legend, 'Special' })
+  if review.answer and #pair:clashes() > 0 then
+    table.insert(
+      lines,
+      { 'The file has changed where this proposal changes it. Edit the marked lines, or:', 'ErrorMsg' }
+    )
+    table.insert(lines, { keys.legend('clash'), 'Special' })
   end
   for _, note in ipairs(proposal.notes) do
     table.insert(lines, { note, 'WarningMsg' })
@@ -52,7 +96,7 @@ local function describe(review)
   if pair:shows_final_break() then
     table.insert(lines, { 'An empty last line stands for the final line break.', 'WarningMsg' })
   end
-  local place = #review.pairs > 1 and ('%d/%d '):format(review.index, #review.pairs) or ''
+  local place = count > 1 and ('%d/%d '):format(review.index, count) or ''
   layout:set_label('old', place .. pair.file.path .. (pair.file.isNew and ' (new file)' or ' (now)'))
   layout:set_label('new', pair.is_dropped and 'DROPPED: will not be applied' or 'Proposed (you can edit it)')
   layout:set_header(lines)
@@ -80,12 +124,13 @@ end
 ---@param review redline.Review
 ---@param index integer Wraps round.
 local function show_file(review, index)
-  review.index = (index - 1) % #review.pairs + 1
-  review.layout:compare(review.pairs[review.index]:load(function(buffer)
+  review.index = (index - 1) % #review.draft.pairs + 1
+  local pair = review.draft.pairs[review.index]
+  review.layout:compare(pair:load(function(buffer)
     prepare(review, buffer)
   end))
   describe(review)
-  review.layout:go_to_first_change()
+  review.layout:go_to(vim.tbl_get(pair:clashes(), 1, 'first'))
 end
 
 ---@param review redline.Review
@@ -98,18 +143,25 @@ local function watch_for_closing(review)
       local returns = review.layout:is_current()
       vim.schedule(function()
         if current == review then
+          local was_waiting = M.is_waiting()
           finish(review, 'later', { returns = returns })
-          message.show('Kept for later, as you left it')
+          if was_waiting then
+            message.show('Kept for later, as you left it')
+          end
         end
       end)
     end,
   })
-  -- An adjusted proposal is no unsaved file, and must not stop `:qall`.
+  -- An adjusted proposal stops `:qall` only if no server keeps it.
   api.nvim_create_autocmd('ExitPre', {
     group = group,
     callback = function()
+      review.draft:send()
+      local at_risk = vim.tbl_map(function(pair)
+        return pair.buffers.new
+      end, review.draft:at_risk())
       for _, buffer in ipairs(vim.tbl_filter(api.nvim_buf_is_loaded, review.buffers)) do
-        vim.bo[buffer].modified = false
+        vim.bo[buffer].modified = vim.list_contains(at_risk, buffer)
       end
     end,
   })
@@ -117,10 +169,11 @@ end
 
 --- Someone who is typing is only told: a view that opened on their Escape would get their next keys.
 ---@param proposal redline.Proposal
----@param answer fun(answer: redline.Answer) Called once.
-function M.open(proposal, answer)
+---@param client vim.lsp.Client
+---@param on_answer fun(answer: redline.Answer) Called once.
+function M.open(proposal, client, on_answer)
   if mode.is_typing() then
-    answer({ verdict = 'later' })
+    on_answer({ verdict = 'later' })
     return message.show('To review: ' .. proposal.title)
   end
   M.put_off()
@@ -130,20 +183,20 @@ function M.open(proposal, answer)
   local header = api.nvim_create_buf(false, true)
   api.nvim_buf_set_name(header, ('redline://%s/review'):format(proposal.id))
   local layout = Layout.open(header)
-  current = { proposal = proposal, answer = answer, pairs = {}, index = 1, buffers = {}, layout = layout }
-  for index, file in ipairs(proposal.files) do
-    current.pairs[index] = Pair.new(proposal.id, index, file)
-  end
+  local draft = Draft.new(proposal, client)
+  current =
+    { proposal = proposal, answer = on_answer, draft = draft, index = 1, buffers = {}, layout = layout }
   prepare(current, header)
   watch_for_closing(current)
-  show_file(current, 1)
+  show_file(current, index_of_clash(current) or 1)
   api.nvim_echo({}, false, {})
-  M.close_if_gone()
+  M.check_still_waiting()
 end
 
+--- Whether a review is open whose proposal still waits.
 ---@return boolean
-function M.is_open()
-  return current ~= nil
+function M.is_waiting()
+  return current ~= nil and current.answer ~= nil
 end
 
 ---@return boolean
@@ -155,19 +208,21 @@ function M.focus()
   api.nvim_set_current_win(assert(current).layout.windows.new)
 end
 
---- Closes the view of a proposal that was withdrawn, or decided elsewhere.
-function M.close_if_gone()
+--- Ends the review of a proposal that was withdrawn, or decided elsewhere. A view in sight stays open in
+--- every mode, as the person's next keys would otherwise reach one of their files.
+function M.check_still_waiting()
   local review = current
   if not review or vim.list_contains(waiting.ids(), review.proposal.id) then
     return
   end
-  review.is_gone = true
-  -- Closing now would send the rest of the typing into the person's own file.
-  if review.layout:is_current() and mode.is_typing() then
+  answer(review, 'later')
+  if review.layout:is_whole() then
     describe(review)
   end
   mode.after_typing(function()
-    finish(review, 'later')
+    if not review.layout:is_current() and #review.draft:at_risk() == 0 then
+      finish(review, 'later')
+    end
   end)
 end
 
@@ -178,12 +233,24 @@ function M.put_off()
 end
 
 function M.accept()
-  finish(assert(current), 'accept')
+  local review = assert(current)
+  local index = index_of_clash(review)
+  if not review.answer then
+    message.show(ending_notice(review), vim.log.levels.WARN)
+  elseif index then
+    show_file(review, index)
+    message.show('Resolve this clash first.', vim.log.levels.WARN)
+  else
+    finish(review, 'accept')
+  end
 end
 
 ---@param reason? string Asked for if missing.
 function M.reject(reason)
   local review = assert(current)
+  if not review.answer then
+    return message.show(ending_notice(review), vim.log.levels.WARN)
+  end
   if reason then
     return finish(review, 'reject', { reason = reason ~= '' and reason or nil })
   end
@@ -198,7 +265,7 @@ end
 function M.drop_hunk()
   local review = assert(current)
   -- A new file less its one hunk would be an empty file.
-  if review.pairs[review.index].file.isNew then
+  if review.draft.pairs[review.index].file.isNew then
     M.drop_file()
   elseif not review.layout:drop_hunk() then
     message.show('The cursor is not on a change: ]c goes to the next one.')
@@ -218,9 +285,40 @@ end
 --- Leaves the file on show out of the proposal, or takes it back in.
 function M.drop_file()
   local review = assert(current)
-  local pair = review.pairs[review.index]
+  local pair = review.draft.pairs[review.index]
   pair.is_dropped = not pair.is_dropped
+  review.draft:send_soon()
   describe(review)
+end
+
+--- Resolves the clash at the cursor, and goes to the file's next one.
+---@param side 'current'|'proposed'
+local function take(side)
+  local review = assert(current)
+  local pair = review.draft.pairs[review.index]
+  local line = api.nvim_win_get_cursor(review.layout.windows.new)[1]
+  local found = vim.iter(pair:clashes()):find(function(candidate)
+    return candidate.first <= line and line <= candidate.last
+  end)
+  if found then
+    clash.resolve(pair.buffers.new, found, side)
+    describe(review)
+  end
+  local remaining = pair:clashes()[1]
+  if remaining or found then
+    review.layout:go_to(math.min((remaining or found).first, api.nvim_buf_line_count(pair.buffers.new)))
+  end
+  if not found then
+    message.show(remaining and 'The cursor was not on a clash. It is now.' or 'This file has no clash.')
+  end
+end
+
+function M.take_current()
+  take('current')
+end
+
+function M.take_proposed()
+  take('proposed')
 end
 
 return M

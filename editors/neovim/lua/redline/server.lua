@@ -5,6 +5,7 @@ local message = require('redline.message')
 local M = {}
 
 local START_PATIENCE_MS = 5000
+local REPORT_INTERVAL_MS = 1000
 
 ---@return vim.lsp.Client?
 function M.client()
@@ -56,6 +57,16 @@ function M.file_of(buffer)
   return is_file and vim.fn.isdirectory(name) == 0 and name or nil
 end
 
+--- The loaded buffer of `uri`. `vim.uri_to_bufnr` would make one.
+---@param uri string
+---@return integer?
+function M.buffer_of(uri)
+  local file = vim.uri_to_fname(uri)
+  return vim.iter(vim.api.nvim_list_bufs()):find(function(buffer)
+    return vim.api.nvim_buf_is_loaded(buffer) and vim.api.nvim_buf_get_name(buffer) == file
+  end)
+end
+
 ---@param buffer integer
 local function attach(buffer)
   if vim.api.nvim_buf_is_loaded(buffer) and M.file_of(buffer) then
@@ -94,6 +105,34 @@ function M.attach_everywhere()
     -- A script's Neovim has nobody to review.
     if #vim.api.nvim_list_uis() > 0 and not vim.iter(vim.api.nvim_list_bufs()):any(M.file_of) then
       serve()
+    end
+  end)
+end
+
+--- Sends a notification of redline's own, which Neovim's types do not list.
+---@param client vim.lsp.Client
+---@param name string Without `redline/`.
+---@param params table
+function M.notify(client, name, params)
+  client:notify('redline/' .. name --[[@as any]], params)
+end
+
+--- Tells the server when the person uses this Neovim, so that calls come here and not to an idle one.
+function M.report_use()
+  local reported_at = -math.huge
+  local function report()
+    local client = M.client()
+    if client then
+      reported_at = vim.uv.now()
+      M.notify(client, 'active', vim.empty_dict())
+    end
+  end
+  local group = vim.api.nvim_create_augroup('redline.use', {})
+  vim.api.nvim_create_autocmd('FocusGained', { group = group, callback = report })
+  vim.on_key(function(_, typed)
+    -- Keys from `:normal` and from scripts have no typed form.
+    if typed ~= '' and vim.uv.now() - reported_at >= REPORT_INTERVAL_MS then
+      report()
     end
   end)
 end

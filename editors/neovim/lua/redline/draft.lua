@@ -1,0 +1,72 @@
+-- The texts of a review as the person has adjusted them. The server gets each change, and keeps it on disk.
+
+local Pair = require('redline.pair')
+local server = require('redline.server')
+
+---@class redline.Draft
+---@field pairs redline.Pair[]
+---@field private id string The proposal's.
+---@field private client vim.lsp.Client
+---@field private sent (string|vim.NIL)[]
+---@field private is_due boolean
+local Draft = {}
+Draft.__index = Draft
+
+local DELAY_MS = 200
+
+---@param proposal redline.Proposal
+---@param client vim.lsp.Client
+---@return redline.Draft
+function Draft.new(proposal, client)
+  local self = setmetatable({ pairs = {}, id = proposal.id, client = client, is_due = false }, Draft)
+  for index, file in ipairs(proposal.files) do
+    self.pairs[index] = Pair.new(proposal.id, index, file, function()
+      self:send_soon()
+    end)
+  end
+  self.sent = self:texts()
+  return self
+end
+
+---@return (string|vim.NIL)[]
+function Draft:texts()
+  return vim.tbl_map(Pair.final_text, self.pairs)
+end
+
+--- The texts for an answer, which takes the place of any draft that is due.
+---@return (string|vim.NIL)[]
+function Draft:hand_over()
+  self.sent, self.is_due = self:texts(), false
+  return self.sent
+end
+
+function Draft:send()
+  local before = self.sent
+  if not vim.deep_equal(self:hand_over(), before) and self:has_server() then
+    server.notify(self.client, 'draft', { id = self.id, texts = self.sent })
+  end
+end
+
+function Draft:send_soon()
+  if not self.is_due then
+    self.is_due = true
+    vim.defer_fn(function()
+      if self.is_due then
+        self:send()
+      end
+    end, DELAY_MS)
+  end
+end
+
+---@return boolean
+function Draft:has_server()
+  return not self.client:is_stopped()
+end
+
+--- The files whose adjustments may exist nowhere else.
+---@return redline.Pair[]
+function Draft:at_risk()
+  return self:has_server() and {} or vim.tbl_filter(Pair.is_adjusted, self.pairs)
+end
+
+return Draft
