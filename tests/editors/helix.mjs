@@ -16,9 +16,10 @@ export class Helix extends Terminal {
     return project;
   }
 
-  /** Resolves once redline has answered from the buffer of `name`. */
-  static async open(project, name) {
-    const helix = new Helix(project, ["hx", "--", name], { columns: 140 });
+  /** Resolves once redline has answered from the buffer of `name`. Only a shell can suspend it. */
+  static async open(project, name, { inShell = false } = {}) {
+    const helix = new Helix(project, inShell ? ["PS1=$ ", "bash", "--norc"] : ["hx", "--", name], { columns: 140 });
+    if (inShell) await helix.enter(`hx ${name}`);
     await helix.isOn(name);
     await project.editorRunning();
     await until("an answer from redline", async () => {
@@ -29,6 +30,13 @@ export class Helix extends Terminal {
       return helix.screen().includes("No proposal is waiting");
     });
     return helix;
+  }
+
+  /** A project with Helix on the first of `files`, and an agent that waits for each verdict. */
+  static async start(t, files, options) {
+    const project = Helix.project(t, files);
+    const helix = await Helix.open(project, Object.keys(files)[0], options);
+    return { project, helix, agent: await project.agent("--wait", "280") };
   }
 
   /** Waits for `text` in the status line, which names the current buffer. */
@@ -76,6 +84,24 @@ export class Helix extends Terminal {
     await this.shows("To review: ");
     await (by === "key" ? this.press("Space", "v") : this.action("Review proposal"));
     await this.isOn(".diff");
+  }
+
+  /** Reviews the proposal of `call`, accepts it as it is, and gives its outcome. */
+  async accept(call) {
+    await this.review();
+    await this.decide("Accept");
+    return call;
+  }
+
+  async save() {
+    await this.enter(":w");
+    await this.shows(" written, ");
+  }
+
+  /** `:quit` is refused while any buffer has unsaved text. */
+  async quit() {
+    await this.enter(":quit");
+    await this.ended();
   }
 
   /** `verdict` is `Accept` or `Reject`. */

@@ -8,30 +8,15 @@ import { until } from "./support/project.mjs";
 
 const SAVE = "Save it (:w)";
 
-async function start(t, files, name = Object.keys(files)[0]) {
-  const project = Helix.project(t, files);
-  const helix = await Helix.open(project, name);
-  const agent = await project.agent("--wait", "280");
-  const replace = (old_string, new_string, file = name) => agent.call("replace", { file_path: project.path(file), old_string, new_string });
-  const holds = (text) => until(`${text} in the buffer`, async () => (await agent.read(name)).includes(text));
-  return { project, helix, agent, replace, holds };
-}
-
-async function save(helix) {
-  await helix.enter(":w");
-  await helix.shows(" written, ");
-}
-
-/** `:quit` is refused while any buffer has unsaved text. */
-async function quit(helix) {
-  await helix.enter(":quit");
-  await helix.ended();
+async function start(t, files) {
+  const started = await Helix.start(t, files);
+  return { ...started, replace: (old, replacement, name = Object.keys(files)[0]) => started.agent.replace(name, old, replacement) };
 }
 
 test("an agent's edit to unsaved text is adjusted and accepted, and a rejection leaves no trace", async (t) => {
-  const { project, helix, replace, holds } = await start(t, { "app.py": "\uFEFFname = 'é😀'\r\nlimit = 1\r\n" });
+  const { project, helix, agent, replace } = await start(t, { "app.py": "\uFEFFname = 'é😀'\r\nlimit = 1\r\n" });
   await helix.change("limit", "retries");
-  await holds("retries");
+  await agent.sees("app.py", "retries");
 
   const accepted = replace("retries = 1", "retries = 3\ndelay = 5");
   await helix.review();
@@ -41,7 +26,7 @@ test("an agent's edit to unsaved text is adjusted and accepted, and a rejection 
   await helix.shows(SAVE);
   await helix.isOn("app.py [+]");
   assert.equal(project.read("app.py"), "\uFEFFname = 'é😀'\r\nlimit = 1\r\n");
-  await save(helix);
+  await helix.save();
   const outcome = await accepted;
   const bytes = "\uFEFFname = 'é😀'\r\nretries = 3\r\ndelay = 9\r\n";
   assert.equal(project.read("app.py"), bytes);
@@ -56,7 +41,7 @@ test("an agent's edit to unsaved text is adjusted and accepted, and a rejection 
   assert.equal(refusal.status, "rejected");
   assert.match(refusal.llmContent, /too eager/);
   await helix.isOn("app.py");
-  await quit(helix);
+  await helix.quit();
   assert.equal(project.read("app.py"), bytes);
   await until("a clean workspace", () => project.list().join() === "app.py");
 });
@@ -69,7 +54,7 @@ for (const by of ["key", "code action"]) {
       await helix.decide("Accept", by);
       await helix.shows(SAVE);
       await helix.isOn("notes.txt [+]");
-      await save(helix);
+      await helix.save();
       return call;
     };
 
@@ -116,7 +101,7 @@ test("a diff that cannot be read stays open with its adjustments", async (t) => 
   await helix.insert("I", "+");
   await helix.decide("Accept");
   await helix.shows(SAVE);
-  await save(helix);
+  await helix.save();
   assert.equal((await call).status, "applied");
   assert.equal(project.read("a.txt"), "one\nzwei\ndrei\n");
 });
@@ -176,7 +161,7 @@ test("a tool runs by :lsp-workspace-command, and its error is shown", async (t) 
   await helix.isOn(".a.rs.diff");
   await helix.decide("Accept");
   await helix.isOn("a.rs [+]");
-  await save(helix);
+  await helix.save();
   assert.equal(project.read("a.rs"), "const A: u8 = 7 % 4;\n");
 });
 
@@ -225,9 +210,9 @@ test("a selection is replaced through a proposal where the new text is typed onc
   await helix.press("x", "d");
   await helix.decide("Accept");
   await helix.isOn("a.txt [+]");
-  await save(helix);
+  await helix.save();
   assert.equal(project.read("a.txt"), "a dog\nthe dog\ncats\none cat\n");
-  await quit(helix);
+  await helix.quit();
 });
 
 test("a file without a language is edited on disk, and its buffer is left alone", async (t) => {

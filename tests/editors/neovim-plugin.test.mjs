@@ -5,38 +5,12 @@ import fs from "node:fs";
 import { test } from "node:test";
 
 import { inTerminal, pluginProject } from "./neovim/editor.mjs";
+import { IN_REVIEW, openReview, quit, start } from "./neovim/plugin.mjs";
 import { until } from "./support/project.mjs";
 import { Terminal } from "./support/terminal.mjs";
 
-const IN_REVIEW = "Proposed (you can edit it)";
-
-async function start(t, files, ...args) {
-  const project = pluginProject(t, files);
-  const nvim = await inTerminal(project, ...args);
-  const agent = await project.agent();
-  const replace = (name, old_string, new_string) => agent.call("replace", { file_path: project.path(name), old_string, new_string });
-  return { project, nvim, agent, replace };
-}
-
-async function openReview(nvim) {
-  await nvim.shows("(open with :Redline)");
-  await nvim.enter(":Redline");
-  await until(() => nvim.screen(), async () => {
-    // A test can ask again before the server has heard that the review was closed.
-    if (nvim.screen().includes("open already")) await nvim.enter(":Redline");
-    return nvim.screen().includes(IN_REVIEW);
-  });
-}
-
-async function quit(nvim) {
-  await until(() => nvim.screen(), () => !nvim.screen().includes(IN_REVIEW));
-  assert.doesNotMatch(nvim.screen(), /Press ENTER/);
-  await nvim.enter(":q");
-  await nvim.ended();
-}
-
 test("an agent's edit to unsaved text is adjusted and accepted, and the next rejected", async (t) => {
-  const { project, nvim, agent, replace } = await start(t, { notes: "\ufeffone\r\ntwo\r\n" }, "notes");
+  const { project, nvim, agent, replace } = await start(t, { notes: "\ufeffone\r\ntwo\r\n" });
   nvim.type("Gounsaved");
   await nvim.press("Escape");
   await until("the unsaved text", async () => (await agent.read("notes")).includes("unsaved"));
@@ -69,7 +43,7 @@ test("an agent's edit to unsaved text is adjusted and accepted, and the next rej
 
 test("with no file open, files and hunks are dropped, and closing keeps that for later", async (t) => {
   const long = `old\n${"same\n".repeat(9)}old\n`;
-  const { project, nvim, agent } = await start(t, { "a.txt": long, "b.txt": "old\n", "c.txt": "old\n" });
+  const { project, nvim, agent } = await start(t, { "a.txt": long, "b.txt": "old\n", "c.txt": "old\n" }, { open: [] });
   const call = agent.call("search_and_replace", { path: ".", search: "old", replace: "new" });
   await openReview(nvim);
   await nvim.shows("1/3 a.txt");
@@ -92,9 +66,7 @@ test("typing is never interrupted, by a review or by its withdrawal", async (t) 
   const nvim = await inTerminal(project, name);
   nvim.type("otyping");
   await nvim.shows("typing");
-  const [{ client }, withdrawal] = [await project.agent(), new AbortController()];
-  const request = { name: "replace", arguments: { file_path: project.path(name), old_string: "one", new_string: "1" } };
-  const call = assert.rejects(client.callTool(request, undefined, { signal: withdrawal.signal }));
+  const withdraw = (await project.agent()).propose(name, "one", "1");
   await nvim.shows("[1 to review]");
   nvim.type(" on");
   await nvim.shows("typing on");
@@ -102,13 +74,13 @@ test("typing is never interrupted, by a review or by its withdrawal", async (t) 
   await openReview(nvim);
   nvim.type("Ahalf");
   await nvim.shows("1half");
-  withdrawal.abort();
-  await call;
+  await withdraw();
   await nvim.shows("no longer waits");
   nvim.type(" a word");
   await nvim.shows("1half a word");
   await nvim.press("Escape");
-  await nvim.shows("Withdrawn");
+  await nvim.enter(":q");
+  await nvim.hides(IN_REVIEW);
   await nvim.enter(":silent w");
   await quit(nvim);
   assert.equal(project.read(name), "one\ntyping on\n");
@@ -137,7 +109,7 @@ test("redline sub opens its review at once, but not over someone who types", asy
 });
 
 test("a proposal is announced to someone who is in a :terminal", async (t) => {
-  const { nvim, replace } = await start(t, { "a.txt": "one\n" });
+  const { nvim, replace } = await start(t, { "a.txt": "one\n" }, { open: [] });
   await nvim.enter(":terminal");
   nvim.type("i");
   await nvim.shows("-- TERMINAL --");
@@ -152,7 +124,7 @@ test("a proposal is announced to someone who is in a :terminal", async (t) => {
 });
 
 test("a person's commands edit a range, a selection, a closed file and a new one", async (t) => {
-  const { project, nvim } = await start(t, { "a.txt": "a1\na2\na3\n", "closed.txt": "shut\r\n" }, "a.txt");
+  const { project, nvim } = await start(t, { "a.txt": "a1\na2\na3\n", "closed.txt": "shut\r\n" });
   const answer = async (prompt, text) => {
     await nvim.shows(prompt);
     await nvim.enter(text);

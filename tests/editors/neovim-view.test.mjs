@@ -111,14 +111,13 @@ test("a dropped new file is not created, also after the review was put off", asy
   assert.deepEqual(project.list(), ["home"]);
 });
 
-test("a buffer is not saved over a file that changed on disk", async (t) => {
-  const { project, nvim, propose } = await start(t);
+test("a save that fails is reported to the person and to the agent", async (t) => {
+  const { project, nvim, propose } = await start(t, {}, "vim.cmd('autocmd BufWritePre * substitute/missing//')");
   const { call } = await propose("home", "proposed\n");
-  call.catch(() => {});
-  project.write("home", "from elsewhere\n");
-  await nvim.command("set noautoread | Redline accept");
-  await nvim.until("vim.fn.execute('messages'):find('home is not saved') ~= nil");
-  assert.equal(project.read("home"), "from elsewhere\n");
+  const outcome = await accept(nvim, call);
+  assert.deepEqual([outcome.saved, project.read("home"), await nvim.lines()], [false, "first\nsecond\n", ["proposed"]]);
+  assert.match(outcome.llmContent, /E486/);
+  await nvim.until("vim.fn.execute('messages'):find('E486') ~= nil");
 });
 
 test("one server takes several projects, a loose file and a renamed buffer", async (t) => {
@@ -143,7 +142,8 @@ test("one server takes several projects, a loose file and a renamed buffer", asy
 });
 
 test("help and checkhealth work", async (t) => {
-  const { project, nvim } = await start(t);
+  // The help filetype needs a parser that conda-forge's Neovim 0.11 does not find.
+  const { project, nvim } = await start(t, {}, "vim.cmd('filetype plugin off')");
   const tags = path.join(project.home, ".local/share/nvim/redline/doc/tags");
   const written = fs.readFileSync(tags, "utf8");
   await nvim.lua("vim.cmd.helptags(...)", path.dirname(tags));

@@ -37,6 +37,7 @@ export function pluginProject(t, files, init) {
 /** Waits until the server runs, and is attached to the first of `files` if there is one. */
 export async function inTerminal(project, ...files) {
   const sign = "autocmd LspAttach * call writefile([], $HOME .. '/attached')";
+  fs.rmSync(path.join(project.home, "attached"), { force: true });
   const terminal = new Terminal(project, ["nvim", "--cmd", sign, ...files], { columns: 80, rows: 24 });
   await project.editorRunning();
   await until("an attached file", () => files.length === 0 || fs.existsSync(path.join(project.home, "attached")));

@@ -1,5 +1,6 @@
 // A scratch workspace with an empty home folder, and the official MCP client on it.
 
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
@@ -66,6 +67,18 @@ export class Project {
     return fs.readFileSync(this.path(name), "utf8");
   }
 
+  /** Waits until the file has exactly `text`. */
+  holds(name, text) {
+    const found = () => (fs.existsSync(this.path(name)) ? this.read(name) : null);
+    return until(() => `${JSON.stringify(text)} in ${name}, which has ${JSON.stringify(found())}`, () => found() === text);
+  }
+
+  /** Waits until a file of kept adjustments has `text`, and gives its name. */
+  keeps(text) {
+    const kept = () => this.list().filter((name) => /^\.redline\/kept-.+\.diff$/.test(name));
+    return until(() => `${text} in one of [${kept()}]`, () => kept().find((name) => this.read(name).includes(text)));
+  }
+
   /** Every file and folder in the workspace. */
   list() {
     return fs.readdirSync(this.root, { recursive: true }).sort();
@@ -76,9 +89,9 @@ export class Project {
   }
 
   /** Waits until an editor's server can be reached for this workspace. */
-  editorRunning() {
+  editorRunning(count = 1) {
     const cards = path.join(this.home, ".redline/editors");
-    return until("a running editor", () => fs.existsSync(cards) && fs.readdirSync(cards).some((name) => name.endsWith(".json")));
+    return until("a running editor", () => fs.existsSync(cards) && fs.readdirSync(cards).filter((name) => name.endsWith(".json")).length >= count);
   }
 
   /** `call(tool, arguments)` resolves to the outcome, and `read(name)` to the text. */
@@ -87,10 +100,23 @@ export class Project {
     await client.connect(new StdioClientTransport({ command: redline, args: ["mcp", ...flags], cwd: this.root, env: { HOME: this.home } }));
     this.defer(() => client.close());
     const callTool = (name, args) => client.callTool({ name, arguments: args }, undefined, { timeout: 300_000 });
+    const call = async (name, args) => (await callTool(name, args)).structuredContent;
+    const read = async (name) => (await callTool("read_file", { path: name })).content[0].text;
+    const replacing = (name, old_string, new_string) => ({ file_path: this.path(name), old_string, new_string });
     return {
       client,
-      call: async (name, args) => (await callTool(name, args)).structuredContent,
-      read: async (name) => (await callTool("read_file", { path: name })).content[0].text,
+      call,
+      read,
+      replace: (...args) => call("replace", replacing(...args)),
+      /** Waits until the editor's server has `text` in the file. */
+      sees: (name, text) => until(`${text} in ${name}`, async () => (await read(name)).includes(text)),
+      /** Starts a `replace`, and returns the function that cancels it. */
+      propose: (...args) => {
+        const cancelling = new AbortController();
+        const request = { name: "replace", arguments: replacing(...args) };
+        const cancelled = assert.rejects(client.callTool(request, undefined, { signal: cancelling.signal }));
+        return () => (cancelling.abort(), cancelled);
+      },
     };
   }
 }

@@ -45,6 +45,11 @@ export class Terminal {
     return until(() => `${wanted} on:\n${this.screen()}`, () => isThere(this.screen()));
   }
 
+  /** Waits until `text` has left the screen. */
+  hides(text) {
+    return until(() => `no ${text} on:\n${this.screen()}`, () => !this.screen().includes(text));
+  }
+
   ended() {
     return until(() => `the end of:\n${this.screen()}`, () => this.tmux("display", "-p", "#{pane_dead}").trim() === "1");
   }

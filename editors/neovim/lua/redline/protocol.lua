@@ -76,7 +76,7 @@ return {
     end,
     ['redline/reload'] = function(_, params)
       mode.after_autocommands(function()
-        vim.iter(params.uris):map(server.buffer_of):each(require('redline.reload').reload)
+        require('redline.reload').reload(params.uris)
       end)
     end,
     ['redline/ping'] = function()

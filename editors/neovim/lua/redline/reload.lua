@@ -1,5 +1,6 @@
 -- Reloads a buffer whose file has changed on disk, without a question.
 
+local server = require('redline.server')
 local text = require('redline.text')
 
 local api = vim.api
@@ -36,7 +37,7 @@ end
 
 --- A buffer with unsaved text stays as it is, and so does the last copy of a deleted file.
 ---@param buffer integer
-function M.reload(buffer)
+local function reload(buffer)
   if vim.bo[buffer].modified or vim.fn.filereadable(api.nvim_buf_get_name(buffer)) == 0 then
     return
   end
@@ -50,6 +51,20 @@ function M.reload(buffer)
       vim.o.shortmess = shortmess
     end
   end)
+end
+
+---@param uris string[]
+function M.reload(uris)
+  if vim.fn.getcmdwintype() == '' then
+    return vim.iter(uris):map(server.buffer_of):each(reload)
+  end
+  -- Neovim reloads nothing while the command-line window is open.
+  api.nvim_create_autocmd('CmdwinLeave', {
+    once = true,
+    callback = vim.schedule_wrap(function()
+      M.reload(uris)
+    end),
+  })
 end
 
 return M

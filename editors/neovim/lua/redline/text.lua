@@ -92,7 +92,8 @@ function M.keeping_views(buffer, action)
     vim.cmd('normal! o')
   end
   for window, view in pairs(views) do
-    view.lnum, view.topline = line_after(view.lnum, hunks), line_after(view.topline, hunks)
+    view.lnum = line_after(view.lnum, hunks)
+    view.topline = view.topline > 1 and line_after(view.topline, hunks) or 1
     api.nvim_win_call(window, function()
       vim.fn.winrestview(view)
     end)

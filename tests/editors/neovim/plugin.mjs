@@ -1,0 +1,49 @@
+// The plugin as `redline setup neovim` installs it, in a terminal of 80 columns, with an agent beside it.
+
+import assert from "node:assert/strict";
+
+import { until } from "../support/project.mjs";
+import { inTerminal, pluginProject } from "./editor.mjs";
+
+export const IN_REVIEW = "Proposed (you can edit it)";
+
+/** Opens the first of `files` unless `open` names others. `flags` are the agent's. */
+export async function start(t, files, { open = Object.keys(files).slice(0, 1), init, flags = [] } = {}) {
+  const project = pluginProject(t, files, init);
+  const nvim = await inTerminal(project, ...open);
+  const agent = await project.agent(...flags);
+  return { project, nvim, agent, replace: agent.replace };
+}
+
+/** Types `keys`, which start Insert mode, and goes back to Normal mode. */
+export async function insert(nvim, keys) {
+  nvim.type(keys);
+  await nvim.shows("-- INSERT --");
+  await nvim.press("Escape");
+  await nvim.hides("-- INSERT --");
+}
+
+export async function openReview(nvim) {
+  await nvim.shows("(open with :Redline)");
+  await nvim.enter(":Redline");
+  await until(() => nvim.screen(), async () => {
+    // A test can ask again before the server has heard that the review was closed.
+    if (nvim.screen().includes("open already")) await nvim.enter(":Redline");
+    return nvim.screen().includes(IN_REVIEW);
+  });
+}
+
+/** Reviews the proposal of `call`, accepts it as it is, and gives its outcome. */
+export async function accept(nvim, call) {
+  await openReview(nvim);
+  nvim.type("\\a");
+  return call;
+}
+
+/** `:q` fails on unsaved text, and a question would take its keys. */
+export async function quit(nvim, command = ":q") {
+  await nvim.hides(IN_REVIEW);
+  assert.doesNotMatch(nvim.screen(), /Press ENTER/);
+  await nvim.enter(command);
+  await nvim.ended();
+}
