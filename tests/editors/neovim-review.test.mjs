@@ -129,6 +129,7 @@ for (const [how, keys, line] of [["\\p", "\\p", "2"], ["\\c", "\\c", "two typed"
     await nvim.shows(/2\/2 b\.py[^]*Resolve this clash first/);
     nvim.type(keys);
     await nvim.hides("<<<<<<<");
+    await nvim.hides("take proposed");
     nvim.type("\\a");
     assert.equal((await call).status, "applied");
     assert.deepEqual([project.read("a.py"), project.read("b.py")], ["2\n", `2\n${filler}${line}\n`]);

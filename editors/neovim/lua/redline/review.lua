@@ -134,7 +134,7 @@ local function show_file(review, index)
 end
 
 ---@param review redline.Review
-local function watch_for_closing(review)
+local function watch(review)
   local group = api.nvim_create_augroup('redline.review', {})
   api.nvim_create_autocmd('WinClosed', {
     group = group,
@@ -150,6 +150,15 @@ local function watch_for_closing(review)
           end
         end
       end)
+    end,
+  })
+  -- A clash can also be resolved by typing, or come back by undo.
+  api.nvim_create_autocmd({ 'TextChanged', 'InsertLeave' }, {
+    group = group,
+    callback = function()
+      if review.draft.pairs[review.index].file.clashLine and review.layout:is_whole() then
+        describe(review)
+      end
     end,
   })
   -- An adjusted proposal stops `:qall` only if no server keeps it.
@@ -187,7 +196,7 @@ function M.open(proposal, client, on_answer)
   current =
     { proposal = proposal, answer = on_answer, draft = draft, index = 1, buffers = {}, layout = layout }
   prepare(current, header)
-  watch_for_closing(current)
+  watch(current)
   show_file(current, index_of_clash(current) or 1)
   api.nvim_echo({}, false, {})
   M.check_still_waiting()
