@@ -36,7 +36,7 @@ test("hidden buffers of a changed, a deleted and a moved file do not count", asy
     await helix.isOn(name);
   }
   project.run("sh", ["-c", "rm gone.txt && mv moved.txt b.txt && echo old >>changed.txt"]);
-  assert.equal((await agent.replace("gone.txt", "old", "new")).error.code, "not_found");
+  assert.equal((await agent.replace("gone.txt", "old", "new")).error.code, "file_not_found");
   const outcome = await helix.accept(agent.call("search_and_replace", { path: ".", search: "old", replace: "new" }));
   assert.deepEqual([outcome.replacements, project.read("b.txt"), project.read("changed.txt")], [3, "new\n", "new\nnew\n"]);
   await helix.enter(":open changed.txt");
@@ -82,7 +82,8 @@ test("an accepted edit that :qa! discards is reported as such, file by file", as
   const outcome = await call;
   assert.deepEqual([project.read("open.txt"), project.read("closed.txt")], ["old\n", "new\n"]);
   assert.doesNotMatch(outcome.llmContent, /Do not repeat/);
-  assert.fail(JSON.stringify(outcome, null, 1));
+  assert.deepEqual([outcome.error.code, outcome.replacements], ["not_applied", 1]);
+  assert.deepEqual(outcome.files, [{ path: "closed.txt", state: "saved" }, { path: "open.txt", state: "dropped" }]);
 });
 
 test("under Ctrl-Z closed files are edited, and a proposal goes on waiting", async (t) => {
@@ -96,6 +97,7 @@ test("under Ctrl-Z closed files are edited, and a proposal goes on waiting", asy
   await helix.enter('redline sub --yes dog bird; echo "second exit code $?"');
   await helix.shows("second exit code 0");
   assert.equal(project.read("closed.txt"), "bird\n");
+  // This outlasts the time that an editor has to answer.
   await helix.enter("sleep 12; fg");
   await helix.isOn("NOR");
   await helix.press("Space", "v");

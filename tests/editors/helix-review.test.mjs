@@ -101,12 +101,19 @@ test("a review shows what was typed since the proposal", async (t) => {
   assert.deepEqual([(await acceptAndSave(helix, call)).modifiedByUser, project.read("a.txt")], [false, "one typed\ntwo\n3\n"]);
 });
 
-test("a clash is shown in the diff, and resolved there", async (t) => {
-  const { project, helix, agent } = await Helix.start(t, { "a.txt": TEXT });
-  const call = agent.replace("a.txt", "two", "deux");
-  await helix.shows("To review: ");
-  await helix.change("two", "two typed");
-  await helix.press("Space", "v");
-  await helix.shows(/<<<<<<<[^]*two typed[^]*deux[^]*>>>>>>>/);
-  assert.fail(helix.screen() + call + project);
-});
+for (const [action, line] of [["Take the proposed lines", "deux"], ["Keep the current lines", "two typed"]]) {
+  test(`a clash is shown in the diff, and resolved there by "${action}"`, async (t) => {
+    const { project, helix, agent } = await Helix.start(t, { "a.txt": TEXT });
+    const call = agent.replace("a.txt", TEXT, "one\ndeux\nthree\nfour\n");
+    await helix.shows("To review: ");
+    await helix.change("two", "two typed");
+    await helix.press("Space", "v");
+    await helix.shows(/<<<<<<<[^]*two typed[^]*deux[^]*>>>>>>>/);
+    await helix.decide("Accept");
+    await helix.shows(/^\S.*clash.*\s*$(?![^])/m);
+    await helix.isOn(".diff");
+    await helix.action(action);
+    await helix.hides("<<<<<<<");
+    assert.deepEqual([(await acceptAndSave(helix, call)).status, project.read("a.txt")], ["applied", `one\n${line}\nthree\nfour\n`]);
+  });
+}

@@ -68,7 +68,7 @@ test("the buffers of a deleted and a moved file are not counted, and not written
   await nvim.enter(":edit moved.py | edit a.py");
   await nvim.shows(/^a\.py /m);
   project.run("sh", ["-c", "rm gone.py && mv moved.py b.py"]);
-  assert.equal((await replace("gone.py", "old", "new")).error.code, "not_found");
+  assert.equal((await replace("gone.py", "old", "new")).error.code, "file_not_found");
   const outcome = await accept(nvim, agent.call("search_and_replace", { path: ".", search: "old", replace: "new" }));
   assert.deepEqual([outcome.replacements, project.list(), project.read("a.py"), project.read("b.py")], [2, ["a.py", "b.py"], "new\n", "new\n"]);
   await quit(nvim);

@@ -105,7 +105,8 @@ test("redline sub opens its review at once, but not over someone who types", asy
   await nvim.shows(IN_REVIEW);
   nvim.type("\\a");
   await second.ended();
-  assert.equal(project.read("a.txt"), "three\ntyping on\n");
+  await nvim.shows("three\ntyping on\n");
+  assert.equal(project.read("a.txt"), "three\n");
 });
 
 test("a proposal is announced to someone who is in a :terminal", async (t) => {

@@ -1,5 +1,6 @@
 -- Saves accepted edits, as agents read the disk. The person's other unsaved text stays unsaved.
 
+local server = require('redline.server')
 local text = require('redline.text')
 
 local api = vim.api
@@ -123,6 +124,9 @@ local function write(content, stamp)
     -- An empty file lacks no final break, so what is typed there next gets one.
     if not is_written or content == '' then
       vim.bo.endofline = endofline
+    elseif has_final_break ~= endofline then
+      -- Neovim tells no server when the option changes.
+      server.send_whole_text(table.concat(text.lines(0), ending) .. (has_final_break and ending or ''))
     end
   end)
 end

@@ -117,6 +117,17 @@ function M.notify(client, name, params)
   client:notify('redline/' .. name --[[@as any]], params)
 end
 
+---@param text string Of the current buffer.
+function M.send_whole_text(text)
+  local buffer = vim.api.nvim_get_current_buf()
+  for _, client in ipairs(vim.lsp.get_clients({ name = 'redline', bufnr = buffer })) do
+    client:notify('textDocument/didChange', {
+      textDocument = { uri = vim.uri_from_bufnr(buffer), version = vim.lsp.util.buf_versions[buffer] },
+      contentChanges = { { text = text } },
+    })
+  end
+end
+
 --- Tells the server when the person uses this Neovim, so that calls come here and not to an idle one.
 function M.report_use()
   local reported_at = -math.huge
