@@ -106,6 +106,8 @@ test("under Ctrl-Z closed files are edited, and a proposal goes on waiting", asy
   await helix.isOn("a.txt [+]");
   await helix.save();
   assert.deepEqual([(await call).status, project.read("a.txt")], ["applied", "1\n"]);
+  await helix.enter(":quit");
+  await helix.hides("NOR");
 });
 
 test("a sub that changed only a buffer is undone and redone, and an earlier new file stays", async (t) => {

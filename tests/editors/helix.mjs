@@ -18,7 +18,7 @@ export class Helix extends Terminal {
 
   /** Resolves once redline has answered from the buffer of `name`. Only a shell can suspend it. */
   static async open(project, name, { inShell = false } = {}) {
-    const helix = new Helix(project, inShell ? ["PS1=$ ", "bash", "--norc"] : ["hx", "--", name], { columns: 140 });
+    const helix = new Helix(project, inShell ? ["PS1=$ ", "HISTFILE=", "bash", "--norc"] : ["hx", "--", name], { columns: 140 });
     if (inShell) await helix.enter(`hx ${name}`);
     await helix.isOn(name);
     await project.editorRunning();

@@ -6,7 +6,7 @@ import test from "node:test";
 import { Helix } from "./helix.mjs";
 import { until } from "./support/project.mjs";
 
-const SAVE = "Save it (:w)";
+const SAVE = /Save \S+ \(:w\)/;
 
 async function start(t, files) {
   const started = await Helix.start(t, files);

@@ -42,7 +42,7 @@ test("a hunk is dropped, a line adjusted, and the rest accepted", async (t) => {
   await until(() => nvim.screen(), () => !/\+row 1\b/.test(nvim.screen()) && nvim.screen().includes("+row 12"));
   await nvim.enter(":%s/^+row 12/& adjusted/");
   await pickAction(nvim, "Accept all");
-  await nvim.shows(/Save it \(:w\)/);
+  await nvim.shows("Save a.py (:w)");
   await nvim.shows(/^a\.py \[\+\]/m);
   assert.equal(project.read("a.py"), LINES);
   await nvim.enter(":w");

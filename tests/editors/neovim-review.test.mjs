@@ -149,3 +149,16 @@ test("a clash that arises while the review is open comes back to be resolved", a
   assert.equal((await call).status, "applied");
   assert.equal(project.read("a.py"), "one\n2 adjusted\nthree\n");
 });
+
+test("a proposal waits for a Neovim that is deaf at Press ENTER", async (t) => {
+  const { project, nvim, agent } = await start(t, { "a.py": TEXT }, { flags: ["--wait", "3"] });
+  await insert(nvim, "A typed");
+  await nvim.enter(":version");
+  await nvim.shows("Press ENTER");
+  assert.equal((await agent.replace("a.py", "two", "2")).status, "pending");
+  await nvim.press("Enter");
+  await openReview(nvim);
+  nvim.type("\\a");
+  await project.holds("a.py", "one\n2\nthree\n");
+  await nvim.shows("one typed\n2\n");
+});

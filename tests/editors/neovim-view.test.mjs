@@ -112,9 +112,8 @@ test("a dropped new file is not created, also after the review was put off", asy
 });
 
 test("a save that fails is reported to the person and to the agent", async (t) => {
-  const { project, nvim, propose } = await start(t, {}, "vim.cmd('autocmd BufWritePre * substitute/missing//')");
-  const { call } = await propose("home", "proposed\n");
-  const outcome = await accept(nvim, call);
+  const { project, nvim } = await start(t, {}, "vim.cmd('autocmd BufWritePre * substitute/missing//')");
+  const outcome = await (await project.agent("--yes")).replace("home", "first\nsecond", "proposed");
   assert.deepEqual([outcome.saved, project.read("home"), await nvim.lines()], [false, "first\nsecond\n", ["proposed"]]);
   assert.match(outcome.llmContent, /E486/);
   await nvim.until("vim.fn.execute('messages'):find('E486') ~= nil");

@@ -119,7 +119,7 @@ test("sub changes several files, and undo asks before it reverts them", async (t
   for (const [answer, code, expected] of [["", 3, after], ["y", 0, Object.values(before)]]) {
     const undo = new Command(project, ["undo"], { input: "y\n" });
     await undo.shows("-dog, dog");
-    await undo.answer("Undo: ", answer);
+    await undo.answer("Undo", answer);
     assert.equal(await undo.exitCode(), code);
     assert.deepEqual(texts(), expected);
   }
@@ -136,7 +136,7 @@ test("review decides a proposal that waits in a running Helix", async (t) => {
   await review.shows("+eins");
   await review.answer(APPLY, "y");
   assert.equal(await review.exitCode(), 0);
-  await review.shows("reaches the disk when that is saved");
+  await review.shows("not saved yet");
   await helix.shows("1  eins");
   await helix.enter(":write");
   assert.equal((await call).saved, true);

@@ -48,7 +48,7 @@ end
 
 ---@type vim.lsp.Config
 return {
-  capabilities = { experimental = { redlineReview = true, redlineWrite = true, redlinePing = true } },
+  capabilities = { experimental = { redlineReview = true, redlineWrite = true } },
   -- The server takes `redlineReview` as a promise that no typing is held back.
   flags = { debounce_text_changes = 0 },
   on_exit = vim.schedule_wrap(function()
@@ -78,9 +78,6 @@ return {
       mode.after_autocommands(function()
         require('redline.reload').reload(params.uris)
       end)
-    end,
-    ['redline/ping'] = function()
-      return vim.NIL
     end,
     ['window/showMessage'] = function(_, params)
       message.show(params.message, LEVELS[params.type])

@@ -83,15 +83,11 @@ local function describe(review)
   if count > 1 then
     table.insert(lines, { keys.legend('files'), 'Special' })
   end
-  if review.answer and #pair:clashes() > 0 then
-    table.insert(
-      lines,
-      { 'The file has changed where this proposal changes it. Edit the marked lines, or:', 'ErrorMsg' }
-    )
-    table.insert(lines, { keys.legend('clash'), 'Special' })
-  end
   for _, note in ipairs(proposal.notes) do
     table.insert(lines, { note, 'WarningMsg' })
+  end
+  if review.answer and #pair:clashes() > 0 then
+    table.insert(lines, { 'Edit the lines between the markers, or: ' .. keys.legend('clash'), 'ErrorMsg' })
   end
   if pair:shows_final_break() then
     table.insert(lines, { 'An empty last line stands for the final line break.', 'WarningMsg' })
