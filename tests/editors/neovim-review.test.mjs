@@ -143,11 +143,24 @@ test("a clash that arises while the review is open comes back to be resolved", a
   await openReview(nvim);
   await insert(nvim, "A adjusted");
   await insert(nvim, "gT2GA typed");
-  nvim.type("gt\\a");
+  nvim.type("gt");
   await nvim.shows(/<<<<<<<[^]*two typed[^]*2 adjusted[^]*>>>>>>>/);
   nvim.type("\\p\\a");
   assert.equal((await call).status, "applied");
   assert.equal(project.read("a.py"), "one\n2 adjusted\nthree\n");
+});
+
+test("a review catches up with its target when the person comes back to it", async (t) => {
+  const { project, nvim, replace } = await start(t, { "a.py": TEXT });
+  const call = replace("a.py", "one", "1");
+  await openReview(nvim);
+  await insert(nvim, "A adjusted");
+  await insert(nvim, "jgTGA typed");
+  nvim.type("gt");
+  await nvim.shows(/1 adjusted[^]*three typed +│.* three typed/);
+  await insert(nvim, "A!");
+  nvim.type("\\a");
+  assert.deepEqual([(await call).status, project.read("a.py")], ["applied", "1 adjusted\ntwo!\nthree\n"]);
 });
 
 test("a proposal waits for a Neovim that is deaf at Press ENTER", async (t) => {

@@ -10,6 +10,7 @@ local api = vim.api
 ---@field is_dropped boolean
 ---@field buffers? { old: integer, new: integer } Made when the file is first shown.
 ---@field private name string
+---@field private target_tick? integer When the review opened, if the target had a buffer.
 ---@field private on_change fun()
 ---@field private text string The proposed text, while no buffer holds it.
 ---@field private implies_break boolean Whether a break follows the last line. If not, an empty line shows one.
@@ -23,6 +24,13 @@ local function is_whole_lines(text)
   return text == '' or (#text > 1 and vim.endswith(text, '\n'))
 end
 
+---@param file redline.File
+---@return integer?
+local function target_tick(file)
+  local target = server.buffer_of(file.uri)
+  return target and api.nvim_buf_get_changedtick(target)
+end
+
 ---@param id string The proposal's.
 ---@param index integer
 ---@param file redline.File
@@ -34,6 +42,7 @@ function Pair.new(id, index, file, on_change)
     is_dropped = file.isDropped == true,
     name = ('redline://%s/%d/%%s/'):format(id, index),
     on_change = on_change,
+    target_tick = target_tick(file),
     text = file.newText,
     implies_break = is_whole_lines(file.oldText) and is_whole_lines(file.newText),
   }, Pair)
@@ -117,6 +126,12 @@ function Pair:final_text()
   end
   return self.buffers and api.nvim_buf_is_loaded(self.buffers.new) and self:read(self.buffers.new)
     or self.text
+end
+
+--- Whether the target's buffer may have changed since the review opened.
+---@return boolean
+function Pair:is_outdated()
+  return target_tick(self.file) ~= self.target_tick
 end
 
 ---@return redline.Clash[]

@@ -7,10 +7,13 @@ local clash = require('redline.clash')
 local keys = require('redline.keys')
 local message = require('redline.message')
 local mode = require('redline.mode')
+local server = require('redline.server')
 local waiting = require('redline.waiting')
 
 local api = vim.api
 local M = {}
+
+local REFRESH_PATIENCE_MS = 5000
 
 ---@class redline.Review
 ---@field proposal redline.Proposal
@@ -70,6 +73,9 @@ end
 ---@param review redline.Review
 ---@return string
 local function ending_notice(review)
+  if vim.list_contains(waiting.ids(), review.proposal.id) then
+    return 'This view is out of date. :Redline opens the proposal again.'
+  end
   return review.draft:has_server() and 'This proposal no longer waits. :q closes it.'
     or 'redline has stopped, so this proposal no longer waits. :q closes it.'
 end
@@ -129,9 +135,38 @@ local function show_file(review, index)
   review.layout:go_to(vim.tbl_get(pair:clashes(), 1, 'first'))
 end
 
+--- Has the server send the review again, with the adjustments carried over to the targets' new text.
+---@param review redline.Review
+local function refresh(review)
+  local index, line = review.index, api.nvim_win_get_cursor(review.layout.windows.new)[1]
+  answer(review, 'later')
+  vim.schedule(function()
+    server.execute('review', review.proposal.id)
+  end)
+  -- Keys queue up meanwhile, and so reach the new view.
+  vim.wait(REFRESH_PATIENCE_MS, function()
+    return current ~= review or not vim.list_contains(waiting.ids(), review.proposal.id)
+  end, 5)
+  if current == review then
+    describe(review)
+  elseif current and not index_of_clash(current) then
+    show_file(current, index)
+    current.layout:go_to(line)
+  end
+end
+
 ---@param review redline.Review
 local function watch(review)
   local group = api.nvim_create_augroup('redline.review', {})
+  api.nvim_create_autocmd('TabEnter', {
+    group = group,
+    callback = vim.schedule_wrap(function()
+      local is_at_hand = current == review and review.answer and M.is_in_view() and not mode.is_typing()
+      if is_at_hand and review.layout:is_whole() and vim.iter(review.draft.pairs):any(Pair.is_outdated) then
+        refresh(review)
+      end
+    end),
+  })
   api.nvim_create_autocmd('WinClosed', {
     group = group,
     pattern = vim.tbl_map(tostring, vim.tbl_values(review.layout.windows)),
