@@ -215,8 +215,8 @@ test("a selection is replaced through a proposal where the new text is typed onc
   await helix.quit();
 });
 
-test("a file without a language is edited on disk, and its buffer is left alone", async (t) => {
-  const { project, helix, replace } = await start(t, { "a.txt": "one\n", NOTICE: "old\n" });
+test("a file without a language is edited on disk, and the advice keeps its unsaved text", async (t) => {
+  const { project, helix, replace } = await start(t, { "a.txt": "one\n", NOTICE: "first\nsecond\nold\n" });
   await helix.enter(":open NOTICE");
   await helix.insert("A", " unsaved");
   assert.equal((await replace("unsaved", "x", "NOTICE")).error.code, "no_match");
@@ -229,15 +229,15 @@ test("a file without a language is edited on disk, and its buffer is left alone"
   await helix.press("g", "a", "Space", "v");
   await helix.isOn(".NOTICE.diff");
   await helix.decide("Accept");
-  assert.match((await call).notes.join(), /reload/i);
-  assert.equal(project.read("NOTICE"), "new\n");
-  await helix.shows(/reload/i);
-  await helix.shows("old unsaved");
+  assert.equal((await call).saved, true);
+  assert.equal(project.read("NOTICE"), "first\nsecond\nnew\n");
+  await helix.shows(":set-language plain-text");
+  await helix.shows("first unsaved");
 
-  await helix.enter(":reload");
   await helix.enter(":set-language plain-text");
-  await helix.insert("A", " typed");
-  await helix.select("typed");
-  await helix.action("Replace `typed` in the workspace");
-  await helix.shows("NOTICE:1:5: new typed");
+  await helix.shows("●");
+  await helix.action("Merge the change on disk");
+  await helix.shows("3  new");
+  await helix.enter(":w!");
+  await project.holds("NOTICE", "first unsaved\nsecond\nnew\n");
 });
