@@ -6,7 +6,7 @@ import { test } from "node:test";
 
 import { inTerminal } from "./neovim/editor.mjs";
 import { accept, insert, openReview, quit, start } from "./neovim/plugin.mjs";
-import { redline } from "./support/project.mjs";
+import { redline, until } from "./support/project.mjs";
 
 const TEXT = "one\ntwo\nthree\nfour\nfive\n";
 
@@ -24,6 +24,10 @@ for (const change of ["echo six >>a.py", "mv a.bak a.py"]) {
       const outcome = await accept(nvim, replace("a.py", "two", "2"));
       const expected = "one\n2\nthree\nfour\nfive\nsix\n";
       assert.deepEqual([outcome.status, outcome.saved, project.read("a.py")], ["applied", true, expected]);
+      await until("the reload", async () => {
+        await nvim.enter(":echo getbufline('a.py', 2, '$')");
+        return nvim.screen().includes("['2', 'three', 'four', 'five', 'six']");
+      });
       await nvim.enter(":buffer a.py");
       await nvim.shows(expected);
       await insert(nvim, "Goseven");

@@ -156,7 +156,7 @@ for (const [seed, encoding] of ENCODINGS.entries()) {
       if (below(12) === 0) {
         const lines = Array.from({ length: 1 + below(4) }, () => pick(WORDS));
         done = `write_to_file ${JSON.stringify(lines)}`;
-        const outcome = await nvim.execute("write_to_file", whole("a.py", `${lines.join("\n")}\n`));
+        const outcome = await nvim.execute("write_to_file", whole("a.py", [...lines, ""].join((await nvim.lua("return vim.bo.fileformat")) === "dos" ? "\r\n" : "\n")));
         assert.deepEqual(await nvim.lines(), lines, `${done} on ${JSON.stringify(before)}: ${outcome.summary}`);
         assert.ok(outcome.status === "applied" || outcome.error.code === "no_change", outcome.summary);
       } else {

@@ -63,6 +63,18 @@ test("NUL and CR survive beside an adjustment", async (t) => {
   assert.equal(project.read("a.txt"), "a\0b\nc\rd\nnew!\n");
 });
 
+test("writing a range over its own file keeps the line endings, the BOM and the encoding", async (t) => {
+  const bytes = (text) => ({ "dos.txt": Buffer.from(text), "wide.txt": Buffer.from(text, "utf16le") });
+  const { project, nvim } = await start(t, bytes("\ufeffa\r\nb\r\n"));
+  for (const [name, expected] of Object.entries(bytes("\ufeffb\r\n"))) {
+    await nvim.edit(name);
+    await nvim.command(`2Redline write_to_file path=${name}`);
+    await nvim.until(IS_OPEN);
+    await accept(nvim);
+    await until(`the bytes of ${name}`, () => fs.readFileSync(project.path(name)).equals(expected));
+  }
+});
+
 test("a CR before a CRLF survives, with and without an adjustment", async (t) => {
   const { project, nvim, agent } = await start(t, { "a.txt": "a\r\r\nold\r\n" });
   for (const [old_string, new_string, typed] of [["old", "new", ""], ["new", "newer", "!"]]) {

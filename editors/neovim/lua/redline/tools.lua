@@ -63,7 +63,13 @@ M.all = {
       if call.range > 0 then
         first, last = call.line1, call.line2
       end
-      return { content = text_of_lines(first, last) .. '\n', line_count = last - first + 1, raw = true }
+      -- `raw` takes the line endings and the BOM from the content, so it has the buffer's, as with `:write`.
+      local content = (text_of_lines(first, last) .. '\n'):gsub(
+        '\n',
+        vim.bo.fileformat == 'dos' and '\r\n' or '\n'
+      )
+      local bom = vim.bo.bomb and vim.bo.fileencoding == 'utf-8' and '\u{FEFF}' or ''
+      return { content = bom .. content, line_count = last - first + 1, raw = true }
     end,
   },
 }
