@@ -194,7 +194,7 @@ test("a change at several cursors is repeated whole, and again after an undo", a
   await helix.shows("c == null");
   await helix.action(title);
   await helix.shows("c === undefined");
-  await save(helix);
+  await helix.save();
   assert.equal(project.read("a.txt"), "a === undefined\nb === undefined\nc === undefined\nd !== null\nreturn null\n");
 });
 
