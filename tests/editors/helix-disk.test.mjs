@@ -94,7 +94,7 @@ test("under Ctrl-Z closed files are edited, and a proposal goes on waiting", asy
   await helix.shows("Stopped");
   await helix.enter('redline sub --yes cat dog closed.txt; echo "exit code $?"');
   await helix.shows("exit code 0");
-  await helix.enter('redline sub --yes dog bird; echo "second exit code $?"');
+  await helix.enter('redline sub --yes dog bird .; echo "second exit code $?"');
   await helix.shows("second exit code 0");
   assert.equal(project.read("closed.txt"), "bird\n");
   // This outlasts the time that an editor has to answer.
@@ -113,7 +113,7 @@ test("under Ctrl-Z closed files are edited, and a proposal goes on waiting", asy
 test("a sub that changed only a buffer is undone and redone, and an earlier new file stays", async (t) => {
   const { project, helix } = await Helix.start(t, { "a.txt": "cat\n" });
   await (await project.agent("--yes")).call("write_to_file", { path: "made.txt", content: "made\n", line_count: 1 });
-  for (const [command, text] of [[["sub", "--yes", "cat", "dog"], "dog"], [["undo", "--yes"], "cat"], [["redo", "--yes"], "dog"]]) {
+  for (const [command, text] of [[["sub", "--yes", "cat", "dog", "."], "dog"], [["undo", "--yes"], "cat"], [["redo", "--yes"], "dog"]]) {
     project.run(redline, command);
     await helix.shows(`1  ${text}`);
     assert.deepEqual([project.read("a.txt"), project.read("made.txt")], ["cat\n", "made\n"]);

@@ -117,3 +117,22 @@ for (const [action, line] of [["Take the proposed lines", "deux"], ["Keep the cu
     assert.deepEqual([(await acceptAndSave(helix, call)).status, project.read("a.txt")], ["applied", `one\n${line}\nthree\nfour\n`]);
   });
 }
+
+test("a clash that arises while the diff is open is marked, and reviewed again with the adjustments", async (t) => {
+  const { project, helix, agent } = await Helix.start(t, { "a.txt": TEXT });
+  const call = agent.replace("a.txt", "two", "deux");
+  await helix.review();
+  await helix.change("deux", "zwei");
+  await helix.press("g", "a");
+  await helix.isOn(" a.txt");
+  await helix.change("two", "two typed");
+  await helix.press("g", "a");
+  await helix.isOn(".diff");
+  await helix.shows("●");
+  await helix.action("Review again");
+  await helix.shows(/<<<<<<<[^]*two typed[^]*zwei[^]*>>>>>>>/);
+  await helix.select("=======");
+  await helix.action("Take the proposed lines");
+  await helix.hides("<<<<<<<");
+  assert.deepEqual([(await acceptAndSave(helix, call)).status, project.read("a.txt")], ["applied", "one\nzwei\nthree\n"]);
+});

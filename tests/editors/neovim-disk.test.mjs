@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 
-import { inTerminal } from "./neovim/editor.mjs";
+import { inTerminal, pickAction } from "./neovim/editor.mjs";
 import { accept, insert, openReview, quit, start } from "./neovim/plugin.mjs";
 import { redline, until } from "./support/project.mjs";
 
@@ -89,6 +89,19 @@ test("typing and a change on disk are merged, and the next :w asks nothing", asy
   await nvim.enter(":checktime");
   await quit(nvim, ":wq");
   assert.equal(project.read("a.py"), "one typed\ntwo\n3\nfour\nfive\nsix\n");
+});
+
+test("a change on disk is merged by a code action, and the next :w asks nothing", async (t) => {
+  const { project, nvim, agent } = await start(t, { "a.py": TEXT });
+  await insert(nvim, "A typed");
+  await agent.sees("a.py", "typed");
+  fs.appendFileSync(project.path("a.py"), "six\n");
+  await nvim.shows("W one typed");
+  await pickAction(nvim, "Merge the change on disk");
+  await nvim.shows("Merged");
+  assert.equal(project.read("a.py"), `${TEXT}six\n`);
+  await quit(nvim, ":wq");
+  assert.equal(project.read("a.py"), "one typed\ntwo\nthree\nfour\nfive\nsix\n");
 });
 
 test("typing that clashes with a change on disk is a conflict, and both stay", async (t) => {
@@ -193,7 +206,7 @@ test("a sub of unsaved text is undone and redone, and an earlier new file stays"
   await nvim.enter(":edit a.py");
   await insert(nvim, "Gocat");
   await agent.sees("a.py", "cat");
-  for (const [command, text] of [[["sub", "--yes", "cat", "dog"], "dog"], [["undo", "--yes"], "cat"], [["redo", "--yes"], "dog"]]) {
+  for (const [command, text] of [[["sub", "--yes", "cat", "dog", "."], "dog"], [["undo", "--yes"], "cat"], [["redo", "--yes"], "dog"]]) {
     project.run(redline, command);
     await nvim.shows(`five\n${text}\n`);
     assert.equal(project.read("made.py"), "made\n");

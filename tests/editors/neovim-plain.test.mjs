@@ -3,18 +3,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { inTerminal, plainProject } from "./neovim/editor.mjs";
+import { inTerminal, pickAction, plainProject } from "./neovim/editor.mjs";
 import { until } from "./support/project.mjs";
 
 const LINES = Array.from({ length: 12 }, (_, index) => `line ${index + 1}\n`).join("");
-
-async function pickAction(nvim, title) {
-  nvim.type("gra");
-  await nvim.shows("Type number and <Enter>");
-  const line = nvim.screen().split("\n").find((line) => /^\d+: /.test(line) && line.includes(title));
-  assert.ok(line, nvim.screen());
-  await nvim.enter(line.split(":")[0]);
-}
 
 async function openReview(nvim) {
   await nvim.shows("To review");
@@ -101,4 +93,19 @@ test("a change made with ciw is repeated by a code action", async (t) => {
   await nvim.shows("written");
   assert.equal(project.read("a.py"), "total = 1\nprint(total)\nrecount(total)\n");
   await quit(nvim);
+});
+
+test("a buffer whose file has changed is marked, and each edit to it is one undo step", async (t) => {
+  const { project, nvim } = await start(t, { "a.py": "one\n" });
+  const agent = await project.agent("--yes");
+  project.write("a.py", "one\ntwo\n");
+  assert.equal(await agent.read("a.py"), "one\ntwo\n");
+  await nvim.shows("W one");
+  await nvim.enter(":edit");
+  await nvim.shows(/^one\ntwo\n/);
+  nvim.type("Gotyped");
+  await agent.sees("a.py", "typed");
+  await agent.replace("a.py", "one", "1");
+  await nvim.press("Escape", "u");
+  await nvim.shows("one\ntwo\ntyped\n");
 });

@@ -136,7 +136,7 @@ test("review decides a proposal that waits in a running Helix", async (t) => {
   await review.shows("+eins");
   await review.answer(APPLY, "y");
   assert.equal(await review.exitCode(), 0);
-  await review.shows("not saved yet");
+  await review.shows(/not saved yet/i);
   await helix.shows("1  eins");
   await helix.enter(":write");
   assert.equal((await call).saved, true);

@@ -1,5 +1,6 @@
 // Neovim with the plugin or with lsp/redline.lua alone, headless or in a terminal.
 
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -42,6 +43,14 @@ export async function inTerminal(project, ...files) {
   await project.editorRunning();
   await until("an attached file", () => files.length === 0 || fs.existsSync(path.join(project.home, "attached")));
   return terminal;
+}
+
+export async function pickAction(nvim, title) {
+  nvim.type("gra");
+  await nvim.shows("Type number and <Enter>");
+  const line = nvim.screen().split("\n").find((line) => /^\d+: /.test(line) && line.includes(title));
+  assert.ok(line, nvim.screen());
+  await nvim.enter(line.split(":")[0]);
 }
 
 export class Headless {
