@@ -44,7 +44,8 @@ export class Project {
     Object.entries(files).forEach(([name, bytes]) => this.write(name, bytes));
     t.after(async () => {
       for (const cleanup of this.#cleanups.reverse()) await cleanup();
-      fs.rmSync(this.base, { recursive: true, force: true, maxRetries: 20 });
+      // An editor that was hung up on still writes its state, so the first try can fail.
+      await until(`the removal of ${this.base}`, () => fs.promises.rm(this.base, { recursive: true, force: true }).then(() => true, () => false));
     });
   }
 
