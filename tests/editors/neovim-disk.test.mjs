@@ -151,6 +151,13 @@ test("a file with no final newline gets none", async (t) => {
   assert.deepEqual([project.read("a.py"), await agent.read("a.py")], ["one\ntwo\n3\n4\n5\n", "one typed\ntwo\n3\n4\n5\n"]);
 });
 
+test("an edit that adds only the final newline is saved", async (t) => {
+  const { project, nvim, replace } = await start(t, { "a.py": "one\ntwo" });
+  const outcome = await accept(nvim, replace("a.py", "two", "two\n"));
+  assert.deepEqual([outcome.status, outcome.saved, project.read("a.py")], ["applied", true, "one\ntwo\n"]);
+  await quit(nvim);
+});
+
 test("edits under --yes at once are all saved, and each is one undo step", async (t) => {
   const { project, nvim, replace } = await start(t, { "a.py": TEXT }, { flags: ["--yes"] });
   const outcomes = [...(await Promise.all([replace("a.py", "one", "1"), replace("a.py", "three", "3")])), await replace("a.py", "five", "5")];

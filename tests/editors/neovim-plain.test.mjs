@@ -1,6 +1,8 @@
 // Neovim with only lsp/redline.lua, in a terminal of 80 columns: a proposal is a diff file.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
 import { test } from "node:test";
 
 import { inTerminal, pickAction, plainProject } from "./neovim/editor.mjs";
@@ -109,3 +111,24 @@ test("a buffer whose file has changed is marked, and each edit to it is one undo
   await nvim.press("Escape", "u");
   await nvim.shows("one\ntwo\ntyped\n");
 });
+
+for (const adjustment of ["", " adjusted"]) {
+  test(`a withdrawn diff ${adjustment ? "with" : "without"} adjustments stays under the person's keys`, async (t) => {
+    const { project, nvim, agent } = await start(t, { "a.py": LINES });
+    // Insert mode hides the message line.
+    await nvim.enter(":lua local show = vim.notify vim.notify = function(text) show(text) vim.fn.writefile({ text }, vim.env.HOME .. '/told', 'a') end");
+    await nvim.press("C-l");
+    const withdraw = agent.propose("a.py", "line 5", "five");
+    await openReview(nvim);
+    await nvim.enter("/^+five");
+    nvim.type(`A${adjustment}`);
+    await nvim.shows("-- INSERT --");
+    await withdraw();
+    await until("the withdrawal", () => fs.readFileSync(path.join(project.home, "told"), "utf8").split("\n").length > 2);
+    nvim.type(" later");
+    await nvim.press("Escape");
+    await project.keeps(`+five${adjustment} later`);
+    await nvim.shows(/\.redline\/\S+\.diff/);
+    assert.equal(await agent.read("a.py"), LINES);
+  });
+}
