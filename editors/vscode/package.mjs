@@ -24,6 +24,9 @@ const settings = {
   "editor.formatOnType": false,
   // Otherwise a change of indentation would be accepted unseen.
   "diffEditor.ignoreTrimWhitespace": false,
+  // The buttons above a clash are code lenses.
+  "diffEditor.codeLens": true,
+  "editor.codeLens": true,
 };
 
 /** The grammar of each language. Any other language is shown as plain text. */

@@ -6,10 +6,9 @@ import path from "node:path";
 import { test } from "node:test";
 
 import { repository, until } from "./support/project.mjs";
-import { codeProject, dataFolder, Window, writeUserFile } from "./vscode/window.mjs";
+import { codeProject, dataFolder, TOAST, Window, writeUserFile } from "./vscode/window.mjs";
 
 const ROW = ".bulk-edit-panel .monaco-list-row";
-const TOAST = ".notification-list-item";
 const pets = (first, last) => `${first} one\n${"-\n".repeat(9)}${last} two\n`;
 
 /** Installs the client with the vscode-languageclient that the extension locks. */

@@ -6,10 +6,8 @@ import path from "node:path";
 import { test } from "node:test";
 
 import { until } from "./support/project.mjs";
-import { codeProject, Window } from "./vscode/window.mjs";
-
-const PROPOSED = ".editor.modified .lines-content > .view-lines > .view-line";
-const TOAST = ".notification-list-item";
+import { PROPOSED, reviewing } from "./vscode/reviewing.mjs";
+import { codeProject, TOAST, Window } from "./vscode/window.mjs";
 
 test("the extension", async (t) => {
   const project = codeProject(t, {
@@ -38,26 +36,9 @@ test("the extension", async (t) => {
   project.env.PATH = PATH;
   const agent = await project.agent("--wait", "250");
 
+  const { button, review, append, step } = reviewing(t, window);
   const replace = (name, old_string, new_string) =>
     agent.call("replace", { file_path: project.path(name), old_string, new_string });
-  const button = (title) => window.find(".editor-actions .action-label", title).click();
-  const review = async () => {
-    await window.find(".statusbar-item", "1 to review").click();
-    await window.shows(".editor-actions .action-label", "Accept");
-  };
-  const append = async (line, text) => {
-    await window.find(PROPOSED, line).click();
-    await window.press("End");
-    await window.type(text);
-    await window.shows(PROPOSED, text.trim());
-  };
-  const step = (name, body) =>
-    window.step(t, name, async () => {
-      await body();
-      await window.lacks(".statusbar-item", "to review");
-      await window.lacks(".monaco-diff-editor");
-      await window.lacks(".tab.dirty");
-    });
 
   await step("an agent's edit to unsaved text is adjusted, accepted and saved exactly", async () => {
     await window.openFile("app.txt");
@@ -133,7 +114,7 @@ test("the extension", async (t) => {
     assert.equal(project.read("later.txt"), "second thoughts again\n");
   });
 
-  await step("the view closes when the agent withdraws", async () => {
+  await step("a view that was only looked at closes when the agent withdraws", async () => {
     const withdrawal = new AbortController();
     const request = {
       name: "replace",
@@ -141,7 +122,6 @@ test("the extension", async (t) => {
     };
     const call = agent.client.callTool(request, undefined, { signal: withdrawal.signal });
     await review();
-    await append("lose", " it");
     withdrawal.abort();
     await assert.rejects(call);
     await window.lacks(".tab");

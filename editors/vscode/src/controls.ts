@@ -1,57 +1,112 @@
-// The list of a review's files with its notes, and the buttons that drop a file or go to the next.
+// The list of a review's files with its notes, and the buttons in each tab's title bar.
+
+import path from "node:path";
 
 import * as vscode from "vscode";
 
+import type { ReviewFile } from "./documents";
 import type { Draft } from "./draft";
-import { headline, type Reviews } from "./review";
+import type { ProposalFiles } from "./proposalFiles";
+import type { Review } from "./review";
+import { type Reviews, sayEnded } from "./reviews";
+import { setContext, textTabs } from "./tabs";
+import type { WaitingList } from "./waiting";
 
 const SHOW_FILE = "redline.showFile";
 
-function row(draft: Draft): vscode.TreeItem {
+function stateOf({ isDropped, file }: Draft): string | undefined {
+  if (isDropped) return "dropped";
+  if (file.clashLine) return "clash";
+  return file.isNew ? "new" : undefined;
+}
+
+function row(file: ReviewFile): vscode.TreeItem {
   const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
-  return Object.assign(new vscode.TreeItem(draft.file.path), {
-    description: draft.isDropped ? "dropped" : draft.file.isNew && "new",
-    checkboxState: draft.isDropped ? Unchecked : Checked,
-    command: { title: "Show", command: SHOW_FILE, arguments: [draft] },
+  return Object.assign(new vscode.TreeItem(file.draft.file.path), {
+    id: file.draft.newUri.toString(),
+    description: stateOf(file.draft),
+    checkboxState: file.draft.isDropped ? Unchecked : Checked,
+    command: { title: "Show", command: SHOW_FILE, arguments: [file] },
   });
 }
 
-export function registerControls(reviews: Reviews): vscode.Disposable[] {
-  const list = vscode.window.createTreeView<Draft>("redline.files", {
+/** Lists the files of the review on the screen, or else of the one that was there last. */
+function registerList(reviews: Reviews): vscode.Disposable[] {
+  let listed: Review | undefined;
+  const changed = new vscode.EventEmitter<void>();
+  const rows = (review: Review) => review.drafts.map((draft) => ({ review, draft }));
+  const list = vscode.window.createTreeView<ReviewFile>("redline.files", {
     treeDataProvider: {
-      onDidChangeTreeData: reviews.onDidChange,
-      getChildren: (parent) => (parent ? [] : reviews.shown?.drafts),
+      onDidChangeTreeData: changed.event,
+      getChildren: (parent) => (parent || !listed ? [] : rows(listed)),
       getParent: () => undefined,
       getTreeItem: row,
     },
   });
+  let revealed: Draft | undefined;
   const update = async () => {
-    const { shown } = reviews;
-    const hasSeveral = (shown?.drafts.length ?? 0) > 1;
-    const isListed = shown !== undefined && (hasSeveral || shown.offer.notes.length > 0);
-    list.message = shown && [`${headline(shown.offer)}.`, ...shown.offer.notes].join(" ");
-    const context = { severalFiles: hasSeveral, listed: isListed, dropped: shown?.current.isDropped };
-    await Promise.all(
-      Object.entries(context).map(async ([key, value]) =>
-        vscode.commands.executeCommand("setContext", `redline.${key}`, value),
-      ),
-    );
-    if (isListed && shown === reviews.shown) await list.reveal(shown.current, { focus: false });
-  };
-  const dropCurrent = (isDropped: boolean) => () => {
-    if (reviews.shown) reviews.setDropped(reviews.shown.current, isDropped);
+    const inFront = reviews.onScreen();
+    const review = inFront?.review ?? listed;
+    const hasList = review?.isOpen === true && (review.drafts.length > 1 || review.offer.notes.length > 0);
+    listed = hasList ? review : undefined;
+    list.message = listed && [`${listed.headline}.`, ...listed.offer.notes].join(" ");
+    changed.fire();
+    await setContext("listed", hasList);
+    if (!listed) revealed = undefined;
+    if (!inFront || inFront.draft === revealed || !listed?.drafts.includes(inFront.draft)) return;
+    revealed = inFront.draft;
+    await list.reveal(inFront, { focus: false });
   };
   return [
     list,
     reviews.onDidChange(update),
     list.onDidChangeCheckboxState(({ items }) => {
-      for (const [draft, state] of items) reviews.setDropped(draft, state === vscode.TreeItemCheckboxState.Unchecked);
+      for (const [file, state] of items) reviews.setDropped(file, state === vscode.TreeItemCheckboxState.Unchecked);
     }),
-    vscode.commands.registerCommand(SHOW_FILE, (draft: Draft) => reviews.show(() => draft)),
-    vscode.commands.registerCommand("redline.nextFile", () =>
-      reviews.show(({ drafts, current }) => drafts[(drafts.indexOf(current) + 1) % drafts.length]),
-    ),
-    vscode.commands.registerCommand("redline.dropFile", dropCurrent(true)),
-    vscode.commands.registerCommand("redline.keepFile", dropCurrent(false)),
+    vscode.commands.registerCommand(SHOW_FILE, ({ review, draft }: ReviewFile) => reviews.show(review, draft)),
+  ];
+}
+
+/** The `when` clauses in package.json look each editor up in these lists, so that its buttons are its own. */
+async function updateButtons(waiting: WaitingList, reviews: Reviews, files: ProposalFiles): Promise<void> {
+  const tabs = reviews.tabs().filter(({ review }) => waiting.has(review.id));
+  const withSeveral = tabs.filter(({ review }) => review.drafts.length > 1);
+  const uris = (tabs: ReviewFile[]) => tabs.map(({ draft }) => draft.newUri.toString());
+  // A remote window has another URI for a real file than we do, so those go by name.
+  const names = (isWaiting: boolean) =>
+    textTabs().flatMap(({ uri }) => {
+      const id = files.idAt(uri);
+      return id !== undefined && waiting.has(id) === isWaiting ? [path.basename(uri.fsPath)] : [];
+    });
+  await Promise.all([
+    setContext("waiting", uris(tabs)),
+    setContext("severalFiles", uris(withSeveral)),
+    setContext("dropped", uris(withSeveral.filter(({ draft }) => draft.isDropped))),
+    setContext("waitingFiles", names(true)),
+    setContext("endedFiles", names(false)),
+  ]);
+}
+
+export function registerControls(waiting: WaitingList, reviews: Reviews, files: ProposalFiles): vscode.Disposable[] {
+  const update = () => updateButtons(waiting, reviews, files);
+  const command = (name: string, run: (file: ReviewFile) => unknown) =>
+    vscode.commands.registerCommand(`redline.${name}`, (clicked: unknown) => {
+      const file = reviews.onScreen(clicked);
+      return file && run(file);
+    });
+  const drop = (isDropped: boolean) => (file: ReviewFile) => {
+    if (file.review.hasEnded) sayEnded(file.review);
+    else reviews.setDropped(file, isDropped);
+  };
+  return [
+    ...registerList(reviews),
+    waiting.onDidChange(update),
+    reviews.onDidChange(update),
+    command("dropFile", drop(true)),
+    command("keepFile", drop(false)),
+    command("nextFile", ({ review, draft }) => {
+      const index = review.drafts.indexOf(review.draftFor(draft));
+      return reviews.show(review, review.drafts[(index + 1) % review.drafts.length]);
+    }),
   ];
 }

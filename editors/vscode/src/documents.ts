@@ -3,9 +3,18 @@
 import * as vscode from "vscode";
 
 import { type Draft, isOldSide, SCHEME } from "./draft";
+import type { Review } from "./review";
 
 /** See package.mjs. */
 const TWIN = "redline-";
+/** What a reopened tab shows once its texts are forgotten. */
+const ENDED = "This proposal is no longer waiting.\n";
+
+/** One file of one proposal. */
+export interface ReviewFile {
+  review: Review;
+  draft: Draft;
+}
 
 function textOf(document: vscode.TextDocument): string {
   return document.getText().replaceAll("\r\n", "\n");
@@ -24,48 +33,57 @@ function refuse(uri: vscode.Uri): never {
 
 export class Documents implements vscode.FileSystemProvider {
   readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
-  private readonly drafts = new Map<string, Draft>();
+  private readonly files = new Map<string, ReviewFile>();
 
   register(): vscode.Disposable[] {
     return [
       vscode.workspace.registerFileSystemProvider(SCHEME, this, { isCaseSensitive: true }),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => {
-        const draft = this.draftAt(document.uri);
-        if (draft && !isOldSide(document.uri)) draft.newText = textOf(document);
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        const file = this.fileAt(document.uri);
+        if (!file || isOldSide(document.uri) || contentChanges.length === 0) return;
+        file.draft.newText = textOf(document);
+        file.draft.isAdjusted = true;
+        file.review.noteChange();
       }),
       vscode.workspace.onDidOpenTextDocument(async (document) => {
-        if (this.draftAt(document.uri)) await useTwinLanguage(document);
+        if (document.uri.scheme === SCHEME) await useTwinLanguage(document);
       }),
     ];
   }
 
-  draftAt(uri: vscode.Uri): Draft | undefined {
-    return this.drafts.get(uri.toString());
+  fileAt(uri: vscode.Uri | undefined): ReviewFile | undefined {
+    return uri && this.files.get(uri.toString());
   }
 
   /** Fails where VS Code cannot hold the exact texts. */
-  async open(draft: Draft): Promise<void> {
+  async open(file: ReviewFile): Promise<void> {
+    const { draft } = file;
     for (const uri of [draft.oldUri, draft.newUri]) {
-      this.drafts.set(uri.toString(), draft);
+      this.files.set(uri.toString(), file);
       const document = await vscode.workspace.openTextDocument(uri, { encoding: "utf8" });
       await useTwinLanguage(document);
       if (textOf(document) !== this.textAt(uri)) throw new Error(`VS Code cannot show ${draft.file.path} exactly`);
     }
   }
 
-  forgetAll(): void {
-    this.drafts.clear();
+  /** Whether VS Code holds a document of `review`. It does so for a while after the tab has closed. */
+  isLoaded(review: Review): boolean {
+    return vscode.workspace.textDocuments.some(({ uri }) => this.fileAt(uri)?.review === review);
+  }
+
+  forget(review: Review): void {
+    for (const [uri, file] of this.files) if (file.review === review) this.files.delete(uri);
   }
 
   private textAt(uri: vscode.Uri): string {
-    const draft = this.draftAt(uri);
-    if (!draft) throw vscode.FileSystemError.FileNotFound(uri);
+    const draft = this.fileAt(uri)?.draft;
+    if (!draft) return ENDED;
     return isOldSide(uri) ? draft.oldText : draft.newText;
   }
 
   /** It never changes, so VS Code neither reloads a document nor reports a conflict. */
   stat(uri: vscode.Uri): vscode.FileStat {
-    const permissions = isOldSide(uri) ? vscode.FilePermission.Readonly : undefined;
+    const permissions = isOldSide(uri) || !this.fileAt(uri) ? vscode.FilePermission.Readonly : undefined;
     return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: 0, permissions };
   }
 

@@ -1,5 +1,7 @@
 // One file of a proposal, as the person has it.
 
+import { randomUUID } from "node:crypto";
+
 import { Uri } from "vscode";
 
 import type { OfferedFile } from "./protocol";
@@ -8,8 +10,6 @@ export const SCHEME = "redline";
 
 /** VS Code would turn these into line breaks, drop them, or take the text for binary. Each is shown as a symbol. */
 const SYMBOLS = { "\r": 0x240d, "\0": 0x2400, "\u2028": 0x2424, "\u2029": 0x204b, "\ufeff": 0x2422 };
-
-let count = 0;
 
 export function isOldSide(uri: Uri): boolean {
   return uri.authority.startsWith("old-");
@@ -22,13 +22,20 @@ export class Draft {
   readonly oldText: string;
   newText: string;
   isDropped: boolean;
+  /** Whether the person has changed this file's text, here or in the draft that this one replaced. */
+  isAdjusted: boolean;
   private readonly standIns = new Map<string, string>();
 
-  constructor(readonly file: OfferedFile) {
+  constructor(
+    readonly file: OfferedFile,
+    replaced?: Draft,
+  ) {
     const name = file.path.split(/[\\/]/).join("/");
     // The authority keeps the sides apart, and leaves the path for VS Code to show and to tell the language by.
-    this.newUri = Uri.from({ scheme: SCHEME, authority: `new-${++count}`, path: `/${name.replace(/^\/+/, "")}` });
-    this.oldUri = this.newUri.with({ authority: `old-${count}` });
+    // It is random, so that a tab from before a reload never stands for another proposal.
+    const key = randomUUID().slice(0, 8);
+    this.newUri = Uri.from({ scheme: SCHEME, authority: `new-${key}`, path: `/${name.replace(/^\/+/, "")}` });
+    this.oldUri = this.newUri.with({ authority: `old-${key}` });
 
     const holds = (character: string) => file.oldText.includes(character) || file.newText.includes(character);
     for (const [character, symbol] of Object.entries(SYMBOLS).filter(([character]) => holds(character))) {
@@ -39,14 +46,23 @@ export class Draft {
     }
     const shown = (text: string) =>
       [...this.standIns].reduce((text, [real, standIn]) => text.replaceAll(real, standIn), text);
-    this.isDropped = file.isDropped;
+    this.isDropped = replaced?.isDropped ?? file.isDropped;
+    this.isAdjusted = replaced?.isAdjusted ?? false;
     this.oldText = shown(file.oldText);
     this.newText = shown(file.newText);
   }
 
-  /** What the server gets. */
+  /** The text to accept. */
   finalText(): string | null {
-    if (this.isDropped) return null;
+    return this.isDropped ? null : this.realText();
+  }
+
+  /** The text for the server to keep. Dropping a file does not discard what was typed in it. */
+  keptText(): string | null {
+    return this.isAdjusted ? this.realText() : this.finalText();
+  }
+
+  private realText(): string {
     return [...this.standIns].reduce((text, [real, standIn]) => text.replaceAll(standIn, real), this.newText);
   }
 }

@@ -5,21 +5,30 @@ import os from "node:os";
 import * as vscode from "vscode";
 import { type Executable, LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
 
+import { isInUse, pingWindow, registerActivity } from "./activity";
+import { registerClashes } from "./clashes";
 import { registerControls } from "./controls";
 import { Documents } from "./documents";
 import { registerPrompts } from "./prompts";
-import { reviewRequest, saveNotification, statusNotification } from "./protocol";
-import { Reviews } from "./review";
+import { ProposalFiles } from "./proposalFiles";
+import * as protocol from "./protocol";
+import { Reviews } from "./reviews";
+import { Saver } from "./saving";
 import { Verdicts } from "./verdicts";
+import { WaitingList } from "./waiting";
 
 let client: LanguageClient | undefined;
+let reviews: Reviews | undefined;
 
-async function save(uris: string[]): Promise<void> {
-  // `workspace.save` skips a document that has no tab yet.
-  await Promise.all(uris.map(async (uri) => (await vscode.workspace.openTextDocument(vscode.Uri.parse(uri))).save()));
+function reportActivity(): void {
+  if (client?.isRunning()) void client.sendNotification(protocol.activeNotification, {});
 }
 
-function connect(server: Executable, verdicts: Verdicts): LanguageClient {
+function sendDraft(draft: protocol.DraftParams): Promise<void> | undefined {
+  return client?.isRunning() ? client.sendNotification(protocol.draftNotification, draft) : undefined;
+}
+
+function connect(server: Executable, verdicts: Verdicts, saver: Saver): LanguageClient {
   const client = new LanguageClient("redline", "Redline", server, {
     documentSelector: [{ scheme: "file" }],
     revealOutputChannelOn: RevealOutputChannelOn.Never,
@@ -28,27 +37,33 @@ function connect(server: Executable, verdicts: Verdicts): LanguageClient {
     },
   });
   client.registerFeature({
-    fillClientCapabilities: (capabilities) => (capabilities.experimental = { redlineReview: true }),
+    fillClientCapabilities: (capabilities) => (capabilities.experimental = { redlineReview: true, redlinePing: true }),
     initialize: () => undefined,
     getState: () => ({ kind: "static" }),
     clear: () => undefined,
   });
-  client.onRequest(reviewRequest, (offer) => verdicts.ask(offer));
-  client.onNotification(statusNotification, ({ waiting }) => verdicts.setWaiting(waiting));
-  client.onNotification(saveNotification, ({ uris }) => save(uris));
-  client.onDidChangeState(({ newState }) => newState === State.Stopped && verdicts.setWaiting([]));
+  client.onRequest(protocol.reviewRequest, (offer) => verdicts.ask(offer));
+  client.onRequest(protocol.pingRequest, pingWindow);
+  client.onNotification(protocol.statusNotification, ({ waiting }) => verdicts.setWaiting(waiting));
+  client.onNotification(protocol.saveNotification, ({ uris }) => saver.save(uris));
+  client.onDidChangeState(async ({ newState }) => {
+    if (newState === State.Stopped) await verdicts.setWaiting([]);
+    if (newState !== State.Running) return;
+    if (isInUse(vscode.window.state)) reportActivity();
+    await reviews?.sendDrafts();
+  });
   return client;
 }
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  const documents = new Documents();
-  const reviews = new Reviews(documents);
-  const verdicts = new Verdicts(reviews);
+  const [documents, files, waiting, saver] = [new Documents(), new ProposalFiles(), new WaitingList(), new Saver()];
+  reviews = new Reviews(documents, sendDraft);
+  const verdicts = new Verdicts(waiting, reviews, files);
   const restart = async () => {
     await deactivate();
     const command = vscode.workspace.getConfiguration("redline").get("path", "redline");
     // Never in the workspace: a relative path, or on Windows a bare name, would be looked up there.
-    client = connect({ command, args: ["lsp"], options: { cwd: os.homedir() } }, verdicts);
+    client = connect({ command, args: ["lsp"], options: { cwd: os.homedir() } }, verdicts, saver);
     await client.start().catch(() => {
       void vscode.window.showErrorMessage(
         `Cannot start ${command}. Run "redline setup vscode", or correct the setting redline.path.`,
@@ -56,10 +71,10 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     });
   };
   context.subscriptions.push(
-    ...documents.register(),
-    ...reviews.register(),
-    ...verdicts.register(),
-    ...registerControls(reviews),
+    ...[documents, files, waiting, saver, reviews, verdicts].flatMap((part) => part.register()),
+    ...registerControls(waiting, reviews, files),
+    ...registerClashes(documents),
+    ...registerActivity(reportActivity),
     ...registerPrompts(),
     vscode.commands.registerCommand("redline.restart", restart),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("redline.path") && restart()),
@@ -68,5 +83,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
 }
 
 export async function deactivate(): Promise<void> {
-  if (client?.isRunning()) await client.dispose();
+  if (!client?.isRunning()) return;
+  await reviews?.sendDrafts();
+  await client.dispose();
 }

@@ -9,6 +9,8 @@ export interface OfferedFile {
   isDropped: boolean;
   oldText: string;
   newText: string;
+  /** The line of `newText`, from 1, that has the first conflict marker. */
+  clashLine?: number | null;
 }
 
 export interface Waiting {
@@ -23,12 +25,24 @@ export interface Offer extends Waiting {
   files: OfferedFile[];
 }
 
+/** Each file's text, in the offer's order, or `null` for one that is dropped. */
+export type Texts = (string | null)[];
+
 export interface Answer {
   verdict: "accept" | "reject" | "later";
   reason?: string;
-  texts?: (string | null)[];
+  texts?: Texts;
+}
+
+export interface DraftParams {
+  id: string;
+  texts: Texts;
 }
 
 export const reviewRequest = new RequestType<Offer, Answer, void>("redline/review");
 export const statusNotification = new NotificationType<{ waiting: Waiting[] }>("redline/status");
 export const saveNotification = new NotificationType<{ uris: string[] }>("redline/save");
+export const draftNotification = new NotificationType<DraftParams>("redline/draft");
+export const activeNotification = new NotificationType<object>("redline/active");
+/** Named by a string, which lets it come with or without parameters. */
+export const pingRequest = "redline/ping";

@@ -1,119 +1,98 @@
-// The review on show: one proposal at a time, and one of its files at a time in the diff editor.
+// One proposal as the person has it: its drafts, and what the server has been told of them.
 
-import * as vscode from "vscode";
+import { Draft } from "./draft";
+import type { Answer, DraftParams, Offer } from "./protocol";
 
-import type { Documents } from "./documents";
-import { Draft, SCHEME } from "./draft";
-import type { Answer, Offer } from "./protocol";
+/** Milliseconds from a change to its report. Later changes do not put the report off. */
+const DRAFT_DELAY = 150;
 
-export interface Shown {
-  offer: Offer;
-  drafts: Draft[];
-  current: Draft;
-  answer: (answer: Answer) => void;
-}
+/** Returns nothing while no server is running. */
+export type SendDraft = (draft: DraftParams) => Promise<void> | undefined;
 
-export function headline({ title, added, removed }: Offer): string {
-  return `${title} (+${added} −${removed})`;
-}
+export class Review {
+  /** One for each file of the latest offer. */
+  drafts: Draft[] = [];
+  /** Drafts of earlier offers, which a tab may still show. */
+  readonly outdated = new Set<Draft>();
+  /** Whether the proposal has left the server's list. */
+  hasEnded = false;
+  /** Whether a target has changed since the latest offer. */
+  isStale = false;
+  hasUnsentChanges = false;
+  /** Answers the server's request, while there is one. */
+  private respond: ((answer: Answer) => void) | undefined;
+  private timer: NodeJS.Timeout | undefined;
 
-/** Every tab that shows a side of a draft, with that side. */
-function draftTabs(): { tab: vscode.Tab; uri: vscode.Uri }[] {
-  return vscode.window.tabGroups.all
-    .flatMap(({ tabs }) => tabs)
-    .flatMap((tab) => {
-      const { input } = tab;
-      const uri =
-        input instanceof vscode.TabInputTextDiff
-          ? input.modified
-          : input instanceof vscode.TabInputText
-            ? input.uri
-            : undefined;
-      return uri?.scheme === SCHEME ? [{ tab, uri }] : [];
+  constructor(
+    public offer: Offer,
+    private readonly send: SendDraft,
+  ) {}
+
+  get id(): string {
+    return this.offer.id;
+  }
+
+  get headline(): string {
+    return `${this.offer.title} (+${this.offer.added} −${this.offer.removed})`;
+  }
+
+  /** Whether the server waits for this view's answer. */
+  get isOpen(): boolean {
+    return this.respond !== undefined;
+  }
+
+  /** The current draft of the same file as `draft`, which may be outdated. With none, it is the first file's. */
+  draftFor(draft?: Draft): Draft {
+    const current = this.drafts.find(({ file }) => file.uri === draft?.file.uri) ?? this.drafts[0];
+    if (!current) throw new Error("the proposal has no files");
+    return current;
+  }
+
+  /** A draft stays unless its target has changed, as it may be newer than the text that the server has. */
+  open(offer: Offer, respond: (answer: Answer) => void): void {
+    this.respond?.({ verdict: "later" });
+    const before = new Map(this.drafts.map((draft) => [draft.file.uri, draft]));
+    const drafts = offer.files.map((file) => {
+      const draft = before.get(file.uri);
+      if (draft?.file.oldText !== file.oldText) return new Draft(file, draft);
+      before.delete(file.uri);
+      draft.file.clashLine = file.clashLine;
+      return draft;
     });
-}
-
-export class Reviews {
-  shown: Shown | undefined;
-  private readonly changed = new vscode.EventEmitter<void>();
-  readonly onDidChange = this.changed.event;
-  /** Tabs open and close one step at a time, or a step would see another's half-done work. */
-  private steps: Promise<unknown> = Promise.resolve();
-
-  constructor(private readonly documents: Documents) {}
-
-  register(): vscode.Disposable[] {
-    // A reloaded window brings back tabs whose proposals are gone.
-    void this.inTurn(() => this.closeOtherTabs());
-    const endIfClosed = async () => {
-      if (!draftTabs().some(({ uri }) => this.documents.draftAt(uri) === this.shown?.current)) await this.end("later");
-    };
-    return [vscode.window.tabGroups.onDidChangeTabs(({ closed }) => closed.length > 0 && this.inTurn(endIfClosed))];
+    before.forEach((draft) => this.outdated.add(draft));
+    Object.assign(this, { offer, drafts, respond, isStale: false });
+    void this.sendDraft();
   }
 
-  /** Resolves once the person has decided, or has closed the view. */
-  ask(offer: Offer): Promise<Answer> {
-    const drafts = offer.files.map((file) => new Draft(file));
-    return new Promise((answer, fail) => {
-      this.inTurn(async () => {
-        const [current] = drafts;
-        if (!current) throw new Error("the proposal has no files");
-        await this.end("later");
-        await this.openDiff({ offer, drafts, current, answer }, current);
-      }).catch(fail);
-    });
+  answer(verdict: Answer["verdict"], reason?: string): void {
+    if (!this.respond) return;
+    if (verdict === "later") void this.sendDraft();
+    const texts = this.drafts.map((draft) => (verdict === "accept" ? draft.finalText() : draft.keptText()));
+    this.respond({ verdict, reason, texts });
+    this.respond = undefined;
+    if (verdict === "later") return;
+    // What an accepted proposal leaves out is sent once the proposal has ended.
+    this.hasUnsentChanges = verdict === "accept" && this.drafts.some((draft) => draft.isDropped && draft.isAdjusted);
   }
 
-  /** Brings a file of the review to the front. */
-  show(pick: (shown: Shown) => Draft | undefined = ({ current }) => current): Promise<void> {
-    return this.inTurn(async () => {
-      const draft = this.shown && pick(this.shown);
-      if (this.shown && draft && this.shown.drafts.includes(draft)) await this.openDiff(this.shown, draft);
-    });
+  end(): void {
+    this.hasEnded = true;
+    void this.sendDraft();
+    this.answer("later");
   }
 
-  setDropped(draft: Draft, isDropped: boolean): void {
-    draft.isDropped = isDropped;
-    this.changed.fire();
+  noteChange(): void {
+    this.hasUnsentChanges = true;
+    this.timer ??= setTimeout(() => void this.sendDraft(), DRAFT_DELAY);
   }
 
-  /** Does nothing if another review has taken the place of `id`'s meanwhile. */
-  decide(id: string, verdict: Answer["verdict"], reason?: string): Promise<void> {
-    return this.inTurn(async () => {
-      if (this.shown?.offer.id === id) await this.end(verdict, reason);
-    });
-  }
-
-  private inTurn(step: () => Promise<void>): Promise<void> {
-    const done = this.steps.then(step);
-    this.steps = done.catch(() => undefined);
-    return done;
-  }
-
-  private async openDiff(shown: Shown, draft: Draft): Promise<void> {
-    await this.documents.open(draft);
-    const { offer, drafts } = shown;
-    const place = `${draft.file.path} (${drafts.indexOf(draft) + 1} of ${drafts.length}): `;
-    const title = (drafts.length > 1 ? place : "") + headline(offer);
-    await vscode.commands.executeCommand("vscode.diff", draft.oldUri, draft.newUri, title, { preview: false });
-    this.shown = { ...shown, current: draft };
-    this.changed.fire();
-    await this.closeOtherTabs();
-  }
-
-  private async end(verdict: Answer["verdict"], reason?: string): Promise<void> {
-    if (!this.shown) return;
-    this.shown.answer({ verdict, reason, texts: this.shown.drafts.map((draft) => draft.finalText()) });
-    this.shown = undefined;
-    this.changed.fire();
-    await this.closeOtherTabs();
-    this.documents.forgetAll();
-  }
-
-  private async closeOtherTabs(): Promise<void> {
-    const unsaved = vscode.workspace.textDocuments.filter(({ uri, isDirty }) => isDirty && this.documents.draftAt(uri));
-    await Promise.all(unsaved.map(async (document) => document.save()));
-    const others = draftTabs().filter(({ uri }) => !this.shown || this.documents.draftAt(uri) !== this.shown.current);
-    if (others.length > 0) await vscode.window.tabGroups.close(others.map(({ tab }) => tab));
+  /** Between two offers it sends nothing, as the server could not tell which offer the texts belong to. */
+  async sendDraft(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    if (!this.hasUnsentChanges || !(this.isOpen || this.hasEnded)) return;
+    const sending = this.send({ id: this.id, texts: this.drafts.map((draft) => draft.keptText()) });
+    this.hasUnsentChanges = sending === undefined;
+    await sending;
   }
 }

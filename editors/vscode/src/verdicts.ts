@@ -1,101 +1,99 @@
-// Opening, accepting and rejecting, and the count of what waits.
-
-import path from "node:path";
+// Accepting and rejecting. A verdict that names no proposal is about the one on the screen, and no other.
 
 import * as vscode from "vscode";
 
+import { type Draft, SCHEME } from "./draft";
+import type { ProposalFiles } from "./proposalFiles";
 import type { Answer, Offer, Waiting } from "./protocol";
-import type { Reviews } from "./review";
+import { type Reviews, sayEnded } from "./reviews";
+import { uriOnScreen } from "./tabs";
+import type { WaitingList } from "./waiting";
 
-/** A replacement is typed in a file of the server's, named `.redline/ID.*`. */
-function isProposalFile(uri: vscode.Uri | undefined): uri is vscode.Uri {
-  return uri?.scheme === "file" && path.basename(path.dirname(uri.fsPath)) === ".redline";
+type Verdict = "accept" | "reject";
+
+const VERDICTS: Record<string, Verdict | undefined> = { "redline.accept": "accept", "redline.reject": "reject" };
+
+/** What a tab stands for. With no `id`, its proposal is long gone. */
+interface Subject {
+  id?: string;
+  draft?: Draft;
 }
 
-async function closeProposalFile(id: string): Promise<void> {
-  const isIts = (uri: vscode.Uri) => isProposalFile(uri) && path.basename(uri.fsPath).startsWith(`${id}.`);
-  // Only a saved tab closes without a question. The server removes the file again.
-  await vscode.workspace.textDocuments.find(({ uri, isDirty }) => isDirty && isIts(uri))?.save();
-  const tabs = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
-  await vscode.window.tabGroups.close(
-    tabs.filter(({ input }) => input instanceof vscode.TabInputText && isIts(input.uri)),
-  );
+function askReason(): Thenable<string | undefined> {
+  return vscode.window.showInputBox({ title: "Reject", prompt: "Reason for the caller, if any", ignoreFocusOut: true });
 }
 
 export class Verdicts {
-  private waiting: Waiting[] = [];
-  private readonly count = vscode.window.createStatusBarItem("waiting", vscode.StatusBarAlignment.Left);
-
-  constructor(private readonly reviews: Reviews) {
-    this.count.name = "Redline";
-    this.count.command = "redline.openReview";
-    this.count.backgroundColor = new vscode.ThemeColor("statusBarItem.warningBackground");
-  }
+  constructor(
+    private readonly waiting: WaitingList,
+    private readonly reviews: Reviews,
+    private readonly files: ProposalFiles,
+  ) {}
 
   register(): vscode.Disposable[] {
     return [
-      vscode.Disposable.from(this.count),
-      vscode.commands.registerCommand("redline.openReview", () => this.open()),
-      vscode.commands.registerCommand("redline.acceptReview", async (clicked: unknown) => {
-        const id = this.inView(clicked);
-        if (id !== undefined) await vscode.commands.executeCommand("redline.accept", id);
-      }),
+      vscode.commands.registerCommand("redline.acceptReview", (clicked: unknown) =>
+        this.decide(this.onScreen(clicked), "accept"),
+      ),
       vscode.commands.registerCommand("redline.rejectReview", async (clicked: unknown) => {
-        const id = this.inView(clicked);
-        if (id === undefined) return;
-        const reason = await vscode.window.showInputBox({
-          title: "Reject",
-          prompt: "Reason for the caller, if any",
-          ignoreFocusOut: true,
-        });
-        if (reason !== undefined) await vscode.commands.executeCommand("redline.reject", { id, reason });
+        const subject = this.onScreen(clicked);
+        const reason = subject?.id !== undefined && this.waiting.has(subject.id) ? await askReason() : "";
+        if (reason !== undefined) await this.decide(subject, "reject", reason);
+      }),
+      vscode.commands.registerCommand("redline.explainEnded", (clicked: unknown) => {
+        sayEnded(this.reviews.onScreen(clicked)?.review);
       }),
     ];
   }
 
-  async setWaiting(waiting: Waiting[]): Promise<void> {
-    const left = new Set(waiting.map(({ id }) => id));
-    const gone = this.waiting.map(({ id }) => id).filter((id) => !left.has(id));
-    this.waiting = waiting;
-    this.count.text = `$(diff) ${waiting.length} to review`;
-    this.count.tooltip = waiting.map(({ title }) => title).join("\n");
-    if (waiting.length > 0) this.count.show();
-    else this.count.hide();
-    await Promise.all(gone.flatMap((id) => [this.reviews.decide(id, "later"), closeProposalFile(id)]));
+  async setWaiting(proposals: Waiting[]): Promise<void> {
+    for (const { id } of proposals) this.files.add(id);
+    await Promise.all(this.waiting.replace(proposals).flatMap((id) => [this.reviews.end(id), this.files.end(id)]));
   }
 
   /** A proposal can end while its request is on the way. */
   ask(offer: Offer): Promise<Answer> | Answer {
-    return this.waiting.some(({ id }) => id === offer.id) ? this.reviews.ask(offer) : { verdict: "later" };
+    return this.waiting.has(offer.id) ? this.reviews.ask(offer) : { verdict: "later" };
   }
 
   /**
-   * Takes over a command of the server's that is about the review on show, as only the view has the
-   * person's adjustments. Returns nothing for any other.
+   * Takes over a command of the server's where only this window knows what is on the screen, or has the person's
+   * adjustments. Returns nothing for any other.
    */
   intercept(command: string, argument: unknown): Promise<void> | undefined {
-    const shown = this.reviews.shown?.offer.id;
-    const given = (typeof argument === "string" ? { id: argument } : (argument ?? {})) as {
+    const { id, reason } = (typeof argument === "string" ? { id: argument } : (argument ?? {})) as {
       id?: string;
       reason?: string;
     };
-    if (shown === undefined || (given.id ?? shown) !== shown) return undefined;
-    if (command === "redline.review") return this.reviews.show();
-    if (command === "redline.accept") return this.reviews.decide(shown, "accept");
-    if (command === "redline.reject") return this.reviews.decide(shown, "reject", given.reason || undefined);
+    if (command === "redline.review") {
+      const review = id ? this.reviews.get(id) : this.reviews.tabs().find(({ review }) => review.isOpen)?.review;
+      return review?.isOpen ? this.reviews.show(review) : undefined;
+    }
+    const verdict = VERDICTS[command];
+    if (!verdict) return undefined;
+    if (!id) return this.decide(this.onScreen(), verdict, reason);
+    if (this.reviews.get(id)) return this.decide({ id }, verdict, reason);
+    this.files.noteVerdict(id);
     return undefined;
   }
 
-  /** What the server knows the proposal in front of the person by: its id, or the path of its file. */
-  private inView(clicked: unknown): string | undefined {
-    const uri = clicked instanceof vscode.Uri ? clicked : vscode.window.activeTextEditor?.document.uri;
-    return isProposalFile(uri) ? uri.fsPath : this.reviews.shown?.offer.id;
+  private onScreen(clicked?: unknown): Subject | undefined {
+    const uri = uriOnScreen(clicked);
+    if (uri?.scheme === SCHEME) {
+      const file = this.reviews.onScreen(uri);
+      return { id: file?.review.id, draft: file?.draft };
+    }
+    const id = this.files.idAt(uri);
+    return id === undefined ? undefined : { id };
   }
 
-  private async open(): Promise<void> {
-    const choices = this.waiting.map(({ id, title }) => ({ id, label: title }));
-    if (choices.length < 2) return vscode.commands.executeCommand("redline.review");
-    const choice = await vscode.window.showQuickPick(choices, { placeHolder: "Proposal to review" });
-    if (choice) await vscode.commands.executeCommand("redline.review", choice.id);
+  /** With no proposal on the screen, it opens one. */
+  private async decide(subject: Subject | undefined, verdict: Verdict, reason?: string): Promise<void> {
+    if (!subject) return vscode.commands.executeCommand("redline.openReview");
+    const { id, draft } = subject;
+    const review = id === undefined ? undefined : this.reviews.get(id);
+    if (id === undefined || !this.waiting.has(id)) sayEnded(review);
+    else if (review) await this.reviews.decide(review, verdict, reason || undefined, draft);
+    else await vscode.commands.executeCommand(`redline.${verdict}`, { id, reason });
   }
 }

@@ -26,14 +26,21 @@ const SOURCES: &[(&str, &str)] = &embedded![
     "package.json",
     "package-lock.json",
     "package.mjs",
+    "src/activity.ts",
+    "src/clashes.ts",
     "src/controls.ts",
     "src/documents.ts",
     "src/draft.ts",
     "src/extension.ts",
     "src/prompts.ts",
+    "src/proposalFiles.ts",
     "src/protocol.ts",
     "src/review.ts",
-    "src/verdicts.ts"
+    "src/reviews.ts",
+    "src/saving.ts",
+    "src/tabs.ts",
+    "src/verdicts.ts",
+    "src/waiting.ts"
 ];
 
 /// The command of each editor, and the name of its data folder.

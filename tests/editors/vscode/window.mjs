@@ -1,4 +1,4 @@
-// code-server on 127.0.0.1, and one window of it in Chromium.
+// code-server on 127.0.0.1, and its windows in Chromium.
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -8,6 +8,8 @@ import path from "node:path";
 import { chromium } from "playwright-core";
 
 import { installed, Project, until } from "../support/project.mjs";
+
+export const TOAST = ".notification-list-item";
 
 const PATIENCE = 8000;
 const QUIET = {
@@ -85,15 +87,50 @@ export class Window {
     const args = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
     const browser = await chromium.launch({ executablePath: "/usr/bin/chromium", args });
     project.defer(() => browser.close());
-    const page = await browser.newPage({ viewport: { width: 1200, height: 600 } });
-    page.setDefaultTimeout(60_000);
-    await page.goto(`${origin}/?${new URLSearchParams(query)}`);
-    await project.editorRunning();
-    return new Window(page);
+    return Window.#load(project, browser, `${origin}/?${new URLSearchParams(query)}`);
   }
 
-  constructor(page) {
+  static async #load(project, browser, address) {
+    const page = await browser.newPage({ viewport: { width: 1200, height: 600 } });
+    page.setDefaultTimeout(60_000);
+    const window = new Window(project, page);
+    await window.#startsServer(() => page.goto(address));
+    return window;
+  }
+
+  #project;
+
+  constructor(project, page) {
+    this.#project = project;
     this.page = page;
+  }
+
+  /** Runs `action`, and waits for the server that it starts. */
+  async #startsServer(action) {
+    const folder = path.join(this.#project.home, ".redline/editors");
+    const servers = () => (fs.existsSync(folder) ? fs.readdirSync(folder) : []).filter((name) => name.endsWith(".json"));
+    const before = servers();
+    await action();
+    await until("a new server", () => servers().some((name) => !before.includes(name)));
+  }
+
+  /** Opens one more window on the same folder. */
+  another() {
+    return Window.#load(this.#project, this.page.context().browser(), this.page.url());
+  }
+
+  reload() {
+    return this.#startsServer(() => this.page.reload());
+  }
+
+  restartServer() {
+    return this.#startsServer(() => this.command("Redline: Restart Server"));
+  }
+
+  /** Ends the page without notice, which leaves its extension host and its server running. */
+  async crash() {
+    const session = await this.page.context().newCDPSession(this.page);
+    await Promise.all([this.page.waitForEvent("crash"), void session.send("Page.crash").catch(() => {})]);
   }
 
   find(selector, hasText) {
@@ -160,6 +197,12 @@ export class Window {
     return this.choose(this.find(".action-widget .monaco-list-row", title), () => this.press("Control+."));
   }
 
+  /** Keeps a picture of the window in the folder that `REDLINE_SCREENSHOTS` names, if it is set. */
+  async screenshot(name) {
+    const folder = process.env.REDLINE_SCREENSHOTS;
+    if (folder) await this.page.screenshot({ path: path.join(folder, `${name.replace(/\W+/g, "-")}.png`) });
+  }
+
   tabs() {
     return this.page.locator(".tab .label-name").allTextContents();
   }
@@ -168,7 +211,11 @@ export class Window {
   async step(t, name, body) {
     let hasPassed = false;
     await t.test(name, async () => {
-      await body();
+      try {
+        await body();
+      } finally {
+        await this.screenshot(name);
+      }
       await this.command("View: Close All Editors");
       await this.lacks(".tab");
       await this.command("Notifications: Clear All Notifications");
