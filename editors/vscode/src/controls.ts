@@ -95,7 +95,7 @@ export function registerControls(waiting: WaitingList, reviews: Reviews, files: 
       return file && run(file);
     });
   const drop = (isDropped: boolean) => (file: ReviewFile) => {
-    if (file.review.hasEnded) sayEnded(file.review);
+    if (file.review.hasEnded) sayEnded();
     else reviews.setDropped(file, isDropped);
   };
   return [

@@ -13,11 +13,8 @@ import { closeTabs, onDidWorkIn, type TextTab, textTabs, uriOf, uriOnScreen } fr
 /** Milliseconds to wait for the offer that `redline.review` brings. */
 const OFFER_WAIT = 10_000;
 
-export function sayEnded(review?: Review): void {
-  const subject = review ? `"${review.offer.title}"` : "This proposal";
-  void vscode.window.showWarningMessage(
-    `${subject} is no longer waiting, so its tab decides nothing. Close it when you are done.`.replaceAll("](", "] ("),
-  );
+export function sayEnded(): void {
+  void vscode.window.showWarningMessage("This proposal is no longer waiting. Its tab decides nothing.");
 }
 
 export class Reviews {
@@ -113,7 +110,7 @@ export class Reviews {
     if (!review.isOpen && !review.hasEnded) await this.requestOffer(review);
     await this.inTurn(async () => {
       if (!review.isOpen) {
-        sayEnded(review);
+        sayEnded();
       } else if (verdict === "accept" && before.some((draft) => review.outdated.has(draft))) {
         void vscode.window.showWarningMessage("The file has changed since. Check the new diff, then accept that.");
         await this.openDiff(review, review.draftFor(seen));
@@ -131,7 +128,7 @@ export class Reviews {
       if (!review) return;
       review.end();
       await this.close((file) => file.review === review && !this.inUse.has(file.draft));
-      if (this.tabs().some((tab) => tab.review === review)) sayEnded(review);
+      if (this.tabs().some((tab) => tab.review === review)) sayEnded();
       this.settle();
     });
   }
@@ -164,7 +161,7 @@ export class Reviews {
     const needOffer = new Set<Review>();
     await this.inTurn(async () => {
       for (const { review, draft } of this.tabs().filter(({ draft }) => reopened.has(draft))) {
-        if (review.hasEnded) sayEnded(review);
+        if (review.hasEnded) sayEnded();
         else if (!review.isOpen) needOffer.add(review);
         else if (review.outdated.has(draft)) await this.openDiff(review, review.draftFor(draft));
       }

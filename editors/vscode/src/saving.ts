@@ -28,7 +28,7 @@ async function digestOnDisk({ uri, encoding }: vscode.TextDocument): Promise<str
 
 async function sayNotSaved({ uri }: vscode.TextDocument): Promise<void> {
   const name = vscode.workspace.asRelativePath(uri).replaceAll("](", "] (");
-  const message = `${name} has the edit, but is not saved: its file may have changed on disk. Compare them before you save.`;
+  const message = `${name} has the edit, but is not saved, as its file may have changed on disk. Compare before you save.`;
   if (await vscode.window.showWarningMessage(message, "Compare"))
     await vscode.commands.executeCommand("workbench.files.action.compareWithSaved", uri);
 }

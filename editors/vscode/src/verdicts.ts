@@ -40,9 +40,7 @@ export class Verdicts {
         const reason = subject?.id !== undefined && this.waiting.has(subject.id) ? await askReason() : "";
         if (reason !== undefined) await this.decide(subject, "reject", reason);
       }),
-      vscode.commands.registerCommand("redline.explainEnded", (clicked: unknown) => {
-        sayEnded(this.reviews.onScreen(clicked)?.review);
-      }),
+      vscode.commands.registerCommand("redline.explainEnded", sayEnded),
     ];
   }
 
@@ -92,7 +90,7 @@ export class Verdicts {
     if (!subject) return vscode.commands.executeCommand("redline.openReview");
     const { id, draft } = subject;
     const review = id === undefined ? undefined : this.reviews.get(id);
-    if (id === undefined || !this.waiting.has(id)) sayEnded(review);
+    if (id === undefined || !this.waiting.has(id)) sayEnded();
     else if (review) await this.reviews.decide(review, verdict, reason || undefined, draft);
     else await vscode.commands.executeCommand(`redline.${verdict}`, { id, reason });
   }
