@@ -2,59 +2,12 @@
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import os from "node:os";
-import path from "node:path";
 import { test } from "node:test";
 
-import { installed, Project, until } from "./support/project.mjs";
-import { SETTINGS, Zed } from "./zed-window.mjs";
+import { until } from "./support/project.mjs";
+import { adjust, closeOthers, review, start, TASK_KEYS } from "./zed/reviewing.mjs";
 
 const [ACCEPT_ALL, REJECT_THIS_HUNK] = [0, 1];
-const TASK_KEYS = { "redline: search and replace": "h", "redline: replace": "j", "redline: write to file": "k" };
-
-/** Sets Zed up in an empty home folder, and opens the first of `files`. */
-async function start(t, files) {
-  const project = new Project(t, files);
-  fs.mkdirSync(path.join(project.home, ".config/zed"), { recursive: true });
-  fs.writeFileSync(path.join(project.home, ".config/zed/settings.json"), SETTINGS);
-  const bindings = Object.entries(TASK_KEYS).map(([task_name, key]) => [`ctrl-alt-${key}`, ["task::Spawn", { task_name }]]);
-  const keymap = [{ context: "Editor", bindings: Object.fromEntries(bindings) }];
-  fs.writeFileSync(path.join(project.home, ".config/zed/keymap.json"), JSON.stringify(keymap));
-  // Cargo keeps its registry, its way to the network, and what it has built before.
-  const outside = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("XDG_")));
-  const env = {
-    ...outside,
-    ...project.env,
-    PATH: `${path.join(installed("rust-wasm"), "bin")}:${project.env.PATH}`,
-    CARGO_HOME: process.env.CARGO_HOME ?? path.join(os.homedir(), ".cargo"),
-    CARGO_TARGET_DIR: path.join(process.env.REDLINE_EDITORS, "zed-extension"),
-  };
-  assert.match(project.run("redline", ["setup", "zed", "--yes"], { env }), /Zed is set up/);
-  assert.match(project.run("redline", ["setup", "zed", "--yes"]), /already set up/);
-
-  const zed = await Zed.start(project);
-  await zed.attach(Object.keys(files)[0]);
-  return { project, zed, agent: await project.agent("--wait", "120") };
-}
-
-async function review(zed) {
-  await zed.click("Review");
-  await zed.shows("You can adjust");
-}
-
-/** In a diff tab, types at the end of the first hunk's one new line. */
-async function adjust(zed, line, text) {
-  await zed.shows(line);
-  await zed.press("ctrl+F8", "Down", "End");
-  await zed.type(text);
-  await zed.shows(line + text);
-}
-
-/** Closes every tab but the active one. */
-async function closeOthers(zed, project) {
-  await zed.press("ctrl+alt+t");
-  await until("no proposal is left", () => !fs.existsSync(project.path(".redline")));
-}
 
 test("an agent's edits are reviewed in the diff tab", async (t) => {
   const { project, zed, agent } = await start(t, {

@@ -6,7 +6,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 
-import { installed, until } from "./support/project.mjs";
+import { installed, until } from "../support/project.mjs";
 
 const [WIDTH, HEIGHT] = [1200, 800];
 /** OCR misreads a word now and then, but not in each of these ways: a zoom, and a page layout. */
@@ -125,6 +125,12 @@ export class Zed {
       lines.set(key, [...(lines.get(key) ?? []), word]);
     }
     return [...lines.values()];
+  }
+
+  /** Keeps a picture of the screen in the folder that `REDLINE_SCREENSHOTS` names, if it is set. */
+  async screenshot(name) {
+    const folder = process.env.REDLINE_SCREENSHOTS;
+    if (folder) await this.#run("import", "-silent", "-window", "root", path.join(folder, `zed-${name}.png`));
   }
 
   async screen() {
