@@ -195,13 +195,13 @@ test("the person's own text", async (t) => {
     await until("the typing", async () => (await agent.read("clash/b.txt")) === text("mine", "mine", "mine"));
     await review("clash/b.txt");
     await window.shows(PROPOSED, "<<<<<<<");
-    await window.shows(LENS, "Keep Mine");
+    await window.shows(LENS, "Keep Current");
     await window.screenshot("clash");
     await button("Accept");
     await window.shows(TOAST, /markers/);
     assert.equal(project.read("clash/a.txt"), "a = old\n");
 
-    await window.find(LENS, "Keep Mine").click();
+    await window.find(LENS, "Keep Current").click();
     await window.shows(PROPOSED, /b.=.proposed/);
     await window.codeAction("Take Proposed");
     await window.shows(PROPOSED, /c.=.proposed/);

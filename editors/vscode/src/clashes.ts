@@ -6,25 +6,25 @@ import type { Documents } from "./documents";
 import { isOldSide, SCHEME } from "./draft";
 
 const RESOLVE = "redline.resolveClash";
-/** The person's lines come first, then the proposal's. */
+/** The current lines come first, then the proposed ones. */
 const CLASH = /^<{7} .*\n((?:(?!<{7} ).*\n)*?)={7}\n((?:(?!<{7} ).*\n)*?)>{7} .*\n?/gm;
 
 interface Clash {
   range: vscode.Range;
-  mine: string;
+  current: string;
   proposed: string;
 }
 
 const CHOICES: Record<string, (clash: Clash) => string> = {
-  "Keep Mine": ({ mine }) => mine,
+  "Keep Current": ({ current }) => current,
   "Take Proposed": ({ proposed }) => proposed,
-  "Keep Both": ({ mine, proposed }) => mine + proposed,
+  "Keep Both": ({ current, proposed }) => current + proposed,
 };
 
 function clashesIn(document: vscode.TextDocument): Clash[] {
-  return [...document.getText().matchAll(CLASH)].map(({ 0: whole, 1: mine = "", 2: proposed = "", index }) => ({
+  return [...document.getText().matchAll(CLASH)].map(({ 0: whole, 1: current = "", 2: proposed = "", index }) => ({
     range: new vscode.Range(document.positionAt(index), document.positionAt(index + whole.length)),
-    mine,
+    current,
     proposed,
   }));
 }
