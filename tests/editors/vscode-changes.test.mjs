@@ -2,11 +2,13 @@
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import path from "node:path";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 
 import { until } from "./support/project.mjs";
 import { BUTTON, CURRENT, PROPOSED, reviewing } from "./vscode/reviewing.mjs";
-import { codeProject, TOAST, Window } from "./vscode/window.mjs";
+import { codeProject, dataFolder, TOAST, Window } from "./vscode/window.mjs";
 
 const LENS = ".codelens-decoration a";
 
@@ -14,7 +16,7 @@ async function start(t, settings) {
   const project = codeProject(t, { "notes.txt": "notes\n" }, settings);
   project.run("redline", ["setup", "vscode", "--yes"]);
   const window = await Window.open(project);
-  const agent = await project.agent("--wait", "60");
+  const agent = await project.agent("--wait", "250");
   return {
     project,
     window,
@@ -31,52 +33,6 @@ async function start(t, settings) {
     },
   };
 }
-
-test("a change on disk is never saved over", async (t) => {
-  const { project, window, review, button, step, replace, typeIn } = await start(t);
-  const changes = {
-    "a longer file": (name) => fs.appendFileSync(project.path(name), "shell\n"),
-    "a file of the same size": (name) => project.write(name, "top\n\nold\n\nEND\n"),
-    "an older file moved into place": (name) => {
-      project.write("backup", "top\n\nold\n\nend\nbackup\n");
-      fs.utimesSync(project.path("backup"), 1e9, 1e9);
-      fs.renameSync(project.path("backup"), project.path(name));
-    },
-  };
-  for (const [index, [kind, change]] of Object.entries(changes).entries()) {
-    await step(kind, async () => {
-      const name = `disk${index}.txt`;
-      await typeIn(name, "top\n\nold\n\nend\n", "typed ");
-      const call = replace(name, "old", "new");
-      await review();
-      change(name);
-      const onDisk = project.read(name);
-      await button("Accept");
-      await window.shows(TOAST, /changed on disk/);
-      const outcome = await call;
-      assert.equal(project.read(name), onDisk);
-      assert.notEqual(outcome.saved, true);
-      await window.lacks(TOAST, "Overwrite");
-      await window.screenshot(`${kind} told`);
-      await window.command("View: Revert and Close Editor");
-    });
-  }
-
-  await step("a clean buffer takes a shell's change, and the next edits are saved", async () => {
-    await typeIn("clean.txt", "one\n", "typed ");
-    await window.press("Control+s");
-    await until("the save", () => project.read("clean.txt") === "typed one\n");
-    fs.appendFileSync(project.path("clean.txt"), "shell\n");
-    await window.shows(".view-line", "shell");
-    for (const [old, text] of [["one", "two"], ["two", "three"]]) {
-      const call = replace("clean.txt", old, text);
-      await review();
-      await button("Accept");
-      assert.equal((await call).saved, true);
-      assert.equal(project.read("clean.txt"), `typed ${text}\nshell\n`);
-    }
-  });
-});
 
 test("adjustments outlive their proposal", async (t) => {
   const { project, window, agent, review, button, append, step, replace } = await start(t);
@@ -143,9 +99,12 @@ test("adjustments outlive their proposal", async (t) => {
     const call = replace("restart.txt", "old", "new");
     await review();
     await append("new", " before");
+    await window.command("Notifications: Clear All Notifications");
     await window.restartServer();
     assert.equal((await call).status, "failed");
     await window.shows(BUTTON, "No Longer Waiting");
+    await isKept("+new before");
+    await window.command("Notifications: Clear All Notifications");
     await append("new before", " after");
     await isKept("new before after");
     await window.command("View: Close Editor");
@@ -163,7 +122,7 @@ test("adjustments outlive their proposal", async (t) => {
   });
 });
 
-test("the person's own text", async (t) => {
+test("the person's own text, and changes on disk", async (t) => {
   const onSave = { "[json]": { "editor.formatOnSave": true } };
   const { project, window, agent, review, button, step, replace, typeIn } = await start(t, onSave);
 
@@ -185,20 +144,22 @@ test("the person's own text", async (t) => {
   await step("a clash opens first, cannot be accepted as it is, and is resolved there", async () => {
     const gap = Array.from({ length: 80 }, (_, line) => `line ${line}\n`).join("");
     const text = (first, second, third) => `${gap}a = ${first}\n${gap}b = ${second}\n${gap}c = ${third}\n`;
+    // The line of equals signs is the person's own, and no divider.
+    const typed = text("mine\n=======\nmore", "mine", "mine");
     project.write("clash/a.txt", "a = old\n");
     project.write("clash/b.txt", text("old", "old", "old"));
     const call = agent.call("search_and_replace", { path: "clash", search: "old", replace: "proposed" });
     await window.shows(".statusbar-item", "1 to review");
     await window.openFile("clash/b.txt");
     await window.press("Control+a");
-    await window.type(text("mine", "mine", "mine"));
-    await until("the typing", async () => (await agent.read("clash/b.txt")) === text("mine", "mine", "mine"));
+    await window.type(typed);
+    await until("the typing", async () => (await agent.read("clash/b.txt")) === typed);
     await review("clash/b.txt");
     await window.shows(PROPOSED, "<<<<<<<");
     await window.shows(LENS, "Keep Current");
     await window.screenshot("clash");
     await button("Accept");
-    await window.shows(TOAST, /markers/);
+    await window.shows(TOAST, "Resolve the clash");
     assert.equal(project.read("clash/a.txt"), "a = old\n");
 
     await window.find(LENS, "Keep Current").click();
@@ -209,7 +170,7 @@ test("the person's own text", async (t) => {
     await window.lacks(PROPOSED, "<<<<<<<");
     await button("Accept");
     assert.equal((await call).status, "applied");
-    assert.equal(project.read("clash/b.txt"), text("mine", "proposed", "mine\nc = proposed"));
+    assert.equal(project.read("clash/b.txt"), text("mine\n=======\nmore", "proposed", "mine\nc = proposed"));
     assert.equal(project.read("clash/a.txt"), "a = proposed\n");
   });
 
@@ -221,7 +182,7 @@ test("the person's own text", async (t) => {
     const outcome = await call;
     assert.equal(project.read("along.txt"), "def half(\n\nnew\n");
     assert.match(outcome.llmContent, /\+def half\(/);
-    await window.shows(TOAST, /unsaved/);
+    await window.shows(TOAST, "Your unsaved text in along.txt");
   });
 
   await step("what format-on-save changes is reported, anywhere in the file", async () => {
@@ -240,6 +201,71 @@ test("the person's own text", async (t) => {
     const outcome = await call;
     assert.equal(project.read("format.json"), `{\n    "far": 1,\n${rows}    "name": "new"\n}\n`);
     assert.match(outcome.llmContent, /^\+ {4}"far": 1,$/m);
+  });
+
+  await step("a clean buffer takes a shell's change, and the next edits are saved", async () => {
+    await typeIn("clean.txt", "one\n", "typed ");
+    await window.press("Control+s");
+    await until("the save", () => project.read("clean.txt") === "typed one\n");
+    fs.appendFileSync(project.path("clean.txt"), "shell\n");
+    await window.shows(".view-line", "shell");
+    for (const [old, text] of [["one", "two"], ["two", "three"]]) {
+      const call = replace("clean.txt", old, text);
+      await review();
+      await button("Accept");
+      assert.equal((await call).saved, true);
+      assert.equal(project.read("clean.txt"), `typed ${text}\nshell\n`);
+    }
+  });
+
+  await step("a shell's change under typing is merged, and the save is left to the person", async () => {
+    await typeIn("both.txt", "top\n\nold\n\nend\n", "typed ");
+    const call = replace("both.txt", "old", "new");
+    await review();
+    fs.appendFileSync(project.path("both.txt"), "shell\n");
+    await button("Accept");
+    await window.shows(TOAST, "overwriting is safe");
+    await window.lacks(TOAST, "Failed to save");
+    assert.equal(project.read("both.txt"), "top\n\nold\n\nend\nshell\n");
+    await window.press("Control+s");
+    await window.find(`${TOAST} .monaco-button`, "Overwrite").click();
+    assert.equal((await call).saved, true);
+    assert.equal(project.read("both.txt"), "typed top\n\nnew\n\nend\nshell\n");
+  });
+
+  await step("a requested save never goes over a change on disk", async () => {
+    const server = fileURLToPath(new URL("vscode/saving-server.mjs", import.meta.url));
+    fs.writeFileSync(path.join(dataFolder(project), "Machine/settings.json"), JSON.stringify({ "redline.path": server }));
+    await window.openFile("notes.txt");
+    await until("a save that nothing stands against", async () => {
+      await window.type("!");
+      return project.read("notes.txt").includes("!");
+    });
+    const changes = {
+      "longer.txt": (file) => fs.appendFileSync(file, "shell\n"),
+      "same-size.txt": (file) => fs.writeFileSync(file, "TEXT\n"),
+      "older.txt": (file) => {
+        fs.writeFileSync(`${file}.bak`, "backup\n");
+        fs.utimesSync(`${file}.bak`, 1e9, 1e9);
+        fs.renameSync(`${file}.bak`, file);
+      },
+      "deleted.txt": (file) => fs.rmSync(file),
+    };
+    for (const [name, change] of Object.entries(changes)) {
+      const onDisk = () => fs.existsSync(project.path(name)) && project.read(name);
+      project.write(name, "text\n");
+      await window.openFile(name);
+      await window.type("typed");
+      await window.shows(".tab.dirty", name);
+      change(project.path(name));
+      const changed = onDisk();
+      await window.type("!");
+      await window.shows(TOAST, `${name} has the edit, but is not saved`);
+      await window.lacks(TOAST, "Failed to save");
+      assert.equal(onDisk(), changed);
+      await window.command("Notifications: Clear All Notifications");
+      await window.command("View: Revert and Close Editor");
+    }
   });
 });
 

@@ -64,8 +64,16 @@ test("things change around a review", async (t) => {
     await zed.shows("early heading");
     await zed.screenshot("clash");
     await zed.click("Accept");
-    await zed.shows("markers");
+    await zed.shows("still waits");
     assert.equal(await agent.read("clash.txt"), "early heading\n\nvalue mine\n");
+    await zed.click("theirs");
+    await zed.action("Take the proposed");
+    await zed.lacks("<<<");
+    await zed.action("Accept all");
+    await zed.isOn("clash.txt");
+    await zed.press("ctrl+s");
+    assert.equal((await called).status, "applied");
+    assert.equal(project.read("clash.txt"), "early heading\n\ntheirs\n");
   });
 
   await step("adjustments are kept after a rejection", async () => {
