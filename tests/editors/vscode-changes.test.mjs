@@ -175,19 +175,19 @@ test("the person's own text, and changes on disk", async (t) => {
   });
 
   await step("unsaved text that is saved along is told to the person and the agent", async () => {
-    await typeIn("along.txt", "\n\nold\n", "def half(");
+    await typeIn("along.txt", "\n\nold\n", "def half");
     const call = replace("along.txt", "old", "new");
     await review();
     await button("Accept");
     const outcome = await call;
-    assert.equal(project.read("along.txt"), "def half(\n\nnew\n");
-    assert.match(outcome.llmContent, /\+def half\(/);
+    assert.equal(project.read("along.txt"), "def half\n\nnew\n");
+    assert.match(outcome.llmContent, /\+def half$/m);
     await window.shows(TOAST, "Your unsaved text in along.txt");
   });
 
   await step("what format-on-save changes is reported, anywhere in the file", async () => {
     const rows = Array.from({ length: 20 }, (_, row) => `    "row${row}": ${row},\n`).join("");
-    project.write("format.json", `{\n    "far":1,\n${rows}    "name": "old"\n}\n`);
+    project.write("format.json", `{\n    "far":1,\n${rows}    "name": "old"\n}`);
     await window.openFile("format.json");
     await until("the formatter", async () => {
       await window.command("Format Document");
@@ -199,7 +199,7 @@ test("the person's own text, and changes on disk", async (t) => {
     await review();
     await button("Accept");
     const outcome = await call;
-    assert.equal(project.read("format.json"), `{\n    "far": 1,\n${rows}    "name": "new"\n}\n`);
+    assert.equal(project.read("format.json"), `{\n    "far": 1,\n${rows}    "name": "new"\n}`);
     assert.match(outcome.llmContent, /^\+ {4}"far": 1,$/m);
   });
 

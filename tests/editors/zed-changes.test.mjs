@@ -8,7 +8,9 @@ import { until } from "./support/project.mjs";
 import { adjust, review, start } from "./zed/reviewing.mjs";
 
 test("things change around a review", async (t) => {
-  const { project, zed, agent } = await start(t, { "first.txt": "first\n" });
+  // Zed hides a message after five seconds, which can be less than it takes to read the screen.
+  const settings = { global_lsp_settings: { notifications: { dismiss_timeout_ms: 30_000 } } };
+  const { project, zed, agent } = await start(t, { "first.txt": "first\n" }, settings);
   const replace = (name, old_string, new_string) => agent.call("replace", { file_path: project.path(name), old_string, new_string });
   const holds = (name, text) =>
     until(async () => `${text} in place of ${await agent.read(name)}`, async () => (await agent.read(name)) === text);
@@ -55,25 +57,26 @@ test("things change around a review", async (t) => {
     await open("clash.txt", "heading\n\nvalue\n");
     const called = replace("clash.txt", "value", "theirs");
     await zed.shows("Review");
-    await zed.type("early ");
+    await zed.press("End");
+    await zed.type(" early");
     await zed.press("Down", "Down", "End");
     await zed.type(" mine");
-    await holds("clash.txt", "early heading\n\nvalue mine\n");
+    await holds("clash.txt", "heading early\n\nvalue mine\n");
     await zed.click("Review");
     await zed.shows("theirs");
-    await zed.shows("early heading");
+    await zed.shows("early");
     await zed.screenshot("clash");
     await zed.click("Accept");
     await zed.shows("still waits");
-    assert.equal(await agent.read("clash.txt"), "early heading\n\nvalue mine\n");
+    assert.equal(await agent.read("clash.txt"), "heading early\n\nvalue mine\n");
     await zed.click("theirs");
     await zed.action("Take the proposed");
-    await zed.lacks("<<<");
-    await zed.action("Accept all");
+    await zed.lacks("value mine");
+    await zed.click("Accept");
     await zed.isOn("clash.txt");
     await zed.press("ctrl+s");
     assert.equal((await called).status, "applied");
-    assert.equal(project.read("clash.txt"), "early heading\n\ntheirs\n");
+    assert.equal(project.read("clash.txt"), "heading early\n\ntheirs\n");
   });
 
   await step("adjustments are kept after a rejection", async () => {

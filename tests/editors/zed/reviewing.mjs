@@ -6,15 +6,15 @@ import os from "node:os";
 import path from "node:path";
 
 import { installed, Project, until } from "../support/project.mjs";
-import { SETTINGS, Zed } from "./window.mjs";
+import { settingsWith, Zed } from "./window.mjs";
 
 export const TASK_KEYS = { "redline: search and replace": "h", "redline: replace": "j", "redline: write to file": "k" };
 
 /** Sets Zed up in an empty home folder, and opens the first of `files`. */
-export async function start(t, files) {
+export async function start(t, files, settings = {}) {
   const project = new Project(t, files);
   fs.mkdirSync(path.join(project.home, ".config/zed"), { recursive: true });
-  fs.writeFileSync(path.join(project.home, ".config/zed/settings.json"), SETTINGS);
+  fs.writeFileSync(path.join(project.home, ".config/zed/settings.json"), settingsWith(settings));
   const bindings = Object.entries(TASK_KEYS).map(([task_name, key]) => [`ctrl-alt-${key}`, ["task::Spawn", { task_name }]]);
   const keymap = [{ context: "Editor", bindings: Object.fromEntries(bindings) }];
   fs.writeFileSync(path.join(project.home, ".config/zed/keymap.json"), JSON.stringify(keymap));

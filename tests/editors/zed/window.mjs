@@ -13,7 +13,7 @@ const [WIDTH, HEIGHT] = [1200, 800];
 const READINGS = [[1.5, "11"], [2, "6"], [1, "11"], [2.5, "11"]];
 
 /** A user's settings, for a machine with no network and a screen that is read by OCR. */
-export const SETTINGS = `// Mine.
+export const settingsWith = (more) => `// Mine.
 {
   "session": { "trust_all_worktrees": true },
   "telemetry": { "diagnostics": false, "metrics": false },
@@ -27,7 +27,7 @@ export const SETTINGS = `// Mine.
   "cursor_blink": false,
   "buffer_font_features": { "calt": false },
   "show_completions_on_input": false,
-}
+${Object.entries(more).map(([name, value]) => `  "${name}": ${JSON.stringify(value)},\n`).join("")}}
 `;
 
 export class Zed {
