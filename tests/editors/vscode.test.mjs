@@ -71,7 +71,7 @@ test("the extension", async (t) => {
     });
     await review();
     await window.shows(".pane .message", "fence");
-    await append("let a", " // mine");
+    await window.find(PROPOSED, "let a").click();
     await window.press("Control+Shift+Backspace");
     await window.answer("Reason", "not needed");
 

@@ -41,7 +41,7 @@ test("an agent's edits are reviewed in the diff tab", async (t) => {
     const before = await state();
     const called = replace("notes.txt", "gamma", "unwanted");
     await review(zed);
-    await adjust(zed, "unwanted", " too");
+    await zed.shows("unwanted");
     await zed.click("Reject");
     assert.equal((await called).status, "rejected");
     await zed.isOn("notes.txt");
