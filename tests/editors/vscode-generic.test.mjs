@@ -110,7 +110,7 @@ test("a generic client", async (t) => {
     await window.codeAction("Review proposal");
     await tick("one");
     await button("Apply");
-    await window.shows(TOAST, "Save it");
+    await window.shows(TOAST, "Save agent.txt");
     await saveAll("agent.txt", `my ${pets("dog", "cat")}`);
     const outcome = await call;
     assert.deepEqual([outcome.status, outcome.saved, outcome.modifiedByUser], ["applied", true, true]);

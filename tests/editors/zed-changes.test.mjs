@@ -67,7 +67,8 @@ test("things change around a review", async (t) => {
     await zed.shows("early");
     await zed.screenshot("clash");
     await zed.click("Accept");
-    await zed.shows("still waits");
+    await zed.shows("Resolve");
+    await zed.screenshot("clash-refused");
     assert.equal(await agent.read("clash.txt"), "heading early\n\nvalue mine\n");
     await zed.click("theirs");
     await zed.action("Take the proposed");
