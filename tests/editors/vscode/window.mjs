@@ -92,7 +92,7 @@ export class Window {
 
   static async #load(project, browser, address) {
     const page = await browser.newPage({ viewport: { width: 1200, height: 600 } });
-    page.setDefaultTimeout(+process.env.VSWAIT || 60_000);
+    page.setDefaultTimeout(60_000);
     const window = new Window(project, page);
     await window.#startsServer(() => page.goto(address));
     return window;
