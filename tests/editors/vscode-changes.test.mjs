@@ -105,6 +105,8 @@ test("adjustments outlive their proposal", async (t) => {
     await window.shows(BUTTON, "No Longer Waiting");
     await isKept("+new before");
     await window.command("Notifications: Clear All Notifications");
+    // VS Code pops up no more than three messages in 0.8 s.
+    await window.page.waitForTimeout(1000);
     await append("new before", " after");
     await isKept("new before after");
     await window.command("View: Close Editor");

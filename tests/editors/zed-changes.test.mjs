@@ -72,7 +72,7 @@ test("things change around a review", async (t) => {
     assert.equal(await agent.read("clash.txt"), "heading early\n\nvalue mine\n");
     await zed.click("theirs");
     await zed.action("Take the proposed");
-    await zed.lacks("value mine");
+    await zed.lacks("now");
     await zed.click("Accept");
     await zed.isOn("clash.txt");
     await zed.press("ctrl+s");
