@@ -12,6 +12,11 @@ import { codeProject, dataFolder, TOAST, Window } from "./vscode/window.mjs";
 
 const LENS = ".codelens-decoration a";
 
+function keptFile(project, text) {
+  const hasText = (name) => /^\.redline\/kept-.*\.diff$/.test(name) && project.read(name).includes(text);
+  return until(`a kept file with ${text}`, () => project.list().find(hasText));
+}
+
 async function start(t, settings) {
   const project = codeProject(t, { "notes.txt": "notes\n" }, settings);
   project.run("redline", ["setup", "vscode", "--yes"]);
@@ -38,8 +43,7 @@ test("adjustments outlive their proposal", async (t) => {
   const { project, window, agent, review, button, append, step, replace } = await start(t);
   /** Waits until a kept file has `text`, and the person has been told its name. */
   const isKept = async (text) => {
-    const kept = () => project.list().filter((name) => name.startsWith(".redline/kept-"));
-    const name = await until(`a kept file with ${text}`, () => kept().find((name) => project.read(name).includes(text)));
+    const name = await keptFile(project, text);
     await window.shows(TOAST, name);
     return name;
   };
@@ -243,6 +247,10 @@ test("the person's own text, and changes on disk", async (t) => {
       await window.type("!");
       return project.read("notes.txt").includes("!");
     });
+    // Saves that follow each other at once are all made.
+    for (let count = 0; count < 5; count++) await window.type("!");
+    await window.lacks(".tab.dirty");
+    await window.lacks(TOAST, "is not saved");
     const changes = {
       "longer.txt": (file) => fs.appendFileSync(file, "shell\n"),
       "same-size.txt": (file) => fs.writeFileSync(file, "TEXT\n"),
@@ -305,9 +313,15 @@ test("a call goes to the window in use", async (t) => {
     await isReviewedIn(second);
   });
 
-  await t.test("and not to one that has crashed", async () => {
+  await t.test("and not to one that has crashed, whose adjustments are on disk", async () => {
     await workIn(second);
+    const { review, append } = reviewing(t, second);
+    // This call is still waiting when the test ends.
+    replace("notes.txt", "notes", "words").catch(() => {});
+    await review();
+    await append("words", " of mine");
     await second.crash();
+    await keptFile(project, "+words of mine");
     await isReviewedIn(first);
     await isReviewedIn(first);
   });

@@ -25,7 +25,7 @@ export function registerActivity(report: () => void): vscode.Disposable[] {
   ];
 }
 
-/** A remote extension host outlives a crashed or closed window, so this waits for a call that the window must answer. */
+/** A remote extension host outlives a crashed or closed window, so this waits for the window's own answer. */
 export async function pingWindow(): Promise<null> {
   await setContext("pinged", true);
   return null;

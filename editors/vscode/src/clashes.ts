@@ -47,7 +47,12 @@ function commandsFor(document: vscode.TextDocument, { range }: Clash): vscode.Co
 }
 
 /** A button can be older than the text, so the clash is looked up again. */
-async function resolve(documents: Documents, document: vscode.TextDocument, line: number, choice: string): Promise<void> {
+async function resolve(
+  documents: Documents,
+  document: vscode.TextDocument,
+  line: number,
+  choice: string,
+): Promise<void> {
   const clash = clashesIn(document, documents).find(({ range }) => range.start.line === line);
   const text = clash && CHOICES[choice]?.(clash);
   if (!clash || text === undefined) return;
@@ -78,7 +83,9 @@ export function registerClashes(documents: Documents): vscode.Disposable[] {
         clashesIn(document, documents)
           .filter(({ range }) => range.contains(start))
           .flatMap((clash) => commandsFor(document, clash))
-          .map((command) => Object.assign(new vscode.CodeAction(command.title, vscode.CodeActionKind.QuickFix), { command })),
+          .map((command) =>
+            Object.assign(new vscode.CodeAction(command.title, vscode.CodeActionKind.QuickFix), { command }),
+          ),
     }),
   ];
 }

@@ -121,7 +121,7 @@ export class Reviews {
     });
   }
 
-  /** The proposal has left the server's list. A tab that the person has worked in stays, or their keys would go astray. */
+  /** The proposal has ended. A tab that the person has worked in stays, or their keys would go astray. */
   end(id: string): Promise<void> {
     return this.inTurn(async () => {
       const review = this.byId.get(id);
@@ -212,7 +212,8 @@ export class Reviews {
     // What was typed while the offer was on its way is in no other place than the outdated tab.
     const spared = hasUnsentChanges && shown && review.outdated.has(shown) ? shown : undefined;
     await this.openDiff(review, clashing ?? review.draftFor(shown), spared);
-    if (spared) void vscode.window.showWarningMessage("The file has changed. Your last keys are in the older tab only.");
+    if (spared)
+      void vscode.window.showWarningMessage("The file has changed. Your last keys are in the older tab only.");
     // A review that was asked for takes the place of the last one. A tab that came back takes no other's.
     if (!shown) await this.close((file) => file.review !== review && !file.review.hasEnded);
   }

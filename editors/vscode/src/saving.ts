@@ -28,13 +28,14 @@ async function digestOnDisk({ uri, encoding }: vscode.TextDocument): Promise<str
 
 async function sayNotSaved({ uri }: vscode.TextDocument): Promise<void> {
   const name = vscode.workspace.asRelativePath(uri).replaceAll("](", "] (");
-  const message = `${name} has the edit, but is not saved, as its file may have changed on disk. Compare before you save.`;
+  const message = `${name} has the edit, but is not saved, as its file may have changed on disk.`;
   if (await vscode.window.showWarningMessage(message, "Compare"))
     await vscode.commands.executeCommand("workbench.files.action.compareWithSaved", uri);
 }
 
 export class Saver {
   private readonly bases = new WeakMap<vscode.TextDocument, Base>();
+  private saves: Promise<unknown> = Promise.resolve();
 
   register(): vscode.Disposable[] {
     const follow = (document: vscode.TextDocument) => {
@@ -53,17 +54,19 @@ export class Saver {
     ];
   }
 
+  /** Requests take turns, or one would mistake the last one's save for a change on disk. */
   async save(uris: string[]): Promise<void> {
-    const saveOne = async (uri: string) => {
-      // `workspace.save` skips a document that has no tab yet.
-      const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
-      const base = await this.bases.get(document)?.digest;
-      const onDisk = await digestOnDisk(document);
-      if (!document.isDirty) return;
-      if (onDisk !== undefined && (onDisk === base || onDisk === digestOf(document.getText()))) await document.save();
-      else void sayNotSaved(document);
-    };
-    await Promise.all(uris.map(saveOne));
+    this.saves = this.saves.then(() => Promise.allSettled(uris.map((uri) => this.saveOne(uri))));
+    await this.saves;
+  }
+
+  private async saveOne(uri: string): Promise<void> {
+    // `workspace.save` skips a document that has no tab yet.
+    const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
+    const onDisk = await digestOnDisk(document);
+    const base = await this.bases.get(document)?.digest;
+    if (onDisk !== undefined && (onDisk === base || onDisk === digestOf(document.getText()))) await document.save();
+    else if (document.isDirty) void sayNotSaved(document);
   }
 
   private follow(document: vscode.TextDocument): void {

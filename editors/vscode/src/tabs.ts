@@ -36,7 +36,7 @@ export async function closeTabs(shouldClose: (uri: vscode.Uri) => boolean): Prom
   if (tabs.length > 0) await vscode.window.tabGroups.close(tabs.map(({ tab }) => tab));
 }
 
-/** Reports each document in which the person types, clicks or moves the cursor. A reload of its text is none of these. */
+/** Reports each document in which the person types, clicks or moves the cursor. A reload is none of these. */
 export function onDidWorkIn(listener: (uri: vscode.Uri) => void): vscode.Disposable {
   const { Keyboard, Mouse } = vscode.TextEditorSelectionChangeKind;
   return vscode.window.onDidChangeTextEditorSelection(({ textEditor, kind }) => {

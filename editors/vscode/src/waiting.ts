@@ -14,7 +14,10 @@ export class WaitingList {
     this.count.name = "Redline";
     this.count.command = "redline.openReview";
     this.count.backgroundColor = new vscode.ThemeColor("statusBarItem.warningBackground");
-    return [vscode.Disposable.from(this.count), vscode.commands.registerCommand("redline.openReview", () => this.open())];
+    return [
+      vscode.Disposable.from(this.count),
+      vscode.commands.registerCommand("redline.openReview", () => this.open()),
+    ];
   }
 
   has(id: string): boolean {
@@ -35,8 +38,8 @@ export class WaitingList {
 
   private async open(): Promise<void> {
     const choices = this.proposals.map(({ id, title }) => ({ id, label: title }));
-    const choice =
-      choices.length < 2 ? choices[0] : await vscode.window.showQuickPick(choices, { placeHolder: "Proposal to review" });
+    const placeHolder = "Proposal to review";
+    const choice = choices.length < 2 ? choices[0] : await vscode.window.showQuickPick(choices, { placeHolder });
     if (choice || choices.length === 0) await vscode.commands.executeCommand("redline.review", choice?.id);
   }
 }
