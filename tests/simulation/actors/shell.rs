@@ -1,0 +1,78 @@
+//! What is done in a shell: redline's commands, and edits behind the editors' backs.
+
+use std::fs;
+use std::time::{Duration, SystemTime};
+
+use crate::oracle::files::Name;
+use crate::oracle::{Checked, ensure};
+use crate::support::{Ran, finish, start};
+use crate::world::{NAMES, World, described};
+
+impl World {
+    /// Runs redline to its end, while the editors serve it.
+    pub fn run_command(&mut self, args: &[&str], stdin: String) -> Checked<Ran> {
+        let (child, owner) = (start(&mut self.project.command(args), stdin), std::thread::current());
+        let (sender, ended) = std::sync::mpsc::channel();
+        std::thread::spawn(move || sender.send(finish(child)).map(|()| owner.unpark()));
+        let ran = self.wait("the end of a command", |_| ended.try_recv().ok())?;
+        ensure!(matches!(ran.code, Some(0 | 1 | 3 | 4)), Protocol, "redline {args:?} broke down: {ran:?}");
+        Ok(ran)
+    }
+
+    /// Returns what it did, for the trace.
+    pub fn change_on_disk(&mut self, name: Name) -> String {
+        let before = self.files.on_disk(name);
+        let after = if before.raw.is_empty() { self.new_text() } else { self.edited(&before, 's') };
+        let done = described(&before, &after);
+        if self.one_in(3) {
+            // As `mv a.bak a.py` does, this leaves an older time on the file.
+            self.project.write("backup", after.spelled(self.ending));
+            let backup = self.project.path("backup");
+            let time = SystemTime::now() - Duration::from_secs(3600);
+            fs::File::options().write(true).open(&backup).and_then(|file| file.set_modified(time)).unwrap();
+            fs::rename(backup, self.project.path(name)).unwrap();
+            self.set_disk(name, Some(after));
+            return format!("replaces {name} by a rename: {done}");
+        }
+        self.write_disk(name, Some(after));
+        format!("writes {name}: {done}")
+    }
+
+    pub fn edit_in_shell(&mut self) -> Checked {
+        let name = self.pick_name();
+        let now = self.files.on_disk(name);
+        let earlier = self
+            .moments
+            .iter()
+            .rev()
+            .filter_map(|files| files.disk.get(name))
+            .find(|text| **text != now)
+            .cloned();
+        if let Some(earlier) = earlier.filter(|_| self.one_in(4)) {
+            self.log(format!("the shell checks out the earlier {name}: {}", described(&now, &earlier)));
+            self.write_disk(name, Some(earlier));
+        } else {
+            let changed = self.change_on_disk(name);
+            self.log(format!("the shell {changed}"));
+        }
+        Ok(())
+    }
+
+    pub fn move_or_delete(&mut self) -> Checked {
+        let name = self.pick(NAMES).unwrap();
+        let Some(text) = self.files.disk.get(name).cloned().filter(|_| self.files.disk.len() > 2) else {
+            return Ok(());
+        };
+        let free = NAMES.into_iter().find(|name| !self.files.disk.contains_key(name));
+        if let Some(to) = free.filter(|_| self.random.bool()) {
+            self.log(format!("the shell moves {name} to {to}"));
+            fs::rename(self.project.path(name), self.project.path(to)).unwrap();
+            self.files.disk.remove(name);
+            self.set_disk(to, Some(text));
+        } else {
+            self.log(format!("the shell deletes {name}"));
+            self.write_disk(name, None);
+        }
+        Ok(())
+    }
+}
