@@ -17,6 +17,8 @@ struct State {
     /// The draft that was accepted in this view.
     accepted: Option<Reviewed>,
     has_ended: bool,
+    /// The editor is quitting, so the next one must tell the person.
+    is_unheard: bool,
 }
 
 pub struct Adjustments {
@@ -39,7 +41,11 @@ impl Adjustments {
         let was_accepted = |text: &&str| state.accepted_text().as_deref() == Some(text);
         if let Some(text) = text.filter(|text| !was_accepted(text)) {
             self.kept.set(Some(text));
-            self.kept.announce().into_iter().for_each(|path| client.warn(&person::adjustments_kept(&path)));
+            if !state.is_unheard
+                && let Some(path) = self.kept.announce()
+            {
+                client.warn(&person::adjustments_kept(&path));
+            }
         }
     }
 
@@ -61,7 +67,7 @@ impl Adjustments {
     /// the next editor tells the person.
     pub fn end(&self, report: &Report, is_heard: bool) -> Option<String> {
         let mut state = self.state.lock().unwrap();
-        state.has_ended = true;
+        (state.has_ended, state.is_unheard) = (true, !is_heard);
         let is_applied = matches!(report.ending, Ending::Committed | Ending::Accepted(_))
             && !report.files.iter().any(|file| matches!(file.state, FileState::NotApplied(_)));
         if state.accepted.is_some() {

@@ -128,7 +128,7 @@ impl PluginView {
         let offered = self.get_or_add(&id, || self.roots.resolved().into_iter().next().unwrap_or_default());
         if offered.shown.lock().unwrap().is_none() {
             // The view has outlived the server that opened it, so there is no old text to compare with.
-            offered.adjustments.end(&Report::default(), false);
+            offered.adjustments.end(&Report::default(), !self.session.is_closed());
             offered
                 .adjustments
                 .update(&self.client, Some(&texts.into_iter().flatten().collect::<Vec<_>>().join("\n")));
