@@ -42,8 +42,10 @@ function call(text, tool, args, expected) {
     assert.ok(read("file") === expected);
     assert.match(outcome.llmContent, expected === text ? /tabs/ : /^Re/);
   };
-  const readFirst = () => tool === "write_to_file" && server.call("read_file", { path: "file", end_line: 1 });
-  return costIn(server, { before: () => [before(), readFirst()], run: () => server.call(tool, args), check }, 7);
+  // A rewrite needs the whole file read, and one read has a limit.
+  const pages = tool === "write_to_file" ? Math.ceil(text.split("\n").length / 1000) : 0;
+  const readAll = () => Array.from({ length: pages }, (_, page) => server.call("read_file", { path: "file", start_line: page * 1000 + 1, end_line: page * 1000 + 1000 }));
+  return costIn(server, { before: () => [before(), readAll()], run: () => server.call(tool, args), check }, 7);
 }
 
 /** @param {(text: string) => string} shape */
@@ -128,7 +130,10 @@ function acceptance(bytes) {
     fs.writeFileSync(sheet, fs.readFileSync(sheet, "utf8").replace("this_one", "adjusted"));
   };
   const expected = text.replaceAll("self", "this_one").replace("this_one", "adjusted");
-  return costIn(server, { before, run: () => server.command("redline.accept", [id]), check: () => assert.ok(read("file") === expected) }, 5);
+  // A rewrite needs the whole file read, and one read has a limit.
+  const pages = tool === "write_to_file" ? Math.ceil(text.split("\n").length / 1000) : 0;
+  const readAll = () => Array.from({ length: pages }, (_, page) => server.call("read_file", { path: "file", start_line: page * 1000 + 1, end_line: page * 1000 + 1000 }));
+  return costIn(server, { before: () => [before(), readAll()], run: () => server.command("redline.accept", [id]), check: () => assert.ok(read("file") === expected) }, 5);
 }
 
 /** @param {number} count */

@@ -2,6 +2,7 @@
 //! and have no prompts of their own.
 
 use std::io::{self, Read, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -13,10 +14,12 @@ use super::{edit, sub};
 use crate::failure::{Code, Result};
 use crate::present::{Outcome, Reader, Status, Vocabulary};
 use crate::session::Opening;
+use crate::text::BOM;
+use crate::text::endings::{self, to_lf};
 use crate::text::words::{counted, shortened, visible};
 use crate::tools::Call;
 use crate::tools::definition::{EDIT_TOOLS, REPLACE, SEARCH_AND_REPLACE};
-use crate::workspace::io_failure;
+use crate::workspace::{disk, io_failure};
 
 /// The person is here, and closing the task's terminal withdraws the proposal.
 const WAIT: &str = "--wait=86400";
@@ -108,6 +111,13 @@ fn write(file: Option<&str>, selection: Option<&str>) -> Result<Value> {
             (path, text)
         }
     };
-    // The cleanup is for a model's habits, and a person means what they give.
+    // The cleanup is for a model's habits, so this is `raw`. Zed and terminals give no endings or BOM to go by.
+    let content = match disk::read(Path::new(&path), &path, None) {
+        Ok(Some(file)) => {
+            let bom = if file.format.has_bom { BOM } else { "" };
+            [bom, &to_lf(&content).replace('\n', endings::usual(&file.text))].concat()
+        }
+        _ => content,
+    };
     Ok(json!({ "path": path, "line_count": content.lines().count(), "content": content, "raw": true }))
 }

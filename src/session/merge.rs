@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::apply_in_editor::{self, Seen};
 use super::context::Context;
 use super::editor::{Saving, Sending};
-use super::loader::DiskChange;
+use super::loader::{DiskChange, Loader, Purpose};
 use super::saving;
 use super::snapshot::{FileSnapshot, Loaded};
 use crate::change::rebase::rebase_marking;
@@ -46,6 +46,11 @@ pub async fn merge_disk_change(context: &Arc<Context>, root: &Path, path: &Path)
             }
         }
         (_, merged) => merged.into_iter().for_each(|base| context.buffers.merged(path, base)),
+    }
+    let (own_context, roots, own_path) = (context.clone(), [root.to_path_buf()], path.to_path_buf());
+    let elsewhere = move || Loader::new(&own_context, &roots, Purpose::Writing).unsaved_in(&own_path);
+    if !matches!(off_thread(elsewhere).await?, Ok(None)) {
+        return Ok(clash_line);
     }
     // Writing the disk's own text again spares the person Neovim's question at their next save.
     let editor = context.editor.as_deref().filter(|editor| editor.saving() == Saving::GivenText);

@@ -33,9 +33,13 @@ pub fn answers_repeat(context: &Context, earlier: &CallHandle, caller: &CallerId
             Ending::Failed(_) => is_owed && finished.failed_on.iter().all(|file| file.is_unchanged(context)),
             _ => false,
         };
-    if let Some(key) = earlier.key.filter(|_| is_owed && !answers) {
-        earlier.parties.lock().unwrap().owed.retain(|_, party| party.waiting > 0);
-        uncollected::forget(key);
+    if is_owed && !answers {
+        // This caller has moved on. Others may still ask for the report by its id.
+        let mut parties = earlier.parties.lock().unwrap();
+        parties.owed.retain(|id, party| id != caller || party.waiting > 0);
+        parties.served.insert(caller.clone());
+        drop(parties);
+        uncollected::sync(earlier, &finished, at);
     }
     answers
 }

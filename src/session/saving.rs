@@ -103,7 +103,15 @@ pub async fn save(
         // Nor may a save erase a change on disk.
         let buffer =
             context.buffers.checked(file.path()).filter(|buffer| buffer.sync_state() == SyncState::Unsaved);
+        // The text to write was made from the disk as it was before the edit.
+        let has_same_disk = |now: &Buffer| {
+            file.snapshot
+                .buffer
+                .as_ref()
+                .is_none_or(|then| then.baseline.disk.stamp == now.baseline.disk.stamp)
+        };
         match buffer {
+            Some(buffer) if saving == Saving::GivenText && !has_same_disk(&buffer) => {}
             Some(buffer) if saving == Saving::GivenText => {
                 if let Err(cause) = write(context, editor, &buffer, edit.landed.change.new_text()).await {
                     notes.push(Note::SaveFailed { name: file.change.name.clone(), cause });

@@ -301,9 +301,10 @@ impl Session {
         control: &Control,
     ) -> Report {
         let deadline = Instant::now() + wait.min(Duration::from_secs(365 * 24 * 3600));
-        let was_stored = call.ending().is_some() && call.is_owed();
-        let is_old =
-            call.ending().is_some() && (was_stored || call.parties.lock().unwrap().served.contains(caller));
+        let is_old = call.ending().is_some()
+            && (call.policy.approval.needs_verdict()
+                || call.is_owed()
+                || call.parties.lock().unwrap().served.contains(caller));
         call.parties.lock().unwrap().owed.entry(caller.clone()).or_default().waiting += 1;
         let give_up = OnDrop(Some(|| {
             control.cancel();

@@ -54,14 +54,10 @@ pub fn sync(call: &CallHandle, finished: &Arc<Finished>, ended: SystemTime) {
         fs::rename(staging, path)
     };
     if !call.is_owed() {
-        forget(key);
+        let _ = path(key).and_then(fs::remove_file);
     } else if let Err(error) = store() {
         tracing::warn!(%error, "cannot store the outcome");
     }
-}
-
-pub fn forget(key: Digest) {
-    let _ = path(key).and_then(fs::remove_file);
 }
 
 fn read(path: PathBuf) -> Option<Arc<CallHandle>> {

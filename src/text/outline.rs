@@ -1,4 +1,4 @@
-//! An outline stands in for a text that is too costly to store: it has each line's length and hash.
+//! An outline stands in for a text that is too costly to store: it has each line's length, hash and indent.
 //!
 //! With a later state of the same file, it gives the text back as far as that still has its lines, which is
 //! all that rebasing needs. `docs/undo.md` has the format.
@@ -35,6 +35,8 @@ impl Writer<'_> {
         let content = &line[..line.len() - ending];
         leb128::push(out, content.len() << 2 | ending);
         out.extend_from_slice(&hash(content));
+        let indent = content.iter().take(127).take_while(|byte| matches!(byte, b' ' | b'\t')).count() as u8;
+        out.push(indent << 1 | u8::from(content.starts_with(b"\t")));
     }
 
     fn gap(&mut self, len: usize) {
@@ -90,7 +92,17 @@ pub fn write(out: &mut Vec<u8>, old: &str, edits: &Edits) {
     writer.end_line();
 }
 
-/// The outlined text, with NUL characters in each line that `current` lacks. `None` for a damaged outline.
+/// Appends a line of `len` bytes in place of one that is gone. It keeps the indent, which tells whose the lines below are.
+fn push_stand_in(text: &mut String, len: usize, hash: [u8; 4], indent: u8) {
+    let (blank, width) = (if indent & 1 == 1 { '\t' } else { ' ' }, len.min((indent >> 1).into()));
+    text.extend(std::iter::repeat_n(blank, width));
+    // Control characters spell the hash, so that equal lines stay equal and match no real one.
+    let digit = |place: usize| char::from(1 + (u32::from_le_bytes(hash) >> (place % 11 * 3)) as u8 % 8);
+    text.extend((0..len - width).map(digit));
+}
+
+/// The outlined text, with a stand-in for each line that `current` lacks, and a line of NUL characters for
+/// each gap. `None` for a damaged outline.
 pub fn restore(mut outline: &[u8], current: &str) -> Option<String> {
     let contents = lines::split(current).map(lines::content);
     let known: HashMap<(usize, [u8; 4]), &str, foldhash::fast::RandomState> =
@@ -98,17 +110,17 @@ pub fn restore(mut outline: &[u8], current: &str) -> Option<String> {
     let mut text = String::with_capacity(current.len());
     while !outline.is_empty() {
         let number = leb128::take(&mut outline)?;
-        let (len, content, ending) = match (number >> 2, number & 3) {
-            (len, GAP) => (len.checked_sub(1)?, None, "\n"),
-            (len, ending) => {
-                (len, known.get(&(len, outline.split_off(..4)?.try_into().ok()?)), ENDINGS[ending])
-            }
-        };
-        match content {
-            Some(content) => text.push_str(content),
-            None => text.extend(std::iter::repeat_n('\0', len)),
+        let (len, ending) = (number >> 2, number & 3);
+        if ending == GAP {
+            text.extend(std::iter::repeat_n('\0', len.checked_sub(1)?).chain(['\n']));
+            continue;
         }
-        text.push_str(ending);
+        let [hash @ .., indent] = <[u8; 5]>::try_from(outline.split_off(..5)?).ok()?;
+        match known.get(&(len, hash)) {
+            Some(content) => text.push_str(content),
+            None => push_stand_in(&mut text, len, hash, indent),
+        }
+        text.push_str(ENDINGS[ending]);
     }
     Some(text)
 }

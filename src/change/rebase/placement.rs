@@ -186,7 +186,14 @@ fn done(block: &Block, from_base: &LineMap, from_result: &LineMap) -> Option<Fou
     let has_old_lines = lines.start.checked_sub(1).is_some_and(is_left_over)
         || is_left_over(lines.end)
         || block.old.clone().any(|line| !base.is_blank(line) && from_base.new_of(line).is_some());
+    let lives_on = |line: usize| {
+        !base.is_blank(line)
+            && from_base.new_of(line).is_some()
+            && base.ids.iter().filter(|id| **id == base.ids[line]).nth(1).is_none()
+    };
     let is_enough = match () {
+        // Lines that were to go have not gone by moving elsewhere.
+        () if block.new.is_empty() && block.old.clone().any(lives_on) => false,
         () if kept == 2 => true,
         () if block.new.is_empty() || has_old_lines => false,
         () if !block.old.is_empty() => true,

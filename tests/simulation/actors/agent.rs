@@ -227,7 +227,14 @@ impl World {
             .position(|known| Rc::ptr_eq(&known.call, &call) && outcome["id"] == known.id);
         if answered != Some(proposal) {
             self.callers[caller].wanted.remove(&proposal);
-            ensure!(!is_in_place, Twice, "{id} is in place, yet the repeat got {}", outcome["llmContent"]);
+            // A file whose merge clashes has no true text, so there the repeat may also be refused.
+            let is_refused = crate::support::ending(&outcome) == "conflict" && outcome["id"].is_null();
+            ensure!(
+                !is_in_place || is_refused,
+                Twice,
+                "{id} is in place, yet the repeat got {}",
+                outcome["llmContent"]
+            );
             ensure!(may_start_anew, LostProposal, "{id} waits, yet the repeat got {}", outcome["llmContent"]);
         }
         match answered {

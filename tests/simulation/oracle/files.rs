@@ -228,12 +228,17 @@ impl Files {
             let is_between = [0, 1]
                 .iter()
                 .all(|next| has_hunk(Place { line: place.line + next, is_below: false, ..place }));
+            // A run of typed lines that a new line splits is one block of the unsaved text.
+            let is_around = has_hunk(Place { is_below: true, ..place })
+                && all
+                    .iter()
+                    .any(|other| !landed(*other) && other.item.place == Place { is_below: true, ..place });
             // Nor can a hunk be saved without its function, if that is new.
             let is_in_new_function = !before.functions.contains(&place.function)
                 && all.iter().any(|other| landed(*other) && other.item.place.function == place.function);
             if is_in_buffer && !permitted.contains(&(name, effect)) {
                 ensure!(
-                    has_hunk(place) || is_between || is_in_new_function,
+                    has_hunk(place) || is_between || is_around || is_in_new_function,
                     SavedTyping,
                     "{effect:?} was saved to {name}"
                 );

@@ -255,7 +255,8 @@ impl Matcher<'_, '_> {
     }
 
     /// Where several blocks have lost or gained their first line, one unique line in common does not show
-    /// which look-alike became which. It may be a value that two happen to share.
+    /// which look-alike became which. It may be a value that two happen to share. Even a single block with
+    /// a new name needs one such line, or it may be a look-alike that took the old one's place.
     fn unpair_replaced_blocks(&mut self) {
         let (old, new) = (self.map.old, self.map.new);
         let headers = |text: &Outline, alone: [u8; 2]| -> Vec<usize> {
@@ -265,9 +266,10 @@ impl Matcher<'_, '_> {
             (0..text.len()).filter(is_alone).filter(opens).collect()
         };
         let (lost, gained) = (headers(old, [1, 0]), headers(new, [0, 1]));
-        if lost.len() + gained.len() < 3 || gained.is_empty() {
+        if gained.is_empty() {
             return;
         }
+        let proof = if lost.len() + gained.len() < 3 { 1 } else { 2 };
         let names: HashSet<&str> = gained.iter().filter_map(|line| new.name(*line)).collect();
         for header in lost.into_iter().filter(|line| old.name(*line).is_none_or(|name| !names.contains(name)))
         {
@@ -275,7 +277,7 @@ impl Matcher<'_, '_> {
             let count = |wanted: fn([u8; 2]) -> bool| {
                 block.clone().filter(|line| wanted(self.in_text.of(old.ids[*line]))).count()
             };
-            if count(|it| it == [1, 1]) <= 1 && count(|it| it.contains(&2)) > 0 {
+            if count(|it| it == [1, 1]) < proof && count(|it| it.contains(&2)) > 0 {
                 block.for_each(|line| self.map.unpair(line));
             }
         }
