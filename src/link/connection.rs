@@ -21,6 +21,8 @@ pub struct Connection {
     pub editor: EditorInfo,
     stream: BufReader<Stream>,
     patience: Duration,
+    /// The server has ended. A killed one may close its socket a moment before it frees its lock.
+    pub has_hung_up: bool,
 }
 
 impl Connection {
@@ -38,6 +40,7 @@ impl Connection {
                 editor: editor.clone(),
                 stream: BufReader::with_capacity(64 << 10, stream),
                 patience: SILENCE,
+                has_hung_up: false,
             })),
             Err(_) if !editor.is_running() => Ok(None),
             Err(error) => Err(editor_info::blocked(&format!("the socket of {editor}"), &error)),
@@ -75,7 +78,8 @@ impl Connection {
                 self.patience.as_secs()
             ))
         };
-        let gone = || {
+        let mut gone = || {
+            self.has_hung_up = true;
             Code::NotApplied.because(format!(
             "{editor} quit before it answered. Unless the person had just accepted and saved it, the edit was not applied: read the file, then repeat the call."
         ))
@@ -87,7 +91,7 @@ impl Connection {
             .map_err(|_| gone())?;
         loop {
             let _ = tokio::time::timeout(self.patience, self.stream.fill_buf()).await.map_err(silent)?;
-            let line = wire::read_line(&mut self.stream).await.ok_or_else(gone)??;
+            let line = wire::read_line(&mut self.stream).await.ok_or_else(&mut gone)??;
             match serde_json::from_slice(&line).map_err(|_| gone())? {
                 Reply::Working(status) => status.into_iter().for_each(|status| control.report(status)),
                 Reply::Failed(failure) => return Err(failure),

@@ -115,10 +115,10 @@ impl Dispatcher {
             match (connection.ask(&ask, control).await, ask) {
                 (Ok(Reply::Report(report)), _) => return Ok(self.tie_if_pending(*report, connection)),
                 (Ok(Reply::Unavailable), Ask::Run { request: unused, .. }) => request = *unused,
-                (Err(failure), Ask::Run { request, .. }) if !connection.editor.is_running() => {
+                (Err(failure), Ask::Run { request, .. }) if connection.has_hung_up => {
                     // The editor may have stored the verdict before it was killed.
-                    let Some(call) =
-                        request.key().and_then(|key| self.local.left_by(&connection.editor.token, key))
+                    let key = request.key();
+                    let Some(call) = key.and_then(|key| self.local.left_by(&connection.editor.token, key))
                     else {
                         return Err(failure);
                     };
@@ -169,7 +169,7 @@ impl Dispatcher {
         {
             match connection.report(&Ask::Wait { id: id.into(), caller: caller.clone(), wait }, control).await
             {
-                Err(_) if !editor.is_running() => {}
+                Err(_) if connection.has_hung_up => {}
                 report => return Ok(self.tie_if_pending(report?, connection)),
             }
         }

@@ -163,7 +163,14 @@ impl Server {
     }
 
     async fn read(&self, arguments: Map<String, Value>) -> Result<CallToolResult> {
-        let reading = self.dispatcher.read(arguments).await?;
+        let path = arguments.get("path").and_then(Value::as_str).map(String::from);
+        let reading = self.dispatcher.read(arguments).await.inspect_err(|failure| {
+            let missing = path.filter(|_| failure.code == Code::FileNotFound);
+            missing
+                .and_then(|path| self.dispatcher.resolve(&path))
+                .into_iter()
+                .for_each(|path| self.seen.found_missing(path));
+        })?;
         self.seen.read(&reading);
         Ok(CallToolResult::success(
             [reading.text].into_iter().chain(reading.note).map(ContentBlock::text).collect(),

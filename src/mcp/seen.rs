@@ -40,6 +40,12 @@ impl SeenFiles {
         files.insert(path.clone(), SeenFile { digest: *digest, unread, is_outdated: false });
     }
 
+    /// Whatever someone writes there next is unread.
+    pub fn found_missing(&self, path: PathBuf) {
+        let nothing = SeenFile { digest: Digest::of(""), unread: Vec::new(), is_outdated: false };
+        self.0.lock().unwrap().insert(path, nothing);
+    }
+
     /// An edit beside changes that the caller never read does not make it know them.
     pub fn edited(&self, known: Known) {
         let mut files = self.0.lock().unwrap();

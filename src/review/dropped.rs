@@ -7,8 +7,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use crate::change::FileChange;
+use crate::change::rebase::rebase;
 use crate::text::hunks::{Hunk, line_groups};
-use crate::text::{Edit, Edits, lines, pairing};
+use crate::text::{Edit, Edits, diff, lines, pairing};
 
 /// `accepted` are whole-line edits to the old text, and `adjustments` are those to the `proposed` text.
 pub fn count(change: &FileChange, accepted: &Edits, proposed: &str, adjustments: &Edits) -> usize {
@@ -29,6 +30,35 @@ pub fn count(change: &FileChange, accepted: &Edits, proposed: &str, adjustments:
         }
     });
     dropped
+}
+
+/// The most text that `count_in_clash` goes through.
+const MOST_SEARCHED_BYTES: usize = 256 << 20;
+
+/// How many edits of `proposed` are not in `accepted`, which was made for a later text. `None` unless they
+/// clashed there. A clash joins edits and mixes in other changes, so this goes by what each edit adds or removes.
+pub fn count_in_clash(proposed: &FileChange, accepted: &FileChange) -> Option<usize> {
+    rebase(&proposed.old, &proposed.edits, &accepted.old).err()?;
+    let mut kinds: HashMap<(&str, &str), usize> = HashMap::new();
+    for edit in proposed.edits.iter().filter(|_| proposed.edits.len() > 1) {
+        let old = &proposed.old[edit.range];
+        let (head, tail) = diff::common_chars(old, edit.text);
+        *kinds
+            .entry((&old[head..old.len() - tail], &edit.text[head..edit.text.len() - tail]))
+            .or_default() += 1;
+    }
+    let (before, after) = (&*accepted.old, &*accepted.new_text());
+    let gain = |part: &str, from: &str, to: &str| {
+        to.matches(part).count().saturating_sub(from.matches(part).count())
+    };
+    let missing = |((removed, added), count): (&(&str, &str), &usize)| {
+        count.saturating_sub(if removed.contains(added) {
+            gain(removed, after, before)
+        } else {
+            gain(added, before, after)
+        })
+    };
+    (kinds.len() * before.len() <= MOST_SEARCHED_BYTES).then(|| kinds.iter().map(missing).sum())
 }
 
 /// How many of the one-line `steps` start before `edit` ends. Each edit has at least one.

@@ -1,7 +1,7 @@
 //! A proposal, the forms in which a person sees it, and what they made of it. No I/O.
 
 pub mod copy;
-mod dropped;
+pub mod dropped;
 pub mod editable_diff;
 mod editable_hunk;
 pub mod form;

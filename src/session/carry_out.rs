@@ -11,18 +11,13 @@ use super::request::{Approval, Knowledge};
 use super::saving::{self, BufferEdit};
 use super::seen::known_after;
 use super::snapshot::{FileEdit, place_of, text_bytes};
-use crate::change::rebase::rebase;
-use crate::change::trace::{Trace, trace};
-use crate::change::{FileChange, Operation};
+use crate::change::Operation;
 use crate::control::Control;
 use crate::failure::Result;
 use crate::review::summary::ReviewSummary;
-use crate::review::{Taken, Verdict};
+use crate::review::{Taken, Verdict, dropped};
 use crate::tasks::{SMALL_BYTES, off_thread, off_thread_if_large};
-use crate::text::{Edit, Edits};
 use crate::tools::Tool;
-
-const MOST_TRACED_BYTES: usize = 16 << 20;
 
 /// A call's report, with what it takes to tell later whether that is still true.
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
@@ -63,7 +58,9 @@ impl Approved {
             let replacements = if is_form {
                 change.edits.len()
             } else {
-                let dropped = dropped_in_clash(file, &change).unwrap_or_else(|| review.dropped_in(index));
+                let first = file.first_change.as_ref().filter(|_| !Arc::ptr_eq(&change, &file.change));
+                let in_clash = first.and_then(|first| dropped::count_in_clash(first, &change));
+                let dropped = in_clash.unwrap_or_else(|| review.dropped_in(index));
                 file.replacements.saturating_sub(dropped)
             };
             Some(FileEdit { replacements, ..file.with_change(change) })
@@ -75,20 +72,6 @@ impl Approved {
     fn report(&self, ending: Ending) -> Report {
         Report { review: self.review.clone(), reason: self.reason.clone(), ..outline(&self.plan, ending) }
     }
-}
-
-/// How many of the caller's edits `accepted` lacks, where the reviewer has resolved a clash. A clash joins
-/// edits, so each is looked for alone, which is affordable only up to a point.
-fn dropped_in_clash(file: &FileEdit, accepted: &Arc<FileChange>) -> Option<usize> {
-    let first = file.first_change.as_ref().filter(|first| {
-        !Arc::ptr_eq(accepted, &file.change)
-            && first.edits.len() * first.old.len() <= MOST_TRACED_BYTES
-            && rebase(&first.old, &first.edits, &file.change.old).is_err()
-    })?;
-    let text = accepted.new_text();
-    let is_missing =
-        |edit: &Edit| trace(&first.old, &Edits::one(edit.range.clone(), edit.text), &text) == Trace::None;
-    Some(first.edits.iter().filter(is_missing).count())
 }
 
 /// A report that says nothing of the files yet.

@@ -9,6 +9,7 @@ use super::apply_in_editor::{self, Seen, Word};
 use super::context::Context;
 use super::editor::{Editor, Sending};
 use super::loader::{Loader, Purpose};
+use super::merge;
 use super::plan::{Plan, Work, replacements};
 use super::rebasing::{self, rebase_file};
 use super::report::Note;
@@ -222,7 +223,12 @@ impl Commit {
         if files.is_empty() {
             return Vec::new();
         }
-        let (files, sent): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+        let (files, mut sent): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+        for (file, sent) in files.iter().zip(&mut sent) {
+            if let Some(after_merge) = merge::merge_first(&self.context, editor, file).await {
+                *sent = after_merge;
+            }
+        }
         let (word, seen) =
             apply_in_editor::apply(&self.context, editor, &sent, Sending::Approved, &self.label).await;
         let mut again = Vec::new();

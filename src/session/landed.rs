@@ -81,8 +81,8 @@ impl Landed {
         let has_edit =
             |buffer: &&Buffer| buffer.text("").is_ok_and(|text| self.trace(Some(&text)) != Trace::None);
         let is_on_disk = match disk.as_ref().map(|text| self.trace(text.as_deref())) {
-            Ok(Trace::Whole) => true,
-            Ok(Trace::Altered | Trace::Partly) => was_saved,
+            Ok(Trace::Whole | Trace::Altered) => true,
+            Ok(Trace::Partly) => was_saved,
             Ok(Trace::None) => false,
             // In an unknown encoding, only the editor's report of the save tells.
             Err(_) => {

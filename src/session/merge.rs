@@ -1,19 +1,41 @@
-//! Brings a change on disk into a buffer that has unsaved text, when the person asks for that.
+//! Brings a change on disk into a buffer that has unsaved text.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use super::apply_in_editor::{self, Seen};
 use super::context::Context;
-use super::editor::{Saving, Sending};
+use super::editor::{Editor, Saving, Sending};
 use super::loader::{DiskChange, Loader, Purpose};
 use super::saving;
-use super::snapshot::{FileSnapshot, Loaded};
+use super::snapshot::{FileEdit, FileSnapshot, Loaded};
 use crate::change::rebase::rebase_marking;
 use crate::failure::{Code, Result};
 use crate::tasks::off_thread;
+use crate::text::Edits;
 use crate::workspace::baseline::SyncState;
 use crate::workspace::guard::Guard;
+
+const LABEL: &str = "Merge the change on disk";
+
+/// Makes the merge that `file` needs an undo step of its own, so that undoing the edit keeps the change on disk.
+/// Returns `file` for the buffer as it is then.
+pub async fn merge_first(context: &Arc<Context>, editor: &dyn Editor, file: &FileEdit) -> Option<FileEdit> {
+    file.snapshot.merged.as_ref()?;
+    let merge =
+        file.with_edits(Edits::default()).for_buffer().ok().filter(|merge| !merge.change.edits.is_empty())?;
+    let merge = editor.fit(merge).ok()?.0;
+    apply_in_editor::apply(context, editor, &[merge], Sending::Approved, LABEL).await;
+    let buffer = context
+        .buffers
+        .get(file.path())
+        .filter(|now| now.text("").is_ok_and(|text| text == *file.change.old))?;
+    let (revision, buffer) = (Some(buffer.revision), Some(buffer.into()));
+    Some(FileEdit {
+        snapshot: FileSnapshot { buffer, revision, merged: None, ..file.snapshot.clone() },
+        ..file.clone()
+    })
+}
 
 /// Returns the line, from 1, of the first clash that it has marked. `path` and `root` are resolved.
 pub async fn merge_disk_change(context: &Arc<Context>, root: &Path, path: &Path) -> Result<Option<usize>> {
@@ -39,8 +61,8 @@ pub async fn merge_disk_change(context: &Arc<Context>, root: &Path, path: &Path)
     .await??;
     match (context.editor.as_deref(), file.snapshot.merged.clone()) {
         (Some(editor), _) if !file.change.edits.is_empty() => {
-            let (file, label) = (editor.fit(file)?.0, "Merge the change on disk");
-            let (_, seen) = apply_in_editor::apply(context, editor, &[file], Sending::Approved, label).await;
+            let file = editor.fit(file)?.0;
+            let (_, seen) = apply_in_editor::apply(context, editor, &[file], Sending::Approved, LABEL).await;
             if !matches!(seen[..], [Seen::Landed]) {
                 return Err(Code::NotApplied.because("The editor did not take the merge. Try again."));
             }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::context::Context;
 use super::loader::{Loader, Purpose};
 use super::report::Note;
-use super::request::{Approval, Direction, Policy, Request, Task};
+use super::request::{Approval, Direction, Knowledge, Policy, Request, Seen, Task};
 use super::snapshot::{FileEdit, Loaded, Placement, place_of};
 use super::{conversion, folder, rebasing, secrets, seen, undo};
 use crate::change::{Action, FileChange, Operation};
@@ -93,11 +93,20 @@ impl CheckedRequest {
         loaded: Loaded,
         control: &Control,
     ) -> Result<(FileEdit, Vec<String>)> {
-        if matches!(job.tool, Tool::Write(_)) {
-            seen::check_rewrite(&loaded, self.policy.knowledge)?;
-        }
         let is_hidden = self.policy.hides_secrets && loaded.is_secret(&Guard::new(Access::Edit));
         let name = loaded.snapshot.target.name().to_string();
+        if matches!(job.tool, Tool::Write(_)) {
+            let is_own =
+                matches!(self.policy.knowledge, Knowledge::Tracked(Some(Seen { is_whole: true, .. })));
+            let checked = seen::check_rewrite(&loaded, self.policy.knowledge);
+            if is_hidden
+                && loaded.text.as_ref().is_some_and(|text| !text.is_empty())
+                && (!is_own || checked.is_err())
+            {
+                return Err(secrets::cannot_rewrite(&name));
+            }
+            checked?;
+        }
         conversion::run(loader, job, loaded, control)
             .map_err(|failure| if is_hidden { secrets::without_quotes(failure, &name) } else { failure })
     }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use super::call::{CallHandle, Stage};
 use super::plan::Plan;
+use super::request::CallerId;
 use super::uncollected::{self, OUTCOME_LIFE};
 use crate::failure::{Code, Result};
 use crate::limits;
@@ -49,9 +50,13 @@ impl CallRegistry {
         self.matching(CallHandle::is_committing)
     }
 
-    /// The latest call with `key` that this process has taken.
-    pub(super) fn latest(&self, key: Digest) -> Option<Arc<CallHandle>> {
-        self.matching(|call| call.key == Some(key)).pop()
+    /// The calls with `key` that this process has taken and that `caller` may mean: those owed to it, and the latest.
+    pub(super) fn meant_by(&self, key: Digest, caller: &CallerId) -> Vec<Arc<CallHandle>> {
+        let mut calls = self.matching(|call| call.key == Some(key));
+        let latest = calls.pop();
+        calls.retain(|call| call.parties.lock().unwrap().owed.contains_key(caller));
+        calls.extend(latest);
+        calls
     }
 
     /// It also finds a call whose editor has quit since the verdict.

@@ -44,13 +44,13 @@ pub fn answers_repeat(context: &Context, earlier: &CallHandle, caller: &CallerId
     answers
 }
 
-/// The earlier call that one with `key` repeats: `live`, or else one that another process has left.
+/// The earlier call that one with `key` repeats: one of `live`, or else one that another process has left.
 pub fn earlier_call(
     context: &Context,
-    live: Option<Arc<CallHandle>>,
+    live: Vec<Arc<CallHandle>>,
     key: Digest,
     caller: &CallerId,
 ) -> Option<Arc<CallHandle>> {
     let answers = |call: &Arc<CallHandle>| answers_repeat(context, call, caller);
-    live.filter(answers).or_else(|| uncollected::by_key(key).filter(answers))
+    live.into_iter().find(answers).or_else(|| uncollected::by_key(key).filter(answers))
 }

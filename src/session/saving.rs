@@ -1,6 +1,7 @@
 //! Has the editor save the buffers that took an edit. Agents read and test from disk, so until then the
 //! edit is only half done.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -59,9 +60,24 @@ fn without_unsaved_text(change: &FileChange, on_disk: &str) -> Option<FileChange
             reverted.push(block.range, block.text);
         }
     }
+    if splits_a_move(change, &reverted) {
+        return None;
+    }
     let old = reverted.apply(&change.old);
     let edits = rebase(&change.old, &change.edits, &old).ok().filter(|rebased| !rebased.partly_there)?.edits;
     Some(made_for(old, edits))
+}
+
+/// Whether `reverted` brings back a line that the person has moved under a hunk, so that a save would have it twice.
+fn splits_a_move(change: &FileChange, reverted: &Edits) -> bool {
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    change.old.lines().for_each(|line| *counts.entry(line.trim()).or_default() += 1);
+    let brought_back: HashSet<&str> =
+        reverted.iter().flat_map(|block| block.text.lines()).map(str::trim).collect();
+    whole_lines(&change.old, &change.edits)
+        .iter()
+        .flat_map(|hunk| change.old[hunk.range].lines().map(str::trim))
+        .any(|line| !line.is_empty() && counts.get(line) == Some(&1) && brought_back.contains(line))
 }
 
 fn describe(file: &FileEdit, saving: Saving) -> BufferEdit {

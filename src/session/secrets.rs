@@ -11,6 +11,13 @@ pub(super) fn unreadable(name: &str) -> Failure {
     Code::Ignored.because(format!("{name} may hold secrets, so its text is not shown. {HOW_TO_ALLOW}"))
 }
 
+pub(super) fn cannot_rewrite(name: &str) -> Failure {
+    Code::Conflict.because(format!(
+        "A rewrite would lose what {name} holds, which you cannot read. Use `replace` or `search_and_replace`. {}",
+        unreadable(name)
+    ))
+}
+
 /// `failure` of a tool on the secret file `name`, without what it may quote of that.
 pub(super) fn without_quotes(failure: Failure, name: &str) -> Failure {
     let problem = match failure.code {

@@ -85,7 +85,10 @@ impl Session {
 
     /// Whether a call with `key` would join one that this process has taken. It may read the disk.
     pub fn has_call(&self, key: Digest, caller: &CallerId) -> bool {
-        self.calls.latest(key).is_some_and(|call| repeats::answers_repeat(&self.context, &call, caller))
+        self.calls
+            .meant_by(key, caller)
+            .iter()
+            .any(|call| repeats::answers_repeat(&self.context, call, caller))
     }
 
     /// The call with `key` that the dead server `token` has left a report of.
@@ -184,8 +187,14 @@ impl Session {
 
     fn earlier(&self, key: Option<Digest>, request: &CheckedRequest) -> Option<Arc<CallHandle>> {
         let (key, policy) = (key?, &request.policy);
-        let earlier = (policy.approval != Approval::DryRun)
-            .then(|| repeats::earlier_call(&self.context, self.calls.latest(key), key, &policy.caller))??;
+        let earlier = (policy.approval != Approval::DryRun).then(|| {
+            repeats::earlier_call(
+                &self.context,
+                self.calls.meant_by(key, &policy.caller),
+                key,
+                &policy.caller,
+            )
+        })??;
         // Approval given now takes the place of the review, so the edit cannot land twice.
         (policy.approval != Approval::Given || !self.withdraw(&earlier, Withdrawal::Approved))
             .then_some(earlier)

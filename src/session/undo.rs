@@ -1,5 +1,6 @@
 //! Turns an entry of the undo history into the change set that reverts it, over any later edits.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use super::snapshot::{FileEdit, Placement};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Failure, Result};
 use crate::text::words::listed;
-use crate::text::{BOM, Edits};
+use crate::text::{BOM, Edits, outline};
 use crate::workspace::guard::{self, Guard};
 use crate::workspace::history::{self, Entry, RecordedFile};
 use crate::workspace::{disk, io_failure};
@@ -50,14 +51,26 @@ pub fn find_current(
     find_among(roots, direction, id, |root| {
         let entries = history::entries(root)?;
         let is_gone = |entry: &&Entry| {
-            let is_reverted =
-                |file: &RecordedFile| matches!(revert(loader, root, file, policy), Ok(Reverted::Already));
+            let is_reverted = |file: &RecordedFile| match revert(loader, root, file, policy) {
+                Ok(Reverted::Already) => true,
+                Ok(Reverted::Overtaken) => was_never_saved(loader, root, file, entry),
+                _ => false,
+            };
             entry.is_in_buffers() && entry.files().is_ok_and(|files| files.iter().all(is_reverted))
         };
         let latest_undos = entries.iter().take_while(|entry| entry.is_undo() && direction == Direction::Undo);
         let forgotten = latest_undos.filter(is_gone).filter(|entry| entry.forget().is_ok()).count();
         if forgotten == 0 { Ok(entries) } else { history::entries(root) }
     })
+}
+
+/// Whether `file` has no unsaved text, and was last written before `entry` went to its buffer.
+fn was_never_saved(loader: &Loader, root: &Path, file: &RecordedFile, entry: &Entry) -> bool {
+    let loaded =
+        Guard::vet_recorded(root, &file.path).and_then(|target| loader.load_preferring_disk(target, None));
+    let written = fs::metadata(&file.path).and_then(|metadata| metadata.modified());
+    loaded.is_ok_and(|loaded| loaded.snapshot.buffer.is_none())
+        && written.is_ok_and(|written| written < entry.time())
 }
 
 fn find_among(
@@ -123,6 +136,15 @@ enum Reverted {
     Overtaken,
 }
 
+/// Whether `text` is `left` after `edits`, where `left` is known only in part and so cannot be rebased.
+fn is_as_before(left: &str, edits: &Edits, text: &str) -> bool {
+    let fits = |(then, now): (u8, u8)| then == now || outline::is_stand_in(then);
+    edits.result_len(left.len()) == text.len()
+        && !edits.inserted().is_empty()
+        && left.bytes().any(outline::is_stand_in)
+        && edits.pieces(left).flat_map(str::bytes).zip(text.bytes()).all(fits)
+}
+
 fn revert(
     loader: &Loader,
     root: &Path,
@@ -163,6 +185,11 @@ fn revert(
         Operation::Delete => Edits::one(0..left.len(), ""),
         _ => reversal.edits_to(&left).map_err(damaged)?,
     };
+    if operation == Operation::Edit
+        && loaded.text.as_ref().is_some_and(|text| is_as_before(&left, &edits, text))
+    {
+        return Ok(Reverted::Already);
+    }
     if loaded.text.is_none() {
         loaded.snapshot.format = format;
     }

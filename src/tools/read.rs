@@ -41,8 +41,13 @@ impl Read {
             line_start => line_start,
         };
         let next = self.range.map_or(1, |range| range.first) + lines::count(&wanted[..end]);
+        let inside = if wanted[..end].ends_with('\n') {
+            ""
+        } else {
+            " inside a line that is too long to read, so use `replace` and no rewrite"
+        };
         let note = format!(
-            "Cut at {} KiB; the file has {} lines. Go on with start_line {next}.",
+            "Cut at {} KiB{inside}; the file has {} lines. Go on with start_line {next}.",
             MOST_BYTES >> 10,
             lines::count(text)
         );

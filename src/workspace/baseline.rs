@@ -184,6 +184,8 @@ pub struct Baseline {
     own_text: Option<Text>,
     /// The buffer has taken in a change on disk that the editor does not know to be there.
     pub has_merged: bool,
+    /// The buffer's text and base before each merge since the last save, and whether it had merged before.
+    before_merges: Vec<(Text, Base, bool)>,
 }
 
 impl Baseline {
@@ -198,7 +200,15 @@ impl Baseline {
                 known().unwrap_or_else(|| Base { text: Text::new(&disk_text.unwrap_or_default()), content })
             }
         };
-        Self { base, is_untouched, disk, earlier: Vec::new(), own_text: None, has_merged: false }
+        Self {
+            base,
+            is_untouched,
+            disk,
+            earlier: Vec::new(),
+            own_text: None,
+            has_merged: false,
+            before_merges: Vec::new(),
+        }
     }
 
     /// The buffer has `text` by now.
@@ -244,9 +254,22 @@ impl Baseline {
         (self.base, self.has_merged, self.is_untouched) = (base, true, false);
     }
 
+    /// A merge is about to be sent to the buffer, which has `text`.
+    pub fn expect_merge(&mut self, text: Text) {
+        self.before_merges.push((text, self.base.clone(), self.has_merged));
+    }
+
+    /// Where the person has undone a merge, the change on disk is missing from the buffer again.
+    pub fn notice_undone_merge(&mut self, text: impl Fn() -> Text) {
+        if let Some(index) = self.before_merges.iter().position(|(before, ..)| *before == text()) {
+            (_, self.base, self.has_merged) = self.before_merges[index].clone();
+        }
+    }
+
     fn rebase_on(&mut self, text: Text, content: Content) {
         (self.base, self.own_text, self.has_merged) = (Base { text, content: Some(content) }, None, false);
         self.is_untouched = true;
+        self.before_merges.clear();
     }
 
     /// Takes in a look at the disk, for a buffer that has `text`.

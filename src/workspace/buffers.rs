@@ -141,6 +141,11 @@ impl Buffers {
 
     /// Watches for the buffer of `path` to have `text`. `merged` is the file whose changes that text brings in.
     pub fn expect(&self, path: &Path, text: Fingerprint, merged: Option<Base>) -> Arc<Expectation> {
+        if merged.is_some()
+            && let Some(buffer) = self.state().open.get_mut(path).and_then(|buffers| buffers.last_mut())
+        {
+            buffer.baseline.expect_merge(buffer.mirror.text());
+        }
         let is_all_ours = self.get(path).is_none_or(|buffer| !buffer.has_persons_text());
         let expectation = Arc::new(Expectation { text, is_all_ours, merged, is_met: AtomicBool::new(false) });
         let mut state = self.state();
@@ -203,6 +208,9 @@ impl Buffers {
             }
             buffer.mirror.end_message();
             buffer.in_doubt = in_doubt;
+            if !is_ours {
+                buffer.baseline.notice_undone_merge(|| buffer.mirror.text());
+            }
             let is_reload = !in_doubt
                 && was_clean
                     .is_some_and(|was_clean| buffer.baseline.after_change(buffer.mirror.text(), was_clean));

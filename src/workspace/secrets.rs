@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-const NAMES: [&str; 14] = [
+const NAMES: [&str; 10] = [
     ".envrc",
     ".dev.vars",
     ".netrc",
@@ -16,14 +16,13 @@ const NAMES: [&str; 14] = [
     ".htpasswd",
     ".git-credentials",
     "credentials.json",
-    "secrets.json",
-    "secrets.toml",
-    "secrets.yaml",
-    "secrets.yml",
 ];
 const ENDINGS: [&str; 9] =
-    [".env", ".pem", ".key", ".ppk", ".p8", ".p12", ".tfvars", ".tfstate", ".tfstate.backup"];
-const STARTS: [&str; 7] = [".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+    [".env", ".pem", ".key", ".ppk", ".p8", ".p12", ".tfvars", ".tfstate", ".tfvars.json"];
+const STARTS: [&str; 9] =
+    [".envrc.", ".dev.vars.", ".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+/// A backup is as secret as its original.
+const COPIES: [&str; 5] = ["bak", "backup", "old", "orig", "save"];
 /// Pairs of a folder and a file in it.
 const IN_FOLDERS: [(&str, &str); 3] =
     [(".aws", "credentials"), (".docker", "config.json"), (".kube", "config")];
@@ -36,14 +35,20 @@ pub fn has_secret_name(path: &Path) -> bool {
     let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let (name, folder) = (name_of(path), path.parent().map(name_of).unwrap_or_default());
     // Windows drops dots and blanks at the end of a name, and editors add `~` to a backup's.
-    let name = name.trim_end_matches(['.', ' ', '~']);
+    let name = name.trim_end_matches(['.', ' ', '~']).trim_matches('#');
+    let name =
+        name.rsplit_once('.').filter(|(_, suffix)| COPIES.contains(suffix)).map_or(name, |(name, _)| name);
+    let is_variant = name.starts_with("secrets.")
+        && [".json", ".toml", ".yaml", ".yml"].iter().any(|ending| name.ends_with(ending));
     let is_listed = NAMES.contains(&name)
+        || is_variant
         || ENDINGS.iter().any(|ending| name.ends_with(ending))
         || STARTS.iter().any(|start| name.starts_with(start))
         || IN_FOLDERS.contains(&(&folder, name));
     // In `example.com.key` the word is a host's.
     let is_public = |part: &str| PUBLIC_PARTS.contains(&part);
     let is_shared = name.rsplit(['.', '-', '_']).next().is_some_and(is_public)
+        || (is_variant && name.split('.').any(is_public))
         || name.strip_suffix(".env").is_some_and(|stem| is_public(stem.trim_start_matches('.')));
     is_listed && !is_shared
 }

@@ -151,6 +151,26 @@ test("a file with no final newline gets none", async (t) => {
   assert.deepEqual([project.read("a.py"), await agent.read("a.py")], ["one\ntwo\n3\n4\n5\n", "one typed\ntwo\n3\n4\n5\n"]);
 });
 
+for (const [format, before, after] of [["dos", "\n", "\r\n"], ["unix", "\r\n", "\n"]]) {
+  test(`a save after \`:set ff=${format}\` has each line break once`, async (t) => {
+    const { project, nvim, replace } = await start(t, { "a.py": TEXT.replaceAll("\n", before) });
+    await nvim.enter(`:set ff=${format}`);
+    await insert(nvim, "GA typed");
+    await accept(nvim, replace("a.py", "two", "2"));
+    assert.equal(project.read("a.py"), TEXT.replace("two", "2").replaceAll("\n", after));
+  });
+}
+
+test("undoing an edit keeps the change on disk that was merged in for it", async (t) => {
+  const { project, nvim, agent, replace } = await start(t, { "a.py": TEXT });
+  await insert(nvim, "ggA typed");
+  await agent.sees("a.py", "typed");
+  project.run("sed", ["-i", "s/five/shell/", "a.py"]);
+  await accept(nvim, replace("a.py", "three", "3"));
+  nvim.type("u");
+  await nvim.shows("one typed\ntwo\nthree\nfour\nshell\n");
+});
+
 test("an edit that adds only the final newline is saved", async (t) => {
   const { project, nvim, replace } = await start(t, { "a.py": "one\ntwo" });
   const outcome = await accept(nvim, replace("a.py", "two", "two\n"));

@@ -221,3 +221,17 @@ fn adjustments_that_are_saved_at_once_are_kept_too() {
     waiting.editor.save(&file);
     eventually("the kept file", || waiting.project.path(&waiting.kept()).exists());
 }
+
+#[test]
+fn a_resolved_clash_counts_the_replacements_that_were_made() {
+    for (resolved, count) in
+        [("a = new\nb = new + 1\nc = new\n", 3), ("a = new\nb = old + 1\nc = old + 1\n", 1)]
+    {
+        let mut waiting = Waiting::new(true, "a = old\nb = old\nc = old\n", |_| search("a", "old", "new"));
+        waiting.editor.type_over("a", "b = old\nc = old", "b = old + 1\nc = old + 1");
+        let offer = waiting.open_in_plugin();
+        waiting.editor.answer(&offer, json!({ "verdict": "accept", "texts": [resolved] }));
+        waiting.editor.until("the edit", |editor| editor.text("a") == resolved);
+        assert_eq!(waiting.outcome()["replacements"], count);
+    }
+}

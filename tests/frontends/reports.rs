@@ -222,3 +222,16 @@ fn an_edit_that_the_disk_has_lost_is_gone_though_a_typed_buffer_still_shows_it()
     project.write("a", "one\ntwo\n");
     assert_eq!(states(&agent.tool(&wait_for(&id))), ["a dropped"]);
 }
+
+#[test]
+fn one_agents_repeat_leaves_the_other_a_true_outcome() {
+    let (project, mut editor) = helix(&[]);
+    let [mut first, mut second] = [(); 2].map(|()| Agent::start(&project, &["--wait", "0"]));
+    let id = first.tool(&growing("a"))["id"].take();
+    assert_eq!(second.tool(&growing("a"))["id"], id);
+    editor.command("redline.accept", json!([id]));
+    project.write("a", "other\n");
+    assert_ends(&first.tool(&growing("a")), "no_match");
+    editor.quit();
+    assert_eq!(states(&second.tool(&wait_for(&id))), ["a dropped"]);
+}

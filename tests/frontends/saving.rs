@@ -161,3 +161,22 @@ fn nothing_is_saved_behind_another_editors_unsaved_text() {
     assert_says(outcome["llmContent"].clone(), "unsaved text in helix too");
     assert_eq!(project.read("a"), TEXT);
 }
+
+#[test]
+fn an_edit_to_a_moved_line_is_saved_whole_or_not_at_all() {
+    for (moved, (old, new), saved) in [
+        ("two\nthree\nfour\none\n", ("one\n", ""), Some("two\nthree\nfour\n")),
+        ("one\nthree\nfour\n    two\n", ("two", "2"), None),
+    ] {
+        let (project, mut editor, mut agent) = with_plugin(true, &["--yes", "--wait", "0"]);
+        editor.retype("a", moved);
+        editor.sync();
+        let call = agent.begin_tool(&search("a", old, new));
+        saved.into_iter().for_each(|_| write(&project, &mut editor));
+        let outcome = agent.outcome_beside(&mut editor, call);
+        assert_eq!(
+            (project.read("a").as_str(), &outcome["saved"]),
+            (saved.unwrap_or(TEXT), &json!(saved.is_some()))
+        );
+    }
+}

@@ -57,7 +57,7 @@ fn edits_work_but_quote_nothing() {
     let mut agent = Agent::start(&project, &["--yes"]);
     let dry = |call| with(call, json!({ "dry_run": true }));
     assert_hidden(&agent.tool(&dry(search(".env", "80", "81"))), "proposed");
-    assert_hidden(&agent.tool(&dry(write_to_file(".env", "A=1\n"))), "proposed");
+    assert_hidden(&agent.tool(&dry(write_to_file(".env", "A=1\n"))), "conflict");
     assert_hidden(&agent.tool(&project.replace(".env", "PORT=80\nTOKEN=x", "")), "no_match");
     assert_hidden(&agent.tool(&search(".env", "TOKEN=x", "y")), "no_match");
 

@@ -300,3 +300,43 @@ fn a_file_that_was_loaded_just_before_our_write_is_out_of_date() {
     editor.sync();
     assert_eq!(read(&mut agent, "a"), project.read("a"));
 }
+
+#[test]
+fn a_file_that_appeared_after_a_failed_read_is_unread() {
+    let project = Project::new(&[]);
+    let mut agent = Agent::start(&project, &["--yes"]);
+    for name in ["a", "b"] {
+        agent.read(json!({ "path": name }));
+    }
+    project.write("a", "mine\n");
+    assert_ends(&agent.tool(&write_to_file("a", "new\n")), "conflict");
+    assert_ends(&agent.tool(&write_to_file("b", "new\n")), "applied");
+}
+
+#[test]
+fn a_rewrite_cannot_drop_secrets_that_its_caller_cannot_read() {
+    let names = [".env", "prod.env.bak", "#.env#", ".envrc.local", "secrets.prod.yaml", "x.auto.tfvars.json"];
+    let project = Project::new(&names.map(|name| (name, "KEY=1\n")));
+    let mut agent = Agent::start(&project, &["--yes"]);
+    for name in names {
+        assert_ends(&agent.tool(&write_to_file(name, "PORT=1\n")), "conflict");
+    }
+    for text in ["A=1\n", "A=2\n"] {
+        assert_ends(&agent.tool(&write_to_file(".env.local", text)), "applied");
+    }
+}
+
+#[test]
+fn a_merge_is_an_undo_step_of_its_own_and_counts_no_more_once_undone() {
+    let (project, mut editor, mut agent) = holding(Persona::Helix);
+    editor.type_over("a", "one", "typed");
+    editor.sync();
+    project.write("a", TEXT.replace("four", "shell"));
+    agent.tool_beside(&mut editor, &search("a", "two", "2"));
+    assert_eq!(editor.applied.len(), 2);
+    editor.type_over("a", "2", "two");
+    editor.type_over("a", "shell", "four");
+    editor.sync();
+    marked(&mut editor, "a save would erase that");
+    assert_eq!(read(&mut agent, "a"), "typed\ntwo\nthree\nshell\n");
+}

@@ -288,3 +288,32 @@ fn a_change_that_a_typed_buffer_never_had_is_undone_by_saving_it() {
     assert_says(run_beside(&project, &mut editor, &["undo", "--yes"]), "overwriting is safe");
     assert_eq!(editor.text("a"), "one\ntwo\ntyped\n");
 }
+
+#[test]
+fn a_redo_lands_in_its_own_function_or_nowhere() {
+    let function = |name: &str| format!("def {name}(x):\n    a = x\n    b = x\n    return True\n\n");
+    let (one, two, three) = (function("one"), function("two"), function("three"));
+    let (noted, edited) = (one.replace("a = x", "a = x  # note"), one.replace("True", "False"));
+    let later = [
+        ([&*one, &three, &two].concat(), Some([&*edited, &three, &two].concat())),
+        (two.clone(), None),
+        (three + &two, None),
+    ];
+    for (text, redone) in later {
+        let project = Project::new(&[("a", &[&*noted, &two].concat())]);
+        project.run(&["sub", "-y", &noted, &noted.replace("True", "False"), "a"], "").succeeds();
+        project.run(&["undo", "--yes"], "").succeeds();
+        project.write("a", &text);
+        project.run(&["redo", "--yes"], "");
+        assert!([Some(text), redone].contains(&Some(project.read("a"))), "{}", project.read("a"));
+    }
+}
+
+#[test]
+fn a_file_that_is_back_as_it_was_does_not_stop_the_undo_of_the_others() {
+    let project = Project::new(&[("a", "x = foo(1)\nend\n"), ("b", "y = foo(2)\nend\n")]);
+    project.run(&["sub", "-y", "foo", "bar", "."], "").succeeds();
+    project.write("b", "y = foo(2)\nend\n");
+    project.run(&["undo", "--yes"], "").succeeds();
+    assert_eq!([project.read("a"), project.read("b")], ["x = foo(1)\nend\n", "y = foo(2)\nend\n"]);
+}

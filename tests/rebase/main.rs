@@ -233,3 +233,20 @@ fn edits_among_distinct_lines_come_out_as_line_by_line_merging_has_them() {
     }
     assert!(refused < 50, "{refused} were refused");
 }
+
+#[test]
+fn two_versions_of_one_addition_clash() {
+    let (base, added) = ("def a():|    x = 1||def c():|    x = 1|", "def b():|    x = 2|    y = 2||");
+    let with = |function: &str| lines(&base.replace("def c", &format!("{function}def c")));
+    let edits = diff::between(&lines(base), &with(added));
+    assert!(rebase(&lines(base), &edits, &with(&added.replace("x = 2", "x = 3"))).is_err());
+    assert!(rebase(&lines(base), &edits, &with("def d():|    x = 1||")).is_ok());
+}
+
+#[test]
+fn removing_a_function_clashes_with_moving_and_changing_it() {
+    let [a, b, c] = ["a", "b", "c"].map(|name| format!("def {name}():\n    x = 1\n    return x\n\n"));
+    let base = [&*a, &b, &c].concat();
+    let edits = diff::between(&base, &[&*a, &c].concat());
+    assert!(rebase(&base, &edits, &[&*b.replace("= 1", "= 2"), &a, &c].concat()).is_err());
+}

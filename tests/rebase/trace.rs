@@ -72,3 +72,21 @@ fn edits_are_traced_among_look_alikes() {
     println!("{missed} of {cases} were missed");
     assert!(missed * 25 < cases, "{missed} of {cases} were missed");
 }
+
+#[test]
+fn an_edit_is_traced_in_a_function_that_has_moved_and_changed() {
+    let function = |name: &str, [a, b, c, end]: [&str; 4]| {
+        lines(&format!(
+            "def {name}(x):|    check()|    a = x{a}|    b = x{b}|    c = x{c}|    check()|    return True{end}||"
+        ))
+    };
+    let (plain, other) = (function("f24", [""; 4]), function("f2", [" + t28", "", " + t26", " + a11"]));
+    let text = |first| [function("f1", first), plain.clone(), other.clone()].concat();
+    let (base, result) = (text(["", "", "", " + a11"]), text([" + a10", " + a10", " + a10", " + a11"]));
+    let later = [
+        function("f2", [" + t28|    log(t38)", "", " + t26 + t14", " + a11"]),
+        plain.clone(),
+        function("f1", [" + a10|    log(t13)", " + a10 + s39", " + a10", " + a11"]),
+    ];
+    assert_eq!(trace(&base, &diff::between(&base, &result), &later.concat()), Trace::Altered);
+}

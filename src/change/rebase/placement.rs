@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use super::block::Block;
 use super::insertion::{Side, attachment, insertion_point, is_unmoved};
 use super::line_map::LineMap;
@@ -46,6 +48,7 @@ pub fn place<'a>(
         match (to_do, done) {
             (Some(old), _) if has_rival(block, &old, from_base) => Placement::Clash,
             (None, Some(_)) => Placement::AlreadyThere,
+            (Some(old), None) if would_double(block, old.lines.start, from_base) => Placement::Clash,
             (Some(old), None) => Placement::At(old.lines),
             (Some(old), Some(new)) if old.neighbours > new.neighbours => Placement::At(old.lines),
             // What looks like the old lines may be the new lines of some edit.
@@ -148,6 +151,22 @@ fn has_rival(block: &Block, found: &Found, map: &LineMap) -> bool {
         && (place.min(found) + 1..place.max(found))
             .take(RIVAL_REACH)
             .any(|between| map.old_of(between).is_some())
+}
+
+/// Whether the block adds lines at `point`, where the current text has gained some of the same ones. The two
+/// are then versions of one addition.
+fn would_double(block: &Block, point: usize, map: &LineMap) -> bool {
+    let is_gained = |line: &usize| map.old_of(*line).is_none() || map.new.is_blank(*line);
+    let gained = (0..point).rev().take_while(is_gained).chain((point..map.new.len()).take_while(is_gained));
+    block.old.is_empty() && {
+        let added: HashSet<&str> =
+            block.text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)).collect();
+        let shared: HashSet<u32> = gained
+            .filter(|line| added.contains(map.new.trimmed(*line)))
+            .map(|line| map.new.ids[line])
+            .collect();
+        !shared.is_empty() && !shared.is_subset(&map.old.ids.iter().copied().collect())
+    }
 }
 
 /// Where `lines` now stand together. Blank ones go with the others.

@@ -16,7 +16,8 @@ pub fn decoded(language: &Language, old: &str, content: &str) -> Option<String> 
 /// `content` has no quotes, so only the marks below can start a comment, a pattern or other literal text.
 fn has_entity_in_code(content: &str) -> bool {
     const TO_LINE_END: [&str; 6] = ["/", "#", "--", "%", "\\", ";;"];
-    const BLOCKS: [(&str, &str); 10] = [
+    const BLOCKS: [(&str, &str); 11] = [
+        ("url(", ")"),
         ("/*", "*/"),
         ("(*", "*)"),
         ("{-", "-}"),
@@ -49,6 +50,10 @@ fn has_entity_in_code(content: &str) -> bool {
 fn has_entity_as_yaml_quote(content: &str) -> bool {
     content
         .lines()
+        // Below the start of a block scalar, any text may be meant.
+        .take_while(|line| {
+            !["|", "&gt;"].iter().any(|mark| line.trim_end_matches([' ', '-', '+']).ends_with(mark))
+        })
         .filter_map(|line| line.split_once(": "))
         .any(|(key, value)| !key.contains('#') && value.starts_with("&quot;") && value.ends_with("&quot;"))
 }

@@ -21,12 +21,24 @@ pub fn removed(language: &Language, old: &str, content: &str) -> Option<String> 
         && texts.iter().all(|text| text.starts_with(' ') || lines::content(text).is_empty());
     let bare: String =
         texts.iter().map(|text| text.strip_prefix(' ').filter(|_| is_padded).unwrap_or(text)).collect();
-    let is_stray = language.has_grammar()
+    // Some configuration files are tables.
+    let may_be_table =
+        language.is_one_of("cfg conf ini properties") && may_be_column(language, content, &first, &bare);
+    let is_stray = (language.has_grammar() && !may_be_table)
         || is_script(language, &bare)
         || (first.number == 1
             && !may_be_column(language, content, &first, &bare)
             && is_read_back(old, &bare));
     is_stray.then_some(bare)
+}
+
+/// `text` without the number that starts each of its lines.
+pub fn without_line_numbers(text: &str) -> Option<String> {
+    let bare = |line| {
+        let Numbered { text, is_spaced, .. } = numbered(line)?;
+        Some(text.strip_prefix(' ').filter(|_| is_spaced).unwrap_or(text))
+    };
+    lines::split(text).map(bare).collect()
 }
 
 /// Whether the numbers may be a column that is being added to a table.

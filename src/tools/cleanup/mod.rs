@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 pub use self::fence::inside_fence;
+pub use self::line_numbers::without_line_numbers;
 use super::language::Language;
 
 /// Cleans `content`, which is to replace `old`, and returns a note for each thing removed.

@@ -8,6 +8,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use self::nearest::{Anchor, likeness};
+use super::cleanup::without_line_numbers;
 use crate::failure::{Code, Failure};
 use crate::text::words::{is_whole, shortened, visible};
 use crate::text::{diff, lines};
@@ -69,6 +70,10 @@ fn diagnose(miss: &Miss) -> Option<(Finding, Range<usize>)> {
     let Miss { text, wanted, .. } = *miss;
     if let Some(place) = cause::unescapings(wanted).find_map(|plain| places_of(text, &plain).next()) {
         return Some((Finding::OverEscaped, place));
+    }
+    let bare = without_line_numbers(wanted).filter(|bare| !bare.trim().is_empty());
+    if let Some(place) = bare.and_then(|bare| places_of(text, &bare).next()) {
+        return Some((Finding::Differs("The line numbers are not part of the file: leave them out."), place));
     }
     let anchors = nearest::anchors(text, wanted);
     // With a margin, a window still fits when blank lines were left out.

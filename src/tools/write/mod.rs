@@ -77,6 +77,10 @@ impl Write {
         } else if has < stated && truncation::stops_inside_line(language, old, &endings::to_lf(&self.content))
         {
             " and stops inside a line,"
+        } else if has < stated
+            && truncation::stops_before_old_end(old, &endings::to_lf(&self.content), stated - has)
+        {
+            " and lacks the end of the file,"
         } else {
             return Ok(());
         };

@@ -9,6 +9,15 @@ pub fn is_far_short(has: usize, stated: usize) -> bool {
     stated.saturating_sub(has) > slack
 }
 
+/// Whether `content` stops partway through `old`, and the rest of that is about the `missing` lines.
+pub fn stops_before_old_end(old: &str, content: &str, missing: usize) -> bool {
+    let whole_lines = &content[..lines::start(content, content.len())];
+    let Some(last) = whole_lines.lines().rfind(|line| !line.trim().is_empty()) else { return false };
+    let rest = old.lines().rev().position(|line| line == last);
+    let is_end_kept = old.trim_end().lines().next_back() == content.trim_end().lines().next_back();
+    missing > 2 && !is_end_kept && rest.is_some_and(|rest| rest.abs_diff(missing) <= 2)
+}
+
 /// Whether `content`, which is to replace `old`, ends before its last line does.
 /// A missing final line break is no evidence, as models often leave it out.
 pub fn stops_inside_line(language: &Language, old: &str, content: &str) -> bool {

@@ -4,6 +4,7 @@ use std::fs;
 use std::time::{Duration, SystemTime};
 
 use crate::oracle::files::Name;
+use crate::oracle::text::Text;
 use crate::oracle::{Checked, ensure};
 use crate::support::{Ran, finish, start};
 use crate::world::{NAMES, World, described};
@@ -19,10 +20,23 @@ impl World {
         Ok(ran)
     }
 
+    /// Whether `after` has one function in place of one that an editor has loaded. Byte for byte that is a
+    /// rename, which a merge rightly follows and the oracle would call the wrong place.
+    fn looks_renamed(&self, name: Name, after: &Text) -> bool {
+        self.files.buffers_of(name).any(|(_, buffer)| {
+            let pairs = buffer.loaded.functions.iter().zip(after.functions.iter());
+            buffer.loaded.functions.len() == after.functions.len()
+                && pairs.filter(|(old, new)| old != new).count() == 1
+        })
+    }
+
     /// Returns what it did, for the trace.
     pub fn change_on_disk(&mut self, name: Name) -> String {
         let before = self.files.on_disk(name);
         let after = if before.raw.is_empty() { self.new_text() } else { self.edited(&before, 's') };
+        if self.looks_renamed(name, &after) {
+            return format!("leaves {name} alone");
+        }
         let done = described(&before, &after);
         if self.one_in(3) {
             // As `mv a.bak a.py` does, this leaves an older time on the file.
@@ -48,7 +62,8 @@ impl World {
             .filter_map(|files| files.disk.get(name))
             .find(|text| **text != now)
             .cloned();
-        if let Some(earlier) = earlier.filter(|_| self.one_in(4)) {
+        if let Some(earlier) = earlier.filter(|earlier| self.one_in(4) && !self.looks_renamed(name, earlier))
+        {
             self.log(format!("the shell checks out the earlier {name}: {}", described(&now, &earlier)));
             self.write_disk(name, Some(earlier));
         } else {

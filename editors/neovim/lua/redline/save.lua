@@ -106,9 +106,17 @@ local function write(content, stamp)
   end
   check()
   check_writable(file, content)
-  local has_final_break = vim.endswith(content, ending)
+  -- With unsaved text, `content` has the disk's endings, and the person may have set 'fileformat' since.
+  local is_converted = not content:find(ending, 1, true)
+    or (
+      ending == '\n'
+      and not vim.endswith(vim.fn.getline(1), '\r')
+      and not content:gsub('\r\n', ''):find('\n')
+    )
+  local sent_ending = is_converted and content:match('\r?\n') or ending
+  local has_final_break = vim.endswith(content, sent_ending)
   local lines =
-    vim.split(has_final_break and content:sub(1, -#ending - 1) or content, ending, { plain = true })
+    vim.split(has_final_break and content:sub(1, -#sent_ending - 1) or content, sent_ending, { plain = true })
   local endofline, fixendofline = vim.bo.endofline, vim.bo.fixendofline
   vim.bo.endofline, vim.bo.fixendofline = has_final_break, false
   end_undo_step()
