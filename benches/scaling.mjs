@@ -130,10 +130,7 @@ function acceptance(bytes) {
     fs.writeFileSync(sheet, fs.readFileSync(sheet, "utf8").replace("this_one", "adjusted"));
   };
   const expected = text.replaceAll("self", "this_one").replace("this_one", "adjusted");
-  // A rewrite needs the whole file read, and one read has a limit.
-  const pages = tool === "write_to_file" ? Math.ceil(text.split("\n").length / 1000) : 0;
-  const readAll = () => Array.from({ length: pages }, (_, page) => server.call("read_file", { path: "file", start_line: page * 1000 + 1, end_line: page * 1000 + 1000 }));
-  return costIn(server, { before: () => [before(), readAll()], run: () => server.command("redline.accept", [id]), check: () => assert.ok(read("file") === expected) }, 5);
+  return costIn(server, { before, run: () => server.command("redline.accept", [id]), check: () => assert.ok(read("file") === expected) }, 5);
 }
 
 /** @param {number} count */

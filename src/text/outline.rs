@@ -12,6 +12,8 @@ use super::{Edits, leb128, lines};
 
 /// Lines farther than this from every edit say nothing about where an edit belongs.
 const REACH_BYTES: usize = 16 << 10;
+/// Beyond this, hashing the lines would take longer than the edit.
+const MOST_OUTLINED_BYTES: usize = 16 << 20;
 const MOST_LINE_BYTES: usize = 1 << 20;
 const ENDINGS: [&str; 3] = ["", "\n", "\r\n"];
 /// It takes the place of an ending's index, for whole lines that were left out.
@@ -74,8 +76,11 @@ impl Writer<'_> {
     }
 }
 
-/// Appends the outline of `old` with `edits` applied.
+/// Appends the outline of `old` with `edits` applied, unless too much of the text is near an edit.
 pub fn write(out: &mut Vec<u8>, old: &str, edits: &Edits) {
+    if old.len().min(edits.len().saturating_mul(2 * REACH_BYTES)) > MOST_OUTLINED_BYTES {
+        return;
+    }
     let mut writer = Writer { out, partial: Vec::new(), partial_len: 0 };
     for piece in edits.pieces(old) {
         let far = (piece.len() > 2 * REACH_BYTES)

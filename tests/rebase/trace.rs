@@ -90,3 +90,21 @@ fn an_edit_is_traced_in_a_function_that_has_moved_and_changed() {
     ];
     assert_eq!(trace(&base, &diff::between(&base, &result), &later.concat()), Trace::Altered);
 }
+
+#[test]
+fn an_added_line_is_traced_in_a_function_that_has_changed_all_round_it() {
+    let function = |name: &str, middle: &str, end: &str| {
+        lines(&format!("def {name}(x):|    check()|{middle}    check()|{end}    return True||"))
+    };
+    let plain = |name| function(name, "    a = x|    b = x|    c = x|", "");
+    let third = function("f3", "    a = x|    b = x|    log(t20)|    c = x|", "");
+    let noted = |text: String| text.replace("f2(x):\n", "f2(x):\n    log(t18)\n");
+    let base = noted([plain("f1"), plain("f2"), third.clone()].concat());
+    let result =
+        [plain("f1"), function("f2", "    a = x|    b = x|    c = x|", "    log(a10)|"), third.clone()]
+            .concat();
+    let result = noted(result);
+    let changed = "    log(s64)|    log(t34)|    a = x + a19|    b = x + a19 + s58|    c = x + a19|";
+    let later = [plain("f31"), function("f2", changed, "    log(a10)|"), third, plain("f1")].concat();
+    assert_ne!(trace(&base, &diff::between(&base, &result), &later), Trace::None);
+}

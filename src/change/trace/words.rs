@@ -123,7 +123,11 @@ impl<'a> Passage<'a> {
         };
         let (kept, lost): (Vec<&str>, Vec<&str>) =
             then.iter().filter(is_name).partition(|it| present.contains(**it));
-        let is_replaced = lines.len() > 1 && lost.len() > kept.len() && (lost.len() > 1 || lines.len() > 2);
+        // The body of a block that is still there is known by that block's first line.
+        let is_body = (lines.clone().filter(|line| !result.is_blank(*line)))
+            .all(|line| result.parent(line).is_some_and(|parent| parent < lines.start));
+        let is_replaced =
+            !is_body && lines.len() > 1 && lost.len() > kept.len() && (lost.len() > 1 || lines.len() > 2);
         let (mut places, mut next) = (Vec::with_capacity(then.len()), 0);
         let runs = if is_replaced { vec![(0..then.len(), 0..now.len())] } else { changed_runs(&then, &now) };
         for (from, to) in runs.into_iter().chain([(then.len()..then.len(), now.len()..now.len())]) {
