@@ -263,6 +263,9 @@ impl Baseline {
     pub fn notice_undone_merge(&mut self, text: impl Fn() -> Text) {
         if let Some(index) = self.before_merges.iter().position(|(before, ..)| *before == text()) {
             (_, self.base, self.has_merged) = self.before_merges[index].clone();
+        } else if !self.before_merges.is_empty() && self.base.text == text() {
+            // The person has reloaded the file.
+            self.before_merges.clear();
         }
     }
 

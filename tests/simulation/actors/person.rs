@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::oracle::files::Name;
+use crate::oracle::files::{Files, Name};
 use crate::oracle::report::Stage;
 use crate::oracle::text::Text;
 use crate::oracle::{Checked, ensure};
@@ -78,9 +78,24 @@ impl World {
         Ok(())
     }
 
+    /// Whether an unmodified buffer gets a `text` that its file has had and lost since it was loaded. No server can
+    /// tell that from a reload that is reported late.
+    fn looks_reloaded(&self, editor: usize, name: Name, text: &Text) -> bool {
+        let buffer = &self.files.buffers[&(name, editor)];
+        let is_same_load = |files: &&Files| {
+            files.buffers.get(&(name, editor)).is_some_and(|then| then.loaded == buffer.loaded)
+        };
+        !buffer.is_modified()
+            && self.files.on_disk(name) != *text
+            && self.moments.iter().rev().take_while(is_same_load).any(|files| files.on_disk(name) == *text)
+    }
+
     pub fn undo_typing(&mut self) -> Checked {
         let Some((name, editor)) = self.pick_buffer() else { return Ok(()) };
         let Some(text) = self.window(editor).undo_steps.entry(name).or_default().pop() else { return Ok(()) };
+        if self.looks_reloaded(editor, name, &text) {
+            return Ok(());
+        }
         let typed = self.retype_unsent(editor, name, text);
         self.window(editor).undo_steps.entry(name).or_default().pop();
         self.log(format!("the person undoes in {name} in editor {editor}: {typed}"));
