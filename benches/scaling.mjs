@@ -39,7 +39,7 @@ function call(text, tool, args, expected) {
   layOut({});
   const server = new Mcp();
   const check = (/** @type {any} */ { structuredContent: outcome }) => {
-    assert.ok(read("file") === expected);
+    assert.ok(read("file") === expected, outcome.llmContent);
     assert.match(outcome.llmContent, expected === text ? /tabs/ : /^Re/);
   };
   // A rewrite needs the whole file read, and one read has a limit.

@@ -71,6 +71,12 @@ fn changed_lines(text: &str, head: usize, tail: usize) -> &str {
 /// The first placeholder that `edits`, which replace whole lines, put into `old`.
 pub fn find(language: &Language, old: &str, edits: &Edits) -> Option<Placeholder> {
     let changed = LazyCell::new(|| Changed::new(old, edits));
+    let removed = LazyCell::new(|| {
+        edits.iter().flat_map(|edit| filled(&old[edit.range])).map(unpunctuated).collect::<Set>()
+    });
+    // A comment that has only gained or lost a closing mark is the old one, wherever the diff has put it.
+    let is_new =
+        |found: &Placeholder| has_ellipsis(&found.line) || !removed.contains(unpunctuated(&found.line));
     edits.iter().enumerate().filter(|(_, edit)| !edit.text.trim().is_empty()).find_map(|(index, edit)| {
         if let Some(found) = shortened_line(&old[edit.range], edit.text) {
             return Some(found);
@@ -86,9 +92,15 @@ pub fn find(language: &Language, old: &str, edits: &Edits) -> Option<Placeholder
                 && (span(replaced) >= RUN_LINES
                     || asides().any(|aside| Wording::of(aside.text) >= Wording::Suggestive)));
         is_suspect.then(|| {
-            Block::new(language, replaced, edit.text, &brought, &changed).placeholder(&old[range.end..])
+            Block::new(language, replaced, edit.text, &brought, &changed)
+                .placeholder(&old[range.end..])
+                .filter(is_new)
         })?
     })
+}
+
+fn unpunctuated(line: &str) -> &str {
+    line.trim_end_matches([';', ',', '.', ':'])
 }
 
 /// How many lines `text` counts as, blank ones included.
