@@ -71,12 +71,11 @@ fn changed_lines(text: &str, head: usize, tail: usize) -> &str {
 /// The first placeholder that `edits`, which replace whole lines, put into `old`.
 pub fn find(language: &Language, old: &str, edits: &Edits) -> Option<Placeholder> {
     let changed = LazyCell::new(|| Changed::new(old, edits));
-    let removed = LazyCell::new(|| {
-        edits.iter().flat_map(|edit| filled(&old[edit.range])).map(unpunctuated).collect::<Set>()
-    });
-    // A comment that has only gained or lost a closing mark is the old one, wherever the diff has put it.
-    let is_new =
-        |found: &Placeholder| has_ellipsis(&found.line) || !removed.contains(unpunctuated(&found.line));
+    let removed = LazyCell::new(|| edits.iter().flat_map(|edit| filled(&old[edit.range])).collect::<Set>());
+    // A comment that has only gained a closing mark is the old one, wherever the diff has put it.
+    let is_new = |found: &Placeholder| {
+        found.line.strip_suffix([';', ',', ':']).is_none_or(|bare| !removed.contains(bare))
+    };
     edits.iter().enumerate().filter(|(_, edit)| !edit.text.trim().is_empty()).find_map(|(index, edit)| {
         if let Some(found) = shortened_line(&old[edit.range], edit.text) {
             return Some(found);
@@ -97,10 +96,6 @@ pub fn find(language: &Language, old: &str, edits: &Edits) -> Option<Placeholder
                 .filter(is_new)
         })?
     })
-}
-
-fn unpunctuated(line: &str) -> &str {
-    line.trim_end_matches([';', ',', '.', ':'])
 }
 
 /// How many lines `text` counts as, blank ones included.
