@@ -114,7 +114,10 @@ impl World {
                 .iter()
                 .all(|(name, _)| before.plain_text(name).is_some() && is_own(name));
         let permitted = entries.iter().flat_map(|entry| inverse(&entry.change)).collect();
-        let (answer, landed) = self.permitting(permitted, |world| world.revert(verb, editor))?;
+        let (answer, mut landed) = self.permitting(permitted, |world| world.revert(verb, editor))?;
+        // A save takes along an earlier revert that had reached only the buffer.
+        let earlier: Change = entries[newest + 1..].iter().flat_map(|entry| inverse(&entry.change)).collect();
+        landed.retain(|effect| !(earlier.contains(effect) && before.surely_holds(effect)));
         self.count(&format!("{verb}: {answer:?}"));
         let is_calm = !self.was_disturbed;
         ensure!(
