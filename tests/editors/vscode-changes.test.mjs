@@ -148,8 +148,8 @@ test("the person's own text, and changes on disk", async (t) => {
   });
 
   await step("a clash opens first, cannot be accepted as it is, and is resolved there", async () => {
-    const gap = Array.from({ length: 80 }, (_, line) => `line ${line}\n`).join("");
-    const text = (first, second, third) => `${gap}a = ${first}\n${gap}b = ${second}\n${gap}c = ${third}\n`;
+    const gap = (part) => Array.from({ length: 80 }, (_, line) => `line ${part}.${line}\n`).join("");
+    const text = (first, second, third) => `${gap(1)}a = ${first}\n${gap(2)}b = ${second}\n${gap(3)}c = ${third}\n`;
     // The line of equals signs is the person's own, and no divider.
     const typed = text("mine\n=======\nmore", "mine", "mine");
     project.write("clash/a.txt", "a = old\n");
