@@ -3,12 +3,20 @@
 import os from "node:os";
 
 import * as vscode from "vscode";
-import { type Executable, LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
+import {
+  type Executable,
+  LanguageClient,
+  RevealOutputChannelOn,
+  ShowMessageNotification,
+  ShowMessageRequest,
+  State,
+} from "vscode-languageclient/node";
 
 import { isInUse, pingWindow, registerActivity } from "./activity";
 import { registerClashes } from "./clashes";
 import { registerControls } from "./controls";
 import { Documents } from "./documents";
+import { showError, showMessage } from "./messages";
 import { registerPrompts } from "./prompts";
 import { ProposalFiles } from "./proposalFiles";
 import * as protocol from "./protocol";
@@ -42,6 +50,11 @@ function connect(server: Executable, verdicts: Verdicts, saver: Saver): Language
     getState: () => ({ kind: "static" }),
     clear: () => undefined,
   });
+  client.onNotification(ShowMessageNotification.type, ({ type, message }) => void showMessage(type, message));
+  client.onRequest(ShowMessageRequest.type, async ({ type, message, actions = [] }) => {
+    const choice = await showMessage(type, message, ...actions.map(({ title }) => title));
+    return actions.find(({ title }) => title === choice) ?? null;
+  });
   client.onRequest(protocol.reviewRequest, (offer) => verdicts.ask(offer));
   client.onRequest(protocol.pingRequest, pingWindow);
   client.onNotification(protocol.statusNotification, ({ waiting }) => verdicts.setWaiting(waiting));
@@ -65,9 +78,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     // Never in the workspace: a relative path, or on Windows a bare name, would be looked up there.
     client = connect({ command, args: ["lsp"], options: { cwd: os.homedir() } }, verdicts, saver);
     await client.start().catch(() => {
-      void vscode.window.showErrorMessage(
-        `Cannot start ${command}. Run "redline setup vscode", or correct the setting redline.path.`,
-      );
+      showError(`Cannot start ${command}. Run "redline setup vscode", or correct the setting redline.path.`);
     });
   };
   context.subscriptions.push(

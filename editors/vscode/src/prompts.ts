@@ -4,6 +4,8 @@ import path from "node:path";
 
 import * as vscode from "vscode";
 
+import { showError } from "./messages";
+
 // The server's messages name these labels too, in src/present/vocabulary.rs.
 const OPTIONS = [
   { label: "Regular expression", parameter: "use_regex" },
@@ -96,7 +98,7 @@ export function registerPrompts(): vscode.Disposable[] {
         await vscode.commands.executeCommand(`redline.${tool}`, await parameters(clicked), "prompts");
       } catch (error) {
         // Thrown on, it would be a modal dialog.
-        if (error instanceof Error && !(error instanceof Cancelled)) void vscode.window.showErrorMessage(error.message);
+        if (error instanceof Error && !(error instanceof Cancelled)) showError(error.message);
       }
     });
   return [

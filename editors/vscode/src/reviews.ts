@@ -6,6 +6,7 @@ import * as vscode from "vscode";
 
 import type { Documents, ReviewFile } from "./documents";
 import { type Draft, SCHEME } from "./draft";
+import { warn } from "./messages";
 import type { Answer, Offer } from "./protocol";
 import { Review, type SendDraft } from "./review";
 import { closeTabs, onDidWorkIn, type TextTab, textTabs, uriOf, uriOnScreen } from "./tabs";
@@ -14,7 +15,7 @@ import { closeTabs, onDidWorkIn, type TextTab, textTabs, uriOf, uriOnScreen } fr
 const OFFER_WAIT = 10_000;
 
 export function sayEnded(): void {
-  void vscode.window.showWarningMessage("This proposal is no longer waiting. Its tab decides nothing.");
+  void warn("This proposal is no longer waiting. Its tab decides nothing.");
 }
 
 export class Reviews {
@@ -112,7 +113,7 @@ export class Reviews {
       if (!review.isOpen) {
         sayEnded();
       } else if (verdict === "accept" && before.some((draft) => review.outdated.has(draft))) {
-        void vscode.window.showWarningMessage("The file has changed since. Check the new diff, then accept that.");
+        void warn("The file has changed since. Check the new diff, then accept that.");
         await this.openDiff(review, review.draftFor(seen));
       } else {
         review.answer(verdict, reason);
@@ -212,8 +213,7 @@ export class Reviews {
     // What was typed while the offer was on its way is in no other place than the outdated tab.
     const spared = hasUnsentChanges && shown && review.outdated.has(shown) ? shown : undefined;
     await this.openDiff(review, clashing ?? review.draftFor(shown), spared);
-    if (spared)
-      void vscode.window.showWarningMessage("The file has changed. Your last keys are in the older tab only.");
+    if (spared) void warn("The file has changed. Your last keys are in the older tab only.");
     // A review that was asked for takes the place of the last one. A tab that came back takes no other's.
     if (!shown) await this.close((file) => file.review !== review && !file.review.hasEnded);
   }

@@ -5,6 +5,8 @@ import { createHash } from "node:crypto";
 
 import * as vscode from "vscode";
 
+import { warn } from "./messages";
+
 /** What a document's file held when it was last loaded or saved. */
 interface Base {
   digest: Promise<string | undefined> | string;
@@ -29,7 +31,7 @@ async function digestOnDisk({ uri, encoding }: vscode.TextDocument): Promise<str
 async function sayNotSaved({ uri }: vscode.TextDocument): Promise<void> {
   const name = vscode.workspace.asRelativePath(uri).replaceAll("](", "] (");
   const message = `${name} has the edit, but is not saved, as its file may have changed on disk.`;
-  if (await vscode.window.showWarningMessage(message, "Compare"))
+  if (await warn(message, "Compare"))
     await vscode.commands.executeCommand("workbench.files.action.compareWithSaved", uri);
 }
 

@@ -32,6 +32,7 @@ const SOURCES: &[(&str, &str)] = &embedded![
     "src/documents.ts",
     "src/draft.ts",
     "src/extension.ts",
+    "src/messages.ts",
     "src/prompts.ts",
     "src/proposalFiles.ts",
     "src/protocol.ts",
