@@ -68,10 +68,11 @@ fn a_change_set_lands_whole_or_not_at_all_and_can_be_undone() {
         let verdict =
             run(&root, every_operation(), Policy { applies: false, ..policy(Approval::Review) }, |_| {})
                 .await;
-        let Ending::Accepted(texts) = &verdict.ending else { panic!("{verdict:?}") };
+        let Ending::Accepted(writes) = &verdict.ending else { panic!("{verdict:?}") };
+        let texts: Vec<_> = writes.iter().flat_map(|write| write.results()).collect();
         assert!(
-            texts.contains(&(root.join("new/place"), Some("A\nb\nc\nlater\n".into())))
-                && texts.contains(&(root.join("moved"), None))
+            texts.contains(&(&root.join("new/place"), Some("A\nb\nc\nlater\n".into())))
+                && texts.contains(&(&root.join("moved"), None))
         );
         assert_eq!((texts.len(), files(&root)), (5, before.clone()));
 

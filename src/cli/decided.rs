@@ -1,33 +1,35 @@
-//! `redline decided`: names the buffer that Helix's accept or reject key may close. It decides nothing.
+//! `redline decided`: gives the commands of Helix's accept and reject keys their arguments. It decides nothing.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_util::future::select_ok;
 
 use crate::control::Control;
-use crate::link::wire::{Ask, Reply};
+use crate::link::wire::{Ask, KeyStep, Reply};
 use crate::link::{Connection, EditorInfo};
 
 /// Helix is frozen while it waits.
 const PATIENCE: Duration = Duration::from_secs(5);
-/// Helix quotes this when it finds no such buffer.
+/// Helix quotes this when it finds no such buffer, and `:reload` refuses it.
 const NO_BUFFER: &str = "redline: nothing was decided";
+/// It ends the flags, and leaves `:open` without a file.
+const NO_FILE: &str = "--";
 
-pub async fn run() {
-    println!("{}", buffer().await.unwrap_or(NO_BUFFER.into()).display());
+pub async fn run(step: KeyStep) {
+    let refusal = if matches!(step, KeyStep::OpenFirst | KeyStep::OpenNext) { NO_FILE } else { NO_BUFFER };
+    println!("{}", argument(step).await.as_deref().unwrap_or(refusal));
 }
 
-/// Every editor is asked. Whichever answers names only a decided proposal, which is safe to close.
-async fn buffer() -> Option<PathBuf> {
+/// Every editor is asked, and only the one where the key was pressed answers.
+async fn argument(step: KeyStep) -> Option<String> {
     let editors = EditorInfo::all().ok().filter(|editors| !editors.is_empty())?;
     let ask = async |editor: &EditorInfo| {
         let mut connection = Connection::open(editor).await.ok().flatten().ok_or(())?;
-        match connection.ask(&Ask::Decided, &Control::default()).await {
-            Ok(Reply::Decided(Some(path))) => Ok(path),
+        match connection.ask(&Ask::Decided(step), &Control::default()).await {
+            Ok(Reply::Decided(argument)) => Ok(argument),
             _ => Err(()),
         }
     };
     let first = select_ok(editors.iter().map(|editor| Box::pin(ask(editor))));
-    Some(tokio::time::timeout(PATIENCE, first).await.ok()?.ok()?.0)
+    tokio::time::timeout(PATIENCE, first).await.ok()?.ok()?.0
 }

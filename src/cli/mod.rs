@@ -20,6 +20,7 @@ use std::time::Duration;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::failure::{Code, Result};
+use crate::link::wire::KeyStep;
 use crate::session::{Approval, Direction};
 use crate::workspace::{io_failure, large, transaction, walk};
 
@@ -76,9 +77,12 @@ enum Command {
     Setup(setup::Args),
     /// Show the running editors, which one a path reaches, and what is misconfigured
     Doctor(doctor::Args),
-    /// Print the buffer that Helix's accept or reject key may close
+    /// Print an argument for a command of Helix's accept or reject key
     #[command(hide = true)]
-    Decided,
+    Decided {
+        #[arg(default_value = "close")]
+        step: KeyStep,
+    },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the man page, or write one for each command into a folder
@@ -176,7 +180,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Mcp { root, yes, wait } => {
             block_on(crate::mcp::serve(root.absolute()?, approval(yes), wait.wait))
         }
-        Command::Decided => block_on(decided::run()),
+        Command::Decided { step } => block_on(decided::run(step)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "redline", &mut script);

@@ -1,22 +1,39 @@
-//! Lets a Helix key close a proposal's buffer once its verdict is taken, and never otherwise.
+//! Lets a Helix key close a proposal's buffer once its verdict is taken, and reload what an agent then writes.
 //!
-//! The key sends a verdict, then waits for `redline decided` to name the buffer to close.
+//! The key sends a verdict, then runs `redline decided` for the argument of each further command.
 
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use futures_util::FutureExt;
+use futures_util::future::Shared;
 use tokio::sync::{Notify, oneshot};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
+
+use super::wire::KeyStep;
+use crate::failure::{Code, Result};
+use crate::session::{AgentWrite, Session};
+use crate::workspace::baseline::SyncState;
 
 /// How long the question waits for its verdict, which never comes from a file without redline.
 const ARRIVAL: Duration = Duration::from_secs(1);
 /// An older verdict was given by another key press, whose question never came.
-const LIFE: Duration = Duration::from_secs(5);
+const LIFE: Duration = Duration::from_secs(8);
+/// `:reload` takes no argument, and so runs only if it is given the mark that ends its flags.
+const NO_ARGUMENT: &str = "--";
+
+struct Press {
+    at: Instant,
+    proposal: Shared<oneshot::Receiver<PathBuf>>,
+    /// The buffers still to reload, each as `path:line`.
+    to_open: Vec<String>,
+    has_opened: bool,
+}
 
 #[derive(Default)]
 pub struct Closing {
-    pressed: Mutex<Option<(Instant, oneshot::Receiver<PathBuf>)>>,
+    press: Mutex<Option<Press>>,
     arrived: Notify,
 }
 
@@ -24,18 +41,57 @@ impl Closing {
     /// A key has given a verdict. Send the buffer's path once that is taken; drop the sender to keep it open.
     pub fn begin(&self) -> oneshot::Sender<PathBuf> {
         let (sender, receiver) = oneshot::channel();
-        *self.pressed.lock().unwrap() = Some((Instant::now(), receiver));
+        let press =
+            Press { at: Instant::now(), proposal: receiver.shared(), to_open: Vec::new(), has_opened: false };
+        *self.press.lock().unwrap() = Some(press);
         self.arrived.notify_waiters();
         sender
     }
 
-    pub async fn buffer(&self) -> Option<PathBuf> {
-        let take = || self.pressed.lock().unwrap().take().filter(|(at, _)| at.elapsed() < LIFE);
-        let arrived = self.arrived.notified();
-        let (_, path) = match take() {
-            Some(pressed) => pressed,
-            None => timeout(ARRIVAL, arrived).await.ok().and_then(|()| take())?,
-        };
-        path.await.ok()
+    fn with_press<T>(&self, read: impl FnOnce(&mut Press) -> T) -> Result<T> {
+        let mut press = self.press.lock().unwrap();
+        let recent = press.as_mut().filter(|press| press.at.elapsed() < LIFE);
+        recent.map(read).ok_or_else(|| Code::NoChange.because("No key was pressed in this editor."))
     }
+
+    /// When the key was pressed, and the proposal's buffer if the verdict was taken.
+    async fn verdict(&self) -> Result<(Instant, Option<PathBuf>)> {
+        let arrived = self.arrived.notified();
+        if self.with_press(|_| ()).is_err() {
+            let _ = timeout(ARRIVAL, arrived).await;
+        }
+        let (at, proposal) = self.with_press(|press| (press.at, press.proposal.clone()))?;
+        Ok((at, proposal.await.ok()))
+    }
+
+    /// `None` where the step's command is not to run.
+    pub async fn answer(&self, session: &Session, step: KeyStep) -> Result<Option<String>> {
+        if step == KeyStep::OpenFirst {
+            let writes = session.writes_accepted(self.verdict().await?.0).await;
+            let to_open = writes.iter().filter_map(|write| place_to_reload(session, write)).collect();
+            self.with_press(|press| press.to_open = to_open)?;
+        }
+        match step {
+            KeyStep::OpenFirst | KeyStep::OpenNext => self.with_press(|press| {
+                press.has_opened = !press.to_open.is_empty();
+                press.to_open.pop()
+            }),
+            KeyStep::Reload => {
+                self.with_press(|press| std::mem::take(&mut press.has_opened).then(|| NO_ARGUMENT.into()))
+            }
+            KeyStep::Close => {
+                let proposal = self.verdict().await?.1;
+                *self.press.lock().unwrap() = None;
+                Ok(proposal.map(|path| path.display().to_string()))
+            }
+        }
+    }
+}
+
+/// A reload drops unsaved text, so only a buffer with none is named.
+fn place_to_reload(session: &Session, write: &AgentWrite) -> Option<String> {
+    let buffer = session.buffers().checked(&write.path)?;
+    let path = url::Url::parse(&buffer.uri).ok()?.to_file_path().ok()?;
+    (buffer.sync_state() == SyncState::OutOfDate && buffer.baseline.disk.stamp.is_some())
+        .then(|| format!("{}:{}", path.display(), write.change.first_changed_line() + 1))
 }

@@ -202,7 +202,10 @@ impl Listener {
                     });
                 Ok(Reply::Waiting(listed.collect()))
             }
-            Ask::Decided => Ok(Reply::Decided(self.closing.buffer().await)),
+            Ask::AfterTool { conversation, written } => {
+                Ok(Reply::NewErrors(session.hear_from_agent(&conversation, written).await))
+            }
+            Ask::Decided(step) => self.closing.answer(session, step).await.map(Reply::Decided),
             Ask::Show { id } => {
                 let review = session.open_review(session.calls.find_waiting(&id)?.1, None).await?;
                 peer.shown = Some(review.clone());

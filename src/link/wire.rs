@@ -11,11 +11,11 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 use crate::failure::{Failure, Result};
 use crate::limits;
 use crate::review::offer::{Answer, Offer};
-use crate::session::{CallerId, Reading, Report, Request, UnsavedFile};
+use crate::session::{CallerId, NewError, Reading, Report, Request, UnsavedFile, Written};
 use crate::text::Digest;
 
 /// Rises with any change to these messages.
-pub const PROTOCOL: u32 = 2;
+pub const PROTOCOL: u32 = 3;
 /// A server that is at work says so this often.
 pub const HEARTBEAT: Duration = Duration::from_millis(250);
 
@@ -51,8 +51,25 @@ pub enum Ask {
         id: String,
         answer: Answer,
     },
-    /// Which buffer the key that was just pressed may close.
-    Decided,
+    /// Asks for the errors that a conversation has not heard of.
+    AfterTool {
+        conversation: String,
+        /// The id of an accepted edit, and what the agent has made of it.
+        written: Option<(String, Written)>,
+    },
+    Decided(KeyStep),
+}
+
+/// The questions that Helix's accept key asks, in this order. The answer is an argument for the step's command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+pub enum KeyStep {
+    /// Which buffer has a file that the agent has just written? It waits for the verdict and the write.
+    OpenFirst,
+    OpenNext,
+    /// May the buffer that was just opened be reloaded?
+    Reload,
+    /// Which proposal's buffer may be closed?
+    Close,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -67,7 +84,8 @@ pub enum Reply {
     Reading(Reading),
     Waiting(Vec<Listed>),
     Offer(Offer),
-    Decided(Option<PathBuf>),
+    NewErrors(Vec<NewError>),
+    Decided(Option<String>),
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -1,23 +1,27 @@
 //! The editor, as the session sees it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
 use tower_lsp_server::gen_lsp_types::{
     ApplyWorkspaceEditParams, ApplyWorkspaceEditRequest, DocumentChange, WorkspaceEdit,
 };
 
 use super::client::Client;
 use super::profile::Profile;
-use super::protocol::{DiskStamp, SaveNotification, Uris, WriteParams, WriteRequest};
+use super::protocol::{
+    CheckParams, CheckRequest, DiskStamp, ReloadNotification, SaveNotification, Uris, WriteParams,
+    WriteRequest,
+};
 use super::window::EditorWindow;
-use super::workspace_edit;
+use super::{uri, workspace_edit};
 use crate::change::Operation;
 use crate::failure::Result;
 use crate::link::Window;
 use crate::present::person;
-use crate::session::{Answer, Editor, FileEdit, Notice, Saving, Sending, text_bytes};
+use crate::session::{Answer, Checking, Editor, FileEdit, Notice, Saving, Sending, text_bytes};
 use crate::tasks::off_thread_if_large;
 use crate::workspace::buffer::Buffer;
 
@@ -130,7 +134,26 @@ impl Editor for LspEditor {
         })
     }
 
+    fn reload(&self, buffer: &Buffer) {
+        if self.saving() == Saving::GivenText && buffer.baseline.disk.stamp.is_some() {
+            self.client.notify::<ReloadNotification>(Uris { uris: vec![(*buffer.uri).into()] });
+        }
+    }
+
+    fn reports_errors(&self) -> bool {
+        self.client.profile.reports_errors
+    }
+
+    fn check(&self, paths: Vec<PathBuf>, checking: Checking) -> BoxFuture<'static, bool> {
+        let uris = paths.iter().map(|path| uri::from_path(path).into()).collect();
+        let (client, params) =
+            (self.client.clone(), CheckParams { uris, is_edited: checking == Checking::AfterEdit });
+        Box::pin(async move {
+            client.request::<CheckRequest>(params).await.is_ok_and(|answer| answer["isChecked"] == true)
+        })
+    }
+
     fn tell(&self, notice: Notice) {
-        self.client.warn(&person::notice(&notice));
+        self.client.warn(&person::notice(&notice, self.client.profile.save_key));
     }
 }

@@ -56,6 +56,8 @@ pub struct Profile {
     pub reloads_buffers: bool,
     pub saving: Saving,
     pub answers_ping: bool,
+    /// Its plugin passes on the errors of other language servers.
+    pub reports_errors: bool,
     /// Its prompts block nothing, and are the handiest way to a review.
     pub announces_by_prompt: bool,
     /// VS Code 1.114 turns `[text](command:...)` in a message into a live link.
@@ -169,6 +171,7 @@ impl Profile {
             reloads_buffers: is_zed || is_vs_code || saving == Saving::GivenText,
             saving,
             answers_ping: declares("redlinePing"),
+            reports_errors: declares("redlineErrors"),
             announces_by_prompt: is_zed || (is_vs_code && has_plugin),
             links_in_messages: is_vs_code,
             prints_labels: is_neovim,

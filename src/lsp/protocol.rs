@@ -7,6 +7,7 @@ use tower_lsp_server::gen_lsp_types::{
 };
 
 use crate::review::offer::{Answer, Offer};
+use crate::session::Diagnostic;
 
 macro_rules! request {
     ($name:ident, $method:literal, $params:ty, $result:ty) => {
@@ -35,12 +36,14 @@ macro_rules! notification {
 
 request!(ReviewRequest, "redline/review", Offer, Answer);
 request!(WriteRequest, "redline/write", WriteParams, Value);
+request!(CheckRequest, "redline/check", CheckParams, Value);
 request!(PingRequest, "redline/ping", Empty, Value);
 notification!(StatusNotification, "redline/status", StatusParams);
 notification!(SaveNotification, "redline/save", Uris);
 notification!(ReloadNotification, "redline/reload", Uris);
 
 pub const DRAFT: &str = "redline/draft";
+pub const ERRORS: &str = "redline/errors";
 pub const ACTIVE: &str = "redline/active";
 
 #[derive(Serialize, Deserialize)]
@@ -74,6 +77,19 @@ pub struct WriteParams {
     pub uri: Uri,
     pub text: String,
     pub disk: Option<DiskStamp>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CheckParams {
+    pub uris: Vec<Uri>,
+    pub is_edited: bool,
+}
+
+#[derive(Deserialize)]
+pub struct ErrorsParams {
+    pub uri: String,
+    pub errors: Vec<Diagnostic>,
 }
 
 #[derive(Deserialize)]

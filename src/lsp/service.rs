@@ -30,7 +30,7 @@ pub struct Backend {
 impl Backend {
     pub fn service(outbox: Outbox) -> (LspService<Self>, ClientSocket) {
         let backend = |requests| Self { requests, outbox, server: Arc::default() };
-        let notifications: [(&str, Notified); 7] = [
+        let notifications: [(&str, Notified); 8] = [
             (sync::DID_OPEN, sync::did_open),
             (sync::DID_CHANGE, sync::did_change),
             ("textDocument/didSave", sync::did_save),
@@ -41,6 +41,7 @@ impl Backend {
                     .iter()
                     .for_each(|it: &WorkDoneProgressCancelParams| server.progress.cancel(&it.token));
             }),
+            (protocol::ERRORS, sync::errors),
             (protocol::DRAFT, |server, params| {
                 serde_json::from_value(params)
                     .into_iter()

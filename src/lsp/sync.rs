@@ -5,10 +5,12 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::protocol::ErrorsParams;
 use super::server::Server;
 use super::uri;
 use crate::text::positions::Span;
 use crate::workspace::buffer::ContentChange;
+use crate::workspace::buffers::Author;
 use crate::workspace::guard;
 
 pub const DID_OPEN: &str = "textDocument/didOpen";
@@ -74,7 +76,12 @@ pub fn did_change(server: &Server, params: Value) {
     let changes: Vec<_> =
         changes.into_iter().map(|Change { range, text }| ContentChange { span: range, text }).collect();
     match server.session.buffers().change(uri, version, &changes) {
-        Some(author) => server.window.mark_changed(author),
+        Some(author) => {
+            server.window.mark_changed(author);
+            if author == Author::Person {
+                server.session.diagnostics().note_typing();
+            }
+        }
         None if uri.starts_with("file:") => {
             // Its `didOpen` was lost. A change with the whole text mends that.
             lose_track(server, Some(uri));
@@ -91,6 +98,14 @@ pub fn did_save(server: &Server, params: Value) {
     server.session.buffers().save(uri, params["text"].as_str());
     server.views.files.of_uri(uri).into_iter().for_each(|file| server.views.files.changed(file));
     server.views.files.sweep_after(uri);
+}
+
+pub fn errors(server: &Server, params: Value) {
+    if let Ok(ErrorsParams { uri, errors }) = serde_json::from_value(params)
+        && let Some(path) = uri::to_path(&uri).and_then(|path| guard::resolve(&path).ok())
+    {
+        server.session.diagnostics().publish(path, errors);
+    }
 }
 
 pub fn did_close(server: &Server, params: Value) {

@@ -2,7 +2,7 @@
 
 mod ending;
 mod mistakes;
-mod model;
+pub mod model;
 mod outcome;
 pub mod person;
 mod vocabulary;

@@ -2,16 +2,18 @@
 
 use super::ending::{failure, names, reason, sentence};
 use crate::review::summary::ReviewSummary;
-use crate::session::Report;
 use crate::session::report::{Ending, FileState, Note, SaveAdvice};
+use crate::session::{NewError, Report};
 use crate::text::words::{counted, listed, shortened};
 
 /// How much of a diff a model is shown.
 const MOST_QUOTED_CHARS: usize = 4000;
 /// Past this many files, what else was saved is only named.
 const MOST_QUOTED_FILES: usize = 5;
+const MOST_ERRORS: usize = 5;
+const MOST_ERROR_CHARS: usize = 300;
 
-fn quoted(diff: &str) -> String {
+pub fn quoted(diff: &str) -> String {
     shortened(diff.trim_end_matches('\n'), MOST_QUOTED_CHARS).into()
 }
 
@@ -20,7 +22,7 @@ pub fn quotes_adjustments_whole(report: &Report) -> bool {
     report.review.as_ref().is_none_or(|review| review.user_edits.chars().nth(MOST_QUOTED_CHARS).is_none())
 }
 
-fn adjustments(review: &ReviewSummary, advice: &str) -> String {
+pub fn adjustments(review: &ReviewSummary, advice: &str) -> String {
     let ReviewSummary { kept, rewritten, dropped, user_edits, .. } = review;
     let mut parts = vec![format!("kept {kept}")];
     parts.extend((*rewritten > 0).then(|| format!("rewrote {rewritten}")));
@@ -64,6 +66,18 @@ fn note(note: &Note) -> String {
     }
 }
 
+pub fn new_errors(errors: &[NewError]) -> Option<String> {
+    let line = |NewError { name, line, message }: &NewError| {
+        let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
+        format!("\n{name}:{line}: {}", shortened(&message, MOST_ERROR_CHARS))
+    };
+    let lines: String = errors.iter().take(MOST_ERRORS).map(line).collect();
+    let which = if errors.len() > MOST_ERRORS { format!(". The first {MOST_ERRORS}") } else { String::new() };
+    (!errors.is_empty()).then(|| {
+        format!("The editor reports {} since your edits{which}:{lines}", counted(errors.len(), "new error"))
+    })
+}
+
 /// The reviewer's reason, the notes, and what a caller must know of saving.
 pub fn notes(report: &Report) -> Vec<String> {
     let mut notes = Vec::from_iter(reason(report).map(|reason| format!("The reviewer's reason: {reason}")));
@@ -91,6 +105,7 @@ pub fn notes(report: &Report) -> Vec<String> {
         true => format!("{what}:\n{}", quoted(diff)),
         false => format!("{what}. Read it again."),
     }));
+    notes.extend(new_errors(&report.new_errors));
     notes
 }
 

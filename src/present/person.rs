@@ -3,7 +3,7 @@
 use super::ending::{failure, names, reason};
 use crate::failure::Failure;
 use crate::session::report::{Ending, FileReport, FileState, Note, SaveAdvice};
-use crate::session::{Notice, Report};
+use crate::session::{Notice, Report, Written};
 use crate::text::words::listed;
 
 pub(super) fn would(title: &str) -> String {
@@ -17,6 +17,7 @@ pub fn summary(report: &Report) -> String {
     match (failure(report), &report.ending) {
         (Some(failure), _) => failure.to_person().lines().next().unwrap_or_default().into(),
         (_, Ending::Committed) => report.action.done(place.rsplit('/').next().unwrap_or(place)),
+        (_, Ending::Accepted(_)) => format!("Accepted: {title}"),
         (_, Ending::Rejected) => format!("Rejected: {title}"),
         (_, Ending::AwaitingVerdict) => format!("Waiting for review: {title}"),
         (_, Ending::AwaitingEditor) => format!("Waiting for the editor: {title}"),
@@ -103,8 +104,30 @@ pub fn all_notes(report: &Report) -> Vec<String> {
         .collect()
 }
 
-pub fn notice(notice: &Notice) -> String {
+/// `save_key` is as for `saving_advice`.
+pub fn notice(notice: &Notice, save_key: Option<&str>) -> String {
     match notice {
+        Notice::NotAsAccepted { place, written, kept } => {
+            let what = match written {
+                None => {
+                    format!("The agent has not written {place} yet. It may be asking you, or have stopped.")
+                }
+                Some(Written::NotAtAll) => {
+                    format!("The agent did not write {place}. Its own rules may forbid that.")
+                }
+                Some(_) => {
+                    format!("{place} differs from what you accepted, perhaps by the agent's formatter.")
+                }
+            };
+            [what].into_iter().chain(kept.as_deref().map(adjustments_kept)).collect::<Vec<_>>().join(" ")
+        }
+        Notice::Merged { name, clash_line: Some(line) } => {
+            format!("Resolve the clash at {name}:{line}: the agent wrote where you were typing.")
+        }
+        Notice::Merged { name, .. } => {
+            let key = save_key.map_or(String::new(), |key| format!(" ({key}!)"));
+            format!("It is safe to overwrite {name}{key}: it has the agent's edit and your unsaved text.")
+        }
         Notice::LateEdit { name, is_taken_back: true } => {
             format!("An edit to {name} came too late, and was taken back.")
         }

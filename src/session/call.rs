@@ -131,6 +131,12 @@ impl CallHandle {
         }
     }
 
+    pub(super) fn mark_served(&self, caller: &CallerId) {
+        let mut parties = self.parties.lock().unwrap();
+        parties.owed.remove(caller);
+        parties.served.insert(caller.clone());
+    }
+
     /// Whether someone may come back for the report. An unreviewed call that is answered at once is simply over.
     pub(super) fn is_owed(&self) -> bool {
         let is_reviewed = self.policy.approval.needs_verdict();

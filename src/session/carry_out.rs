@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::commit::{self, Commit};
+use super::commit::Commit;
 use super::context::Context;
 use super::landed::{FileVersion, Landed};
 use super::plan::{Plan, Work, replacements};
@@ -11,7 +11,7 @@ use super::request::{Approval, Knowledge};
 use super::saving::{self, BufferEdit};
 use super::seen::known_after;
 use super::snapshot::{FileEdit, place_of, text_bytes};
-use crate::change::Operation;
+use super::{hand_over, new_errors};
 use crate::control::Control;
 use crate::failure::Result;
 use crate::review::summary::ReviewSummary;
@@ -127,10 +127,11 @@ pub async fn verdict(context: Arc<Context>, plan: Arc<Plan>, verdict: Verdict) -
 
 pub async fn approval(context: Arc<Context>, approved: Approved, control: Control) -> Result<Finished> {
     if !approved.plan.request.policy.applies {
-        return off_thread(move || verdict_only(&context, &approved).into()).await;
+        return verdict_only(&context, approved).await;
     }
     prepare_report(&approved);
     let _locks = context.locks.lock(approved.files.iter().map(|file| file.path().into()).collect()).await;
+    new_errors::before_edit(&context, &approved.plan.request, &approved.files);
     let commit = Commit::new(context.clone(), approved.plan.clone(), &approved.files, control);
     match commit.run(approved.files.clone()).await {
         Ok(commit) => conclude(&context, approved, commit).await,
@@ -143,20 +144,13 @@ pub async fn approval(context: Arc<Context>, approved: Approved, control: Contro
     }
 }
 
-fn verdict_only(context: &Context, approved: &Approved) -> Report {
-    let files = match commit::rebase_all(context, &approved.plan, &approved.files) {
-        Ok(files) => files,
-        Err(failure) => return approved.report(Ending::Failed(failure)),
+async fn verdict_only(context: &Arc<Context>, approved: Approved) -> Result<Finished> {
+    let is_adjusted = approved.review.as_ref().is_some_and(|review| review.rewritten > 0);
+    let report = match hand_over::start(context, &approved.plan, approved.files.clone(), is_adjusted).await {
+        Ok((files, writes)) => describe(approved.report(Ending::Accepted(writes)), &approved.plan, files),
+        Err(failure) => approved.report(Ending::Failed(failure)),
     };
-    let mut texts = Vec::new();
-    for file in &files {
-        let text = (file.change.operation != Operation::Delete).then(|| file.change.new_text());
-        match &file.placement.destination {
-            Some(to) => texts.extend([(file.path().into(), None), (to.real().into(), text)]),
-            None => texts.push((file.path().into(), text)),
-        }
-    }
-    describe(approved.report(Ending::Accepted(texts)), &approved.plan, files)
+    Ok(report.into())
 }
 
 /// Has another core make what a large report needs, while the commit waits for the disk or the editor.

@@ -108,9 +108,7 @@ impl Commit {
             return off_thread(move || self.roll_back()).await?;
         }
         if self.on_disk.is_empty() && self.in_editor.is_empty() {
-            return Err(Code::NoChange.because(format!(
-                "{place} got the same change in the meantime. There is nothing left to do."
-            )));
+            return Err(already_made(&place));
         }
         self.record().await
     }
@@ -329,6 +327,11 @@ impl Commit {
         self.notes.extend(names.remove(&true).map(Note::WrittenUnderBuffer));
         self.notes.extend(names.remove(&false).map(Note::MayBeOpen));
     }
+}
+
+pub fn already_made(place: &str) -> Failure {
+    Code::NoChange
+        .because(format!("{place} got the same change in the meantime. There is nothing left to do."))
 }
 
 /// Links and ignore files can change while a person decides.

@@ -6,7 +6,9 @@ use std::sync::Mutex;
 
 use tokio::sync::watch;
 
+use super::diagnostics::Diagnostics;
 use super::editor::{Editor, OtherEditors};
+use super::handovers::Handovers;
 use super::path_locks::PathLocks;
 use crate::workspace::buffers::Buffers;
 use crate::workspace::stamp::Stamp;
@@ -16,6 +18,8 @@ pub struct Context {
     pub editor: Option<Box<dyn Editor>>,
     pub other_editors: Box<dyn OtherEditors>,
     pub locks: PathLocks,
+    pub handovers: Handovers,
+    pub diagnostics: Diagnostics,
     /// Closed files whose edit the editor took and never showed us, with their stamp then.
     pub unseen: Mutex<HashMap<PathBuf, Option<Stamp>>>,
     /// The process is ending, and unsaved text with it.

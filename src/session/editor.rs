@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
+use super::handovers::Written;
 use super::snapshot::FileEdit;
 use crate::failure::Result;
 use crate::workspace::buffer::Buffer;
@@ -33,6 +34,16 @@ pub enum Saving {
 pub enum Notice {
     /// The editor applied an edit after its caller had heard that it was not applied.
     LateEdit { name: String, is_taken_back: bool },
+    /// An agent has not written what was accepted. With no `written`, it still may. `kept` has the adjustments.
+    NotAsAccepted { place: String, written: Option<Written>, kept: Option<String> },
+    /// An agent's write has been merged into a buffer with unsaved text.
+    Merged { name: String, clash_line: Option<usize> },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Checking {
+    BeforeEdit,
+    AfterEdit,
 }
 
 /// The editor's answer to a request. An error has its reason.
@@ -69,6 +80,15 @@ pub trait Editor: Send + Sync {
 
     /// See `Saving::GivenText`. The file must still be as `buffer` last saw it.
     fn write(&self, buffer: &Buffer, text: String) -> Answer;
+
+    /// Has a buffer with no unsaved text follow its file, where the editor needs and takes such a request.
+    fn reload(&self, buffer: &Buffer);
+
+    /// Whether its plugin passes on the errors of other language servers.
+    fn reports_errors(&self) -> bool;
+
+    /// Has the other language servers look at these files. Answers whether any does.
+    fn check(&self, paths: Vec<PathBuf>, checking: Checking) -> BoxFuture<'static, bool>;
 
     fn tell(&self, notice: Notice);
 }

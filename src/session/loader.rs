@@ -37,6 +37,8 @@ pub enum Purpose {
     Reading,
     /// A change to it will wait for a verdict.
     Proposing,
+    /// An agent that reads and writes the disk by itself has made a change for it.
+    FollowingAgent,
     Writing,
 }
 
@@ -208,6 +210,9 @@ impl<'a> Loader<'a> {
     ) -> Result<Found, Obstacle> {
         let own = self.context.buffers.checked(target.real());
         let on_disk = OnDisk { revision: own.as_ref().map(|buffer| buffer.revision) };
+        if self.purpose == Purpose::FollowingAgent {
+            return Ok(Found::OnDisk(on_disk));
+        }
         let has_unsaved_text = |buffer: &Buffer| buffer.sync_state().has_unsaved_text();
         let buffer = match own {
             Some(own) if has_unsaved_text(&own) => Some(own),

@@ -13,6 +13,7 @@ use crate::change::rebase::rebase_marking;
 use crate::failure::{Code, Result};
 use crate::tasks::off_thread;
 use crate::text::Edits;
+use crate::text::endings::{LfView, to_lf};
 use crate::workspace::baseline::SyncState;
 use crate::workspace::guard::Guard;
 
@@ -38,7 +39,13 @@ pub async fn merge_first(context: &Arc<Context>, editor: &dyn Editor, file: &Fil
 }
 
 /// Returns the line, from 1, of the first clash that it has marked. `path` and `root` are resolved.
-pub async fn merge_disk_change(context: &Arc<Context>, root: &Path, path: &Path) -> Result<Option<usize>> {
+/// `made_on` is the text that the change was made on, where that is not the buffer's base.
+pub async fn merge_disk_change(
+    context: &Arc<Context>,
+    root: &Path,
+    path: &Path,
+    made_on: Option<Arc<String>>,
+) -> Result<Option<usize>> {
     let _locks = context.locks.lock(vec![path.into()]).await;
     let (own_context, target) = (context.clone(), Guard::vet_recorded(root, path)?);
     let (file, clash_line) = off_thread(move || {
@@ -51,7 +58,13 @@ pub async fn merge_disk_change(context: &Arc<Context>, root: &Path, path: &Path)
             .ok_or_else(|| Code::NoChange.because(format!("{name} has no change on disk to merge.")))?;
         let (change, text) =
             (DiskChange::of(&buffer).map_err(|obstacle| obstacle.failure(name))?, buffer.text(name)?);
-        let resolved = rebase_marking(&change.base, &change.edits, &text);
+        let resolved = match made_on {
+            Some(base) => {
+                let edits = LfView::new(&base).rewrite(&to_lf(&change.merged.text.to_text()));
+                rebase_marking(&base, &edits, &text)
+            }
+            None => rebase_marking(&change.base, &change.edits, &text),
+        };
         let (revision, format, merged) =
             (Some(buffer.revision), buffer.baseline.disk.format(), Some(change.merged));
         let snapshot =
@@ -77,7 +90,7 @@ pub async fn merge_disk_change(context: &Arc<Context>, root: &Path, path: &Path)
     // Writing the disk's own text again spares the person Neovim's question at their next save.
     let editor = context.editor.as_deref().filter(|editor| editor.saving() == Saving::GivenText);
     if let Some((editor, buffer)) =
-        editor.zip(context.buffers.checked(path).filter(|buffer| buffer.sync_state() == SyncState::Unsaved))
+        editor.zip(context.buffers.checked(path).filter(|buffer| !buffer.baseline.has_disk_changed()))
     {
         let _ = saving::write(context, editor, &buffer, buffer.baseline.base().text.to_text()).await;
     }

@@ -99,7 +99,9 @@ impl CheckedRequest {
             let is_own =
                 matches!(self.policy.knowledge, Knowledge::Tracked(Some(Seen { is_whole: true, .. })));
             let checked = seen::check_rewrite(&loaded, self.policy.knowledge);
+            // An agent's own tool has its own rules for what it may read.
             if is_hidden
+                && self.policy.applies
                 && loaded.text.as_ref().is_some_and(|text| !text.is_empty())
                 && (!is_own || checked.is_err())
             {
@@ -151,6 +153,7 @@ impl Plan {
         let approval = request.policy.approval;
         let purpose = match approval {
             Approval::DryRun => Purpose::Reading,
+            _ if !request.policy.applies => Purpose::FollowingAgent,
             Approval::Given => Purpose::Writing,
             Approval::Review | Approval::Form => Purpose::Proposing,
         };
@@ -197,6 +200,9 @@ impl Plan {
         }
         if approval.needs_verdict() || request.policy.diff_bytes > 0 {
             check_memory_for_diff(&files)?;
+        }
+        if purpose == Purpose::FollowingAgent {
+            files.iter_mut().for_each(|file| file.placement.prefers_disk = true);
         }
         share_texts(&mut files, waiting);
         let title = request.action(&files, idle_matches + replacements(&files)).asked(&place_of(&files));

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::diagnostics::NewError;
+use super::handovers::AgentWrite;
 use super::snapshot::FileEdit;
 use crate::change::Action;
 use crate::failure::Failure;
@@ -23,8 +25,8 @@ pub enum Withdrawal {
 pub enum Ending {
     /// The commit ran, and `files` says how far each file got.
     Committed,
-    /// The verdict is yes, and the caller is to write these texts, by the files' paths. `None` deletes one.
-    Accepted(Vec<(PathBuf, Option<String>)>),
+    /// The verdict is yes, and the caller is to do the writing.
+    Accepted(Vec<AgentWrite>),
     Rejected,
     StillPlanning,
     AwaitingVerdict,
@@ -136,6 +138,9 @@ pub struct Report {
     pub was_modified_before: bool,
     pub notes: Vec<Note>,
     pub known: Vec<Known>,
+    /// What the editor's other language servers have found since the caller last heard.
+    #[serde(default)]
+    pub new_errors: Vec<NewError>,
     /// The id of its entry in the undo history.
     pub history_id: Option<String>,
     /// The edits made or proposed. They stay in the process that made them.

@@ -98,6 +98,8 @@ pub struct Policy {
     pub saves_unreviewed: bool,
     /// `false` asks for the verdict and the final texts alone, where the caller does the writing.
     pub applies: bool,
+    /// Who hears of the errors that follow the edit.
+    pub conversation: Option<String>,
     pub knowledge: Knowledge,
     /// The report's diff is cut at this size. With 0, none is made.
     pub diff_bytes: usize,
@@ -113,6 +115,10 @@ impl Policy {
         Self {
             approval,
             opening: Opening::MarkAndAnnounce,
+            conversation: match &caller {
+                CallerId::Process(token) => Some(token.clone()),
+                CallerId::Commands => None,
+            },
             caller,
             joins_repeats: approval != Approval::DryRun,
             needs_disk: true,
@@ -132,6 +138,7 @@ impl Policy {
             joins_repeats: false,
             needs_disk: false,
             saves_unreviewed: false,
+            conversation: None,
             knowledge: Knowledge::Current,
             ..Self::agent(approval, CallerId::Process("editor".into()))
         }

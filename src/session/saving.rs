@@ -43,7 +43,7 @@ fn text_on_disk(file: &FileEdit) -> Option<String> {
 }
 
 /// `change` without the unsaved text round it, except where that lies under one of its hunks.
-fn without_unsaved_text(change: &FileChange, on_disk: &str) -> Option<FileChange> {
+pub fn without_unsaved_text(change: &FileChange, on_disk: &str) -> Option<FileChange> {
     let made_for =
         |old: String, edits| FileChange::new(change.name.clone(), Operation::Edit, old.into(), edits);
     match rebase(&change.old, &change.edits, on_disk) {

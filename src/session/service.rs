@@ -11,7 +11,9 @@ use tracing::Instrument;
 use super::call::{CallHandle, Stage};
 use super::carry_out::{self, Approved, Finished};
 use super::context::Context;
+use super::diagnostics::{Diagnostics, NewError};
 use super::editor::{Editor, OtherEditors};
+use super::handovers::{AgentWrite, Written};
 use super::plan::{CheckedRequest, Plan};
 use super::preview::{self, Previewed};
 use super::read::{self, Reading};
@@ -20,7 +22,7 @@ use super::report::{Ending, Note, Report, Withdrawal};
 use super::request::{Approval, CallerId, Opening, Request};
 use super::review::{Decision, Draft, Review};
 use super::snapshot::text_bytes;
-use super::{apply_in_editor, merge, repeats, uncollected, waiting};
+use super::{apply_in_editor, hand_over, merge, new_errors, repeats, uncollected, waiting};
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
 use crate::review::Verdict;
@@ -62,8 +64,17 @@ impl Session {
         editor: Option<Box<dyn Editor>>,
         other_editors: Box<dyn OtherEditors>,
     ) -> Arc<Self> {
-        let (locks, unseen, is_closed) = Default::default();
-        let context = Arc::new(Context { buffers, editor, other_editors, locks, unseen, is_closed });
+        let (locks, handovers, diagnostics, unseen, is_closed) = Default::default();
+        let context = Arc::new(Context {
+            buffers,
+            editor,
+            other_editors,
+            locks,
+            handovers,
+            diagnostics,
+            unseen,
+            is_closed,
+        });
         Arc::new(Self { context, calls: CallRegistry::new(token), observer: OnceLock::new() })
     }
 
@@ -77,6 +88,10 @@ impl Session {
 
     pub fn buffers(&self) -> &Buffers {
         &self.context.buffers
+    }
+
+    pub fn diagnostics(&self) -> &Diagnostics {
+        &self.context.diagnostics
     }
 
     pub fn is_closed(&self) -> bool {
@@ -132,6 +147,7 @@ impl Session {
                 let (call, is_new) = self.calls.add_waiting(key, *plan)?;
                 if is_new {
                     tracing::info!(parent: &span, title = call.title, "waiting for review");
+                    call.plan().into_iter().for_each(|plan| new_errors::while_waiting(&self.context, &plan));
                     self.observer().into_iter().for_each(|observer| observer.waiting(&call));
                 }
                 Ok(call)
@@ -156,8 +172,11 @@ impl Session {
                 } else {
                     Vec::new()
                 };
-                Plan::new(&session.context, request, id.clone(), &waiting, &control)
-                    .map(|plan| Planned::New(plan.into()))
+                let plan = Plan::new(&session.context, request, id.clone(), &waiting, &control)?;
+                if !plan.request.policy.applies {
+                    hand_over::check(&session.context, &plan)?;
+                }
+                Result::<_>::Ok(Planned::New(plan.into()))
             }
         };
         let (session, first_plan) = (self.clone(), plan.clone());
@@ -223,7 +242,7 @@ impl Session {
 
     /// See `merge_disk_change`.
     pub async fn merge_disk_change(&self, root: &Path, path: &Path) -> Result<Option<usize>> {
-        merge::merge_disk_change(&self.context, root, path).await
+        merge::merge_disk_change(&self.context, root, path, None).await
     }
 
     /// Carries out a verdict, after calling `if_first`. Returns `false` if the proposal has had one already.
@@ -350,15 +369,52 @@ impl Session {
         }
         give_up.disarm();
         let was_owed = call.is_owed();
-        let mut parties = call.parties.lock().unwrap();
-        parties.owed.remove(caller);
-        parties.served.insert(caller.clone());
-        drop(parties);
+        call.mark_served(caller);
         if let Some((_, at)) = call.ending().filter(|_| was_owed) {
             uncollected::sync(call, &finished, at);
         }
         self.calls.prune();
-        finished.report.clone()
+        let mut report = finished.report.clone();
+        if let Some(conversation) = &call.policy.conversation {
+            let has_landed = matches!(report.ending, Ending::Committed) && !is_old;
+            let edited = if has_landed { new_errors::paths_of(&report.edits) } else { Vec::new() };
+            let deadline = Instant::now() + new_errors::PATIENCE;
+            report.new_errors = new_errors::collect(&self.context, conversation, edited, deadline).await;
+        }
+        report
+    }
+
+    /// The errors that `conversation` has not heard of. With `written`, its agent has had its turn to write the
+    /// accepted edit with that id.
+    pub async fn hear_from_agent(
+        &self,
+        conversation: &str,
+        written: Option<(String, Written)>,
+    ) -> Vec<NewError> {
+        let (deadline, mut edited) = (Instant::now() + new_errors::PATIENCE, Vec::new());
+        if let Some((id, written)) = written
+            && let Some(handover) =
+                self.context.handovers.all().into_iter().find(|handover| handover.id == id)
+        {
+            handover.conclude(written);
+            handover.wait_for(deadline, |progress| progress.is_shown).await;
+            let path = |write: &AgentWrite| write.destination.as_ref().unwrap_or(&write.path).clone();
+            edited.extend(handover.writes.iter().filter(|_| written != Written::NotAtAll).map(path));
+        }
+        new_errors::collect(&self.context, conversation, edited, deadline).await
+    }
+
+    /// What agents have written of the edits accepted `since` then. It waits a moment for them.
+    pub async fn writes_accepted(&self, since: Instant) -> Vec<AgentWrite> {
+        for call in self.calls.committing().iter().filter(|call| !call.policy.applies) {
+            call.finished().await;
+        }
+        let mut writes = Vec::new();
+        for handover in self.context.handovers.all().iter().filter(|handover| handover.at >= since) {
+            handover.wait_for_write().await;
+            writes.extend(handover.writes.iter().cloned());
+        }
+        writes
     }
 
     /// One request of `caller` ends without the report.

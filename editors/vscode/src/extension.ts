@@ -16,6 +16,7 @@ import { isInUse, pingWindow, registerActivity } from "./activity";
 import { registerClashes } from "./clashes";
 import { registerControls } from "./controls";
 import { Documents } from "./documents";
+import { errorsOf, mayBeChecked } from "./errors";
 import { showError, showMessage } from "./messages";
 import { registerPrompts } from "./prompts";
 import { ProposalFiles } from "./proposalFiles";
@@ -32,6 +33,11 @@ function reportActivity(): void {
   if (client?.isRunning()) void client.sendNotification(protocol.activeNotification, {});
 }
 
+function reportErrors(uris?: readonly vscode.Uri[]): void {
+  if (!client?.isRunning()) return;
+  for (const file of errorsOf(uris)) void client.sendNotification(protocol.errorsNotification, file);
+}
+
 function sendDraft(draft: protocol.DraftParams): Promise<void> | undefined {
   return client?.isRunning() ? client.sendNotification(protocol.draftNotification, draft) : undefined;
 }
@@ -45,7 +51,8 @@ function connect(server: Executable, verdicts: Verdicts, saver: Saver): Language
     },
   });
   client.registerFeature({
-    fillClientCapabilities: (capabilities) => (capabilities.experimental = { redlineReview: true, redlinePing: true }),
+    fillClientCapabilities: (capabilities) =>
+      (capabilities.experimental = { redlineReview: true, redlinePing: true, redlineErrors: true }),
     initialize: () => undefined,
     getState: () => ({ kind: "static" }),
     clear: () => undefined,
@@ -56,6 +63,7 @@ function connect(server: Executable, verdicts: Verdicts, saver: Saver): Language
     return actions.find(({ title }) => title === choice) ?? null;
   });
   client.onRequest(protocol.reviewRequest, (offer) => verdicts.ask(offer));
+  client.onRequest(protocol.checkRequest, ({ uris }) => ({ isChecked: mayBeChecked(uris) }));
   client.onRequest(protocol.pingRequest, pingWindow);
   client.onNotification(protocol.statusNotification, ({ waiting }) => verdicts.setWaiting(waiting));
   client.onNotification(protocol.saveNotification, ({ uris }) => saver.save(uris));
@@ -63,6 +71,7 @@ function connect(server: Executable, verdicts: Verdicts, saver: Saver): Language
     if (newState === State.Stopped) await verdicts.setWaiting([]);
     if (newState !== State.Running) return;
     if (isInUse(vscode.window.state)) reportActivity();
+    reportErrors();
     await reviews?.sendDrafts();
   });
   return client;
@@ -87,6 +96,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ...registerClashes(documents),
     ...registerActivity(reportActivity),
     ...registerPrompts(),
+    vscode.languages.onDidChangeDiagnostics(({ uris }) => {
+      reportErrors(uris);
+    }),
     vscode.commands.registerCommand("redline.restart", restart),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("redline.path") && restart()),
   );

@@ -39,6 +39,13 @@ export interface DraftParams {
   texts: Texts;
 }
 
+export interface ErrorsParams {
+  uri: string;
+  errors: { line: number; message: string; text: string }[];
+}
+
+export const checkRequest = new RequestType<{ uris: string[] }, { isChecked: boolean }, void>("redline/check");
+export const errorsNotification = new NotificationType<ErrorsParams>("redline/errors");
 export const reviewRequest = new RequestType<Offer, Answer, void>("redline/review");
 export const statusNotification = new NotificationType<{ waiting: Waiting[] }>("redline/status");
 export const saveNotification = new NotificationType<{ uris: string[] }>("redline/save");

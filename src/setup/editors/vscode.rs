@@ -31,6 +31,7 @@ const SOURCES: &[(&str, &str)] = &embedded![
     "src/controls.ts",
     "src/documents.ts",
     "src/draft.ts",
+    "src/errors.ts",
     "src/extension.ts",
     "src/messages.ts",
     "src/prompts.ts",

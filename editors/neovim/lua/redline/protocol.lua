@@ -48,7 +48,7 @@ end
 
 ---@type vim.lsp.Config
 return {
-  capabilities = { experimental = { redlineReview = true, redlineWrite = true } },
+  capabilities = { experimental = { redlineReview = true, redlineWrite = true, redlineErrors = true } },
   -- The server takes `redlineReview` as a promise that no typing is held back.
   flags = { debounce_text_changes = 0 },
   on_exit = vim.schedule_wrap(function()
@@ -77,6 +77,13 @@ return {
     ['redline/reload'] = function(_, params)
       mode.after_autocommands(function()
         require('redline.reload').reload(params.uris)
+      end)
+    end,
+    ['redline/check'] = function(_, params)
+      return answer_later(function(answer)
+        mode.after_autocommands(function()
+          answer({ isChecked = require('redline.errors').check(params.uris, params.isEdited) })
+        end)
       end)
     end,
     ['window/showMessage'] = function(_, params)

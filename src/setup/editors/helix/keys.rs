@@ -1,7 +1,8 @@
 //! Keys to review, accept and reject, in the Space menu, where Helix leaves them free.
 //!
 //! Helix runs all of a key's commands whatever becomes of the first, so a bare `:buffer-close!`
-//! would discard a user's file or an unreadable diff. `redline decided` names the buffer to close.
+//! would discard a user's file or an unreadable diff. `redline decided` names the buffer to close. In the
+//! same way it lets `:reload` run only in a buffer that an agent has just written, and that has no unsaved text.
 
 use serde_json::{Value, json};
 
@@ -12,18 +13,21 @@ use crate::setup::config::Config;
 const MENU: [&str; 3] = ["keys", "normal", "space"];
 const CLOSE_START: &str = ":buffer-close! %sh{";
 const CLOSE_END: &str = " decided}";
+/// A key has a fixed number of commands, and each of these reloads one buffer.
+const OPEN_STEPS: [&str; 4] = ["open-first", "open-next", "open-next", "open-next"];
 
 struct Key {
     /// The usual spelling first.
     spellings: &'static [&'static str],
     verb: &'static str,
     closes: bool,
+    reloads: bool,
 }
 
 const KEYS: [Key; 3] = [
-    Key { spellings: &["v"], verb: "review", closes: false },
-    Key { spellings: &["A", "S-a", "S-A"], verb: "accept", closes: true },
-    Key { spellings: &["X", "S-x", "S-X"], verb: "reject", closes: true },
+    Key { spellings: &["v"], verb: "review", closes: false, reloads: false },
+    Key { spellings: &["A", "S-a", "S-A"], verb: "accept", closes: true, reloads: true },
+    Key { spellings: &["X", "S-x", "S-X"], verb: "reject", closes: true, reloads: false },
 ];
 
 impl Key {
@@ -36,14 +40,28 @@ impl Key {
         if !self.closes {
             return command.into();
         }
-        json!([format!(r#"{command} {{"close":true}}"#), format!("{CLOSE_START}{program}{CLOSE_END}")])
+        let reload = |step| {
+            [
+                format!(":open %sh{{{program} decided {step}}}"),
+                format!(":reload %sh{{{program} decided reload}}"),
+            ]
+        };
+        let mut commands = vec![format!(r#"{command} {{"close":true}}"#)];
+        commands.extend(OPEN_STEPS.iter().filter(|_| self.reloads).flat_map(reload));
+        commands.push(format!("{CLOSE_START}{program}{CLOSE_END}"));
+        json!(commands)
     }
 
     /// The program in this key's binding, if setup wrote that.
     fn bound_program<'a>(&self, config: &'a Config) -> Option<&'a str> {
         let binding = config.get(&self.setting())?;
-        let program = binding[1].as_str()?.strip_prefix(CLOSE_START)?.strip_suffix(CLOSE_END)?;
-        (*binding == self.binding(program)).then_some(program)
+        let program =
+            binding.as_array()?.last()?.as_str()?.strip_prefix(CLOSE_START)?.strip_suffix(CLOSE_END)?;
+        // Version 0.1.0 bound the accept key without its reloads.
+        [self, &Key { reloads: false, ..*self }]
+            .iter()
+            .any(|key| *binding == key.binding(program))
+            .then_some(program)
     }
 
     fn is_taken(&self, config: &Config, binding: &Value) -> bool {

@@ -1,0 +1,105 @@
+//! The accepted edits that an agent has yet to write, or has just written.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout_at};
+
+use crate::change::{FileChange, Operation};
+use crate::workspace::disk;
+
+/// An agent that has not written by now is asking a question of its own, or has given up.
+pub const WRITE_PATIENCE: Duration = Duration::from_secs(3);
+const MOST_HANDOVERS: usize = 32;
+
+/// What an agent is to do to one file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AgentWrite {
+    pub path: PathBuf,
+    /// Where a move leads.
+    pub destination: Option<PathBuf>,
+    /// It is made for the text on disk.
+    pub change: Arc<FileChange>,
+    /// The diff of the person's unsaved text that lies under the edit, and is written with it.
+    pub saved_along: Option<String>,
+}
+
+impl AgentWrite {
+    /// Each path with the text that it is to have. `None` stands for no file.
+    pub fn results(&self) -> Vec<(&Path, Option<String>)> {
+        let text = (self.change.operation != Operation::Delete).then(|| self.change.new_text());
+        match &self.destination {
+            Some(to) => vec![(&self.path, None), (to, text)],
+            None => vec![(&self.path, text)],
+        }
+    }
+
+    /// It reads the disk.
+    pub fn is_done(&self) -> bool {
+        self.results().into_iter().all(|(path, text)| {
+            disk::read(path, "", None).is_ok_and(|stored| stored.map(|stored| stored.text) == text)
+        })
+    }
+}
+
+/// What the files hold after the agent's tool has run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Written {
+    AsAccepted,
+    Otherwise,
+    NotAtAll,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Progress {
+    pub written: Option<Written>,
+    /// The open buffers have been brought up to date, as far as that can be done.
+    pub is_shown: bool,
+}
+
+pub struct Handover {
+    pub id: String,
+    pub writes: Vec<AgentWrite>,
+    pub at: Instant,
+    pub progress: watch::Sender<Progress>,
+}
+
+impl Handover {
+    /// The first word on the write counts.
+    pub fn conclude(&self, written: Written) {
+        self.progress.send_modify(|progress| _ = progress.written.get_or_insert(written));
+    }
+
+    pub async fn wait_for(&self, deadline: Instant, is_reached: impl FnMut(&Progress) -> bool) {
+        let _ = timeout_at(deadline, self.progress.subscribe().wait_for(is_reached)).await;
+    }
+
+    /// Returns once the agent has written, or is overdue.
+    pub async fn wait_for_write(&self) {
+        self.wait_for(self.at + WRITE_PATIENCE, |progress| progress.written.is_some()).await;
+    }
+}
+
+#[derive(Default)]
+pub struct Handovers(Mutex<Vec<Arc<Handover>>>);
+
+impl Handovers {
+    pub fn add(&self, id: String, writes: Vec<AgentWrite>) -> Arc<Handover> {
+        let handover = Arc::new(Handover { id, writes, at: Instant::now(), progress: Default::default() });
+        let mut all = self.0.lock().unwrap();
+        all.retain(|old| !old.progress.borrow().is_shown || old.at.elapsed() < 2 * WRITE_PATIENCE);
+        if all.len() >= MOST_HANDOVERS {
+            all.remove(0).conclude(Written::NotAtAll);
+        }
+        all.push(handover.clone());
+        handover
+    }
+
+    /// Oldest first.
+    pub fn all(&self) -> Vec<Arc<Handover>> {
+        self.0.lock().unwrap().clone()
+    }
+}
