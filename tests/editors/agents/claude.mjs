@@ -1,0 +1,52 @@
+import { Agent, KEY, PLATFORM, packaged } from "./agent.mjs";
+import { anthropic } from "./apis.mjs";
+
+export class Claude extends Agent {
+  static id = "claude";
+  api = anthropic;
+  ready = /^❯/m;
+
+  configure(settings) {
+    this.writeHome(".claude/settings.json", settings);
+    this.writeHome(".claude.json", {
+      hasCompletedOnboarding: true,
+      customApiKeyResponses: { approved: [KEY.slice(-20)], rejected: [] },
+      projects: { [this.project.root]: { hasTrustDialogAccepted: true } },
+    });
+  }
+
+  command(url, prompt, { plan, ask, model, args }) {
+    const mode = plan ? "plan" : ask ? "default" : "acceptEdits";
+    const program = packaged(`@anthropic-ai/claude-code-${PLATFORM}/claude`);
+    return {
+      command: [program, ...(prompt ? ["-p", prompt] : []), "--permission-mode", mode, ...(model ? ["--model", model] : []), ...args],
+      env: {
+        ANTHROPIC_BASE_URL: url,
+        ANTHROPIC_API_KEY: KEY,
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+        CLAUDE_CODE_AUTO_CONNECT_IDE: "false",
+        DISABLE_AUTOUPDATER: "1",
+      },
+    };
+  }
+
+  read({ file }) {
+    return { name: "Read", input: { file_path: this.path(file) } };
+  }
+
+  edit({ file, before, after, all }) {
+    return { name: "Edit", input: { file_path: this.path(file), old_string: before, new_string: after, replace_all: all } };
+  }
+
+  write({ file, content }) {
+    return { name: "Write", input: { file_path: this.path(file), content } };
+  }
+
+  shell({ command }) {
+    return { name: "Bash", input: { command } };
+  }
+
+  mcp({ tool, input }) {
+    return { name: `mcp__redline__${tool}`, input };
+  }
+}
