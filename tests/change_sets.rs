@@ -1,4 +1,4 @@
-//! Change sets that no tool makes yet, through the library: deletions, moves, and a verdict that applies nothing.
+//! Change sets through the library: deletions, moves, and a verdict that applies nothing.
 
 use std::fs;
 use std::path::Path;
@@ -12,6 +12,8 @@ use redline::present::{self, Status};
 use redline::session::report::Ending;
 use redline::session::{Approval, CallerId, Direction, Policy, Report, Request, Task};
 use redline::text::{Edits, diff};
+use redline::tools::Call;
+use redline::tools::definition::APPLY_PATCH;
 
 fn change(name: &str, operation: Operation, old: &str, new: &str) -> Arc<FileChange> {
     FileChange::new(name.into(), operation, Arc::new(old.into()), diff::between(old, new)).into()
@@ -24,6 +26,12 @@ fn every_operation() -> Task {
         change("deleted", Operation::Delete, "gone\n", ""),
         change("moved", Operation::Move { to: "new/place".into() }, "a\nb\nc\n", "A\nb\nc\n"),
     ])
+}
+
+fn as_patch() -> Task {
+    let patch = "*** Begin Patch\n*** Update File: edited\n-one\n+1\n*** Add File: new/made\n+made\n\
+        *** Delete File: deleted\n*** Update File: moved\n*** Move to: new/place\n@@\n-a\n+A\n*** End Patch\n";
+    Call::new(&APPLY_PATCH, serde_json::json!({ "patch": patch })).into()
 }
 
 async fn run(root: &Path, task: Task, policy: Policy, meanwhile: fn(&Path)) -> Report {
@@ -65,16 +73,23 @@ fn a_change_set_lands_whole_or_not_at_all_and_can_be_undone() {
     let before = files(&root);
     let policy = |approval| Policy::agent(approval, CallerId::Commands);
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-        let verdict =
-            run(&root, every_operation(), Policy { applies: false, ..policy(Approval::Review) }, |_| {})
-                .await;
-        let Ending::Accepted(writes) = &verdict.ending else { panic!("{verdict:?}") };
-        let texts: Vec<_> = writes.iter().flat_map(|write| write.results()).collect();
-        assert!(
-            texts.contains(&(&root.join("new/place"), Some("A\nb\nc\nlater\n".into())))
-                && texts.contains(&(&root.join("moved"), None))
-        );
-        assert_eq!((texts.len(), files(&root)), (5, before.clone()));
+        for task in [every_operation(), as_patch()] {
+            let verdict =
+                run(&root, task, Policy { applies: false, ..policy(Approval::Review) }, |_| {}).await;
+            let Ending::Accepted(writes) = &verdict.ending else { panic!("{verdict:?}") };
+            let results = writes.iter().flat_map(|write| write.results());
+            let mut texts: Vec<_> = results.map(|(path, text)| (path.to_path_buf(), text)).collect();
+            let expected = [
+                ("deleted", None),
+                ("edited", Some("1\ntwo\n")),
+                ("moved", None),
+                ("new/made", Some("made\n")),
+                ("new/place", Some("A\nb\nc\nlater\n")),
+            ];
+            texts.sort();
+            assert_eq!(texts, expected.map(|(name, text)| (root.join(name), text.map(String::from))));
+            assert_eq!(files(&root), before);
+        }
 
         let touch = |root: &Path| fs::write(root.join("deleted"), "gone\nbut wanted\n").unwrap();
         assert_eq!(

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::operation::Operation;
 use crate::text::words::counted;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -11,12 +12,38 @@ pub enum Action {
     Rewrite,
     #[default]
     Change,
+    Delete,
+    Move {
+        to: String,
+    },
+    /// Several files, of which so many are not just edited.
+    Patch {
+        created: usize,
+        deleted: usize,
+        moved: usize,
+    },
     /// These two hold the summary of the first change.
     Undo(String),
     Redo(String),
 }
 
 impl Action {
+    pub fn of<'a>(operations: impl Iterator<Item = &'a Operation>) -> Self {
+        let operations: Vec<_> = operations.collect();
+        let count = |wanted: fn(&Operation) -> bool| operations.iter().filter(|found| wanted(found)).count();
+        match &operations[..] {
+            [Operation::Create] => Self::Create,
+            [Operation::Delete] => Self::Delete,
+            [Operation::Move { to }] => Self::Move { to: to.clone() },
+            all if all.iter().all(|operation| **operation == Operation::Edit) => Self::Change,
+            _ => Self::Patch {
+                created: count(|operation| *operation == Operation::Create),
+                deleted: count(|operation| *operation == Operation::Delete),
+                moved: count(|operation| matches!(operation, Operation::Move { .. })),
+            },
+        }
+    }
+
     /// `place` is a file's name, or a count of files.
     pub fn asked(&self, place: &str) -> String {
         self.spelled(0, place)
@@ -34,6 +61,16 @@ impl Action {
             Self::Create => format!("{} {place}", ["Create", "Created"][tense]),
             Self::Rewrite => format!("{} {place}", ["Rewrite", "Rewrote"][tense]),
             Self::Change => format!("{} {place}", ["Change", "Changed"][tense]),
+            Self::Delete => format!("{} {place}", ["Delete", "Deleted"][tense]),
+            Self::Move { to } => format!("{} {place} to {to}", ["Move", "Moved"][tense]),
+            Self::Patch { created, deleted, moved } => {
+                let kinds = [(deleted, "deleted"), (moved, "moved"), (created, "new")].into_iter();
+                let counts: Vec<_> = kinds
+                    .filter(|(count, _)| **count > 0)
+                    .map(|(count, kind)| format!("{count} {kind}"))
+                    .collect();
+                format!("{}: {}", Self::Change.spelled(tense, place), counts.join(", "))
+            }
             Self::Undo(summary) => format!("{}: {summary}", ["Undo", "Undid"][tense]),
             Self::Redo(summary) => format!("{}: {summary}", ["Redo", "Redid"][tense]),
         }

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Operation {
+    #[default]
     Edit,
     Create,
     /// The edits remove the whole text.
@@ -12,4 +13,13 @@ pub enum Operation {
     Move {
         to: String,
     },
+}
+
+impl Operation {
+    pub fn destination(&self) -> Option<&str> {
+        match self {
+            Self::Move { to } => Some(to),
+            _ => None,
+        }
+    }
 }

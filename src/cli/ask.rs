@@ -18,7 +18,7 @@ use crate::text::BOM;
 use crate::text::endings::{self, to_lf};
 use crate::text::words::{counted, shortened, visible};
 use crate::tools::Call;
-use crate::tools::definition::{EDIT_TOOLS, REPLACE, SEARCH_AND_REPLACE};
+use crate::tools::definition::{PATH_TOOLS, REPLACE, SEARCH_AND_REPLACE};
 use crate::workspace::{disk, io_failure};
 
 /// The person is here, and closing the task's terminal withdraws the proposal.
@@ -26,7 +26,7 @@ const WAIT: &str = "--wait=86400";
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(value_parser = PossibleValuesParser::new(EDIT_TOOLS.map(|tool| tool.name)))]
+    #[arg(value_parser = PossibleValuesParser::new(PATH_TOOLS.map(|tool| tool.name)))]
     tool: String,
 }
 

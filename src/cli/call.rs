@@ -16,6 +16,8 @@ use crate::tools::definition::EDIT_TOOLS;
 use crate::workspace::format::Format;
 use crate::workspace::{io_failure, private};
 
+pub const STDIN: &str = "/dev/stdin";
+
 pub async fn run(args: Args) -> ExitCode {
     let report = async {
         let (call, root) = (Call::parse(&read_stdin()?)?, args.root.absolute()?);
@@ -30,24 +32,31 @@ pub async fn run(args: Args) -> ExitCode {
 }
 
 fn read_stdin() -> Result<String> {
-    let mut stdin = io::BufReader::with_capacity(256 << 10, io::stdin().lock());
     if io::stdin().is_terminal() {
         eprintln!("Type or paste one tool call, then end the input. `redline call --help` lists the tools.");
     }
-    // A file says its size, so it need not be read to be refused.
-    if std::fs::metadata("/dev/stdin").is_ok_and(|file| file.len() > limits::MESSAGE_BYTES as u64) {
-        return Err(limits::message_too_large());
-    }
-    let mut bytes = Vec::new();
-    while let chunk @ [_, ..] = stdin.fill_buf().map_err(|error| io_failure("read", "stdin", &error))? {
-        limits::reserve_message(&mut bytes, chunk.len())?;
-        bytes.extend_from_slice(chunk);
-        let taken = chunk.len();
-        stdin.consume(taken);
-    }
+    let bytes = read_message(io::stdin().lock(), STDIN.as_ref())?;
     Format::of(&bytes, None)
         .decode(bytes)
         .ok_or_else(|| Code::InvalidParameter.because("The call on stdin is not UTF-8. Send it as UTF-8."))
+}
+
+/// All of `input`, which `path` names, within the limit for a message.
+pub fn read_message(input: impl io::Read, path: &Path) -> Result<Vec<u8>> {
+    // A file says its size, so it need not be read to be refused.
+    if std::fs::metadata(path).is_ok_and(|file| file.len() > limits::MESSAGE_BYTES as u64) {
+        return Err(limits::message_too_large());
+    }
+    let (mut input, mut bytes) = (io::BufReader::with_capacity(256 << 10, input), Vec::new());
+    while let chunk @ [_, ..] =
+        input.fill_buf().map_err(|error| io_failure("read", path.display(), &error))?
+    {
+        limits::reserve_message(&mut bytes, chunk.len())?;
+        bytes.extend_from_slice(chunk);
+        let taken = chunk.len();
+        input.consume(taken);
+    }
+    Ok(bytes)
 }
 
 /// Each call is a process of its own, so the caller is taken to be whoever works in `root`.

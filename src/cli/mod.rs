@@ -1,5 +1,6 @@
 //! The command line.
 
+mod apply;
 mod ask;
 mod call;
 mod decided;
@@ -59,6 +60,8 @@ enum Command {
     Call(edit::Args),
     /// Replace text in files and folders
     Sub(sub::Args),
+    /// Review and apply a patch, which may also create, move and delete files
+    Apply(apply::Args),
     /// Ask for a tool's parameters, starting from the file and selection of a Zed task
     Ask(ask::Args),
     /// List and decide the proposals that wait in running editors
@@ -116,6 +119,13 @@ impl Root {
         )
     }
 
+    /// The root, and the folder that a person's paths count from: the current one, unless that lies outside.
+    fn with_current_folder(&self) -> Result<(PathBuf, PathBuf)> {
+        let (root, real_root) = (self.absolute()?, self.resolved()?);
+        let here = dunce::canonicalize(".").ok().filter(|here| here.starts_with(real_root));
+        Ok((root.clone(), here.unwrap_or(root)))
+    }
+
     fn resolved(&self) -> Result<PathBuf> {
         let root = self.absolute()?;
         dunce::canonicalize(&root).map_err(|error| io_failure("use", root.display(), &error))
@@ -170,6 +180,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Lsp { stdio: _ } => return Ok(block_on(crate::lsp::serve())),
         Command::Call(args) => return Ok(block_on(call::run(args))),
         Command::Sub(args) => return Ok(block_on(sub::run(args))),
+        Command::Apply(args) => return Ok(block_on(apply::run(args))),
         Command::Ask(args) => return block_on(ask::run(args)),
         Command::Review(args) => return block_on(review::run(args)),
         Command::Undo { args, forget: true } => return undo::forget(args),

@@ -98,10 +98,7 @@ fn call(args: &Args, path: String) -> Call {
         "end_line": end_line,
         "encoding": args.encoding,
     });
-    Call {
-        tool: SEARCH_AND_REPLACE.name.into(),
-        arguments: arguments.as_object().cloned().unwrap_or_default(),
-    }
+    Call::new(&SEARCH_AND_REPLACE, arguments)
 }
 
 fn request(args: &Args) -> Result<Request> {
@@ -111,11 +108,7 @@ fn request(args: &Args) -> Result<Request> {
             "Name a path: . for this folder, or - to filter stdin. With no terminal on stdin, --yes needs one.",
         ));
     }
-    let root = args.edit.root.or_repository();
-    let (root, real_root) = (root.absolute()?, root.resolved()?);
-    // Paths count from the current folder, as in any command, unless that lies outside --root.
-    let here =
-        dunce::canonicalize(".").ok().filter(|here| here.starts_with(real_root)).unwrap_or(root.clone());
+    let (root, here) = args.edit.root.or_repository().with_current_folder()?;
     let spelled = |path: &PathBuf| {
         here.join(path).into_os_string().into_string().map_err(|path| {
             Code::InvalidParameter.because(format!("The path {path:?} is not Unicode. Rename it."))

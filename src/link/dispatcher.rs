@@ -65,6 +65,10 @@ impl Dispatcher {
 
     fn paths_of(&self, task: &Task) -> Vec<PathBuf> {
         match task {
+            Task::Tool { call, .. } if call.is_patch() => {
+                let paths = crate::session::paths_in_patch(call, std::slice::from_ref(&self.root));
+                paths.iter().filter_map(|path| self.resolve(path)).collect()
+            }
             Task::Tool { call, more_paths } => {
                 let paths = call.path().into_iter().chain(more_paths.iter().map(String::as_str));
                 paths.filter_map(|path| self.resolve(path)).collect()

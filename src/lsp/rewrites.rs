@@ -191,7 +191,10 @@ fn form_actions(target: &Target, text: &str, range: Range<usize>) -> Vec<CodeAct
 fn run_action(selected: &str) -> Option<CodeAction> {
     let call = selected.trim_start().starts_with(['{', '<', '`']).then(|| Call::parse(selected).ok())??;
     definition::edit_tool(&call.tool).ok()?;
-    let title = format!("Run {} on {}", call.tool, shortened(call.path()?, 80));
+    let title = match call.is_patch() {
+        true => format!("Run {}", call.tool),
+        false => format!("Run {} on {}", call.tool, shortened(call.path()?, 80)),
+    };
     Some(with_command(
         &title,
         REWRITE_KIND,

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::change::{Action, Operation};
 use crate::failure::{Code, Failure};
 use crate::session::Report;
 use crate::session::report::{Ending, FileReport, FileState, Withdrawal};
@@ -43,6 +44,26 @@ pub fn names(report: &Report, wanted: impl Fn(&FileReport) -> bool) -> Option<St
     let names: Vec<&String> =
         report.files.iter().filter(|file| wanted(file)).map(|file| &file.name).collect();
     (!names.is_empty()).then(|| listed(&names, names.len()))
+}
+
+/// Names the files that were deleted, moved and created, where the summary only counts them.
+pub fn operations(report: &Report) -> Option<String> {
+    if !matches!(report.action, Action::Patch { .. }) {
+        return None;
+    }
+    let mut kinds = [("Deleted", Vec::new()), ("Moved", Vec::new()), ("Created", Vec::new())];
+    for FileReport { name, operation, .. } in report.files.iter().filter(|file| file.has_edit()) {
+        match operation {
+            Operation::Edit => {}
+            Operation::Delete => kinds[0].1.push(name.clone()),
+            Operation::Move { to } => kinds[1].1.push(format!("{name} to {to}")),
+            Operation::Create => kinds[2].1.push(name.clone()),
+        }
+    }
+    let kinds = kinds.iter().filter(|(_, names)| !names.is_empty());
+    let sentences: Vec<_> =
+        kinds.map(|(verb, names)| format!("{verb} {}.", listed(names, names.len()))).collect();
+    (!sentences.is_empty()).then(|| sentences.join(" "))
 }
 
 pub fn failure(report: &Report) -> Option<Failure> {

@@ -1,6 +1,6 @@
 //! A report for a model: what happened, what the person changed and why, and what to do next.
 
-use super::ending::{failure, names, reason, sentence};
+use super::ending::{failure, names, operations, reason, sentence};
 use crate::review::summary::ReviewSummary;
 use crate::session::report::{Ending, FileState, Note, SaveAdvice};
 use crate::session::{NewError, Report};
@@ -131,6 +131,7 @@ pub fn content(report: &Report) -> String {
         _ if report.diff.is_empty() => format!("{}. Nothing has changed.", super::person::would(title)),
         _ => format!("{}. Nothing has changed.\n{}", super::person::would(title), quoted(&report.diff)),
     }];
+    lines.extend(operations(report));
     let has_landed = report.files.iter().any(|file| file.has_edit());
     let advice = if has_landed {
         "The file has their version; do not change it back:"

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::ending::{Status, failure, status};
 use super::vocabulary::Vocabulary;
 use super::{model, person};
+use crate::change::Operation;
 use crate::failure::Code;
 use crate::session::Report;
 use crate::session::report::{Ending, FileState};
@@ -24,9 +25,14 @@ pub struct Error {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct FileOutcome {
     path: String,
     state: &'static str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    deleted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    moved_to: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -90,7 +96,13 @@ impl Outcome {
                 FileState::Dropped => "dropped",
                 FileState::NotApplied(_) => "not_applied",
             };
-            FileOutcome { path: file.name, state }
+            let deleted = file.operation == Operation::Delete;
+            FileOutcome {
+                path: file.name,
+                state,
+                deleted,
+                moved_to: file.operation.destination().map(String::from),
+            }
         });
         Self {
             status,

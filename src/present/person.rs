@@ -1,6 +1,7 @@
 //! A report for a person. The point comes first, as pop-ups and narrow screens cut the rest.
 
-use super::ending::{failure, names, reason};
+use super::ending::{failure, names, operations, reason};
+use crate::change::Action;
 use crate::failure::Failure;
 use crate::session::report::{Ending, FileReport, FileState, Note, SaveAdvice};
 use crate::session::{Notice, Report, Written};
@@ -16,6 +17,7 @@ pub fn summary(report: &Report) -> String {
     let Report { title, place, .. } = report;
     match (failure(report), &report.ending) {
         (Some(failure), _) => failure.to_person().lines().next().unwrap_or_default().into(),
+        (_, Ending::Committed) if matches!(report.action, Action::Move { .. }) => report.action.done(place),
         (_, Ending::Committed) => report.action.done(place.rsplit('/').next().unwrap_or(place)),
         (_, Ending::Accepted(_)) => format!("Accepted: {title}"),
         (_, Ending::Rejected) => format!("Rejected: {title}"),
@@ -96,8 +98,9 @@ pub fn all_notes(report: &Report) -> Vec<String> {
     let advice = saving_advice(report, None)
         .into_iter()
         .map(|advice| format!("Not saved yet, so in the editor: {advice}"));
-    reason
+    operations(report)
         .into_iter()
+        .chain(reason)
         .chain(advice)
         .chain(saved_extras(report))
         .chain(report.notes.iter().map(note))

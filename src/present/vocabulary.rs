@@ -22,6 +22,7 @@ const FLAGS: Names = &[
     ("`whole_word`", "-w"),
     ("`glob`", "--glob"),
     ("`encoding`", "--encoding"),
+    ("`raw`", "--raw"),
     ("`start_line` and `end_line`", "--lines"),
     ("Use a path inside it.", "Use a path inside it, or name another with --root."),
 ];

@@ -181,6 +181,7 @@ pub async fn conclude(context: &Arc<Context>, approved: Approved, mut commit: Co
     off_thread_if_large(bytes, move || {
         let file_report = |file: &FileEdit, state| FileReport {
             name: file.change.name.clone(),
+            operation: file.change.operation.clone(),
             state,
             in_editor: false,
             replacements: file.replacements,

@@ -9,12 +9,13 @@ use super::loader::{Loader, Purpose};
 use super::report::Note;
 use super::request::{Approval, Direction, Knowledge, Policy, Request, Seen, Task};
 use super::snapshot::{FileEdit, Loaded, Placement, place_of};
-use super::{conversion, folder, rebasing, secrets, seen, undo};
+use super::{conversion, folder, patching, rebasing, secrets, seen, undo};
 use crate::change::{Action, FileChange, Operation};
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::limits;
 use crate::review::Proposal;
+use crate::tools::patch::Patch;
 use crate::tools::{Job, Tool};
 use crate::workspace::guard::{self, Access, Guard};
 use crate::workspace::history::Entry;
@@ -25,6 +26,7 @@ pub enum Work {
         job: Job,
         more_paths: Vec<String>,
     },
+    Patch(Patch),
     Changes(Vec<Arc<FileChange>>),
     /// `root` is the resolved folder that the files are named from.
     Revert {
@@ -45,6 +47,7 @@ impl CheckedRequest {
     pub fn new(context: &Context, Request { task, roots, mut policy }: Request) -> Result<Self> {
         transaction::recover();
         let work = match task {
+            Task::Tool { call, .. } if call.is_patch() => Work::Patch(Patch::new(call)?),
             Task::Tool { call, more_paths } if policy.is_typed => {
                 Work::Tool { job: Job::typed(call)?, more_paths }
             }
@@ -61,7 +64,10 @@ impl CheckedRequest {
                 Work::Revert { direction, entry, root }
             }
         };
-        if matches!(&work, Work::Tool { job, .. } if job.dry_run) {
+        if matches!(
+            &work,
+            Work::Tool { job: Job { dry_run: true, .. }, .. } | Work::Patch(Patch { dry_run: true, .. })
+        ) {
             policy.approval = Approval::DryRun;
         }
         Ok(Self { work, roots, policy })
@@ -80,6 +86,7 @@ impl CheckedRequest {
                 if files.iter().all(|file| file.change.is_new()) { Action::Create } else { Action::Rewrite }
             }
             Work::Tool { .. } => Action::Replace(replacements),
+            Work::Patch(_) => Action::of(files.iter().map(|file| &file.change.operation)),
             Work::Changes(_) => Action::Change,
             Work::Revert { direction: Direction::Undo, entry, .. } => Action::Undo(entry.summary().into()),
             Work::Revert { entry, .. } => Action::Redo(entry.summary().into()),
@@ -182,6 +189,11 @@ impl Plan {
                         (vec![file], 0, remarks)
                     }
                 }
+            }
+            Work::Patch(patch) => {
+                let (files, remarks) =
+                    patching::plan(&loader, &guard, patch, &request.roots, &request.policy, control)?;
+                (files, 0, remarks)
             }
             Work::Changes(changes) => {
                 let files =

@@ -21,6 +21,14 @@ fn conflict(name: &str, what: &str) -> Failure {
         .or_to_person(format!("{name} {what} since the proposal, so nothing was applied."))
 }
 
+pub fn has_unsaved_text(name: &str) -> Failure {
+    let what =
+        format!("{name} has unsaved text, so it cannot be deleted, moved or replaced, and nothing changed.");
+    Code::Conflict
+        .because(format!("{what} Ask the person to save or discard it, then try again."))
+        .or_to_person(format!("{what} Save or discard it, then try again."))
+}
+
 fn cannot_convert(name: &str) -> Failure {
     Code::Conflict
 .because(format!("{name} has unsaved text, and its line endings or BOM can be changed only on disk, so nothing changed. Ask the person to save it, then try again."))
@@ -61,6 +69,12 @@ pub fn reload(loader: &Loader, file: &FileEdit) -> Result<Loaded> {
 
 /// `file` for the text that it has now, or `None` where that has the change already.
 pub fn rebase_file(loader: &Loader, file: &FileEdit) -> Result<Option<FileEdit>> {
+    // An editor may hold text for a file that is not on disk yet.
+    if let Some(to) = &file.placement.destination
+        && loader.load_preferring_disk(to.clone(), None).is_ok_and(|there| there.snapshot.buffer.is_some())
+    {
+        return Err(has_unsaved_text(to.name()));
+    }
     let rebased = carry_over(&file.change, &file.placement, reload(loader, file)?)?;
     Ok(rebased.map(|rebased| FileEdit { replacements: file.replacements, ..rebased }))
 }
@@ -75,7 +89,7 @@ pub fn carry_over(
     let operation = match &change.operation {
         Operation::Delete if !exists => return Ok(None),
         Operation::Delete | Operation::Move { .. } if loaded.snapshot.buffer.is_some() => {
-            return Err(conflict(name, "got unsaved text"));
+            return Err(has_unsaved_text(name));
         }
         Operation::Delete if !same_lines(current, &change.old) => return Err(conflict(name, "was changed")),
         Operation::Create if !current.is_empty() && current != change.new_text() => {

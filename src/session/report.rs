@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::diagnostics::NewError;
 use super::handovers::AgentWrite;
 use super::snapshot::FileEdit;
-use crate::change::Action;
+use crate::change::{Action, Operation};
 use crate::failure::Failure;
 use crate::review::summary::ReviewSummary;
 use crate::text::Digest;
@@ -63,6 +63,8 @@ pub enum FileState {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FileReport {
     pub name: String,
+    #[serde(default)]
+    pub operation: Operation,
     pub state: FileState,
     /// The edit went to a buffer, and not straight to the disk.
     pub in_editor: bool,

@@ -18,6 +18,12 @@ pub(super) fn cannot_rewrite(name: &str) -> Failure {
     ))
 }
 
+pub(super) fn cannot_remove(name: &str) -> Failure {
+    Code::Ignored.because(format!(
+        "{name} may hold secrets, so a patch may not delete, move or copy it. {HOW_TO_ALLOW}"
+    ))
+}
+
 /// `failure` of a tool on the secret file `name`, without what it may quote of that.
 pub(super) fn without_quotes(failure: Failure, name: &str) -> Failure {
     let problem = match failure.code {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::cleanup;
-use super::definition::{self, Definition, EDIT_TOOLS};
+use super::definition::{self, APPLY_PATCH, Definition, EDIT_TOOLS, PATH_TOOLS};
 use crate::failure::{Code, Failure, Result};
 use crate::text::words::shortened;
 
@@ -17,6 +17,16 @@ pub struct Call {
 }
 
 impl Call {
+    /// `arguments` is an object.
+    pub fn new(tool: &Definition, arguments: Value) -> Self {
+        let arguments = if let Value::Object(arguments) = arguments { arguments } else { Map::new() };
+        Self { tool: tool.name.into(), arguments }
+    }
+
+    pub fn is_patch(&self) -> bool {
+        self.tool == APPLY_PATCH.name
+    }
+
     pub fn parse(text: &str) -> Result<Self> {
         let text = cleanup::inside_fence(text).unwrap_or(text).trim();
         if text.starts_with('<') {
@@ -27,9 +37,8 @@ impl Call {
 
     /// The file or folder that the call names, before any checking.
     pub fn path(&self) -> Option<&str> {
-        self.arguments
-            .get(definition::edit_tool(&self.tool).map_or("path", Definition::path_parameter))?
-            .as_str()
+        let tool = PATH_TOOLS.iter().find(|tool| tool.name == self.tool);
+        self.arguments.get(tool.map_or("path", |tool| tool.parameters[0].name))?.as_str()
     }
 }
 
@@ -81,7 +90,7 @@ fn parse_xml(text: &str) -> Result<Call> {
 fn split_value<'a>(tool: &Definition, parameter: &str, text: &'a str) -> Option<(&'a str, &'a str)> {
     let closing = format!("</{parameter}>");
     let split = |at: usize| (&text[..at], &text[at + closing.len()..]);
-    if parameter == "content" {
+    if matches!(parameter, "content" | "patch") {
         let (value, rest) = split(text.rfind(&closing)?);
         return Some((value.strip_prefix('\n').or(value.strip_prefix("\r\n")).unwrap_or(value), rest));
     }

@@ -150,6 +150,25 @@ pub static WRITE_TO_FILE: Definition = Definition {
     ],
 };
 
+pub static APPLY_PATCH: Definition = Definition {
+    name: "apply_patch",
+    title: "Apply patch",
+    description: "Edit, create, move and delete files as one change. Context must match exactly; line numbers and \
+                  counts are only hints. A person may review and adjust the change; the result says what was applied.",
+    parameters: &[
+        required("patch", "A git diff, a unified diff, or the *** Begin Patch form."),
+        optional(
+            "directory",
+            Kind::Text,
+            "The folder that its paths start from. Default: the workspace root.",
+        ),
+        optional("raw", Kind::Flag, "Skip the check for placeholders."),
+        DRY_RUN,
+        ENCODING,
+        INSTRUCTION,
+    ],
+};
+
 pub static READ_FILE: Definition = Definition {
     name: "read_file",
     title: "Read file",
@@ -164,7 +183,9 @@ pub static WAIT_FOR_REVIEW: Definition = Definition {
     parameters: &[required("id", "The id in the pending result.")],
 };
 
-pub static EDIT_TOOLS: [&Definition; 3] = [&REPLACE, &SEARCH_AND_REPLACE, &WRITE_TO_FILE];
+pub static EDIT_TOOLS: [&Definition; 4] = [&REPLACE, &SEARCH_AND_REPLACE, &WRITE_TO_FILE, &APPLY_PATCH];
+/// The edit tools whose first parameter is a file or a folder.
+pub static PATH_TOOLS: [&Definition; 3] = [&REPLACE, &SEARCH_AND_REPLACE, &WRITE_TO_FILE];
 
 pub fn edit_tool(name: &str) -> Result<&'static Definition> {
     EDIT_TOOLS.into_iter().find(|tool| tool.name == name).ok_or_else(|| {
@@ -175,11 +196,6 @@ pub fn edit_tool(name: &str) -> Result<&'static Definition> {
 }
 
 impl Definition {
-    /// The file or folder always comes first.
-    pub fn path_parameter(&self) -> &'static str {
-        self.parameters[0].name
-    }
-
     pub fn parameter(&self, name: &str) -> Option<&'static Parameter> {
         self.parameters.iter().find(|parameter| parameter.name == name)
     }

@@ -1,4 +1,4 @@
-//! The three tools: parameters and text in, edits or a failure out. No I/O.
+//! The tools: parameters and text in, edits or a failure out. No I/O.
 
 pub mod arguments;
 mod call;
@@ -8,6 +8,7 @@ pub mod definition;
 mod language;
 mod miss;
 mod omission;
+pub mod patch;
 pub mod pattern;
 mod range;
 mod read;
@@ -21,7 +22,7 @@ pub use self::call::Call;
 pub use self::read::Read;
 pub use self::search::Search;
 
-use self::definition::{REPLACE, SEARCH_AND_REPLACE};
+use self::definition::{REPLACE, SEARCH_AND_REPLACE, WRITE_TO_FILE};
 use self::replace::Replace;
 use self::write::Write;
 use crate::control::Control;
@@ -70,7 +71,7 @@ pub struct Edited {
     pub notes: Vec<String>,
 }
 
-/// A call whose parameters have been checked.
+/// A call of a tool that names its path, with its parameters checked.
 pub struct Job {
     pub path: String,
     pub dry_run: bool,
@@ -92,10 +93,13 @@ impl Job {
         let tool = match definition.name {
             name if name == REPLACE.name => Tool::Replace(Replace::new(&mut arguments)?),
             name if name == SEARCH_AND_REPLACE.name => Tool::Search(Box::new(Search::new(&mut arguments)?)),
-            _ => Tool::Write(Write::new(&mut arguments)),
+            name if name == WRITE_TO_FILE.name => Tool::Write(Write::new(&mut arguments)),
+            name => {
+                return Err(Code::InvalidParameter.because(format!("{name} does not work on a single text.")));
+            }
         };
         Ok(Self {
-            path: arguments.take_text(definition.path_parameter()),
+            path: arguments.take_text(definition.parameters[0].name),
             dry_run: arguments.flag("dry_run"),
             encoding: arguments.encoding()?,
             modified_by_user: arguments.flag("modified_by_user"),

@@ -12,6 +12,7 @@ pub mod history;
 mod io_error;
 pub mod kept;
 pub mod large;
+pub mod modes;
 mod overwritten;
 pub mod private;
 pub mod proposal_folder;

@@ -36,7 +36,10 @@ fn the_tools_are_listed_with_their_schemas() {
     let project = Project::new(&[]);
     let tools = Agent::start(&project, &[]).request("tools/list", json!({}))["tools"].take();
     let names: Vec<&Value> = tools.as_array().unwrap().iter().map(|tool| &tool["name"]).collect();
-    assert_eq!(names, ["replace", "search_and_replace", "write_to_file", "read_file", "wait_for_review"]);
+    assert_eq!(
+        names,
+        ["replace", "search_and_replace", "write_to_file", "apply_patch", "read_file", "wait_for_review"]
+    );
     assert_eq!(
         (&tools[0]["title"], &tools[2]["inputSchema"]["required"]),
         (&json!("Edit"), &json!(["path", "content", "line_count"]))

@@ -16,6 +16,7 @@ mod limits;
 mod load;
 mod moving_targets;
 mod other_reviews;
+mod patches;
 mod properties;
 mod reports;
 mod saving;

@@ -37,6 +37,11 @@ enum Finding {
 pub fn explain(miss: &Miss) -> Failure {
     let to_model = format!("`{}` was not found in {}.", miss.parameter, miss.name);
     let to_person = format!("No match for {} in {}.", quoted(miss.wanted), miss.name);
+    explain_after(miss, &to_model, to_person)
+}
+
+/// As `explain`, after the caller's own first sentences.
+pub fn explain_after(miss: &Miss, to_model: &str, to_person: String) -> Failure {
     let Some((finding, place)) = diagnose(miss) else {
         return Code::NoMatch
             .because(format!("{to_model} Nothing like it is there: read the file again."))

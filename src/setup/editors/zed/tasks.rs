@@ -11,7 +11,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use crate::failure::{Code, Result};
 use crate::setup::step::read;
 use crate::setup::{FileChange, Step};
-use crate::tools::definition::{Definition, EDIT_TOOLS};
+use crate::tools::definition::{Definition, PATH_TOOLS};
 
 fn label(tool: &Definition) -> String {
     format!("redline: {}", tool.name.replace('_', " "))
@@ -54,7 +54,7 @@ fn parse(path: &Path, text: Option<&str>) -> Result<(CstRootNode, CstArray)> {
 /// Only our own tasks are shown, as the user's may hold secrets.
 fn ours(list: &CstArray) -> String {
     let tasks =
-        EDIT_TOOLS.iter().filter_map(|tool| Some((label(tool), text_of(&find(list, tool)?, "command")?)));
+        PATH_TOOLS.iter().filter_map(|tool| Some((label(tool), text_of(&find(list, tool)?, "command")?)));
     tasks.map(|(label, command)| format!("task \"{label}\" runs {command}\n")).collect()
 }
 
@@ -69,7 +69,7 @@ pub fn add(path: PathBuf, redline: &str) -> Result<Option<Step>> {
     let old = read(&path)?;
     let (root, list) = parse(&path, old.as_deref())?;
     let before = ours(&list);
-    for tool in EDIT_TOOLS {
+    for tool in PATH_TOOLS {
         let command = CstInputValue::from(command(redline, tool)?);
         match find(&list, tool).and_then(|task| task.get("command")) {
             Some(property) => property.set_value(command),
@@ -93,7 +93,7 @@ pub fn remove(path: PathBuf) -> Result<Option<Step>> {
     let old = read(&path)?;
     let (root, list) = parse(&path, old.as_deref())?;
     let before = ours(&list);
-    EDIT_TOOLS.iter().filter_map(|tool| find(&list, tool)).for_each(CstObject::remove);
+    PATH_TOOLS.iter().filter_map(|tool| find(&list, tool)).for_each(CstObject::remove);
     let new = Some(root.to_string()).filter(|text| text.trim() != "[]" || path.is_symlink());
     Ok(step(path, old, new, (before, ours(&list))))
 }

@@ -1,0 +1,71 @@
+//! Finds the files that a patch means. A diff does not say which folder its paths start from.
+
+use std::path::{Path, PathBuf};
+
+use crate::tools::Call;
+use crate::tools::patch::{Dialect, Kind, Patch, Section};
+use crate::workspace::walk::enclosing_repository;
+
+/// A section's file, and where it is moved or copied to. The guard has yet to vet them.
+pub struct SectionPaths {
+    pub file: String,
+    pub destination: Option<String>,
+}
+
+/// The paths that a call of `apply_patch` touches, or none if its patch cannot be read.
+pub fn paths_in_patch(call: &Call, roots: &[PathBuf]) -> Vec<String> {
+    let sections = Patch::new(call.clone()).map(|patch| locate(&patch, roots)).unwrap_or_default();
+    sections.into_iter().flat_map(|paths| std::iter::once(paths.file).chain(paths.destination)).collect()
+}
+
+/// Returns one entry for each section.
+pub fn locate(patch: &Patch, roots: &[PathBuf]) -> Vec<SectionPaths> {
+    let exists = |path: &Path| roots.iter().any(|root| root.join(path).exists());
+    let base = base(patch, roots, exists);
+    let spelled = |path: &String| match path.trim().is_empty() {
+        true => String::new(),
+        false => base.join(path).to_string_lossy().into(),
+    };
+    let paths = |section: &Section| {
+        let existing_folders = |path: &&String| {
+            let folders = Path::new(path).ancestors().skip(1).filter(|_| Path::new(path).is_relative());
+            folders.filter(|folder| exists(&base.join(folder))).count()
+        };
+        let file = match &section.paths[..] {
+            [only] => Some(only),
+            paths => (paths.iter().find(|path| exists(&base.join(path))))
+                .or_else(|| paths.iter().rev().max_by_key(existing_folders)),
+        };
+        let destination = match &section.kind {
+            Kind::Move { to } | Kind::Copy { to } => Some(spelled(to)),
+            _ => None,
+        };
+        SectionPaths { file: file.map(spelled).unwrap_or_default(), destination }
+    };
+    patch.sections.iter().map(paths).collect()
+}
+
+/// The one folder that all of the patch's paths start from. The empty path stands for the workspace root.
+fn base(patch: &Patch, roots: &[PathBuf], exists: impl Fn(&Path) -> bool) -> PathBuf {
+    let directory = PathBuf::from(patch.directory.as_deref().unwrap_or_default());
+    let has = |dialect| patch.sections.iter().any(|section| section.dialect == dialect);
+    if has(Dialect::Codex) {
+        return directory;
+    }
+    let here = match roots {
+        [root] => Some(root.join(&directory)),
+        _ => Some(directory.clone()).filter(|directory| directory.is_absolute()),
+    };
+    let top = here.as_deref().and_then(enclosing_repository).filter(|_| has(Dialect::Git));
+    let paths = |base: &Path| {
+        let base = base.to_path_buf();
+        patch.sections.iter().flat_map(|section| &section.paths).map(move |path| base.join(path))
+    };
+    // Git counts from the top of its repository, except with --relative.
+    let mut bases = top.into_iter().chain([directory.as_path(), Path::new("")]);
+    let is_in_workspace =
+        |top: &&Path| paths(top).any(|path| roots.iter().any(|root| path.starts_with(root)));
+    let only_creates = patch.sections.iter().all(|section| section.kind == Kind::Create);
+    let fitting = bases.find(|base| !only_creates && paths(base).any(|path| exists(&path)));
+    fitting.or(top.filter(is_in_workspace)).unwrap_or(&directory).into()
+}

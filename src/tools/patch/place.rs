@@ -1,0 +1,166 @@
+//! Finds where each hunk of a file belongs. Its lines must match exactly; the dialects differ in which match they take.
+
+use std::borrow::Cow;
+
+use super::hunk::Hunk;
+use super::text::{Lines, ended, lacks_break};
+use crate::text::endings::to_lf;
+use crate::text::{BOM, lines};
+
+/// With this much context, a place that has a hunk's new lines is no chance likeness.
+const TELLING_CONTEXT: usize = 2;
+
+/// A hunk's two sides in the form that `Lines` has.
+pub struct Sides<'a> {
+    pub old: Cow<'a, str>,
+    pub new: Cow<'a, str>,
+}
+
+impl<'a> Sides<'a> {
+    /// `hides_bom` says that the file has a BOM which its text lacks.
+    pub fn of(hunk: &'a Hunk, hides_bom: bool) -> Self {
+        let side = |text: &'a str| ended(to_lf(text.strip_prefix(BOM).filter(|_| hides_bom).unwrap_or(text)));
+        Self { old: side(&hunk.old), new: side(&hunk.new) }
+    }
+}
+
+pub enum Unplaced {
+    Missing,
+    /// It fits at least these two lines equally well.
+    Ambiguous(usize, usize),
+    NoHeading(String),
+    /// It only adds lines, and does not say where.
+    NoContext,
+}
+
+/// Places one file's hunks in turn.
+pub struct Placer<'a> {
+    lines: &'a Lines<'a>,
+    /// Where the last hunk started, and the line after it.
+    last: (usize, usize),
+    /// How far the last hunk was from its line number.
+    drift: isize,
+}
+
+impl<'a> Placer<'a> {
+    pub fn new(lines: &'a Lines<'a>) -> Self {
+        Self { lines, last: (0, 0), drift: 0 }
+    }
+
+    pub fn settle(&mut self, line: usize, hint: Option<usize>, part: &str) {
+        self.last = (line, line + lines::count(part));
+        self.drift = hint.map_or(self.drift, |hint| line as isize - hint as isize);
+    }
+
+    fn at_end(&self, part: &str) -> Option<usize> {
+        self.lines.count().checked_sub(lines::count(part)).filter(|line| self.lines.has_at(*line, part))
+    }
+
+    /// A unified diff's rule: the match nearest to the line number, or the only one.
+    pub fn nearest(&self, hunk: &Hunk, part: &str, hint: Option<usize>) -> Result<usize, Unplaced> {
+        if lacks_break(&hunk.old) || lacks_break(&hunk.new) {
+            return self.at_end(part).ok_or(Unplaced::Missing);
+        }
+        let expected = hint.map(|hint| hint.saturating_add_signed(self.drift));
+        let is_free = |line: &usize| !(self.last.0..self.last.1).contains(&(line + hunk.leading));
+        if let Some(line) =
+            expected.into_iter().chain(hint).find(|at| is_free(at) && self.lines.has_at(*at, part))
+        {
+            return Ok(line);
+        }
+        if part.is_empty() {
+            return if self.lines.count() == 0 { Ok(0) } else { Err(Unplaced::NoContext) };
+        }
+        // Hunks come in the file's order, so a match after the last one goes before any other.
+        let floor = self.last.1.saturating_sub(hunk.leading);
+        self.nearest_from(floor, part, expected).or_else(|why| match why {
+            Unplaced::Missing if floor > 0 => self.nearest_from(0, part, expected),
+            why => Err(why),
+        })
+    }
+
+    fn nearest_from(&self, floor: usize, part: &str, expected: Option<usize>) -> Result<usize, Unplaced> {
+        let (mut before, mut after) = self.lines.round(expected.unwrap_or(0).max(floor), part);
+        let Some(expected) = expected else {
+            let first = after.next().ok_or(Unplaced::Missing)?;
+            return after.next().map_or(Ok(first), |second| Err(Unplaced::Ambiguous(first, second)));
+        };
+        match (before.next().filter(|line| *line >= floor), after.next()) {
+            (Some(up), Some(down)) if expected - up == down - expected => Err(Unplaced::Ambiguous(up, down)),
+            (up, down) => {
+                up.into_iter().chain(down).min_by_key(|at| at.abs_diff(expected)).ok_or(Unplaced::Missing)
+            }
+        }
+    }
+
+    /// Where the file has the hunk's change already, given that its old lines are at `old_at`. They may be there
+    /// all the same: as the context of an addition, or in a look-alike.
+    pub fn already_at(
+        &self,
+        hunk: &Hunk,
+        Sides { old, new }: &Sides,
+        old_at: Option<usize>,
+    ) -> Option<usize> {
+        let hint = hunk.hint.map(|(_, new)| new);
+        let Some(old_at) = old_at else {
+            let is_telling = |line: &usize| hunk.leading + hunk.trailing > 0 || Some(*line) == hint;
+            return self.nearest(hunk, new, hint).ok().filter(|line| !new.is_empty() && is_telling(line));
+        };
+        let (old_count, new_count) = (lines::count(old), lines::count(new));
+        if new_count > old_count {
+            let spots = if old.is_empty() {
+                [hint, None]
+            } else {
+                [Some(old_at), (old_at + old_count).checked_sub(new_count)]
+            };
+            if let Some(line) = spots.into_iter().flatten().find(|line| self.lines.has_at(*line, new)) {
+                return Some(line);
+            }
+        }
+        let (old_hint, new_hint) =
+            hunk.hint.filter(|(old_hint, _)| *old_hint != old_at && !new.is_empty())?;
+        let new_at = self.nearest(hunk, new, hint).ok()?;
+        let is_apart = new_at + new_count <= old_at || old_at + old_count <= new_at;
+        let is_telling = match new_at == new_hint {
+            true => is_apart || hunk.leading.min(hunk.trailing) > 0,
+            false => is_apart && hunk.leading + hunk.trailing >= TELLING_CONTEXT,
+        };
+        let distance = |line: usize, hint: usize| line.abs_diff(hint.saturating_add_signed(self.drift));
+        (is_telling && distance(new_at, new_hint) < distance(old_at, old_hint)).then_some(new_at)
+    }
+
+    /// Codex's rule: the first match after the last hunk and the headings. A hunk with no old lines goes at the
+    /// end of the file. Returns the line, and whether a later one would fit too.
+    pub fn first(&mut self, hunk: &Hunk, sides: &mut Sides) -> Result<(usize, bool), Unplaced> {
+        for heading in &hunk.headings {
+            let line = self.lines.heading(self.last.1, heading);
+            self.last.1 = 1 + line.ok_or_else(|| Unplaced::NoHeading(heading.clone()))?;
+        }
+        if sides.old.is_empty() {
+            return Ok((self.lines.count(), false));
+        }
+        let find = |part: &str| {
+            let from = self.last.1;
+            let hinted = hunk.hint.map(|(line, _)| self.nearest_from(from, part, Some(line)).ok());
+            if let Some(line) = if hunk.is_last { Some(self.at_end(part)) } else { hinted } {
+                return line.filter(|line| *line >= from).map(|line| (line, false));
+            }
+            let mut later = self.lines.round(from, part).1;
+            Some((later.next()?, later.next().is_some()))
+        };
+        let mut found = find(&sides.old);
+        // An empty last line may only part this hunk from the next, or stand for the file's final break.
+        if found.is_none() && sides.old.ends_with("\n\n") {
+            found = find(&sides.old[..sides.old.len() - 1]).filter(|(_, has_other)| !has_other);
+            if found.is_some() {
+                sides.old.to_mut().pop();
+                if sides.new.ends_with("\n\n") || sides.new == "\n" {
+                    sides.new.to_mut().pop();
+                }
+            }
+        }
+        let (line, has_other) = found.ok_or(Unplaced::Missing)?;
+        self.settle(line, None, &sides.old);
+        Ok((line, has_other && hunk.headings.is_empty()))
+    }
+}

@@ -1,0 +1,163 @@
+//! Reads git's diffs and plain unified ones, with any mail or prose round them.
+
+use super::header::{self, GIT, Header, USE_GIT, has_labels, unsupported};
+use super::hunk::{Hunk, Ranges};
+use super::{Section, malformed, stray_line};
+use crate::failure::{Code, Result};
+use crate::text::words::{listed, shortened};
+
+/// It ends a mail of `git format-patch`.
+const SIGNATURE: &str = "-- ";
+
+pub fn opens(row: &str) -> bool {
+    row.starts_with(header::GIT) || row.starts_with("--- ")
+}
+
+/// Returns the sections and the notes.
+pub fn parse(rows: &[&str]) -> Result<(Vec<Section>, Vec<String>)> {
+    let (mut files, mut left_out) = (Vec::<(Header, Vec<Hunk>, usize)>::new(), Vec::new());
+    let (mut at, mut commit) = (0, 0);
+    // Whether a commit's message is being read, and whether the last hunk's end was only guessed.
+    let (mut is_message, mut is_unsure) = (false, false);
+    while let Some(row) = rows.get(at) {
+        if (!is_message || row.starts_with(GIT) || starts_file(&rows[at..]))
+            && let Some(header) = Header::parse(rows, &mut at)?
+        {
+            files.push((header, Vec::new(), commit));
+            (is_message, is_unsure) = (false, true);
+            continue;
+        }
+        refuse_unsupported(rows, at, is_message)?;
+        if starts_commit(row) || *row == SIGNATURE {
+            (commit, is_message) = (commit + 1, true);
+        } else if is_message {
+        } else if row.starts_with("@@") {
+            let (_, hunks, _) = files.last_mut().ok_or_else(|| {
+                malformed(at, "starts a hunk of no file. Put the lines --- a/PATH and +++ b/PATH before it.")
+            })?;
+            let (hunk, is_counted) = read_hunk(rows, &mut at);
+            hunks.push(hunk);
+            is_unsure = !is_counted;
+            continue;
+        } else if is_unsure && row.starts_with(['+', '-']) {
+            return Err(stray_line(at));
+        } else if let Some((folder, name)) =
+            row.strip_prefix("Only in ").and_then(|rest| rest.split_once(": "))
+        {
+            left_out.push(format!("{}/{name}", folder.trim_end_matches('/')));
+        }
+        at += 1;
+    }
+    let has_prefixes = !files.iter().any(|(header, ..)| header.lacks_prefixes());
+    let sections = files
+        .into_iter()
+        .map(|(header, hunks, commit)| Ok(Section { commit, ..header.into_section(hunks, has_prefixes)? }));
+    let note = (!left_out.is_empty()).then(|| {
+        let names = listed(&left_out, left_out.len());
+        format!("The patch only mentions {names}, and changes nothing there. `diff -N` includes such files.")
+    });
+    Ok((sections.collect::<Result<_>>()?, Vec::from_iter(note)))
+}
+
+fn starts_commit(row: &str) -> bool {
+    let id =
+        row.strip_prefix("From ").or(row.strip_prefix("commit ")).and_then(|rest| rest.split(' ').next());
+    id.is_some_and(|id| id.len() >= 7 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+fn starts_file(rows: &[&str]) -> bool {
+    has_labels(rows) && rows.get(2).is_some_and(|row| row.starts_with("@@"))
+}
+
+fn refuse_unsupported(rows: &[&str], at: usize, is_message: bool) -> Result<()> {
+    let row = rows[at];
+    let named = |what: &str, name: &str| {
+        Err(unsupported(&format!("changes {what} ({})", shortened(name, 200)), USE_GIT))
+    };
+    if let Some(name) = ["diff --cc ", "diff --combined ", "* Unmerged path "]
+        .into_iter()
+        .find_map(|start| row.strip_prefix(start))
+    {
+        return Err(Code::InvalidParameter.because(format!(
+            "The patch has a combined diff of a merge for {}, which cannot be applied. Make a diff against one parent.",
+            shortened(name, 200)
+        )));
+    }
+    let pair = |start: &str| row.strip_prefix(start)?.strip_suffix(" differ");
+    if let Some(name) =
+        row.strip_prefix("Submodule ").filter(|rest| rest.contains("..") && !rest.ends_with('.'))
+    {
+        named("a submodule", name)
+    } else if is_message {
+        Ok(())
+    } else if let Some(names) = pair("Binary files ").or(pair("Files ")) {
+        named("a binary file", names)
+    } else if row == "GIT binary patch" {
+        named(
+            "a binary file",
+            rows[..at].iter().rev().find_map(|row| row.strip_prefix(GIT)).unwrap_or_default(),
+        )
+    } else if let Some(names) = pair("Symbolic links ") {
+        named("a symbolic link", names)
+    } else if row.starts_with("File ") && row.contains(" while file ") {
+        named("the type of a file", row)
+    } else {
+        Ok(())
+    }
+}
+
+/// Reads the hunk whose header is at `*at`. Returns it with whether its counts were right.
+fn read_hunk(rows: &[&str], at: &mut usize) -> (Hunk, bool) {
+    let (ranges, body) = (Ranges::of(rows[*at]), &rows[*at + 1..]);
+    let counted = ranges.and_then(|ranges| counted_length(body, ranges.counts));
+    let length = counted.unwrap_or_else(|| apparent_length(body));
+    let mut hunk = Hunk::default();
+    hunk.hint = ranges.map(|ranges| ranges.starts);
+    for row in &body[..length] {
+        if !hunk.push(row) {
+            hunk.drop_break();
+        }
+    }
+    *at += 1 + length;
+    (hunk, counted.is_some())
+}
+
+fn is_blank(row: &str) -> bool {
+    matches!(row, "" | "\r")
+}
+
+/// Counts settle what looks cannot, such as a removed line `-- x`. They hold only if no line of a hunk follows.
+fn counted_length(body: &[&str], (mut old, mut new): (usize, usize)) -> Option<usize> {
+    let mut length = 0;
+    while old + new > 0 || body.get(length).is_some_and(|row| row.starts_with("\\ ")) {
+        let row = body.get(length)?;
+        let is_surely_header = || row.starts_with("--- a/") || row.starts_with("--- /dev/null");
+        match row.bytes().next() {
+            Some(b'\\') if row.starts_with("\\ ") => {}
+            Some(b'-') if is_surely_header() && starts_file(&body[length..]) => return None,
+            Some(b'-') => old = old.checked_sub(1)?,
+            Some(b'+') => new = new.checked_sub(1)?,
+            _ if row.starts_with(' ') || is_blank(row) => {
+                (old, new) = (old.checked_sub(1)?, new.checked_sub(1)?)
+            }
+            _ => return None,
+        }
+        length += 1;
+    }
+    (apparent_length(&body[length..]) == 0).then_some(length)
+}
+
+/// How many of `body` look like lines of a hunk, without the empty ones at the end.
+fn apparent_length(body: &[&str]) -> usize {
+    let is_of_hunk = |row: &str| row.starts_with([' ', '-', '+']) || row.starts_with("\\ ") || is_blank(row);
+    let is_end = |index: &usize| {
+        let rest = &body[*index..];
+        let is_signature = rest[0] == SIGNATURE
+            && rest
+                .get(1)
+                .is_some_and(|next| !is_of_hunk(next) && !next.starts_with("@@") && !next.starts_with(GIT));
+        !is_of_hunk(rest[0]) || is_signature || starts_file(rest)
+    };
+    let end = (0..body.len()).find(is_end).unwrap_or(body.len());
+    body[..end].iter().rposition(|row| !is_blank(row)).map_or(0, |last| last + 1)
+}
