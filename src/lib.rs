@@ -4,6 +4,7 @@ pub mod change;
 pub mod cli;
 pub mod control;
 pub mod failure;
+pub mod hook;
 pub mod limits;
 pub mod link;
 pub mod log;

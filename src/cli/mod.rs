@@ -7,6 +7,7 @@ mod decided;
 mod doctor;
 mod edit;
 mod filter;
+mod hook;
 mod prompt;
 mod review;
 mod setup;
@@ -58,6 +59,8 @@ enum Command {
     /// Run one tool call from stdin, as JSON or XML
     #[command(after_long_help = call::tools_help())]
     Call(edit::Args),
+    /// Have an agent's own edit reviewed; the agent runs this, with its payload on stdin
+    Hook(hook::Args),
     /// Replace text in files and folders
     Sub(sub::Args),
     /// Review and apply a patch, which may also create, move and delete files
@@ -191,6 +194,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Mcp { root, yes, wait } => {
             block_on(crate::mcp::serve(root.absolute()?, approval(yes), wait.wait))
         }
+        Command::Hook(args) => block_on(hook::run(args)),
         Command::Decided { step } => block_on(decided::run(step)),
         Command::Completions { shell } => {
             let mut script = Vec::new();

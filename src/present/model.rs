@@ -10,6 +10,7 @@ use crate::text::words::{counted, listed, shortened};
 const MOST_QUOTED_CHARS: usize = 4000;
 /// Past this many files, what else was saved is only named.
 const MOST_QUOTED_FILES: usize = 5;
+pub const KEEP_ADJUSTMENTS: &str = "Keep their changes when you redo the edit:";
 const MOST_ERRORS: usize = 5;
 const MOST_ERROR_CHARS: usize = 300;
 
@@ -133,11 +134,8 @@ pub fn content(report: &Report) -> String {
     }];
     lines.extend(operations(report));
     let has_landed = report.files.iter().any(|file| file.has_edit());
-    let advice = if has_landed {
-        "The file has their version; do not change it back:"
-    } else {
-        "Keep their changes when you redo the edit:"
-    };
+    let advice =
+        if has_landed { "The file has their version; do not change it back:" } else { KEEP_ADJUSTMENTS };
     lines.extend(report.review.as_ref().map(|review| adjustments(review, advice)));
     if report.files.iter().any(|file| file.in_editor)
         && report.files.iter().all(|file| file.state == FileState::Saved)

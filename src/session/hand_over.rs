@@ -52,6 +52,8 @@ fn for_disk(file: FileEdit) -> Result<Handed> {
         path: target.real().into(),
         destination: destination.map(|to| to.real().into()),
         change: file.change.clone(),
+        encoding: file.snapshot.format.encoding.name().into(),
+        has_bom: file.snapshot.format.has_bom,
         saved_along: None,
     };
     if file.snapshot.buffer.is_none() {

@@ -23,6 +23,8 @@ pub struct AgentWrite {
     pub destination: Option<PathBuf>,
     /// It is made for the text on disk.
     pub change: Arc<FileChange>,
+    pub encoding: String,
+    pub has_bom: bool,
     /// The diff of the person's unsaved text that lies under the edit, and is written with it.
     pub saved_along: Option<String>,
 }

@@ -66,6 +66,8 @@ impl File {
 struct Player<'a> {
     patch: &'a Patch,
     control: &'a Control,
+    /// To Codex's and opencode's own tools, adding a file that is there means rewriting it.
+    may_rewrite: bool,
     files: Vec<File>,
     notes: Vec<String>,
 }
@@ -109,7 +111,8 @@ pub fn plan(
         Ok(File { loaded, first: now.as_ref().map(Content::text), now, before_commit: None, is_hidden })
     };
     let files = targets.into_iter().enumerate().map(load).collect::<Result<_>>()?;
-    let mut player = Player { patch, control, files, notes: patch.notes.clone() };
+    let mut player =
+        Player { patch, control, may_rewrite: !policy.applies, files, notes: patch.notes.clone() };
     let mut already = Vec::new();
     for (section, index, destination) in steps {
         let is_news = player.play(section, index, destination).map_err(|failure| {
@@ -216,7 +219,7 @@ impl Player<'_> {
             if is_on_disk && !file.is_hidden && same_lines(&there, text.trim_start_matches(BOM)) {
                 return Ok(false);
             }
-            if !there.is_empty() {
+            if !there.is_empty() && !self.may_rewrite {
                 return Err(exists_already(name));
             }
         }

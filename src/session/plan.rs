@@ -106,9 +106,7 @@ impl CheckedRequest {
             let is_own =
                 matches!(self.policy.knowledge, Knowledge::Tracked(Some(Seen { is_whole: true, .. })));
             let checked = seen::check_rewrite(&loaded, self.policy.knowledge);
-            // An agent's own tool has its own rules for what it may read.
             if is_hidden
-                && self.policy.applies
                 && loaded.text.as_ref().is_some_and(|text| !text.is_empty())
                 && (!is_own || checked.is_err())
             {

@@ -78,16 +78,29 @@ impl Recorder {
         }
     }
 
-    /// Records edits that have landed in buffers. Like those, the record need not outlast a power cut.
+    /// Records edits that have landed in buffers.
     pub fn add_buffers(&mut self, files: &[(&Path, &FileChange)]) {
-        let paths = files.iter().map(|(path, _)| path.into()).collect();
-        let head = Head { in_buffers: true, ..self.head(paths, Vec::new()) };
+        // The editor has made a new file's empty form itself.
+        let reversal = |(_, change): &(_, &FileChange)| {
+            Reversal::new(Format::for_new_file(None), &Operation::Edit, &change.old, &change.edits)
+        };
+        self.add_made(
+            files.iter().map(|(path, _)| path.into()).collect(),
+            true,
+            files.iter().map(reversal).collect(),
+        );
+    }
+
+    /// Records edits that another program has made. Like those, the record need not outlast a power cut.
+    pub(super) fn add_made(
+        &mut self,
+        paths: Vec<PathBuf>,
+        in_buffers: bool,
+        reversals: io::Result<Vec<Reversal>>,
+    ) {
+        let head = Head { in_buffers, ..self.head(paths, Vec::new()) };
         let write = |store: &Store| {
-            // The editor has made a new file's empty form itself.
-            let reversal = |(_, change): &(_, &FileChange)| {
-                Reversal::new(Format::for_new_file(None), &Operation::Edit, &change.old, &change.edits)
-            };
-            let reversals = files.iter().map(reversal).collect::<io::Result<Vec<_>>>()?;
+            let reversals = reversals?;
             let (path, journal) = store.start_journal(&head)?;
             record::write_head(&journal, &head)?;
             record::write_reversals(&journal, &Vec::from_iter(&reversals))?;

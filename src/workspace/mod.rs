@@ -13,6 +13,7 @@ mod io_error;
 pub mod kept;
 pub mod large;
 pub mod modes;
+pub mod outside_write;
 mod overwritten;
 pub mod private;
 pub mod proposal_folder;

@@ -1,0 +1,39 @@
+//! Codex's `apply_patch`.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::claude::{answer_in_common_form, event_in_common_form};
+use super::is_in;
+use crate::hook::event::{Adapter, Edit, Event, Names, Reply};
+
+const TOOL: &str = "apply_patch";
+const NAMES: Names = Names { agent: "Codex", edit_tool: TOOL, write_tool: TOOL, parameters: [""; 4] };
+
+pub struct Codex;
+
+impl Adapter for Codex {
+    fn names(&self) -> &'static Names {
+        &NAMES
+    }
+
+    fn event(&self, payload: &Value) -> Option<Event> {
+        let patch = payload["tool_input"]["command"].as_str().filter(|_| payload["tool_name"] == TOOL);
+        event_in_common_form(payload, patch.map(|patch| Edit::Patch(patch.into())))
+    }
+
+    fn answer(&self, payload: Value, reply: Reply) -> Option<Value> {
+        // Codex takes a changed call only with `allow`, and still asks where its sandbox says so.
+        let allows = matches!(reply, Reply::Accept { swap: Some(_), .. });
+        answer_in_common_form(payload, reply, allows, |input, edit| NAMES.swapped(input, edit, "command"))
+    }
+
+    fn is_own_file(&self, path: &Path) -> bool {
+        is_in(path, ("CODEX_HOME", ".codex"), &["memories", "plans"])
+    }
+
+    fn takes_context_early(&self) -> bool {
+        true
+    }
+}
