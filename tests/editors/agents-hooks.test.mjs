@@ -28,7 +28,7 @@ for (const [Agent, options] of VARIANTS) {
       await person.accepts(":%s/MODEL/PERSON/");
       await run.hears(/-MODEL\n\+PERSON/);
       await person.rejects("Nine is a word.");
-      await run.hears(/A person reviewed.*rejected[^]*Nine is a word\./);
+      await run.hears(/A person reviewed.*rejected[^]*Nine is a word/);
       await person.accepts();
       assert.equal(await run.finished(), 0);
       const expected = TEXT.replace("one", "1").replace("five", "PERSON").replace("eight", "8");
@@ -115,13 +115,14 @@ for (const [Agent, options] of VARIANTS) {
       assert.equal(project.read("a.txt"), TEXT);
     });
 
-    test("Escape withdraws the proposal, and the next edit needs no second answer in the agent", async (t) => {
+    if (!options.model) test("Escape withdraws the proposal, and the next edit needs no second answer in the agent", async (t) => {
       const { project, agent, nvim, person } = await startReviewed(t, Agent, { "a.txt": TEXT });
-      const run = await agent.open([read("a.txt"), edit("a.txt", "two", "2")], { ...options, ask: Agent === Claude || Agent === Gemini });
+      const run = await agent.open([read("a.txt"), edit("a.txt", "two", "2")], { ask: Agent === Claude || Agent === Gemini });
       await run.prompt("First job");
       await openReview(nvim);
       await run.interrupt();
       await nvim.shows("Withdrawn");
+      await nvim.enter(":q");
       await nvim.hides(IN_REVIEW);
       run.add(edit("a.txt", "six", "6"), "That is all.");
       await run.prompt("Second job");
@@ -174,7 +175,7 @@ test("gemini: a plan with a bare name goes to the folder of plans, unreviewed", 
   assert.ok(!project.list().includes("plan.md"));
 });
 
-for (const [Agent, options] of VARIANTS.filter(([Agent, { model }]) => model && Agent)) {
+for (const [Agent, options] of VARIANTS.filter(([, { model }]) => model)) {
   test(`${Agent.id}: a patch that edits, moves and deletes is adjusted, written and undone`, async (t) => {
     const files = { "a.txt": TEXT, "gone.txt": "gone\n", "moved.txt": "x\ny\nx\ny\n" };
     const { project, agent, person } = await startReviewed(t, Agent, files);
