@@ -36,8 +36,18 @@ impl FileChange {
         Self { has_bom, ..self }
     }
 
+    /// A file that keeps any text is not deleted.
     pub fn with_edits(&self, edits: Edits) -> Self {
-        Self::new(self.name.clone(), self.operation.clone(), self.old.clone(), edits).with_bom(self.has_bom)
+        let operation = match self.operation {
+            Operation::Delete if edits.result_len(self.old.len()) > 0 => Operation::Edit,
+            _ => self.operation.clone(),
+        };
+        Self::new(self.name.clone(), operation, self.old.clone(), edits).with_bom(self.has_bom)
+    }
+
+    /// The file's name afterwards.
+    pub fn new_name(&self) -> &str {
+        self.operation.destination().unwrap_or(&self.name)
     }
 
     pub fn is_new(&self) -> bool {

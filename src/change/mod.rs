@@ -3,7 +3,7 @@
 
 mod action;
 mod file;
-mod operation;
+pub mod operation;
 pub mod rebase;
 pub mod trace;
 pub mod unified;

@@ -27,10 +27,21 @@ pub struct Patch<'a> {
 impl Patch<'_> {
     /// Appends to `out`, and stops soon after that has grown past `most` bytes.
     pub fn write(&self, out: &mut String, most: usize) {
+        if self.has_bom && matches!(self.operation, Operation::Create | Operation::Delete) {
+            return self.write_whole_with_bom(out, most);
+        }
         if self.has_bom && self.diff.hunks.first().is_some_and(|hunk| hunk.old.start == 0) {
             return self.write_with_bom(out, most);
         }
         self.write_from(out, most, true, 0);
+    }
+
+    /// The BOM comes or goes with the file.
+    fn write_whole_with_bom(&self, out: &mut String, most: usize) {
+        let whole = [BOM, self.old, self.diff.blocks.inserted()].concat();
+        let (old, new) = if *self.operation == Operation::Create { ("", &*whole) } else { (&*whole, "") };
+        let diff = LineDiff::new(old, &Edits::one(0..old.len(), new));
+        Patch { old, diff: &diff, ..*self }.write_from(out, most, true, 0);
     }
 
     fn write_with_bom(&self, out: &mut String, most: usize) {
@@ -45,20 +56,18 @@ impl Patch<'_> {
     /// Git needs its own header for a move, and for a file that comes or goes with no lines.
     fn write_header(&self, out: &mut String) {
         let (name, has_hunks) = (self.name, !self.diff.hunks.is_empty());
+        let git_line = || git_header(name, self.operation);
         let _ = match self.operation {
-            Operation::Create if !has_hunks => writeln!(out, "{}\nnew file mode 100644", git_header(name)),
-            Operation::Delete if !has_hunks => {
-                writeln!(out, "{}\ndeleted file mode 100644", git_header(name))
-            }
-            Operation::Move { to } => {
-                let (a, b, from, to) =
-                    (quoted("a/", name), quoted("b/", to), quoted("", name), quoted("", to));
-                writeln!(out, "diff --git {a} {b}\nrename from {from}\nrename to {to}")
-            }
+            Operation::Create if !has_hunks => writeln!(out, "{}\nnew file mode 100644", git_line()),
+            Operation::Delete if !has_hunks => writeln!(out, "{}\ndeleted file mode 100644", git_line()),
+            Operation::Move { to } => writeln!(out, "{}\n{}", git_line(), rename_lines(name, to).join("\n")),
             _ => Ok(()),
         };
         if has_hunks {
             out.push_str(&header(name, self.operation));
+        } else if *self.operation != Operation::Edit {
+            // Git would take the next file's `---` line for this one's.
+            out.push('\n');
         }
     }
 
@@ -80,8 +89,12 @@ impl Patch<'_> {
     }
 }
 
-pub fn git_header(name: &str) -> String {
-    format!("diff --git {} {}", quoted("a/", name), quoted("b/", name))
+pub fn git_header(name: &str, operation: &Operation) -> String {
+    format!("diff --git {} {}", quoted("a/", name), quoted("b/", operation.destination().unwrap_or(name)))
+}
+
+pub fn rename_lines(from: &str, to: &str) -> [String; 2] {
+    [format!("rename from {}", quoted("", from)), format!("rename to {}", quoted("", to))]
 }
 
 /// The `---` and `+++` lines.

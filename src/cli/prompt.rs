@@ -4,8 +4,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use super::terminal::{BOLD, Terminal, painted};
-use crate::change::FileChange;
-use crate::change::unified;
+use crate::change::{Action, FileChange, Operation, unified};
 use crate::review::{Proposal, Taken, Verdict, editable_diff};
 use crate::text::hunks::Hunk;
 use crate::text::lines;
@@ -21,7 +20,7 @@ pub fn review(
     kept: &KeptDraft,
 ) -> Option<Verdict> {
     let mut heading = format!("{BOLD}{}{BOLD:#}\n", visible(&proposal.headline()));
-    heading.extend(proposal.notes.iter().map(|note| format!("Note: {}\n", visible(note))));
+    heading.extend(proposal.notes_for_reviewer().iter().map(|note| format!("Note: {}\n", visible(note))));
     terminal.print(&format!("\r\x1b[K{heading}"));
     print_changes(terminal, proposal.changes.iter().cloned());
     let question =
@@ -48,10 +47,22 @@ pub fn review(
     }
 }
 
+/// Says in words what a diff's header only implies.
+fn heading(change: &FileChange) -> String {
+    let words = match &change.operation {
+        Operation::Edit => return String::new(),
+        operation => Action::of([operation].into_iter()).asked(&change.name),
+    };
+    format!("{BOLD}{}{BOLD:#}\n", visible(&words))
+}
+
 fn print_changes(terminal: &mut Terminal, changes: impl Iterator<Item = Arc<FileChange>>) {
     for change in changes {
         let mut diff = String::new();
         change.write_patch(&mut diff, usize::MAX);
+        if change.operation.removes() {
+            terminal.print(&heading(&change));
+        }
         terminal.print(&painted(&diff));
     }
 }
@@ -61,20 +72,32 @@ fn hunk_text(change: &FileChange, hunk: &Hunk) -> String {
     for (sign, line) in change.diff().rows(&change.old, hunk) {
         text += &format!("{}{}\n", sign.mark(), lines::content(line));
     }
-    text
+    let heading = if change.operation == Operation::Delete { heading(change) } else { String::new() };
+    heading + &painted(&text)
+}
+
+/// What there is to ask of a file: its hunks, after `None` for a move or for a file with no lines.
+fn parts(change: &FileChange) -> impl Iterator<Item = Option<&Hunk>> {
+    let hunks = &change.diff().hunks;
+    let has_own_part = hunks.is_empty() || change.operation.destination().is_some();
+    has_own_part.then_some(None).into_iter().chain(hunks.iter().map(Some))
 }
 
 fn by_hunk(terminal: &mut Terminal, proposal: &Proposal) -> Option<Verdict> {
-    let (total, mut number, mut for_the_rest) = (proposal.hunk_count(), 0, None);
+    let total: usize = proposal.changes.iter().map(|change| parts(change).count()).sum();
+    let (mut number, mut for_the_rest) = (0, None);
     let (mut taken, mut reasons) = (Vec::new(), Vec::new());
     for change in &proposal.changes {
-        let (mut kept, mut for_this_file) = (Vec::new(), for_the_rest);
-        for hunk in &change.diff().hunks {
+        let (mut kept, mut for_this_file, mut is_dropped) = (Vec::new(), for_the_rest, false);
+        for part in parts(change) {
             number += 1;
             if for_this_file.is_none() {
-                terminal.print(&painted(&hunk_text(change, hunk)));
+                terminal.print(&part.map_or_else(|| heading(change), |hunk| hunk_text(change, hunk)));
+                if part.is_none() && !change.edits.is_empty() {
+                    terminal.print("Dropping the move drops this file's hunks too.\n");
+                }
             }
-            kept.push(loop {
+            let keep = loop {
                 if let Some(keep) = for_this_file {
                     break keep;
                 }
@@ -85,14 +108,22 @@ fn by_hunk(terminal: &mut Terminal, proposal: &Proposal) -> Option<Verdict> {
                     "y" | "yes" => break true,
                     "n" | "no" => break false,
                     "d" => for_this_file = Some(false),
-                    rest @ ("a" | "q") => (for_this_file, for_the_rest) = (Some(rest == "a"), Some(rest == "a")),
+                    rest @ ("a" | "q") => {
+                        (for_this_file, for_the_rest) = (Some(rest == "a"), Some(rest == "a"))
+                    }
                     _ => {}
                 }
-            });
+            };
+            match part {
+                Some(_) => kept.push(keep),
+                None if keep => {}
+                None => (is_dropped, for_this_file) = (true, Some(false)),
+            }
         }
         taken.push(match (kept.contains(&true), kept.contains(&false)) {
+            _ if is_dropped => Taken::Nothing,
             (_, false) => Taken::Whole,
-            (false, true) => Taken::Nothing,
+            (false, true) => change.without_hunks(),
             (true, true) => Taken::Edits(change.diff().only(|index| kept[index])),
         });
     }

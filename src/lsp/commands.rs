@@ -79,7 +79,11 @@ pub async fn execute(
     let Some(mut report) = report.unwrap_or_else(|failure| Some(failure.into())) else {
         return Ok(Value::Null);
     };
-    let files = std::mem::take(&mut report.edits);
+    let mut files = std::mem::take(&mut report.edits);
+    // A `WorkspaceEdit` of ours deletes and moves nothing, and a client must not apply only the rest.
+    if files.iter().any(|file| file.change.operation.removes()) {
+        files.clear();
+    }
     let sees_labels = typed == Some(Typed::Prompts) || from_action.is_some();
     let outcome = Outcome::new(report, if sees_labels { Reader::Person(Vocabulary::Labels) } else { READER });
     let outcome = if may_be_model { server.mistakes.count(outcome) } else { outcome };

@@ -40,6 +40,7 @@ request!(CheckRequest, "redline/check", CheckParams, Value);
 request!(PingRequest, "redline/ping", Empty, Value);
 notification!(StatusNotification, "redline/status", StatusParams);
 notification!(SaveNotification, "redline/save", Uris);
+notification!(MovedNotification, "redline/moved", MovedParams);
 notification!(ReloadNotification, "redline/reload", Uris);
 
 pub const DRAFT: &str = "redline/draft";
@@ -52,6 +53,13 @@ pub struct Empty {}
 #[derive(Serialize, Deserialize)]
 pub struct Uris {
     pub uris: Vec<Uri>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MovedParams {
+    pub uri: Uri,
+    pub new_uri: Uri,
 }
 
 #[derive(Serialize, Deserialize)]

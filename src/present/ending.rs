@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::change::{Action, Operation};
+use crate::change::{Action, operation};
 use crate::failure::{Code, Failure};
 use crate::session::Report;
 use crate::session::report::{Ending, FileReport, FileState, Withdrawal};
@@ -51,19 +51,11 @@ pub fn operations(report: &Report) -> Option<String> {
     if !matches!(report.action, Action::Patch { .. }) {
         return None;
     }
-    let mut kinds = [("Deleted", Vec::new()), ("Moved", Vec::new()), ("Created", Vec::new())];
-    for FileReport { name, operation, .. } in report.files.iter().filter(|file| file.has_edit()) {
-        match operation {
-            Operation::Edit => {}
-            Operation::Delete => kinds[0].1.push(name.clone()),
-            Operation::Move { to } => kinds[1].1.push(format!("{name} to {to}")),
-            Operation::Create => kinds[2].1.push(name.clone()),
-        }
-    }
-    let kinds = kinds.iter().filter(|(_, names)| !names.is_empty());
-    let sentences: Vec<_> =
-        kinds.map(|(verb, names)| format!("{verb} {}.", listed(names, names.len()))).collect();
-    (!sentences.is_empty()).then(|| sentences.join(" "))
+    let files = report.files.iter().filter(|file| file.has_edit());
+    operation::sentences(
+        files.map(|file| (file.name.as_str(), &file.operation)),
+        ["Deleted", "Moved", "Created"],
+    )
 }
 
 pub fn failure(report: &Report) -> Option<Failure> {

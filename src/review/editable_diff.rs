@@ -10,6 +10,7 @@ use std::ops::Range;
 use super::editable_hunk::{self, Trimming};
 use super::{Problem, Proposal, Taken, Verdict};
 use crate::change::unified::{self, NO_FINAL_BREAK};
+use crate::change::{FileChange, Operation};
 use crate::text::hunks::{Hunk, Sign};
 use crate::text::markers::{self, Version};
 use crate::text::words::visible;
@@ -17,6 +18,7 @@ use crate::text::{Edits, diff, endings, lines};
 
 const FILE_MARK: &str = "diff --git ";
 const HUNK_MARK: &str = "@@";
+const DELETION: &str = "# This file is DELETED. If you keep any of its lines, it stays with those.";
 
 pub struct ViewText {
     pub text: String,
@@ -28,17 +30,15 @@ pub struct ViewText {
 pub fn write(proposal: &Proposal, then: &str) -> ViewText {
     let mut text =
         format!("# {}. Edit the + lines, or delete a hunk.\n# {then}\n", visible(&proposal.headline()));
-    for note in &proposal.notes {
+    for note in &proposal.notes_for_reviewer() {
         let _ = writeln!(text, "# Note: {}", visible(note));
     }
     let mut first_change = None;
     for change in &proposal.changes {
-        let _ = write!(
-            text,
-            "{}\n{}",
-            unified::git_header(&change.name),
-            unified::header(&change.name, &change.operation)
-        );
+        if change.operation.removes() {
+            first_change.get_or_insert_with(|| lines::count_breaks(&text));
+        }
+        text += &file_header(change);
         for hunk in &change.diff().hunks {
             let _ = writeln!(text, "{}", hunk.header());
             for (sign, line) in change.diff().paired_rows(&change.old, hunk) {
@@ -55,6 +55,16 @@ pub fn write(proposal: &Proposal, then: &str) -> ViewText {
         }
     }
     ViewText { text, first_change: first_change.unwrap_or(0) }
+}
+
+fn file_header(change: &FileChange) -> String {
+    let FileChange { name, operation, .. } = change;
+    let remark = match operation {
+        Operation::Delete => format!("{DELETION}\n"),
+        Operation::Move { to } => unified::rename_lines(name, to).join("\n") + "\n",
+        Operation::Edit | Operation::Create => String::new(),
+    };
+    format!("{}\n{remark}{}", unified::git_header(name, operation), unified::header(name, operation))
 }
 
 fn starts_file(line: &str) -> bool {
@@ -166,7 +176,7 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -
         }
         taken.push(match () {
             () if is_whole => Taken::Whole,
-            () if edits.is_empty() => Taken::Nothing,
+            () if edits.is_empty() => change.without_hunks(),
             () => Taken::Edits(edits),
         });
     }
@@ -189,11 +199,15 @@ fn split<'a>(
         .changes
         .iter()
         .enumerate()
-        .map(|(index, change)| (unified::git_header(&change.name).trim_end().into(), index))
+        .map(|(index, change)| {
+            (unified::git_header(&change.name, &change.operation).trim_end().into(), index)
+        })
         .collect();
     let mut files: Vec<Option<Vec<Option<Body>>>> = vec![None; proposal.changes.len()];
     let hunks_of = |file: usize| &proposal.changes[file].diff().hunks;
     let (mut file, mut hunk) = ((proposal.changes.len() == 1).then_some(0), None::<usize>);
+    // For each file, the line where it starts, and whether its `rename to` line is still there.
+    let mut headings = vec![(0, false); files.len()];
     for (number, line) in edited.trim_start_matches('\u{feff}').lines().enumerate() {
         let problem = |message| Problem { line: number, message };
         if starts_file(line) {
@@ -201,7 +215,7 @@ fn split<'a>(
                 .get(line.trim_end())
                 .ok_or(problem("This file is not in the proposal. Put the line back as it was."))?;
             files[index].get_or_insert_with(|| vec![None; hunks_of(index).len()]);
-            (file, hunk) = (Some(index), None);
+            (file, hunk, headings[index].0) = (Some(index), None, number);
         } else if starts_hunk(line) {
             let file = file.ok_or(problem(
                 "This hunk has lost its `diff --git` line. Put that back, or delete the hunk.",
@@ -224,10 +238,30 @@ fn split<'a>(
             file.zip(hunk).and_then(|(file, hunk)| files[file].as_mut()?[hunk].as_mut())
         {
             body.push((number, line));
+        } else if let Some(moved) =
+            file.filter(|file| proposal.changes[*file].operation.destination().is_some())
+            && ["rename ", "+++ "].iter().any(|start| line.starts_with(start))
+        {
+            if !file_header(&proposal.changes[moved]).lines().any(|own| own.trim_end() == line.trim_end()) {
+                return Err(problem(
+                    "A move cannot be given another name here. Put this line back, or drop the file.",
+                ));
+            }
+            headings[moved].1 |= line.starts_with("rename to ");
         } else if !(line.trim().is_empty()
             || ["#", "--- ", "+++ "].iter().any(|start| line.starts_with(start)))
         {
             return Err(problem("This line is outside any hunk. Delete it, or put its @@ line back."));
+        }
+    }
+    for ((change, hunks), (line, is_renamed)) in proposal.changes.iter().zip(&mut files).zip(headings) {
+        if change.operation.destination().is_some()
+            && !is_renamed
+            && hunks.take().is_some_and(|hunks| hunks.iter().any(Option::is_some))
+        {
+            let message =
+                "These hunks go with the move. Put its `rename` lines back, or drop the whole file.";
+            return Err(Problem { line, message });
         }
     }
     Ok(files)

@@ -27,6 +27,11 @@ pub struct OfferedFile {
     pub uri: String,
     pub path: String,
     pub is_new: bool,
+    /// It is deleted, unless the reviewer leaves text in it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_deleted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<String>,
     /// The reviewer dropped it before leaving the review for later.
     pub is_dropped: bool,
     /// The line of `new_text`, from 1, where its first clash is marked.
@@ -58,6 +63,8 @@ impl Offer {
             uri: String::new(),
             path: change.name.clone(),
             is_new: change.is_new(),
+            is_deleted: change.operation == Operation::Delete,
+            moved_to: change.operation.destination().map(String::from),
             is_dropped: false,
             clash_line: None,
             old_text: to_lf(&change.old).into(),
@@ -78,7 +85,12 @@ impl Offer {
     pub fn into_proposal(self) -> Proposal {
         let change = |file: OfferedFile| {
             let edits = diff::between(&file.old_text, &file.new_text);
-            let operation = if file.is_new { Operation::Create } else { Operation::Edit };
+            let operation = match file.moved_to {
+                Some(to) => Operation::Move { to },
+                None if file.is_deleted => Operation::Delete,
+                None if file.is_new => Operation::Create,
+                None => Operation::Edit,
+            };
             Arc::new(FileChange::new(file.path, operation, file.old_text.into(), edits))
         };
         Proposal {

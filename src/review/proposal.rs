@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::change::FileChange;
+use crate::change::{FileChange, Operation, operation};
 use crate::text::endings::{LfView, to_lf};
 use crate::text::{Edits, diff};
 
@@ -19,7 +19,7 @@ impl FileChange {
             return Taken::Whole;
         }
         if !self.is_new() && to_lf(&self.old) == lf_text {
-            return Taken::Nothing;
+            return self.without_hunks();
         }
         let text = adjustments.apply(&proposed);
         Taken::Edits(
@@ -27,12 +27,22 @@ impl FileChange {
         )
     }
 
+    /// What is left once every hunk is dropped. A move does not need any.
+    pub fn without_hunks(&self) -> Taken {
+        if self.operation.destination().is_some() { Taken::Edits(Edits::default()) } else { Taken::Nothing }
+    }
+
     /// `None` where the file is left out.
     pub fn as_taken(self: &Arc<Self>, taken: Taken) -> Option<Arc<Self>> {
         match taken {
             Taken::Whole => Some(self.clone()),
-            Taken::Edits(edits) if self.is_new() || !edits.is_empty() => Some(self.with_edits(edits).into()),
-            _ => None,
+            Taken::Edits(edits)
+                if edits.is_empty() && matches!(self.operation, Operation::Edit | Operation::Delete) =>
+            {
+                None
+            }
+            Taken::Edits(edits) => Some(self.with_edits(edits).into()),
+            Taken::Nothing => None,
         }
     }
 }
@@ -57,8 +67,15 @@ impl Proposal {
         format!("{} (+{added} -{removed})", self.title)
     }
 
-    pub fn hunk_count(&self) -> usize {
-        self.changes.iter().map(|change| change.diff().hunks.len()).sum()
+    /// The notes, after one that names what is deleted and moved. Among several files that is easy to overlook.
+    pub fn notes_for_reviewer(&self) -> Vec<String> {
+        let removed =
+            self.changes.iter().filter(|change| self.changes.len() > 1 && change.operation.removes());
+        let overview = operation::sentences(
+            removed.map(|change| (change.name.as_str(), &change.operation)),
+            ["Deletes", "Moves", "Creates"],
+        );
+        overview.into_iter().chain(self.notes.iter().cloned()).collect()
     }
 
     pub fn accepted_whole(&self, reason: Option<String>) -> Verdict {

@@ -17,7 +17,7 @@ pub struct ReviewSummary {
     /// The hunks that stayed as they were, and those that the reviewer rewrote.
     pub kept: usize,
     pub rewritten: usize,
-    /// Where each dropped hunk is, as `name:line`.
+    /// Where each dropped hunk is, as `name:line`, or words such as `the deletion of a.py`.
     pub dropped: Vec<String>,
     #[serde(skip)]
     dropped_edits: Vec<usize>,
@@ -42,19 +42,33 @@ impl ReviewSummary {
         let none = Edits::default();
         let accepted = match taken {
             Taken::Whole => {
-                self.kept += change.diff().hunks.len();
+                self.kept += change.diff().hunks.len().max(1);
                 return 0;
+            }
+            // Hunks alone would not show that the file stays where it is.
+            _ if (change.operation.removes() || change.diff().hunks.is_empty())
+                && change.as_taken(taken.clone()).is_none() =>
+            {
+                change.inverse().write_patch(&mut self.user_edits, usize::MAX);
+                self.dropped.push(match &change.operation {
+                    Operation::Move { to } => format!("the move of {} to {to}", change.name),
+                    Operation::Delete => format!("the deletion of {}", change.name),
+                    _ => change.name.clone(),
+                });
+                return change.edits.len();
             }
             Taken::Nothing => &none,
             Taken::Edits(edits) => edits,
         };
         let proposed = change.new_text();
         let adjustments = LineDiff::new(&proposed, &diff::between(&proposed, &accepted.apply(&change.old)));
+        let is_spared = change.operation == Operation::Delete && !adjustments.hunks.is_empty();
+        self.rewritten += usize::from(change.diff().hunks.is_empty());
         Patch {
-            name: &change.name,
+            name: change.new_name(),
             old: &proposed,
             diff: &adjustments,
-            operation: &Operation::Edit,
+            operation: if is_spared { &Operation::Create } else { &Operation::Edit },
             has_bom: change.has_bom,
         }
         .write(&mut self.user_edits, usize::MAX);

@@ -100,6 +100,14 @@ pub fn plan(
         let file = enter(&file, matches!(section.kind, Kind::Delete | Kind::Move { .. }))?;
         steps.push((section, file, destination.map(|to| enter(&to, false)).transpose()?));
     }
+    let is_inside_another =
+        |target: &&Target| target.real().ancestors().skip(1).any(|folder| index_of.contains_key(folder));
+    if let Some(inner) = targets.iter().map(|(target, _)| target).find(is_inside_another) {
+        return Err(Code::Conflict.because(format!(
+            "The patch has a file and a folder of the same name on the path {}, so nothing changed. Make two patches of it.",
+            inner.name()
+        )));
+    }
     let load = |(index, (target, is_removed)): (usize, (Target, bool))| {
         control.check()?;
         let load = if is_removed { Loader::load_preferring_disk } else { Loader::load };
@@ -335,7 +343,8 @@ impl Player<'_> {
 
 /// The undo history cannot take back the mode of a file that stays.
 fn check_mode(target: &Target, is_executable: bool) -> Result<()> {
-    if modes::of(target.real()).is_none_or(|mode| (mode & 0o100 != 0) == is_executable) {
+    // An editor saves a new file that it has open as a plain one.
+    if !cfg!(unix) || modes::of(target.real()).is_some_and(|mode| mode & 0o100 != 0) == is_executable {
         return Ok(());
     }
     let (name, sign) = (target.name(), if is_executable { '+' } else { '-' });

@@ -70,8 +70,8 @@ pub fn reload(loader: &Loader, file: &FileEdit) -> Result<Loaded> {
 /// `file` for the text that it has now, or `None` where that has the change already.
 pub fn rebase_file(loader: &Loader, file: &FileEdit) -> Result<Option<FileEdit>> {
     // An editor may hold text for a file that is not on disk yet.
-    if let Some(to) = &file.placement.destination
-        && loader.load_preferring_disk(to.clone(), None).is_ok_and(|there| there.snapshot.buffer.is_some())
+    if let Some(to) = file.placement.destination.as_ref().filter(|to| !to.real().exists())
+        && loader.load_preferring_disk(to.clone(), None)?.snapshot.buffer.is_some()
     {
         return Err(has_unsaved_text(to.name()));
     }

@@ -68,7 +68,9 @@ impl FileEdit {
     }
 
     pub fn with_change(&self, change: Arc<FileChange>) -> Self {
-        Self { change, ..self.clone() }
+        // The mode is for bringing a deleted file back. One that stays keeps its own.
+        let mode = self.placement.mode.filter(|_| change.operation != Operation::Edit);
+        Self { change, placement: Placement { mode, ..self.placement.clone() }, ..self.clone() }
     }
 
     pub fn with_edits(&self, edits: Edits) -> Self {

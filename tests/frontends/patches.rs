@@ -54,3 +54,138 @@ fn every_frontend_edits_creates_moves_and_deletes_as_one_change() {
         assert!(!project.path("lib").exists());
     }
 }
+
+#[test]
+fn apply_speaks_to_a_person_and_reads_a_file() {
+    let project = Project::new(&FILES);
+    project.write("../p.diff", format!("*** Begin Patch\n{EVERY_OPERATION}*** End Patch\n"));
+    assert_says(
+        project.run(&["apply", "--dry-run", "../p.diff"], "").succeeds(),
+        "rename from old\nrename to lib/new\n",
+    );
+    assert_says(project.run(&["apply", "../p.diff"], "").err, "no_reviewer");
+    assert_says(project.run(&["apply", "none.diff"], "").err, "none.diff");
+    assert_says(project.run(&["apply"], "").err, "The patch is empty");
+    assert_eq!(files(&project), BEFORE);
+    assert_eq!(
+        project.run(&["apply", "--yes", "../p.diff"], "").succeeds(),
+        "Changed 4 files: 1 deleted, 1 moved, 1 new\nNote: Deleted gone. Moved old to lib/new. Created made.\n"
+    );
+}
+
+#[test]
+fn every_path_passes_the_guard_before_any_file_changes() {
+    let project = Project::new(&[
+        ("f", "a\n"),
+        ("kept", "k\n"),
+        (".redlineignore", "kept\nlocked\n"),
+        (".git/config", ""),
+    ]);
+    let tree = project.tree();
+    for (entry, code) in [
+        ("*** Add File: ../out\n+x\n", "outside_workspace"),
+        ("*** Update File: f\n*** Move to: ../out\n", "outside_workspace"),
+        ("*** Update File: f\n*** Move to: locked\n", "ignored"),
+        ("*** Delete File: kept\n", "ignored"),
+        ("*** Delete File: .git/config\n", "ignored"),
+    ] {
+        assert_ends(
+            &project.call(&["--yes"], &begin_patch(&format!("*** Add File: first\n+1\n{entry}"))),
+            code,
+        );
+        assert_eq!(project.tree(), tree);
+    }
+}
+
+#[test]
+fn an_agent_cannot_get_at_secrets_through_a_patch() {
+    let project = Project::new(&[(".env", "KEY=hunter2\nMODE=a\n")]);
+    let mut agent = Agent::start(&project, &["--yes"]);
+    for (call, expected) in [
+        (begin_patch("*** Update File: .env\n*** Move to: plain\n"), "ignored"),
+        (patch("diff --git a/.env b/plain\ncopy from .env\ncopy to plain\n"), "ignored"),
+        (begin_patch("*** Delete File: .env\n"), "ignored"),
+        (begin_patch("*** Update File: .env\n-KEY=hunter\n+KEY=\n"), "no_match"),
+        (begin_patch("*** Update File: .env\n-MODE=a\n+MODE=b\n"), "applied"),
+    ] {
+        let outcome = agent.tool(&call);
+        assert_ends(&outcome, expected);
+        assert!(!outcome.to_string().contains("hunter2"), "{outcome:#}");
+    }
+    assert_eq!(files(&project), [".env: KEY=hunter2\nMODE=b\n"]);
+}
+
+#[test]
+fn a_placeholder_is_refused_unless_it_is_meant() {
+    let project = Project::new(&[("a.py", &numbered(12))]);
+    let removed: String = numbered(10).lines().map(|line| format!("-{line}\n")).collect();
+    let text = format!("--- a/a.py\n+++ b/a.py\n@@\n{removed}+# ... rest of the code unchanged ...\n");
+    assert_says(project.run(&["apply", "--yes"], &text).err, "--raw");
+    assert_ends(&project.call(&["--yes"], &patch(&text)), "omission");
+    project.run(&["apply", "--yes", "--raw"], &text).succeeds();
+}
+
+#[test]
+fn a_moved_file_keeps_its_encoding() {
+    let project = Project::new(&[]);
+    project.write("wide", b"\xff\xfea\0\n\0");
+    project.write("latin", b"caf\xe9\n");
+    assert_ends(
+        &project.call(&["--yes"], &begin_patch("*** Update File: wide\n*** Move to: moved\n-a\n+b\n")),
+        "applied",
+    );
+    let latin = b"--- a/latin\n+++ b/latin\n@@ -1 +1 @@\n-caf\xe9\n+th\xe9\n";
+    assert_says(project.run(&["apply", "--yes"], latin).err, "--encoding");
+    project.run(&["apply", "--yes", "--encoding", "latin1"], latin).succeeds();
+    let bytes = ["moved", "latin"].map(|name| std::fs::read(project.path(name)).unwrap());
+    assert_eq!(bytes, [&b"\xff\xfeb\0\n\0"[..], b"th\xe9\n"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn modes_go_with_their_files_and_links_are_left_alone() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = Project::new(&[("gone", "g\n"), ("old", "o\n"), ("plain", "p\n")]);
+    let set =
+        |name, mode| std::fs::set_permissions(project.path(name), PermissionsExt::from_mode(mode)).unwrap();
+    let mode = |name| project.path(name).metadata().unwrap().permissions().mode() & 0o777;
+    set("gone", 0o750);
+    set("old", 0o701);
+    let text = "diff --git a/gone b/gone\ndeleted file mode 100755\n--- a/gone\n+++ /dev/null\n@@ -1 +0,0 @@\n-g\n\
+        diff --git a/old b/new\nrename from old\nrename to new\ndiff --git a/run b/run\nnew file mode 100755\n";
+    assert_says(project.call(&["--yes"], &patch(text))["notes"].clone(), "run is made executable");
+    assert_eq!((mode("new"), mode("run") & 0o700), (0o701, 0o700));
+    project.run(&["undo", "--yes"], "").succeeds();
+    assert_eq!((mode("gone"), mode("old")), (0o750, 0o701));
+    project.run(&["redo", "--yes"], "").succeeds();
+    assert_eq!((mode("new"), mode("run") & 0o700), (0o701, 0o700));
+
+    let chmod = patch(
+        "diff --git a/plain b/plain\nold mode 100644\nnew mode 100755\n--- a/plain\n+++ b/plain\n@@ -1 +1 @@\n-p\n+P\n",
+    );
+    assert_says(project.call(&["--yes"], &chmod)["error"].clone(), "changes the mode of plain");
+    set("plain", 0o755);
+    assert_ends(&project.call(&["--yes"], &chmod), "applied");
+
+    std::os::unix::fs::symlink("plain", project.path("link")).unwrap();
+    assert_says(
+        project.call(&["--yes"], &begin_patch("*** Delete File: link\n"))["error"].clone(),
+        "symbolic link",
+    );
+    assert_eq!(project.read("plain"), "P\n");
+}
+
+#[test]
+fn a_write_that_fails_at_any_step_leaves_every_file_as_it_was() {
+    let project = Project::new(&FILES);
+    let call = begin_patch(EVERY_OPERATION).to_string();
+    let failures = (1..).take_while(|step| {
+        let mut command = project.command(&["call", "--yes", "--json"]);
+        let has_failed =
+            ending(&finish(start(command.env("REDLINE_FAULT", format!("fail:{step}")), &call)).outcome())
+                != "applied";
+        assert_eq!(files(&project), if has_failed { BEFORE } else { AFTER }, "step {step}");
+        has_failed
+    });
+    assert!(failures.count() >= 10);
+}

@@ -14,9 +14,11 @@ import type { WaitingList } from "./waiting";
 
 const SHOW_FILE = "redline.showFile";
 
-function stateOf({ isDropped, file }: Draft): string | undefined {
+function stateOf({ isDropped, file, newText }: Draft): string | undefined {
   if (isDropped) return "dropped";
   if (file.clashLine) return "clash";
+  if (file.isDeleted) return newText === "" ? "deleted" : "kept, with your text";
+  if (file.movedTo !== undefined) return `moved to ${file.movedTo}`;
   return file.isNew ? "new" : undefined;
 }
 

@@ -52,6 +52,13 @@ export class Draft {
     this.newText = shown(file.newText);
   }
 
+  /** The file's name, with what becomes of it. */
+  get label(): string {
+    const { path, isDeleted, movedTo } = this.file;
+    if (movedTo !== undefined) return `Move ${path} to ${movedTo}`;
+    return isDeleted ? `Delete ${path}` : path;
+  }
+
   /** The text to accept. */
   finalText(): string | null {
     return this.isDropped ? null : this.realText();

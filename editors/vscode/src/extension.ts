@@ -18,6 +18,7 @@ import { registerControls } from "./controls";
 import { Documents } from "./documents";
 import { errorsOf, mayBeChecked } from "./errors";
 import { showError, showMessage } from "./messages";
+import { followMove } from "./moved";
 import { registerPrompts } from "./prompts";
 import { ProposalFiles } from "./proposalFiles";
 import * as protocol from "./protocol";
@@ -67,6 +68,7 @@ function connect(server: Executable, verdicts: Verdicts, saver: Saver): Language
   client.onRequest(protocol.pingRequest, pingWindow);
   client.onNotification(protocol.statusNotification, ({ waiting }) => verdicts.setWaiting(waiting));
   client.onNotification(protocol.saveNotification, ({ uris }) => saver.save(uris));
+  client.onNotification(protocol.movedNotification, followMove);
   client.onDidChangeState(async ({ newState }) => {
     if (newState === State.Stopped) await verdicts.setWaiting([]);
     if (newState !== State.Running) return;

@@ -6,6 +6,9 @@ export interface OfferedFile {
   uri: string;
   path: string;
   isNew: boolean;
+  /** It is deleted, unless the person leaves text in it. */
+  isDeleted?: boolean;
+  movedTo?: string;
   isDropped: boolean;
   oldText: string;
   newText: string;
@@ -48,6 +51,7 @@ export const checkRequest = new RequestType<{ uris: string[] }, { isChecked: boo
 export const errorsNotification = new NotificationType<ErrorsParams>("redline/errors");
 export const reviewRequest = new RequestType<Offer, Answer, void>("redline/review");
 export const statusNotification = new NotificationType<{ waiting: Waiting[] }>("redline/status");
+export const movedNotification = new NotificationType<{ uri: string; newUri: string }>("redline/moved");
 export const saveNotification = new NotificationType<{ uris: string[] }>("redline/save");
 export const draftNotification = new NotificationType<DraftParams>("redline/draft");
 export const activeNotification = new NotificationType<object>("redline/active");

@@ -48,6 +48,8 @@ export class Reviews {
         if (contentChanges.length === 0) return;
         noteUse(document.uri);
         this.noteTargetChange(document.uri);
+        // The list says whether the file is still to be deleted.
+        if (this.documents.fileAt(document.uri)?.draft.file.isDeleted) this.changed.fire();
       }),
       vscode.window.tabGroups.onDidChangeTabs(({ opened }) => this.followTabs(opened)),
       vscode.window.tabGroups.onDidChangeTabGroups(() => this.followTabs([])),
@@ -221,7 +223,7 @@ export class Reviews {
   private async openDiff(review: Review, draft: Draft, spared?: Draft): Promise<void> {
     await this.documents.open({ review, draft });
     const { drafts } = review;
-    const place = `${draft.file.path} (${drafts.indexOf(draft) + 1} of ${drafts.length}): `;
+    const place = `${draft.label} (${drafts.indexOf(draft) + 1} of ${drafts.length}): `;
     const title = (drafts.length > 1 ? place : "") + review.headline;
     const tabs = this.tabs().filter((tab) => tab.review === review);
     const { clashLine } = draft.file;

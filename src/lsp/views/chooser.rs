@@ -161,6 +161,8 @@ impl Views {
     fn can_preview(&self, plan: &Plan) -> bool {
         let profile = &self.client.profile;
         let can_show = |file: &FileEdit| match self.session.buffers().checked(file.path()) {
+            // The editor would do these itself: a deletion with any unsaved text, and a new file with no mode.
+            _ if file.change.operation.removes() || file.placement.mode.is_some() => false,
             Some(buffer) => matches!(buffer.sync_state(), SyncState::Clean | SyncState::Unsaved),
             None => {
                 plan.request.policy.opening == Opening::Open

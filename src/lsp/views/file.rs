@@ -329,11 +329,28 @@ impl FileView {
         let is_there =
             |edit: &&FileEdit| self.session.buffers().revision(edit.path()).is_some() || edit.path().exists();
         let unsaved = report.edits.iter().filter(|edit| edit.snapshot.buffer.is_some()).find(is_unsaved);
-        if let Some(target) = unsaved.or_else(|| plan.files.iter().find(is_there)) {
+        let moved_to = |edit: &FileEdit| {
+            let to =
+                edit.placement.destination.as_ref().filter(|to| to.real().exists() && !edit.path().exists());
+            to.map(|to| to.written().to_path_buf())
+        };
+        // Of a file that was open, the person would otherwise be left with the buffer of its old name.
+        let followed = report
+            .edits
+            .iter()
+            .filter(|edit| moved_to(edit).is_some())
+            .min_by_key(|edit| edit.snapshot.revision.is_none());
+        let was_open = followed.filter(|edit| edit.snapshot.revision.is_some());
+        let stays = plan.files.iter().filter(is_there).min_by_key(|edit| edit.change.operation.removes());
+        if let Some(target) = unsaved.or(was_open).or(stays).or(followed) {
+            let new_path = moved_to(target);
             if self.client.profile.opens_by_zed {
-                zed::run(&self.root_of(plan), &[target.snapshot.target.written().as_os_str()]).await;
+                let path = new_path.as_deref().unwrap_or(target.snapshot.target.written());
+                zed::run(&self.root_of(plan), &[path.as_os_str()]).await;
             } else {
-                self.show_document(&workspace_edit::uri_of(target), target.change.first_changed_line()).await;
+                let uri =
+                    new_path.map_or_else(|| workspace_edit::uri_of(target), |path| uri::from_path(&path));
+                self.show_document(&uri, target.change.first_changed_line()).await;
             }
         }
         // A changed buffer left behind would stop the person from quitting.

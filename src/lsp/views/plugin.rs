@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::adjustments::{Adjustments, Reviewed};
+use crate::change::Operation;
 use crate::failure::{Code, Result};
 use crate::lsp::client::Client;
 use crate::lsp::protocol::{DraftParams, ReviewRequest};
@@ -157,7 +158,10 @@ fn offer_of(review: &Review) -> Offer {
     let mut offer = Offer::new(&review.shown);
     // Conflict markers are no part of the change.
     (offer.added, offer.removed) = review.plan.proposal.size();
+    offer.notes = review.shown.notes_for_reviewer();
     for (index, file) in offer.files.iter_mut().enumerate() {
+        // Earlier adjustments may have spared the file, and emptying it deletes it again.
+        file.is_deleted = review.plan.files[index].change.operation == Operation::Delete;
         (file.uri, file.is_dropped, file.clash_line) =
             (uri_of(&review.plan.files[index]), review.dropped[index], review.clash_lines[index]);
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::proposal_file::{Form, ProposalFile};
 use super::zed_program::program;
-use crate::change::FileChange;
+use crate::change::{FileChange, Operation};
 use crate::lsp::client::Client;
 use crate::review::copy;
 use crate::text::endings::to_lf;
@@ -38,6 +38,13 @@ pub fn name_of_copy(change: &FileChange, name: &str, roots: &[PathBuf], open: &[
     if program().is_none() || !roots.iter().any(|root| root.is_dir()) || !is_shown_as_is() {
         return None;
     }
+    // Two texts cannot show what becomes of the file, so the tab's title must. Equal texts show nothing at all.
+    let name = &match &change.operation {
+        operation if operation.removes() && change.edits.is_empty() => return None,
+        Operation::Delete => format!("DELETE.{name}"),
+        Operation::Move { to } => format!("MOVE-TO.{}", to.rsplit('/').next().unwrap_or(to)),
+        Operation::Edit | Operation::Create => name.into(),
+    };
     // Unsaved adjustments reach us only in a language that we are attached to.
     let extension = Path::new(name).extension().filter(|extension| extension.is_ascii());
     let is_attached = extension.is_some() && open.iter().any(|open| open.extension() == extension);
@@ -64,6 +71,9 @@ pub async fn run(root: &Path, arguments: &[&OsStr]) -> bool {
 pub fn prompt_for(file: &ProposalFile, has_tab: bool) -> Option<String> {
     let (shown, text) = (&file.review.shown, &file.written.text);
     let advice = match file.form {
+        Form::Copy if has_tab && shown.changes[0].operation == Operation::Delete => {
+            "The whole file is deleted. You can adjust that in its tab: any text there is kept.".into()
+        }
         Form::Copy if has_tab => {
             let change = &shown.changes[0];
             let (hunks, line) = (counted(change.diff().hunks.len(), "hunk"), change.first_changed_line() + 1);
@@ -80,7 +90,7 @@ pub fn prompt_for(file: &ProposalFile, has_tab: bool) -> Option<String> {
         _ => return None,
     };
     let title = if file.form == Form::Replacement { shown.title.clone() } else { shown.headline() };
-    let parts = [&title].into_iter().chain(&shown.notes).map(|text| as_code(text));
+    let parts = [title].into_iter().chain(shown.notes_for_reviewer()).map(|text| as_code(&text));
     Some(parts.chain([advice]).collect::<Vec<_>>().join("\n\n"))
 }
 

@@ -12,7 +12,7 @@ pub const GIT: &str = "diff --git ";
 pub struct Header {
     /// Its first line in the patch.
     index: usize,
-    is_git: bool,
+    pub is_git: bool,
     git_names: Option<(String, String)>,
     labels: Option<(Label, Label)>,
     /// What git's own lines say, with the source of a move or a copy.

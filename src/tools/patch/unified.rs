@@ -17,14 +17,14 @@ pub fn opens(row: &str) -> bool {
 pub fn parse(rows: &[&str]) -> Result<(Vec<Section>, Vec<String>)> {
     let (mut files, mut left_out) = (Vec::<(Header, Vec<Hunk>, usize)>::new(), Vec::new());
     let (mut at, mut commit) = (0, 0);
-    // Whether a commit's message is being read, and whether the last hunk's end was only guessed.
-    let (mut is_message, mut is_unsure) = (false, false);
+    // Whether a commit's message is being read, and whether the last hunk has surely ended.
+    let (mut is_message, mut is_counted, mut is_unsure) = (false, false, false);
     while let Some(row) = rows.get(at) {
         if (!is_message || row.starts_with(GIT) || starts_file(&rows[at..]))
             && let Some(header) = Header::parse(rows, &mut at)?
         {
             files.push((header, Vec::new(), commit));
-            (is_message, is_unsure) = (false, true);
+            (is_message, is_counted, is_unsure) = (false, false, true);
             continue;
         }
         refuse_unsupported(rows, at, is_message)?;
@@ -32,13 +32,16 @@ pub fn parse(rows: &[&str]) -> Result<(Vec<Section>, Vec<String>)> {
             (commit, is_message) = (commit + 1, true);
         } else if is_message {
         } else if row.starts_with("@@") {
-            let (_, hunks, _) = files.last_mut().ok_or_else(|| {
+            let (header, hunks, _) = files.last_mut().ok_or_else(|| {
                 malformed(at, "starts a hunk of no file. Put the lines --- a/PATH and +++ b/PATH before it.")
             })?;
-            let (hunk, is_counted) = read_hunk(rows, &mut at);
+            let hunk;
+            (hunk, is_counted) = read_hunk(rows, &mut at, header);
             hunks.push(hunk);
-            is_unsure = !is_counted;
+            is_unsure = true;
             continue;
+        } else if is_counted && (is_blank(row) || row.starts_with("```")) {
+            is_unsure = false;
         } else if is_unsure && row.starts_with(['+', '-']) {
             return Err(stray_line(at));
         } else if let Some((folder, name)) =
@@ -66,7 +69,8 @@ fn starts_commit(row: &str) -> bool {
 }
 
 fn starts_file(rows: &[&str]) -> bool {
-    has_labels(rows) && rows.get(2).is_some_and(|row| row.starts_with("@@"))
+    let has_prefixes = || rows[0].starts_with("--- a/") && rows[1].starts_with("+++ b/");
+    has_labels(rows) && (has_prefixes() || rows.get(2).is_some_and(|row| row.starts_with("@@")))
 }
 
 fn refuse_unsupported(rows: &[&str], at: usize, is_message: bool) -> Result<()> {
@@ -107,9 +111,9 @@ fn refuse_unsupported(rows: &[&str], at: usize, is_message: bool) -> Result<()> 
 }
 
 /// Reads the hunk whose header is at `*at`. Returns it with whether its counts were right.
-fn read_hunk(rows: &[&str], at: &mut usize) -> (Hunk, bool) {
+fn read_hunk(rows: &[&str], at: &mut usize, header: &Header) -> (Hunk, bool) {
     let (ranges, body) = (Ranges::of(rows[*at]), &rows[*at + 1..]);
-    let counted = ranges.and_then(|ranges| counted_length(body, ranges.counts));
+    let counted = ranges.and_then(|ranges| counted_length(body, ranges.counts, header));
     let length = counted.unwrap_or_else(|| apparent_length(body));
     let mut hunk = Hunk::default();
     hunk.hint = ranges.map(|ranges| ranges.starts);
@@ -127,11 +131,12 @@ fn is_blank(row: &str) -> bool {
 }
 
 /// Counts settle what looks cannot, such as a removed line `-- x`. They hold only if no line of a hunk follows.
-fn counted_length(body: &[&str], (mut old, mut new): (usize, usize)) -> Option<usize> {
+fn counted_length(body: &[&str], (mut old, mut new): (usize, usize), header: &Header) -> Option<usize> {
     let mut length = 0;
     while old + new > 0 || body.get(length).is_some_and(|row| row.starts_with("\\ ")) {
         let row = body.get(length)?;
-        let is_surely_header = || row.starts_with("--- a/") || row.starts_with("--- /dev/null");
+        let is_surely_header =
+            || !header.is_git && (row.starts_with("--- a/") || row.starts_with("--- /dev/null"));
         match row.bytes().next() {
             Some(b'\\') if row.starts_with("\\ ") => {}
             Some(b'-') if is_surely_header() && starts_file(&body[length..]) => return None,

@@ -262,7 +262,7 @@ impl Editor {
                 self.diagnostics
                     .insert(path_of(&params["uri"]), params["diagnostics"].as_array().unwrap().clone()),
             ),
-            Some("$/progress" | "redline/status" | "redline/save" | "redline/reload") => {
+            Some("$/progress" | "redline/status" | "redline/save" | "redline/reload" | "redline/moved") => {
                 self.notifications.push(message)
             }
             Some("window/workDoneProgress/create" | "redline/ping") => self.answer(&message, Value::Null),

@@ -128,6 +128,19 @@ function Pair:final_text()
     or self.text
 end
 
+--- Says what accepting does to the file.
+---@return string
+function Pair:label()
+  if self.is_dropped then
+    return 'DROPPED: will not be applied'
+  elseif self.file.movedTo then
+    return 'MOVED to ' .. self.file.movedTo
+  elseif self.file.isDeleted then
+    return self:final_text() == '' and 'DELETED (text here would keep it)' or 'KEPT, with this text'
+  end
+  return 'Proposed (you can edit it)'
+end
+
 --- Whether the target's buffer may have changed since the review opened.
 ---@return boolean
 function Pair:is_outdated()

@@ -9,6 +9,8 @@ local waiting = require('redline.waiting')
 ---@field uri string
 ---@field path string
 ---@field isNew boolean
+---@field isDeleted? boolean
+---@field movedTo? string
 ---@field isDropped? boolean
 ---@field oldText string
 ---@field newText string
@@ -77,6 +79,11 @@ return {
     ['redline/reload'] = function(_, params)
       mode.after_autocommands(function()
         require('redline.reload').reload(params.uris)
+      end)
+    end,
+    ['redline/moved'] = function(_, params)
+      mode.after_autocommands(function()
+        require('redline.moved').follow(params.uri, params.newUri)
       end)
     end,
     ['redline/check'] = function(_, params)

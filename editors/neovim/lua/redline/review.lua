@@ -100,7 +100,7 @@ local function describe(review)
   end
   local place = count > 1 and ('%d/%d '):format(review.index, count) or ''
   layout:set_label('old', place .. pair.file.path .. (pair.file.isNew and ' (new file)' or ' (now)'))
-  layout:set_label('new', pair.is_dropped and 'DROPPED: will not be applied' or 'Proposed (you can edit it)')
+  layout:set_label('new', pair:label())
   layout:set_header(lines)
 end
 
@@ -183,11 +183,12 @@ local function watch(review)
       end)
     end,
   })
-  -- A clash can also be resolved by typing, or come back by undo.
+  -- Typing can resolve a clash or spare a deleted file, and an undo can take that back.
   api.nvim_create_autocmd({ 'TextChanged', 'InsertLeave' }, {
     group = group,
     callback = function()
-      if review.draft.pairs[review.index].file.clashLine and review.layout:is_whole() then
+      local file = review.draft.pairs[review.index].file
+      if (file.clashLine or file.isDeleted) and review.layout:is_whole() then
         describe(review)
       end
     end,
@@ -304,8 +305,9 @@ end
 
 function M.drop_hunk()
   local review = assert(current)
-  -- A new file less its one hunk would be an empty file.
-  if review.draft.pairs[review.index].file.isNew then
+  local file = review.draft.pairs[review.index].file
+  -- These have only one thing to drop. A new file less its one hunk would be an empty file.
+  if file.isNew or file.isDeleted or (file.movedTo and file.oldText == file.newText) then
     M.drop_file()
   elseif not review.layout:drop_hunk() then
     message.show('The cursor is not on a change: ]c goes to the next one.')

@@ -1,4 +1,4 @@
--- Turns a command line, its range and prompts into a call of one of the three tools.
+-- Turns a command line, its range and prompts into a call of one of the tools.
 
 local message = require('redline.message')
 local server = require('redline.server')
@@ -8,7 +8,7 @@ local M = {}
 ---@alias redline.Call vim.api.keyset.create_user_command.command_args
 
 ---@class redline.Tool
----@field path string The parameter that names the file.
+---@field path? string The parameter that names the file.
 ---@field prompts [string, string][] Parameters to ask for if missing, each with its prompt.
 ---@field options string[] For completion.
 ---@field preset fun(call: redline.Call, file: string?): table<string, any>
@@ -29,6 +29,16 @@ local function text_of_range(call)
     return table.concat(vim.fn.getregion(first, last), '\n')
   end
   return text_of_lines(call.line1, call.line2)
+end
+
+--- The range's first and last line, or the buffer's.
+---@param call redline.Call
+---@return integer, integer
+local function lines_of(call)
+  if call.range > 0 then
+    return call.line1, call.line2
+  end
+  return 1, vim.api.nvim_buf_line_count(0)
 end
 
 ---@type table<string, redline.Tool>
@@ -59,10 +69,7 @@ M.all = {
     prompts = { { 'path', 'Write to: ' } },
     options = { 'path=' },
     preset = function(call)
-      local first, last = 1, vim.api.nvim_buf_line_count(0)
-      if call.range > 0 then
-        first, last = call.line1, call.line2
-      end
+      local first, last = lines_of(call)
       -- `raw` takes the line endings and the BOM from the content, so it has the buffer's, as with `:write`.
       local content = (text_of_lines(first, last) .. '\n'):gsub(
         '\n',
@@ -70,6 +77,14 @@ M.all = {
       )
       local bom = vim.bo.bomb and vim.bo.fileencoding == 'utf-8' and '\u{FEFF}' or ''
       return { content = bom .. content, line_count = last - first + 1, raw = true }
+    end,
+  },
+  apply_patch = {
+    prompts = {},
+    options = { 'raw' },
+    preset = function(call)
+      local first, last = lines_of(call)
+      return { patch = text_of_lines(first, last) .. '\n', directory = vim.fn.getcwd() }
     end,
   },
 }
@@ -103,6 +118,9 @@ function M.run(name, call)
   for _, word in ipairs(vim.list_slice(call.fargs, 2)) do
     local parameter, value = word:match('^([^=]+)=(.*)$')
     parameters[parameter or word] = value or true
+  end
+  if not tool.path then
+    return server.execute(name, parameters, 'command')
   end
   ask(tool, parameters, function()
     local path = parameters[tool.path]
