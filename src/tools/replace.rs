@@ -101,7 +101,8 @@ impl Replace {
             return Err(limits::file_too_large("The result"));
         }
         if !self.raw
-            && let Some(placeholder) = omission::between(&Language::of(source.name), &old, &new)
+            && let Some(placeholder) =
+                omission::in_replacement(&Language::of(source.name), text, first..first + old.len(), &new)
         {
             return Err(placeholder.refusal(
                 source.name,

@@ -87,6 +87,7 @@ pub fn comment<'a>(line: &'a str, language: &Language) -> Option<&'a str> {
     let is_comment = match *opener {
         "#" if language.is_one_of("c cc cpp cs cxx h hh hpp m mm") => return None,
         "#" if !language.is_one_of("css less sass scss") => !text.starts_with(['[', '!', '{']),
+        "--" if language.is_one_of("elm hs lua sql") => true,
         "'" | "\""
             if line[1..].contains(opener)
                 && text.ends_with(|c: char| c.is_ascii_punctuation() && c != '.') =>
@@ -124,7 +125,7 @@ fn set_off(line: &str, language: &Language) -> Option<Form> {
     {
         inside = within.trim();
     }
-    if !is_words(inside) {
+    if !is_words(&inside.replace('_', "")) {
         return None;
     }
     let words = inside.trim_matches(['.', '…', '⋮', '⋯', ' ']);

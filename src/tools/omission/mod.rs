@@ -1,27 +1,30 @@
 //! Finds a placeholder: a run of old lines is gone, and a short new aside stands in its place.
 
+mod alignment;
 mod aside;
-mod block;
-mod ordinary;
-mod run;
+mod comment;
+mod evidence;
+mod stretch;
+mod suspect;
 mod wording;
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
+use std::ops::Range;
 
 use self::aside::{Aside, has_ellipsis};
-use self::block::{Block, Changed};
-use self::run::Run;
+use self::evidence::Stretch;
+use self::stretch::Changed;
 use self::wording::Wording;
 use super::language::Language;
 use crate::failure::{Code, Failure};
 use crate::text::words::{counted, is_word_char, shortened};
 use crate::text::{Edits, diff, lines};
 
-/// With a run this long gone, an aside in its place is a placeholder whatever it says.
-const RUN_LINES: usize = 5;
-/// An edit that brings more lines than this is a rewrite, and may have any comment.
-const MOST_NEW_LINES: usize = 100;
+/// A stretch that brings more lines than this is a rewrite, and may have any comment.
+const MOST_NEW_LINES: usize = 200;
+/// So much text on either side shows what a comment there may speak of.
+const NEARBY_BYTES: usize = 2000;
 /// A long line counts as one line more for each so many bytes.
 const LINE_BYTES: usize = 120;
 
@@ -47,60 +50,58 @@ impl Placeholder {
     }
 }
 
-/// The first placeholder in the change from `old` to `new`.
-pub fn between(language: &Language, old: &str, new: &str) -> Option<Placeholder> {
-    let (head, tail) = diff::common_chars(old, new);
-    let changed = |text| changed_lines(text, head, tail);
-    let (was, is) = (changed(old), changed(new));
+/// The first placeholder in the change of `range` of `text` to `new`.
+pub fn in_replacement(
+    language: &Language,
+    text: &str,
+    range: Range<usize>,
+    new: &str,
+) -> Option<Placeholder> {
+    let old = &text[range.clone()];
     // Most changes bring no aside, and need no diff.
-    let may_hold_one = if loses_text(was, is) {
-        has_cut_mark(is) || filled(is).any(|line| Aside::of(line, language).is_some())
-    } else {
-        lines::are_several(was)
-            && filled(is).any(|line| {
-                aside::comment(line, language).is_some() || has_ellipsis(line) || line.starts_with(['[', '('])
-            })
-    };
-    may_hold_one.then(|| find(language, old, &diff::between(old, new)))?
+    let (head, tail) = diff::common_lines(old, new);
+    let changed = &new[head..new.len() - tail];
+    if !has_cut_mark(changed) && !filled(changed).any(|line| Aside::of(line, language).is_some()) {
+        return None;
+    }
+    let mut edits = Edits::default();
+    edits.append(&diff::between(old, new), range.start);
+    find(language, text, &edits)
 }
 
-fn changed_lines(text: &str, head: usize, tail: usize) -> &str {
-    &text[lines::start(text, head)..lines::next_start(text, text.len() - tail)]
-}
-
-/// The first placeholder that `edits`, which replace whole lines, put into `old`.
+/// The first placeholder that `edits` put into `old`. The text of each edit counts as whole lines.
 pub fn find(language: &Language, old: &str, edits: &Edits) -> Option<Placeholder> {
     let changed = LazyCell::new(|| Changed::new(old, edits));
-    let removed = LazyCell::new(|| edits.iter().flat_map(|edit| filled(&old[edit.range])).collect::<Set>());
-    // A comment that has only gained a closing mark is the old one, wherever the diff has put it.
-    let is_new = |found: &Placeholder| {
-        found.line.strip_suffix([';', ',', ':']).is_none_or(|bare| !removed.contains(bare))
-    };
-    edits.iter().enumerate().filter(|(_, edit)| !edit.text.trim().is_empty()).find_map(|(index, edit)| {
-        if let Some(found) = shortened_line(&old[edit.range], edit.text) {
-            return Some(found);
-        }
-        let asides = || filled(edit.text).filter_map(|line| Aside::of(line, language));
-        let is_plain = asides().map(|aside| Wording::is_plain(aside.text)).reduce(|a, b| a || b)?;
-        let Run { range, brought } = Run::round(old, edits, index, is_plain);
-        let replaced = &old[range.clone()];
-        // Where much comes or little goes, only the words can give a placeholder away.
-        let is_suspect = is_plain
-            || (loses_text(replaced, edit.text)
-                && lines::count(edit.text) <= MOST_NEW_LINES
-                && (span(replaced) >= RUN_LINES
-                    || asides().any(|aside| Wording::of(aside.text) >= Wording::Suggestive)));
-        is_suspect.then(|| {
-            Block::new(language, replaced, edit.text, &brought, &changed)
-                .placeholder(&old[range.end..])
-                .filter(is_new)
-        })?
+    let cut_line = edits.iter().find_map(|edit| shortened_line(&old[edit.range], edit.text));
+    cut_line.or_else(|| {
+        stretch::all(old, edits).find_map(|edits| {
+            let new_lines = edits.iter().flat_map(|edit| filled(edit.text));
+            let mut asides = new_lines.filter_map(|line| Aside::of(line, language));
+            // Where nothing shrinks or much is new, only the words can give a placeholder away.
+            let is_by_place = edits.iter().any(|edit| loses_text(&old[edit.range.clone()], edit.text))
+                && edits.iter().map(|edit| lines::count(edit.text)).sum::<usize>() <= MOST_NEW_LINES;
+            asides.find(|aside| is_by_place || Wording::is_plain(aside.text))?;
+            let [was, is] = stretch::sides(old, &edits);
+            let (before, after) = (&old[..edits[0].range.start], &old[edits.last()?.range.end..]);
+            // A `replace` often stops short of its last line's break.
+            let ends_line = lines::is_start(old, old.len() - after.len());
+            let after = after.strip_prefix('\n').filter(|_| !ends_line).unwrap_or(after);
+            let round = [
+                &before[before.ceil_char_boundary(before.len().saturating_sub(NEARBY_BYTES))..],
+                &after[..after.floor_char_boundary(NEARBY_BYTES)],
+            ];
+            Stretch { language, changed: &changed, old: &was, new: &is, round }.placeholder()
+        })
     })
+}
+
+fn is_worded(line: &str) -> bool {
+    line.contains(is_word_char) || has_ellipsis(line)
 }
 
 /// How many lines `text` counts as, blank ones included.
 fn span(text: &str) -> usize {
-    lines::split(text).map(|line| 1 + line.trim().len() / LINE_BYTES).sum()
+    lines::split(text).map(|line| 1 + line.trim().len() / LINE_BYTES).sum::<usize>().max(1)
 }
 
 fn loses_text(old: &str, new: &str) -> bool {
@@ -115,12 +116,6 @@ fn filled(text: &str) -> impl Iterator<Item = &str> {
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c| !is_word_char(c)).filter(|word| !word.is_empty())
-}
-
-fn mostly_among<'a>(words: impl Iterator<Item = &'a str>, known: &Set) -> bool {
-    let (shared, all) =
-        words.fold((0, 0), |(shared, all), word| (shared + usize::from(known.contains(word)), all + 1));
-    2 * shared > all
 }
 
 /// A long line whose middle or end has given way to an ellipsis or a tool's notice.

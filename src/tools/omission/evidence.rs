@@ -1,0 +1,141 @@
+//! Weighs what is lost round a new aside against the signs that it is an ordinary comment.
+
+use super::alignment::{Alignment, Gap};
+use super::aside::{self, Form};
+use super::comment::{Terms, holds_code, is_documentation, is_ruled, is_task, is_title};
+use super::stretch::Changed;
+use super::suspect::{self, Suspect};
+use super::wording::Wording;
+use super::{Placeholder, filled, is_worded, span, words};
+use crate::text::lines;
+use crate::tools::language::Language;
+
+/// So many lines, blank ones included, make a run.
+const RUN_LINES: usize = 5;
+
+pub struct Stretch<'a> {
+    pub language: &'a Language,
+    pub changed: &'a Changed<'a>,
+    pub old: &'a [&'a str],
+    pub new: &'a [&'a str],
+    /// Some of the text before the stretch, and some of that after it.
+    pub round: [&'a str; 2],
+}
+
+impl<'a> Stretch<'a> {
+    pub fn placeholder(&self) -> Option<Placeholder> {
+        let mut suspects = suspect::among(self.new, self.language, self.changed);
+        if suspects.is_empty() {
+            return None;
+        }
+        let alignment = Alignment::new(self.old, self.new);
+        if alignment.is_none() {
+            // With no alignment they all have the same gap, so the most telling one answers for all.
+            suspects = Vec::from_iter(suspects.into_iter().rev().max_by_key(|suspect| suspect.wording));
+        }
+        suspects.iter().find_map(|suspect| {
+            let whole = Gap { old: 0..self.old.len(), new: 0..self.new.len() };
+            let gap = alignment.as_ref().map_or(whole, |alignment| alignment.gap(suspect.lines.clone()));
+            (self.stands_in(suspect, &gap))
+                .then(|| Placeholder { line: suspect.line.into(), lost: gap.old.len() })
+        })
+    }
+
+    fn stands_in(&self, suspect: &Suspect, gap: &Gap) -> bool {
+        let Suspect { lines, form, wording, text, .. } = suspect;
+        let gone = &self.old[gap.old.clone()];
+        let lost = self.lost(gone.iter().copied());
+        let is_run = gone.iter().map(|line| span(line)).sum::<usize>() >= RUN_LINES;
+        let least = match wording {
+            Wording::Placeholder | Wording::Suggestive => 1.,
+            _ if is_run => 2.,
+            _ => 3.,
+        };
+        if lost < least {
+            return false;
+        }
+        let [new_before, new_after] = [gap.new.start..lines.start, lines.end..gap.new.end]
+            .map(|beside| self.gained(self.new[beside].iter().copied()).count() as f32);
+        let old_comments =
+            || gone.iter().filter(|line| self.changed.lost(line) > 0.).filter_map(|line| self.comment(line));
+        let had_placeholder =
+            lost <= RUN_LINES as f32 && old_comments().any(|text| Wording::of(text) >= Wording::Suggestive);
+        let is_alone = new_before + new_after == 0. && !self.language.is_prose();
+        if *wording == Wording::Placeholder
+            && *form != Form::Unmarked
+            && !had_placeholder
+            && (is_alone || lost >= 2.)
+        {
+            return true;
+        }
+
+        let others = || self.new[..lines.start].iter().chain(&self.new[lines.end..]).copied();
+        let nearby = || others().chain(self.round.into_iter().flat_map(filled));
+        let (terms, lost_terms) = (Terms::of([text.as_str()]), Terms::of(gone.iter().copied()));
+        let next_code = self.code_from(lines.end);
+        let names_next_code = terms.meet(&next_code);
+        let is_banner = || {
+            let mut lines_round = nearby().chain(gone.iter().copied());
+            self.new[lines.clone()].iter().any(|line| is_ruled(line))
+                && (is_title(text) || lines_round.any(|line| self.comment(line).is_some() && is_ruled(line)))
+        };
+        // A term that the lost lines have too may as well stand for those.
+        if (*wording, *form) == (Wording::Neutral, Form::Comment)
+            && (holds_code(text) || terms.meet(&next_code.without(&lost_terms)) || is_banner())
+        {
+            return false;
+        }
+
+        let is_reused = |line: &&str| words(line).all(|word| self.changed.added_words.contains(word));
+        let began_with_comment = gone.iter().find(|line| is_worded(line)).and_then(|line| self.comment(line));
+        let (count, fact) = (f32::ln_1p, f32::from);
+        // The weights are a logistic regression's, rounded: real commits against the same with a placeholder put in.
+        let signs = [
+            (1., 1.),
+            // Much is lost, just here, and for good.
+            (3., fact(is_run)),
+            (0.5, count(lost)),
+            (-1., count((self.lost(self.old.iter().copied()) - lost).max(0.))),
+            (-3.5, self.lost(gone.iter().copied().filter(is_reused)) / lost),
+            // New lines take its place.
+            (-1.5, count(new_before) + count(new_after)),
+            (-1.5, self.gained(self.new.get(lines.end).copied().into_iter()).count() as f32),
+            // The aside speaks of what is still there.
+            (-2., fact(names_next_code)),
+            (-2., fact(terms.meet(&Terms::of(self.gained(others()))))),
+            (-3.5, terms.share_in(&Terms::of(nearby()).without(&lost_terms))),
+            // It follows an old comment.
+            (-1., fact(began_with_comment.is_some())),
+            (-4., terms.share_in(&Terms::of(old_comments()))),
+            (-2., fact(had_placeholder)),
+            // Its form and its words.
+            (-4.5, fact(is_task(text))),
+            (-4., fact(*form != Form::SetOff && is_documentation(self.new[lines.start]))),
+            (-1., fact(*form == Form::SetOff)),
+            (-3., fact(*form == Form::Unmarked)),
+            (3., fact(*wording >= Wording::Referring)),
+        ];
+        signs.iter().map(|(weight, sign)| weight * sign).sum::<f32>() > 0.
+    }
+
+    /// How many of `lines` have words and come back nowhere.
+    fn lost(&self, lines: impl Iterator<Item = &'a str>) -> f32 {
+        lines.filter(|line| is_worded(line)).map(|line| self.changed.lost(line) * span(line) as f32).sum()
+    }
+
+    /// Those of `lines` that have words and are new.
+    fn gained(&self, lines: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
+        lines.filter(|line| is_worded(line) && self.changed.is_new(line))
+    }
+
+    fn comment(&self, line: &'a str) -> Option<&'a str> {
+        aside::comment(line, self.language).filter(|_| !self.language.is_prose())
+    }
+
+    /// The terms of the code that starts at the new line `index`.
+    fn code_from(&self, index: usize) -> Terms {
+        let next = self.new[index..].iter().copied().chain(lines::split(self.round[1]).map(str::trim));
+        let next = next.take(2).take_while(|line| !line.is_empty());
+        Terms::of(next.filter(|line| !self.language.is_prose() && self.comment(line).is_none()))
+    }
+}

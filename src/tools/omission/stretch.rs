@@ -1,0 +1,73 @@
+//! Edits that lie close together, as their old and new lines.
+//!
+//! A diff splits a lost run wherever one of its lines, such as a brace or a blank one, also stands
+//! in the new text beside it. So a run is looked for in a whole stretch, not in one edit.
+
+use foldhash::HashMap;
+
+use super::{Set, filled, is_worded, words};
+use crate::text::{Edit, Edits, lines};
+
+/// More kept lines than this end a stretch.
+const MOST_KEPT_LINES: usize = 16;
+/// So do more than this many with words in them.
+const MOST_KEPT_WORDED: usize = 8;
+const MOST_EDITS: usize = 24;
+
+pub fn all<'a>(old: &str, edits: &'a Edits) -> impl Iterator<Item = Vec<Edit<'a>>> {
+    let mut edits = edits.iter().peekable();
+    std::iter::from_fn(move || {
+        let mut stretch = vec![edits.next()?];
+        while let Some(next) = edits.next_if(|next| {
+            let kept = &old[stretch[stretch.len() - 1].range.end..next.range.start];
+            stretch.len() < MOST_EDITS
+                && lines::split(kept).nth(MOST_KEPT_LINES).is_none()
+                && lines::split(kept).filter(|line| is_worded(line)).count() <= MOST_KEPT_WORDED
+        }) {
+            stretch.push(next);
+        }
+        Some(stretch)
+    })
+}
+
+/// The trimmed lines of `stretch` before and after its edits, with the kept lines between them.
+pub fn sides<'a>(old: &'a str, stretch: &[Edit<'a>]) -> [Vec<&'a str>; 2] {
+    let (start, mut new) = (stretch[0].range.start, Vec::new());
+    let mut at = start;
+    for Edit { range, text } in stretch {
+        new.extend(lines::split(&old[at..range.start]).chain(lines::split(text)).map(str::trim));
+        at = range.end;
+    }
+    [lines::split(&old[start..at]).map(str::trim).collect(), new]
+}
+
+/// The trimmed lines of all edits, which tell a line that has moved from one that is lost or new.
+pub struct Changed<'a> {
+    /// How often each line is removed, and how often it is added.
+    counts: HashMap<&'a str, (f32, f32)>,
+    pub added_words: Set<'a>,
+}
+
+impl<'a> Changed<'a> {
+    pub fn new(old: &'a str, edits: &'a Edits) -> Self {
+        let mut counts: HashMap<_, (f32, f32)> = HashMap::default();
+        for Edit { range, text } in edits.iter() {
+            filled(&old[range]).for_each(|line| counts.entry(line).or_default().0 += 1.);
+            filled(text).for_each(|line| counts.entry(line).or_default().1 += 1.);
+        }
+        let added = counts.iter().filter(|(_, (removed, added))| added > removed);
+        Self { added_words: added.flat_map(|(line, _)| words(line)).collect(), counts }
+    }
+
+    /// The share of the removed copies of `line` that come back nowhere.
+    pub fn lost(&self, line: &str) -> f32 {
+        self.counts.get(line).map_or(0., |(removed, added)| (removed - added).max(0.) / removed.max(1.))
+    }
+
+    pub fn is_new(&self, line: &str) -> bool {
+        let is_removed = |line| self.counts.get(line).map(|(removed, _)| *removed > 0.);
+        // A line that has only gained a closing mark is the old one.
+        is_removed(line) == Some(false)
+            && line.strip_suffix([';', ',', ':']).and_then(is_removed) != Some(true)
+    }
+}
