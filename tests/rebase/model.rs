@@ -40,9 +40,14 @@ pub enum Action {
     GiveTwinOldText,
     ShuffleAndAdd,
     DeleteAndShuffle,
+    /// Some lines round the target are pasted into its unit, or beside that.
+    CopyPart,
+    /// The unit goes, and a twin comes at another place. In the same place that would be a rename.
+    DeleteAndAddTwin,
+    ReplaceAll,
 }
 
-pub const ACTIONS: [Action; 14] = {
+pub const ACTIONS: [Action; 17] = {
     use Action::*;
     [
         Swap,
@@ -59,6 +64,9 @@ pub const ACTIONS: [Action; 14] = {
         GiveTwinOldText,
         ShuffleAndAdd,
         DeleteAndShuffle,
+        CopyPart,
+        DeleteAndAddTwin,
+        ReplaceAll,
     ]
 };
 
@@ -145,6 +153,28 @@ impl Family {
             Action::Copy => {
                 let copy = units[own].iter().map(|line| Line { id: None, ..line.clone() }).collect();
                 units.insert(rng.usize(..=count), copy);
+            }
+            Action::CopyPart => {
+                let rows = rng.usize(..=row)..rng.usize(row..units[own].len()) + 1;
+                let copy = units[own][rows.clone()].iter().map(|line| Line { id: None, ..line.clone() });
+                let copy: Unit = copy.collect();
+                match rng.u8(..3) {
+                    0 => units.insert(own + rng.usize(..2), copy),
+                    way => {
+                        let beside = if rng.bool() { rows.start } else { rows.end };
+                        let at = if way == 1 { beside } else { rng.usize(..=units[own].len()) };
+                        units[own].splice(at..at, copy);
+                    }
+                }
+            }
+            Action::DeleteAndAddTwin => {
+                units.remove(own);
+                units.insert(other, twin);
+                is_lost = true;
+            }
+            Action::ReplaceAll => {
+                units = (0..rng.usize(1..5)).map(|at| self.unit(&format!("m{at}"), None, rng)).collect();
+                is_lost = true;
             }
             Action::Move | Action::MoveAndEdit => {
                 let mut unit = units.remove(own);

@@ -61,7 +61,7 @@ fn code_that_both_sides_move_is_there_once() {
 
 #[test]
 fn an_edit_does_not_land_in_other_look_alikes() {
-    let (mut rng, mut cases, mut followed) = (Rng::with_seed(6), 0, 0);
+    let mut rng = Rng::with_seed(6);
     for family in FAMILIES {
         for _ in 0..15 {
             let count = rng.usize(2..5);
@@ -69,24 +69,10 @@ fn an_edit_does_not_land_in_other_look_alikes() {
             let (base, own) = (family.text(&units, &order, &[]), rng.usize(..count));
             let result = family.text(&units, &order, &[(family.editable(own, &mut rng), " ours")]);
             let current = family.text(&units, &Vec::from_iter(5..rng.usize(6..10)), &[]);
-            cases += 1;
-            if rebased(&base, &diff::between(&base, &result), &current).is_none() {
-                continue;
-            }
-            // Nothing says which field of a record is its key, so a value that only it had may pass for one.
-            let is_once = |text: &str, line: &str| text.lines().filter(|it| *it == line).count() == 1;
-            let is_clue = |line| {
-                is_once(&base, line)
-                    && is_once(&current, line)
-                    && !family.text(&units, &[], &[]).contains(line)
-            };
-            assert!(family.text(&units, &[own], &[]).lines().any(is_clue), "\n{result}\n{current}");
-            println!("followed in {}", family.name);
-            followed += 1;
+            let merged = rebased(&base, &diff::between(&base, &result), &current);
+            assert_eq!(merged, None, "\n{base}\n{result}\n{current}");
         }
     }
-    println!("{followed} of {cases} were followed");
-    assert!(followed * 40 < cases, "{followed} of {cases} were followed");
 }
 
 #[test]

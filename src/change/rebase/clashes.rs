@@ -7,8 +7,8 @@ use super::block::{Block, Piece};
 use super::line_map::LineMap;
 use crate::text::{diff, lines};
 
-/// For each disputed region, the proposal's version of it.
-pub fn clash_pieces<'a>(mut clashing: &[&Block], map: &LineMap) -> Vec<Piece<'a>> {
+/// For each disputed region, the proposal's version of it. Where code moves, half of a region would lose or double it.
+pub fn clash_pieces<'a>(mut clashing: &[&Block], map: &LineMap, moves_code: bool) -> Vec<Piece<'a>> {
     let (mut pieces, mut floor) = (Vec::new(), 0);
     while let Some(first) = clashing.first() {
         let (mut count, mut span) = (1, first.old.clone());
@@ -33,11 +33,33 @@ pub fn clash_pieces<'a>(mut clashing: &[&Block], map: &LineMap) -> Vec<Piece<'a>
         }
         text.push_str(map.old.slice(at..old.end));
         let (bytes, now) = (map.new.bytes(new.clone()), map.new.slice(new));
-        let (head, tail) = if now == text { (0, 0) } else { diff::common_lines(now, &text) };
-        let text = text[head..text.len() - tail].to_string().into();
-        pieces.push(Piece { bytes: bytes.start + head..bytes.end - tail, text, block: None });
+        let apart = if moves_code { usize::MAX } else { LINES_BETWEEN };
+        pieces.extend(differing_parts(now, &text, apart).into_iter().map(|(part, text)| Piece {
+            bytes: bytes.start + part.start..bytes.start + part.end,
+            text: text.into(),
+            block: None,
+        }));
     }
     pieces
+}
+
+/// Two versions that share this many lines in a row make two clashes. Fewer may be alike by chance.
+const LINES_BETWEEN: usize = 12;
+
+/// Each part of `now` that `proposed` has in another form, with that form. There is at least one, and they are
+/// `apart` lines or more from each other.
+fn differing_parts(now: &str, proposed: &str, apart: usize) -> Vec<(Range<usize>, String)> {
+    let mut parts: Vec<(Range<usize>, String)> = Vec::new();
+    for edit in diff::between(now, proposed).iter() {
+        match parts.last_mut() {
+            Some((part, text)) if lines::count(&now[part.end..edit.range.start]) < apart => {
+                text.extend([&now[part.end..edit.range.start], edit.text]);
+                part.end = edit.range.end;
+            }
+            _ => parts.push((edit.range, edit.text.into())),
+        }
+    }
+    if parts.is_empty() { vec![(0..now.len(), proposed.into())] } else { parts }
 }
 
 /// Sorts `pieces`. Those that get in each other's way become one clash.

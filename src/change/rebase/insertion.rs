@@ -84,7 +84,12 @@ fn was_rewritten(block: &Block, map: &LineMap, point: usize, side: Side) -> bool
     {
         return false;
     }
-    let is_attached = attachment(block, old) == Some(side);
+    // With more than one line gone, what stands here may be other code altogether.
+    let mut lost = was.clone().filter(|line| !old.is_blank(*line)).take_while(|line| map.new_of(*line).is_none());
+    let attached = attachment(block, old);
+    if attached != Some(side.opposite()) && lost.nth(1).is_some() {
+        return false;
+    }
     match next.filter(|line| map.old_of(*line).is_none()) {
         // An equal line that is unpaired is one of several that it could be.
         Some(next) if !new.is_blank(next) => {
@@ -92,7 +97,7 @@ fn was_rewritten(block: &Block, map: &LineMap, point: usize, side: Side) -> bool
             old.is_blank(neighbour) || !unpaired.any(|line| new.ids[line] == old.ids[neighbour])
         }
         // An addition to a paragraph has no place once all of that is gone.
-        _ if is_attached => was
+        _ if attached == Some(side) => was
             .find(|line| map.new_of(*line).is_some() || old.is_blank(*line) || old.is_heading(*line))
             .is_some_and(|line| !old.is_blank(line) && map.new_of(line).is_some()),
         _ => true,

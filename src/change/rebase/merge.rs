@@ -95,7 +95,7 @@ fn merge_by_map(edits: &Edits, result: &Outline, from_base: &LineMap) -> (Merge,
             }
         }
     }
-    pieces.extend(clash_pieces(&clashing, from_base));
+    pieces.extend(clash_pieces(&clashing, from_base, meets_move));
     let pieces = in_order(pieces, current.text);
 
     let mut merge = Merge { edits: Edits::default(), clashes: Vec::new(), partly_there };

@@ -2,6 +2,7 @@
 
 pub(super) mod block;
 mod clashes;
+mod copies;
 mod insertion;
 pub(super) mod line_map;
 mod merge;
@@ -130,9 +131,11 @@ pub(super) fn with_lf_endings(base: &str, edits: &Edits, base_lf: &str, result: 
 }
 
 /// How many lines on each side of a change are tried as proof that the text beyond has not moved.
-const LINES_TRIED: usize = 12;
+const LINES_TRIED: usize = 16;
+/// Two look-alikes may share a value or two by chance.
+const LINES_OF_PROOF: usize = 3;
 
-/// The shortcut for the usual case: a unique line stands between each edit and all that has changed.
+/// The shortcut for the usual case: unique lines stand between each edit and all that has changed.
 fn clear_of_change(base: &str, edits: &Edits, current: &str) -> Option<Edits> {
     if base == current {
         return Some(edits.clone());
@@ -146,11 +149,11 @@ fn clear_of_change(base: &str, edits: &Edits, current: &str) -> Option<Edits> {
     let split = edits.iter().take_while(|edit| edit.range.end < changed.start).count();
     if let Some(last) = split.checked_sub(1).map(|last| edits.get(last)) {
         let between = &base[lines::next_start(base, last.range.end)..changed.start];
-        between.split_inclusive('\n').rev().take(LINES_TRIED).find(is_unique)?;
+        between.split_inclusive('\n').rev().take(LINES_TRIED).filter(is_unique).nth(LINES_OF_PROOF - 1)?;
     }
     if split < edits.len() {
         let between = base.get(changed.end..lines::start(base, edits.get(split).range.start))?;
-        lines::split(between).take(LINES_TRIED).find(is_unique)?;
+        lines::split(between).take(LINES_TRIED).filter(is_unique).nth(LINES_OF_PROOF - 1)?;
         // If the first line of the edit's block has changed, this may be another block.
         let outermost = |text| lines::split(text).filter_map(outline::indent_of).min().unwrap_or(usize::MAX);
         let down_to_edit = &base[changed.end..lines::next_start(base, edits.get(split).range.start)];

@@ -111,6 +111,21 @@ impl<'a> Outline<'a> {
         Some(self.trimmed(line).split_once('(')?.0).filter(|name| !name.is_empty())
     }
 
+    /// Whether `line` is a field such as `id` or `name`, which tells a record from the others.
+    pub fn is_key(&self, line: usize) -> bool {
+        const KEYS: [&str; 8] = ["id", "uuid", "msgid", "key", "name", "label", "title", "path"];
+        let words = self.trimmed(line).split(|c: char| !c.is_alphanumeric() && c != '_');
+        let field = words.into_iter().find(|word| !word.is_empty()).unwrap_or_default();
+        // The last word of `server_name` or `userId` counts.
+        let last = field.rfind(|c: char| c == '_' || c.is_ascii_uppercase()).map_or(field, |at| &field[at..]);
+        [field, last.trim_start_matches('_')].iter().any(|it| KEYS.iter().any(|key| it.eq_ignore_ascii_case(key)))
+    }
+
+    /// Whether `line` opens a function or a named block. The first line of a list item may be just another field.
+    pub fn is_header(&self, line: usize) -> bool {
+        self.trimmed(line).contains('(') || self.trimmed(line).ends_with([':', '{'])
+    }
+
     pub fn is_blank(&self, line: usize) -> bool {
         self.indents[line] == BLANK
     }

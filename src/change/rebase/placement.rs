@@ -5,6 +5,7 @@ use std::ops::Range;
 use foldhash::HashSet;
 
 use super::block::Block;
+use super::copies::Copies;
 use super::insertion::{Side, attachment, insertion_point, is_unmoved};
 use super::line_map::LineMap;
 use super::moves::{Span, intact};
@@ -34,6 +35,7 @@ pub fn place<'a>(
         };
         from_result().old_of(line).is_some_and(is_in)
     };
+    let copies = Copies::new(from_base);
     let place = |span: &Span| {
         let block = &span.whole;
         if span.moves_code {
@@ -47,6 +49,7 @@ pub fn place<'a>(
         let done = if to_do.as_ref().is_some_and(|found| found.neighbours == 2) { None } else { done(block) };
         match (to_do, done) {
             (Some(old), _) if has_rival(block, &old, from_base) => Placement::Clash,
+            (Some(old), _) if is_on_copy(block, &old.lines, from_base.old, &copies) => Placement::Clash,
             (None, Some(_)) => Placement::AlreadyThere,
             (Some(old), None) if would_double(block, old.lines.start, from_base) => Placement::Clash,
             (Some(old), None) => Placement::At(old.lines),
@@ -151,6 +154,20 @@ fn has_rival(block: &Block, found: &Found, map: &LineMap) -> bool {
         && (place.min(found) + 1..place.max(found))
             .take(RIVAL_REACH)
             .any(|between| map.old_of(between).is_some())
+}
+
+/// Whether the `lines` that were found for the block may be a copy of its own.
+fn is_on_copy(block: &Block, lines: &Range<usize>, base: &Outline, copies: &Copies) -> bool {
+    let has_twin = |line| copies.has_twin(line);
+    if !lines.is_empty() {
+        return lines.clone().any(has_twin);
+    }
+    let (above, below) = (lines.start.checked_sub(1).is_some_and(has_twin), has_twin(lines.start));
+    match attachment(block, base) {
+        Some(Side::Above) => above,
+        Some(Side::Below) => below,
+        None => above || below,
+    }
 }
 
 /// Whether the block adds lines at `point`, where the current text has gained some of the same ones. The two

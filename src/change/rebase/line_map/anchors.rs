@@ -159,11 +159,11 @@ pub fn find(old: &Scope, new: &Scope, counts: &LineCounts) -> Vec<Pair> {
     {
         namesakes[from] = Some(to).filter(|_| !counts.is_ignored(old.text.ids[old.start(from)]));
     }
+    let is_keyless = under_lost_keys(old, counts);
     // What a node is called counts for more than what it holds: two twins may have traded a line.
     for (from, namesake) in namesakes.iter().enumerate() {
-        if let Some(to) =
-            namesake.filter(|to| !old.is_block(from) || !holds_other(old, from, new, *to, counts))
-        {
+        let is_same = |to: &usize| !holds_other(old, from, new, *to, counts) && !has_only_a_field(old, from, counts);
+        if let Some(to) = namesake.filter(|to| if old.is_block(from) { is_same(to) } else { !is_keyless[from] }) {
             anchors.add((from, to));
         }
     }
@@ -209,9 +209,37 @@ fn holders<'a>(
 /// Whether the unique lines of the block `from` speak against its namesake `to`.
 fn holds_other(old: &Scope, from: usize, new: &Scope, to: usize, counts: &LineCounts) -> bool {
     let balance = holders(old, from, new, counts).map(|holder| if holder == to { -1 } else { 1 });
-    // The first line of a list item may be just another field.
-    let first = old.text.trimmed(old.start(from));
-    balance.sum::<isize>() > isize::from(first.contains('(') || first.ends_with([':', '{']))
+    balance.sum::<isize>() > isize::from(old.text.is_header(old.start(from)))
+}
+
+/// Whether the list item `from` has lost a line, and only its first field is left to know it by.
+fn has_only_a_field(old: &Scope, from: usize, counts: &LineCounts) -> bool {
+    let (first, has) = (old.start(from), |wanted| {
+        old.nodes[from].clone().skip(1).any(|line| counts.of(old.text.ids[line]) == wanted)
+    });
+    old.text.trimmed(first).starts_with("- ")
+        && !old.text.is_header(first)
+        && (!old.text.is_key(first) || has_lost_key(old, from, counts))
+        && has([1, 0])
+        && !has([1, 1])
+}
+
+/// For each node, whether it follows a key line that is gone, as a field of a record with no brackets does.
+fn under_lost_keys(old: &Scope, counts: &LineCounts) -> Vec<bool> {
+    let nodes = (0..old.nodes.len()).scan(false, |is_lost, node| {
+        let line = old.start(node);
+        *is_lost = match counts.of(old.text.ids[line]) == [1, 0] {
+            true => *is_lost || old.text.is_key(line),
+            false => *is_lost && old.breaks[node] == Break::None && !old.text.is_key(line),
+        };
+        Some(*is_lost)
+    });
+    nodes.collect()
+}
+
+/// Whether the node has lost its key, and with it all proof that it is the same record.
+fn has_lost_key(old: &Scope, from: usize, counts: &LineCounts) -> bool {
+    old.nodes[from].clone().any(|line| counts.of(old.text.ids[line]) == [1, 0] && old.text.is_key(line))
 }
 
 /// The new block that has most of what was particular to the block `from`.
@@ -222,9 +250,10 @@ fn by_content(old: &Scope, from: usize, new: &Scope, counts: &LineCounts) -> Opt
     let shared = votes.iter().filter(|vote| **vote == to).count();
     let (old_ids, new_ids) = (&old.text.ids[old.nodes[from].clone()], &new.text.ids[new.nodes[to].clone()]);
     let particular = old_ids.iter().filter(|id| matches!(counts.of(**id), [1, 0 | 1])).count();
-    // A record tends to start with its key, which then outweighs one changed field.
+    // A record's key outweighs one changed field. Any other value may be one that two records happen to share.
+    let is_key = |line| old.text.is_key(line) && counts.unique(old.text.ids[line]).is_some();
     let keeps_key =
-        shared == votes.len() && old_ids.get(..2) == new_ids.get(..2) && counts.unique(old_ids[1]).is_some();
+        shared == votes.len() && old.nodes[from].clone().any(is_key) && !has_lost_key(old, from, counts);
     let is_rename = counts.of(old_ids[0])[1] == 0 && counts.of(new_ids[0])[0] == 0;
     ((old_ids[0] == new_ids[0] || is_rename) && 2 * shared + usize::from(keeps_key) > particular)
         .then_some(to)

@@ -269,18 +269,28 @@ impl Matcher<'_, '_> {
         if gained.is_empty() {
             return;
         }
-        let proof = if lost.len() + gained.len() < 3 { 1 } else { 2 };
+        let is_single = lost.len() + gained.len() < 3;
         let names: HashSet<&str> = gained.iter().filter_map(|line| new.name(*line)).collect();
         for header in lost.into_iter().filter(|line| old.name(*line).is_none_or(|name| !names.contains(name)))
         {
             let block = old.node(header, old.len());
-            let count = |wanted: fn([u8; 2]) -> bool| {
-                block.clone().filter(|line| wanted(self.in_text.of(old.ids[*line]))).count()
-            };
-            if count(|it| it == [1, 1]) < proof && count(|it| it.contains(&2)) > 0 {
+            let counts = |line: usize| self.in_text.of(old.ids[line]);
+            let is_clue = |line: &usize| counts(*line) == [1, 1] && old.trimmed(*line).contains(char::is_alphanumeric);
+            let proof = if is_single && !self.has_moved(&block) { 1 } else { 2 };
+            if block.clone().filter(is_clue).count() < proof && block.clone().any(|line| counts(line).contains(&2)) {
                 block.for_each(|line| self.map.unpair(line));
             }
         }
+    }
+
+    /// Whether the old `lines` have another known line above them than they had, and another below them.
+    fn has_moved(&self, lines: &Range<usize>) -> bool {
+        let (map, old, new) = (&self.map, self.map.old, self.map.new);
+        let Some(place) = lines.clone().find_map(|line| map.new_of(line)) else { return false };
+        let kept = |line: usize| map.new_of(line).filter(|_| !old.is_blank(line));
+        let is_other = |line: &usize| map.old_of(*line).is_some_and(|from| !lines.contains(&from) && !old.is_blank(from));
+        (0..lines.start).rev().find_map(kept) != (0..place).rfind(is_other)
+            && (lines.end..old.len()).find_map(kept) != (place..new.len()).find(is_other)
     }
 
     /// Follows code that has left its scope: a block with a unique first line, or unique lines in a row.
