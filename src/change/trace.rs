@@ -156,6 +156,16 @@ fn split_move<'a>(
     turns.extend(cuts.windows(3).map(|cuts| [cuts[0]..cuts[1], cuts[1]..cuts[2]]));
 }
 
+/// Whether the line that `step` changed stands as it was, beside a neighbour that it had.
+fn has_old_line(step: &Step, map: &LineMap, text: &Outline) -> bool {
+    let below = map.new_of(step.new.end).and_then(|line| line.checked_sub(1));
+    let above = step.new.start.checked_sub(1).and_then(|line| Some(map.new_of(line)? + 1));
+    let is_old = |line: usize| {
+        line < text.len() && map.old_of(line).is_none() && text.trimmed(line) == step.old.trim_ascii()
+    };
+    words::has_words(step.old) && !step.new.is_empty() && above.into_iter().chain(below).any(is_old)
+}
+
 /// What is left of each step. `map` pairs the lines of `result` and `text`, whatever their spacing.
 fn trace_steps(
     steps: &[Step],
@@ -174,6 +184,7 @@ fn trace_steps(
                 now if now == lines::content(step.old) && !step.old.is_empty() => Trace::None,
                 _ => Trace::Altered,
             },
+            None if has_old_line(step, map, text) => Trace::None,
             None => {
                 passage.take_if(|passage| passage.lines.end < step.new.end);
                 let passage =

@@ -49,7 +49,15 @@ pub const FAMILIES: &[Family] = &[
         ["[\n", "  {\n!    \"on\": true,\n!    \"port\": %,\n    \"id\": \"$\"\n  },", "", "]\n"],
     ),
     family("yaml", ["jobs:\n", "  - name: $\n!    on: true\n!    retries: %", "", "end: 1\n"]),
-    family("wide json", ["[\n", "  {\n!    \"port\": %,\n    \"id\": \"$\",\n!    \"level\": %,\n!    \"on\": true\n  },", "", "]\n"]),
+    family(
+        "wide json",
+        [
+            "[\n",
+            "  {\n!    \"port\": %,\n    \"id\": \"$\",\n!    \"level\": %,\n!    \"on\": true\n  },",
+            "",
+            "]\n",
+        ],
+    ),
     family("wide python", ["", "def $():\n!    a = %\n!    b = %\n!    return True", "\n", ""]),
     family("wide toml", ["", "[[host]]\nname = \"$\"\n!port = %\n!level = %\n!on = true", "\n", ""]),
     family("wide ini", ["", "[$]\n!port = %\n!level = %\n!on = true", "\n", ""]),

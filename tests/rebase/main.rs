@@ -105,10 +105,20 @@ fn known_cases_merge_or_clash() {
         // Other look-alikes stand where these stood.
         ("f():|  on|g():|  on|", "f():|  on|g():|  off|", "h():|  on|i():|  on|", None),
         ("f():|  on|g():|  on|", "f():|  on|g():|  off|", "h():|  on|f():|  on|i():|  on|", None),
-        ("{|  size: 1|  name: a|}|{|  size: 2|  name: b|}|", "{|  size: 3|  name: a|}|{|  size: 2|  name: b|}|", "{|  size: 1|  name: c|}|", None),
+        (
+            "{|  size: 1|  name: a|}|{|  size: 2|  name: b|}|",
+            "{|  size: 3|  name: a|}|{|  size: 2|  name: b|}|",
+            "{|  size: 1|  name: c|}|",
+            None,
+        ),
         ("[a]|on|x=1|", "[a]|on|x=1|new|", "[b]|off|x=2|", None),
         // A part was pasted beside itself.
-        ("f {|  a|  on|}|g {|  on|}|", "f {|  a|  off|}|g {|  on|}|", "f {|  a|  on|}|  on|}|g {|  on|}|", None),
+        (
+            "f {|  a|  on|}|g {|  on|}|",
+            "f {|  a|  off|}|g {|  on|}|",
+            "f {|  a|  on|}|  on|}|g {|  on|}|",
+            None,
+        ),
         // The edits move code.
         (
             "f():|  on|g():|  on|",
@@ -177,10 +187,13 @@ fn a_clash_is_marked_in_the_function_that_it_is_about() {
 fn clashes_far_apart_among_repeated_lines_are_marked_one_by_one() {
     let gap: String = (0..80).map(|line| format!("line {line}\n")).collect();
     let text = |line: fn(&str) -> String| ["a", "b", "c"].map(|name| gap.clone() + &line(name)).concat();
-    let (base, current) = (text(|name| format!("{name} = old\n")), text(|name| format!("{name} = mine\nmore {name}\n")));
+    let (base, current) =
+        (text(|name| format!("{name} = old\n")), text(|name| format!("{name} = mine\nmore {name}\n")));
     assert_eq!(
         rebase_marking(&base, &replacing(&base, "old", "new"), &current).marked.apply(&current),
-        text(|name| lines(&format!("<<<<<<< now|{name} = mine|more {name}|=======|{name} = new|>>>>>>> proposed|")))
+        text(|name| lines(&format!(
+            "<<<<<<< now|{name} = mine|more {name}|=======|{name} = new|>>>>>>> proposed|"
+        )))
     );
 }
 

@@ -29,8 +29,11 @@ impl<'a> Copies<'a> {
         let twins = above.iter().rev().take(TRIES).chain(below.iter().take(TRIES));
         twins.filter(|(id, twin)| *id == new[line] && twin.abs_diff(line) <= REACH).any(|&(_, twin)| {
             // The two are in a run that stands twice in a row, or the twin has kept as much of its surroundings.
-            let [shared, own, twins] =
-                [agreement((new, line), (new, twin)), agreement((old, from), (new, line)), agreement((old, from), (new, twin))];
+            let [shared, own, twins] = [
+                agreement((new, line), (new, twin)),
+                agreement((old, from), (new, line)),
+                agreement((old, from), (new, twin)),
+            ];
             shared.0 + shared.1 >= twin.abs_diff(line) || twins.0 >= own.0 && twins.1 >= own.1
         })
     }

@@ -85,7 +85,8 @@ fn was_rewritten(block: &Block, map: &LineMap, point: usize, side: Side) -> bool
         return false;
     }
     // With more than one line gone, what stands here may be other code altogether.
-    let mut lost = was.clone().filter(|line| !old.is_blank(*line)).take_while(|line| map.new_of(*line).is_none());
+    let mut lost =
+        was.clone().filter(|line| !old.is_blank(*line)).take_while(|line| map.new_of(*line).is_none());
     let attached = attachment(block, old);
     if attached != Some(side.opposite()) && lost.nth(1).is_some() {
         return false;

@@ -12,6 +12,7 @@ pub(super) mod placement;
 
 use memchr::memmem;
 
+use self::line_map::LINES_OF_PROOF;
 use self::merge::Merge;
 use self::outline::Outline;
 use crate::text::endings::{LfView, to_lf};
@@ -132,8 +133,6 @@ pub(super) fn with_lf_endings(base: &str, edits: &Edits, base_lf: &str, result: 
 
 /// How many lines on each side of a change are tried as proof that the text beyond has not moved.
 const LINES_TRIED: usize = 16;
-/// Two look-alikes may share a value or two by chance.
-const LINES_OF_PROOF: usize = 3;
 
 /// The shortcut for the usual case: unique lines stand between each edit and all that has changed.
 fn clear_of_change(base: &str, edits: &Edits, current: &str) -> Option<Edits> {

@@ -118,7 +118,9 @@ impl<'a> Outline<'a> {
         let field = words.into_iter().find(|word| !word.is_empty()).unwrap_or_default();
         // The last word of `server_name` or `userId` counts.
         let last = field.rfind(|c: char| c == '_' || c.is_ascii_uppercase()).map_or(field, |at| &field[at..]);
-        [field, last.trim_start_matches('_')].iter().any(|it| KEYS.iter().any(|key| it.eq_ignore_ascii_case(key)))
+        [field, last.trim_start_matches('_')]
+            .iter()
+            .any(|it| KEYS.iter().any(|key| it.eq_ignore_ascii_case(key)))
     }
 
     /// Whether `line` opens a function or a named block. The first line of a list item may be just another field.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::LINES_OF_PROOF;
 use super::alignment::Pair;
 use crate::change::rebase::outline::{Break, Outline};
 use crate::text::diff::unique_pairs;
@@ -159,11 +160,14 @@ pub fn find(old: &Scope, new: &Scope, counts: &LineCounts) -> Vec<Pair> {
     {
         namesakes[from] = Some(to).filter(|_| !counts.is_ignored(old.text.ids[old.start(from)]));
     }
-    let is_keyless = under_lost_keys(old, counts);
+    let is_nameless = under_lost_names(old.text, old.lines.clone(), counts);
     // What a node is called counts for more than what it holds: two twins may have traded a line.
     for (from, namesake) in namesakes.iter().enumerate() {
-        let is_same = |to: &usize| !holds_other(old, from, new, *to, counts) && !has_only_a_field(old, from, counts);
-        if let Some(to) = namesake.filter(|to| if old.is_block(from) { is_same(to) } else { !is_keyless[from] }) {
+        let is_same =
+            |to: &usize| !holds_other(old, from, new, *to, counts) && !is_unproven_item(old, from, counts);
+        if let Some(to) = namesake.filter(|to| {
+            if old.is_block(from) { is_same(to) } else { !is_nameless[old.start(from) - old.lines.start] }
+        }) {
             anchors.add((from, to));
         }
     }
@@ -212,34 +216,39 @@ fn holds_other(old: &Scope, from: usize, new: &Scope, to: usize, counts: &LineCo
     balance.sum::<isize>() > isize::from(old.text.is_header(old.start(from)))
 }
 
-/// Whether the list item `from` has lost a line, and only its first field is left to know it by.
-fn has_only_a_field(old: &Scope, from: usize, counts: &LineCounts) -> bool {
-    let (first, has) = (old.start(from), |wanted| {
-        old.nodes[from].clone().skip(1).any(|line| counts.of(old.text.ids[line]) == wanted)
-    });
-    old.text.trimmed(first).starts_with("- ")
-        && !old.text.is_header(first)
-        && (!old.text.is_key(first) || has_lost_key(old, from, counts))
-        && has([1, 0])
-        && !has([1, 1])
+/// Whether `from` is a list item that has changed, and has too little left to be known by.
+fn is_unproven_item(old: &Scope, from: usize, counts: &LineCounts) -> bool {
+    let first = old.start(from);
+    old.text.trimmed(first).starts_with("- ") && !old.text.is_header(first) && !is_proven(old, from, counts)
 }
 
-/// For each node, whether it follows a key line that is gone, as a field of a record with no brackets does.
-fn under_lost_keys(old: &Scope, counts: &LineCounts) -> Vec<bool> {
-    let nodes = (0..old.nodes.len()).scan(false, |is_lost, node| {
-        let line = old.start(node);
-        *is_lost = match counts.of(old.text.ids[line]) == [1, 0] {
-            true => *is_lost || old.text.is_key(line),
-            false => *is_lost && old.breaks[node] == Break::None && !old.text.is_key(line),
-        };
-        Some(*is_lost)
-    });
-    nodes.collect()
+/// For each of the old `lines`, whether it follows a key or a heading that is gone. In a record with no brackets,
+/// nothing else says whose field it is.
+pub fn under_lost_names(text: &Outline, lines: Range<usize>, counts: &LineCounts) -> Vec<bool> {
+    let mut lost_at = None;
+    let is_under = |line| {
+        let is_lost = counts.of(text.ids[line]) == [1, 0];
+        if (is_lost || lost_at.is_some()) && (text.is_key(line) || text.is_heading(line)) {
+            lost_at = text.indent(line).filter(|_| is_lost);
+        }
+        lost_at = lost_at.filter(|indent| text.indent(line) == Some(*indent));
+        lost_at.is_some()
+    };
+    lines.map(is_under).collect()
 }
 
-/// Whether the node has lost its key, and with it all proof that it is the same record.
-fn has_lost_key(old: &Scope, from: usize, counts: &LineCounts) -> bool {
-    old.nodes[from].clone().any(|line| counts.of(old.text.ids[line]) == [1, 0] && old.text.is_key(line))
+/// Whether the unique lines that the block `from` has kept can be no other record's.
+fn is_proven(old: &Scope, from: usize, counts: &LineCounts) -> bool {
+    let lines = |wanted| old.nodes[from].clone().filter(move |line| counts.of(old.text.ids[*line]) == wanted);
+    lines([1, 0]).next().is_none() || lines([1, 1]).count() >= LINES_OF_PROOF || keeps_key(old, from, counts)
+}
+
+/// Whether the block `from` has a key, and all its keys are still there.
+fn keeps_key(old: &Scope, from: usize, counts: &LineCounts) -> bool {
+    let has_key = |wanted| {
+        old.nodes[from].clone().any(|line| counts.of(old.text.ids[line]) == wanted && old.text.is_key(line))
+    };
+    has_key([1, 1]) && !has_key([1, 0])
 }
 
 /// The new block that has most of what was particular to the block `from`.
@@ -250,13 +259,11 @@ fn by_content(old: &Scope, from: usize, new: &Scope, counts: &LineCounts) -> Opt
     let shared = votes.iter().filter(|vote| **vote == to).count();
     let (old_ids, new_ids) = (&old.text.ids[old.nodes[from].clone()], &new.text.ids[new.nodes[to].clone()]);
     let particular = old_ids.iter().filter(|id| matches!(counts.of(**id), [1, 0 | 1])).count();
-    // A record's key outweighs one changed field. Any other value may be one that two records happen to share.
-    let is_key = |line| old.text.is_key(line) && counts.unique(old.text.ids[line]).is_some();
-    let keeps_key =
-        shared == votes.len() && old.nodes[from].clone().any(is_key) && !has_lost_key(old, from, counts);
+    // A record's key outweighs one changed field.
+    let weight = 2 * shared + usize::from(shared == votes.len() && keeps_key(old, from, counts));
     let is_rename = counts.of(old_ids[0])[1] == 0 && counts.of(new_ids[0])[0] == 0;
-    ((old_ids[0] == new_ids[0] || is_rename) && 2 * shared + usize::from(keeps_key) > particular)
-        .then_some(to)
+    let is_same = is_rename || old_ids[0] == new_ids[0] && is_proven(old, from, counts);
+    (is_same && weight > particular).then_some(to)
 }
 
 /// Drops each line that turns up in another paragraph or section without the lines that tell whose it

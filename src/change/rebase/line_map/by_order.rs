@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::alignment::{Pair, certain_pairs};
-use super::{Matcher, Ranges};
+use super::{LINES_OF_PROOF, Matcher, Ranges};
 use crate::change::rebase::outline::Outline;
 
 impl Matcher<'_, '_> {
@@ -54,8 +54,8 @@ impl Matcher<'_, '_> {
                 |line: &usize| matches!(self.in_scope.of(self.map.old.ids[*line]), [2, 1 | 2] | [1, 2]);
             let repeated = old.filter(repeats).count();
             pairs.retain(|pair| !repeats(&pair.0));
-            if repeated > 0 && pairs.iter().filter(|pair| !self.map.old.is_blank(pair.0)).count() <= repeated
-            {
+            let clues = pairs.iter().filter(|pair| !self.map.old.is_blank(pair.0)).count();
+            if repeated > 0 && (clues <= repeated || clues < LINES_OF_PROOF * lost) {
                 pairs.clear();
             }
         }

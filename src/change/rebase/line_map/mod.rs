@@ -16,6 +16,8 @@ use self::alignment::Pair;
 use self::anchors::{LineCounts, Scope};
 use super::outline::{Break, Outline};
 
+/// How many unique lines show whose code it is, where no name does. Two look-alikes may share a value or two.
+pub const LINES_OF_PROOF: usize = 3;
 const UNPAIRED: u32 = u32::MAX;
 
 pub struct LineMap<'a> {
@@ -254,9 +256,9 @@ impl Matcher<'_, '_> {
         }
     }
 
-    /// Where several blocks have lost or gained their first line, one unique line in common does not show
-    /// which look-alike became which. It may be a value that two happen to share. Even a single block with
-    /// a new name needs one such line, or it may be a look-alike that took the old one's place.
+    /// Where several blocks have lost or gained their first line, or one has moved too, it takes full proof to
+    /// show which look-alike became which. Even a single block with a new name needs one unique line, or it
+    /// may be a look-alike that took the old one's place.
     fn unpair_replaced_blocks(&mut self) {
         let (old, new) = (self.map.old, self.map.new);
         let headers = |text: &Outline, alone: [u8; 2]| -> Vec<usize> {
@@ -275,9 +277,12 @@ impl Matcher<'_, '_> {
         {
             let block = old.node(header, old.len());
             let counts = |line: usize| self.in_text.of(old.ids[line]);
-            let is_clue = |line: &usize| counts(*line) == [1, 1] && old.trimmed(*line).contains(char::is_alphanumeric);
-            let proof = if is_single && !self.has_moved(&block) { 1 } else { 2 };
-            if block.clone().filter(is_clue).count() < proof && block.clone().any(|line| counts(line).contains(&2)) {
+            let is_clue =
+                |line: &usize| counts(*line) == [1, 1] && old.trimmed(*line).contains(char::is_alphanumeric);
+            let proof = if is_single && !self.has_moved(&block) { 1 } else { LINES_OF_PROOF };
+            if block.clone().filter(is_clue).count() < proof
+                && block.clone().any(|line| counts(line).contains(&2))
+            {
                 block.for_each(|line| self.map.unpair(line));
             }
         }
@@ -288,7 +293,9 @@ impl Matcher<'_, '_> {
         let (map, old, new) = (&self.map, self.map.old, self.map.new);
         let Some(place) = lines.clone().find_map(|line| map.new_of(line)) else { return false };
         let kept = |line: usize| map.new_of(line).filter(|_| !old.is_blank(line));
-        let is_other = |line: &usize| map.old_of(*line).is_some_and(|from| !lines.contains(&from) && !old.is_blank(from));
+        let is_other = |line: &usize| {
+            map.old_of(*line).is_some_and(|from| !lines.contains(&from) && !old.is_blank(from))
+        };
         (0..lines.start).rev().find_map(kept) != (0..place).rfind(is_other)
             && (lines.end..old.len()).find_map(kept) != (place..new.len()).find(is_other)
     }
@@ -297,6 +304,7 @@ impl Matcher<'_, '_> {
     fn match_across_scopes(&mut self) {
         let (old, new) = (self.map.old, self.map.new);
         let mut last: Option<Pair> = None;
+        let is_nameless = anchors::under_lost_names(old, 0..old.len(), &self.in_text);
         for from in 0..old.len() {
             let Some(to) = self.in_text.unique(old.ids[from]).filter(|to| self.map.is_free((from, *to)))
             else {
@@ -304,7 +312,9 @@ impl Matcher<'_, '_> {
             };
             let (old_node, new_node) = (old.node(from, old.len()), new.node(to, new.len()));
             // The end of an outer block says nothing about whose line the one above it is.
-            if let Some(last) = last.filter(|last| last.1 < to && old.indent(last.0) <= old.indent(from)) {
+            if let Some(last) = last
+                .filter(|last| !is_nameless[last.0] && last.1 < to && old.indent(last.0) <= old.indent(from))
+            {
                 self.pair_if_equal((last.0..from + 1, last.1..to + 1));
             }
             if old_node.len() > 1 {
