@@ -6,6 +6,9 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::editable_hunk::{self, Trimming};
 use super::{Problem, Proposal, Taken, Verdict};
@@ -74,6 +77,13 @@ fn reason_in(line: &str) -> Option<&str> {
         .map(|(_, reason)| reason.trim())
 }
 
+/// The lines of `text` that have a reason's label anywhere in them. A long diff has few.
+fn reason_rows(text: &str) -> impl Iterator<Item = &str> {
+    static LABEL: LazyLock<Regex> = LazyLock::new(|| Regex::new("(?i-u:reason:).*").unwrap());
+    let text = text.trim_start_matches('\u{feff}');
+    LABEL.find_iter(text).map(|found| &text[lines::start(text, found.start())..found.end()])
+}
+
 /// A file's `diff --git` line, and the number of one of its hunks.
 type HunkId<'a> = (&'a str, Option<usize>);
 
@@ -97,8 +107,13 @@ fn reasons<'a>(written: &str, edited: &'a str) -> Vec<(usize, &'a str)> {
         row.strip_prefix([' ', '-']).filter(|line| reason_in(line).is_some()).map(str::trim_end)
     }
     let indent = |line: &str| line.len() - line.trim_start().len();
-    let in_file: HashSet<&str> = written.lines().filter_map(look_alike).collect();
-    let left: HashSet<&str> = edited.lines().filter_map(look_alike).collect();
+    let in_file: HashSet<&str> = reason_rows(written).filter_map(look_alike).collect();
+    if reason_rows(edited)
+        .all(|row| look_alike(row).is_some_and(|line| in_file.contains(line)) || reason_in(row).is_none())
+    {
+        return Vec::new();
+    }
+    let left: HashSet<&str> = reason_rows(edited).filter_map(look_alike).collect();
     // A line that stands where one of those has gone is that line, edited.
     let gone: HashSet<(HunkId, usize)> = lines_in_hunks(written)
         .filter(|(_, row)| row.starts_with(' '))
@@ -174,8 +189,9 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -
 }
 
 fn keeps_trailing_blanks(written: &str, edited: &str) -> bool {
-    let padded: HashSet<&str> = written.lines().filter(|line| line.ends_with([' ', '\t'])).collect();
-    edited.lines().any(|line| padded.contains(line))
+    let padded: HashSet<&str> =
+        lines::split(written).map(lines::content).filter(|line| line.ends_with([' ', '\t'])).collect();
+    lines::split(edited).map(lines::content).any(|line| padded.contains(line))
 }
 
 /// For each file that is still there, the numbered lines of each hunk that is.
@@ -194,7 +210,8 @@ fn split<'a>(
     let mut files: Vec<Option<Vec<Option<Body>>>> = vec![None; proposal.changes.len()];
     let hunks_of = |file: usize| &proposal.changes[file].diff().hunks;
     let (mut file, mut hunk) = ((proposal.changes.len() == 1).then_some(0), None::<usize>);
-    for (number, line) in edited.trim_start_matches('\u{feff}').lines().enumerate() {
+    for (number, line) in lines::split(edited.trim_start_matches('\u{feff}')).map(lines::content).enumerate()
+    {
         let problem = |message| Problem { line: number, message };
         if starts_file(line) {
             let index = *headers

@@ -12,7 +12,13 @@ fn was_seen(text: &str, seen: Digest) -> bool {
     let text = text.strip_prefix(BOM).unwrap_or(text);
     Digest::of(text) == seen || Digest::of_pieces([BOM, text]) == seen || {
         let lf = to_lf(text);
-        let crlf = lf.replace('\n', "\r\n");
+        let mut crlf = String::with_capacity(lf.len() + lines::count_breaks(&lf));
+        for line in lines::split(&lf) {
+            match line.strip_suffix('\n') {
+                Some(content) => crlf.extend([content, "\r\n"]),
+                None => crlf.push_str(line),
+            }
+        }
         [(&*lf, "\n"), (&crlf, "\r\n")].into_iter().any(|(text, ending)| {
             let body = lines::content(text);
             Digest::of(body) == seen || Digest::of_pieces([body, ending]) == seen
