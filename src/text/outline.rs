@@ -19,6 +19,7 @@ const ENDINGS: [&str; 3] = ["", "\n", "\r\n"];
 /// It takes the place of an ending's index, for whole lines that were left out.
 const GAP: usize = 3;
 
+#[inline]
 fn hash(content: &[u8]) -> [u8; 4] {
     (xxh3_64(content) as u32).to_le_bytes()
 }
@@ -76,11 +77,18 @@ impl Writer<'_> {
     }
 }
 
+/// How much of `old` can be near one of `edits`.
+pub fn most_bytes_read(old: &str, edits: &Edits) -> usize {
+    old.len().min(edits.len().saturating_mul(2 * REACH_BYTES))
+}
+
 /// Appends the outline of `old` with `edits` applied, unless too much of the text is near an edit.
 pub fn write(out: &mut Vec<u8>, old: &str, edits: &Edits) {
-    if old.len().min(edits.len().saturating_mul(2 * REACH_BYTES)) > MOST_OUTLINED_BYTES {
+    let bytes = most_bytes_read(old, edits);
+    if bytes > MOST_OUTLINED_BYTES {
         return;
     }
+    out.reserve(bytes / 5);
     let mut writer = Writer { out, partial: Vec::new(), partial_len: 0 };
     for piece in edits.pieces(old) {
         let far = (piece.len() > 2 * REACH_BYTES)

@@ -24,6 +24,17 @@ pub fn reuse_memory() {
     }
 }
 
+/// Has a command take memory in large steps. By default glibc grows a thread's heap with a system call for each file read.
+pub fn grow_memory_in_steps() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: these only set thresholds, under the allocator's own lock.
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 16 << 20);
+        // Setting the first stops glibc from raising this one by itself.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, LARGE_BYTES as _);
+    }
+}
+
 fn read_at(file: &File, at: u64, bytes: &mut [u8]) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::FileExt::read_exact_at(file, bytes, at);

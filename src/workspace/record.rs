@@ -110,6 +110,11 @@ impl Reversal {
         })
     }
 
+    /// The work of `new`, as the bytes that could be hashed whole in the same time.
+    pub fn cost(old: &str, edits: &Edits) -> usize {
+        old.len() + 8 * outline::most_bytes_read(old, edits)
+    }
+
     pub fn format(&self) -> io::Result<Format> {
         Ok(Format {
             encoding: Encoding::for_label(self.encoding.as_bytes()).ok_or_else(damaged)?,

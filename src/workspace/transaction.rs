@@ -49,6 +49,12 @@ pub struct Rewrite<'a> {
     pub permissions: Permissions<'a>,
 }
 
+/// What staging has found out about a file, for its `Reversal`.
+struct Prepared {
+    in_place: bool,
+    removed_mode: Option<u32>,
+}
+
 fn journal_error(error: io::Error) -> Failure {
     io_failure("write", "the undo history in ~/.redline", &error)
 }
@@ -71,14 +77,11 @@ impl Rewrite<'_> {
         Ok((same && metadata.len() == at).then(|| Stamp::from(&metadata)))
     }
 
-    fn stage(&self, staging: &Path, syncs: bool) -> io::Result<Reversal> {
+    fn stage(&self, staging: &Path, syncs: bool) -> io::Result<Prepared> {
         step()?;
         let existing = write::inspect(self.path)?;
-        let describe = || Reversal::new(self.format, self.operation, self.old, self.edits);
         if *self.operation == Operation::Delete {
-            let mut reversal = describe()?;
-            reversal.mode = existing.as_ref().and_then(write::mode);
-            return Ok(reversal);
+            return Ok(Prepared { in_place: false, removed_mode: existing.as_ref().and_then(write::mode) });
         }
         let (model, metadata) = match self.permissions {
             Permissions::Of(moved) => (moved, write::inspect(moved)?),
@@ -92,19 +95,13 @@ impl Rewrite<'_> {
             Permissions::Mode(mode) => Some(mode),
             _ => metadata.as_ref().filter(|_| is_new).and_then(write::mode),
         };
-        let write = || {
-            let staged = write::stage(staging, model, metadata.as_ref(), mode, |sink| {
-                self.format.spell(self.old, self.edits, |bytes| sink.write_all(bytes))
-            })?;
-            if syncs {
-                staged.file.sync_all()?;
-            }
-            io::Result::Ok(staged.in_place && !is_new)
-        };
-        let (in_place, reversal) = large::both(self.old.len(), write, describe);
-        let mut reversal = reversal?;
-        reversal.in_place = in_place?;
-        Ok(reversal)
+        let staged = write::stage(staging, model, metadata.as_ref(), mode, |sink| {
+            self.format.spell(self.old, self.edits, |bytes| sink.write_all(bytes))
+        })?;
+        if syncs {
+            staged.file.sync_all()?;
+        }
+        Ok(Prepared { in_place: staged.in_place && !is_new, removed_mode: None })
     }
 
     /// Returns whether the file was still as it had been read.
@@ -226,19 +223,36 @@ fn missing_folders(rewrites: &[Rewrite]) -> Result<Vec<PathBuf>> {
     Ok(missing.into_iter().collect())
 }
 
+/// The reversals are worked out while the disk is busy with the staged files.
 fn stage_all(rewrites: &[Rewrite], head: &Head, store: &Store, journal: &File) -> Result<Vec<Reversal>> {
     step().and_then(|()| record::write_head(journal, head)).map_err(journal_error)?;
-    let sync_each = rewrites.len() <= FEW_FILES || !cfg!(target_os = "linux");
-    let reversals = each(rewrites, |index, rewrite| {
-        rewrite.stage(&staging_path(rewrite.path, &head.id, index), sync_each)
-    })?;
+    let stage = |syncs| each(rewrites, |index, it| it.stage(&staging_path(it.path, &head.id, index), syncs));
+    let describe = || each(rewrites, |_, it| Reversal::new(it.format, it.operation, it.old, it.edits));
+    if rewrites.len() <= FEW_FILES || !cfg!(target_os = "linux") {
+        let work = rewrites.iter().map(|it| Reversal::cost(it.old, it.edits)).sum();
+        let (prepared, reversals) = large::both(work, || stage(true), describe);
+        return complete_journal(store, journal, prepared?, reversals?);
+    }
+    let prepared = stage(false)?;
+    let (synced, reversals) = rayon::join(
+        || sync_disks(rewrites.iter().filter_map(|rewrite| rewrite.path.parent())),
+        || complete_journal(store, journal, prepared, describe()?),
+    );
+    synced.map_err(|error| rewrites[0].error(error)).and(reversals)
+}
+
+fn complete_journal(
+    store: &Store,
+    journal: &File,
+    prepared: Vec<Prepared>,
+    mut reversals: Vec<Reversal>,
+) -> Result<Vec<Reversal>> {
+    for (reversal, file) in reversals.iter_mut().zip(prepared) {
+        (reversal.in_place, reversal.mode) = (file.in_place, file.removed_mode);
+    }
     step()
         .and_then(|()| record::write_reversals(journal, &Vec::from_iter(&reversals)))
         .map_err(journal_error)?;
-    if !sync_each {
-        sync_disks(rewrites.iter().filter_map(|rewrite| rewrite.path.parent()))
-            .map_err(|error| rewrites[0].error(error))?;
-    }
     if needs_lasting_journal(&reversals) {
         journal.sync_all().map_err(journal_error)?;
         write::sync_folder(&store.journals());

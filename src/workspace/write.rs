@@ -90,8 +90,8 @@ fn take_identity(file: &File, target: &Path, metadata: &Metadata) -> io::Result<
             return Ok(false);
         }
     }
-    if !has_access_list {
-        // The new file has inherited its folder's default list, if that has one.
+    // The new file has inherited its folder's default list, if that has one. Asking costs less than removing.
+    if !has_access_list && !matches!(xattr::FileExt::get_xattr(file, ACCESS_LIST), Ok(None)) {
         let _ = xattr::FileExt::remove_xattr(file, ACCESS_LIST);
     }
     file.set_permissions(metadata.permissions())?;
