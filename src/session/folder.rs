@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Mutex;
 
 use encoding_rs::Encoding;
+use rayon::prelude::*;
 
 use super::loader::{Found, Loader};
 use super::request::Policy;
@@ -142,8 +143,9 @@ pub(super) fn search_all(
     }
     files.sort_unstable_by(|a, b| a.change.name.cmp(&b.change.name));
     // Paths may overlap, and hard links give one file two names.
-    let mut seen = HashSet::new();
-    files.retain(|file| seen.insert(disk::identity(file.path())));
+    let identities: Vec<_> = files.par_iter().map(|file| disk::identity(file.path())).collect();
+    let (mut identities, mut seen) = (identities.into_iter(), HashSet::new());
+    files.retain(|_| seen.insert(identities.next()));
     Ok((files, matches_left_alone, notes))
 }
 

@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 
-use memchr::memchr_iter;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Edits, leb128, lines};
@@ -24,6 +23,22 @@ fn hash(content: &[u8]) -> [u8; 4] {
     (xxh3_64(content) as u32).to_le_bytes()
 }
 
+/// Calls `found` with the offset of each LF. For lines as short as code has, this beats a `memchr` for each.
+fn for_each_break(text: &[u8], mut found: impl FnMut(usize)) {
+    let (blocks, rest) = text.as_chunks::<64>();
+    for (index, block) in blocks.iter().enumerate() {
+        let flags = block.map(|byte| u8::from(byte == b'\n'));
+        // The product has the eight flags of a word as the bits of its top byte.
+        let bits = |word: &[u8; 8]| u64::from_le_bytes(*word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        let mut breaks = flags.as_chunks().0.iter().rfold(0, |breaks, word| breaks << 8 | bits(word));
+        while breaks != 0 {
+            found(64 * index + breaks.trailing_zeros() as usize);
+            breaks &= breaks - 1;
+        }
+    }
+    memchr::memchr_iter(b'\n', rest).for_each(|at| found(64 * blocks.len() + at));
+}
+
 struct Writer<'a> {
     out: &'a mut Vec<u8>,
     /// The start of a line that goes on in the next piece, unless it is too long.
@@ -37,9 +52,9 @@ impl Writer<'_> {
         let ending = if line.ends_with(b"\r\n") { 2 } else { usize::from(line.ends_with(b"\n")) };
         let content = &line[..line.len() - ending];
         leb128::push(out, content.len() << 2 | ending);
-        out.extend_from_slice(&hash(content));
+        let [a, b, c, d] = hash(content);
         let indent = content.iter().take(127).take_while(|byte| matches!(byte, b' ' | b'\t')).count() as u8;
-        out.push(indent << 1 | u8::from(content.starts_with(b"\t")));
+        out.extend_from_slice(&[a, b, c, d, indent << 1 | u8::from(content.starts_with(b"\t"))]);
     }
 
     fn gap(&mut self, len: usize) {
@@ -64,7 +79,7 @@ impl Writer<'_> {
 
     fn text(&mut self, piece: &str) {
         let (piece, mut start) = (piece.as_bytes(), 0);
-        for end in memchr_iter(b'\n', piece) {
+        for_each_break(piece, |end| {
             let line = &piece[std::mem::replace(&mut start, end + 1)..=end];
             if self.partial_len == 0 {
                 Self::line(self.out, line);
@@ -72,7 +87,7 @@ impl Writer<'_> {
                 self.extend_line(line);
                 self.end_line();
             }
-        }
+        });
         self.extend_line(&piece[start..]);
     }
 }
