@@ -222,13 +222,12 @@ impl Commit {
             return Vec::new();
         }
         let (files, mut sent): (Vec<_>, Vec<_>) = files.into_iter().unzip();
-        for (file, sent) in files.iter().zip(&mut sent) {
-            if let Some(after_merge) = merge::merge_first(&self.context, editor, file).await {
-                *sent = after_merge;
+        let (word, seen) = match merge::merge_first(&self.context, editor, &files, &mut sent).await {
+            true => {
+                apply_in_editor::apply(&self.context, editor, &sent, Sending::Approved, &self.label).await
             }
-        }
-        let (word, seen) =
-            apply_in_editor::apply(&self.context, editor, &sent, Sending::Approved, &self.label).await;
+            false => (Word::NoAnswer, files.iter().map(|_| Seen::Unchanged).collect()),
+        };
         let mut again = Vec::new();
         for (file, seen) in files.into_iter().zip(seen) {
             let name = &file.change.name;

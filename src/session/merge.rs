@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::apply_in_editor::{self, Seen};
+use super::apply_in_editor::{self, Seen, Word};
 use super::context::Context;
 use super::editor::{Editor, Saving, Sending};
-use super::loader::{DiskChange, Loader, Purpose};
+use super::loader::DiskChange;
 use super::saving;
 use super::snapshot::{FileEdit, FileSnapshot, Loaded};
 use crate::change::rebase::rebase_marking;
@@ -15,27 +15,41 @@ use crate::tasks::off_thread;
 use crate::text::Edits;
 use crate::text::endings::{LfView, to_lf};
 use crate::workspace::baseline::SyncState;
+use crate::workspace::buffer::Buffer;
 use crate::workspace::guard::Guard;
 
 const LABEL: &str = "Merge the change on disk";
 
-/// Makes the merge that `file` needs an undo step of its own, so that undoing the edit keeps the change on disk.
-/// Returns `file` for the buffer as it is then.
-pub async fn merge_first(context: &Arc<Context>, editor: &dyn Editor, file: &FileEdit) -> Option<FileEdit> {
-    file.snapshot.merged.as_ref()?;
-    let merge =
-        file.with_edits(Edits::default()).for_buffer().ok().filter(|merge| !merge.change.edits.is_empty())?;
-    let merge = editor.fit(merge).ok()?.0;
-    apply_in_editor::apply(context, editor, &[merge], Sending::Approved, LABEL).await;
-    let buffer = context
-        .buffers
-        .get(file.path())
-        .filter(|now| now.text("").is_ok_and(|text| text == *file.change.old))?;
-    let (revision, buffer) = (Some(buffer.revision), Some(buffer.into()));
-    Some(FileEdit {
-        snapshot: FileSnapshot { buffer, revision, merged: None, ..file.snapshot.clone() },
-        ..file.clone()
-    })
+/// Has the editor make `merge`. Returns its word, and whether the merge landed.
+async fn send(context: &Arc<Context>, editor: &dyn Editor, merge: FileEdit) -> Result<(Word, bool)> {
+    let merge = editor.fit(merge)?.0;
+    let (word, seen) = apply_in_editor::apply(context, editor, &[merge], Sending::Approved, LABEL).await;
+    Ok((word, matches!(seen[..], [Seen::Landed])))
+}
+
+/// Makes each merge that `files` need an undo step of its own, so that undoing the edit keeps the change on disk.
+/// `sent` are the same files as they will go to the editor, and follow their buffers. Returns `false` if the editor
+/// has stopped answering.
+pub async fn merge_first(
+    context: &Arc<Context>,
+    editor: &dyn Editor,
+    files: &[FileEdit],
+    sent: &mut [FileEdit],
+) -> bool {
+    for (file, sent) in files.iter().zip(sent).filter(|(file, _)| file.snapshot.merged.is_some()) {
+        let merge = file.with_edits(Edits::default()).for_buffer().ok();
+        let Some(merge) = merge.filter(|merge| !merge.change.edits.is_empty()) else { continue };
+        if let Ok((Word::NoAnswer, false)) = send(context, editor, merge).await {
+            return false;
+        }
+        let is_merged = |now: &Buffer| now.text("").is_ok_and(|text| text == *file.change.old);
+        if let Some(buffer) = context.buffers.get(file.path()).filter(is_merged) {
+            let (revision, buffer) = (Some(buffer.revision), Some(buffer.into()));
+            let snapshot = FileSnapshot { buffer, revision, merged: None, ..file.snapshot.clone() };
+            *sent = FileEdit { snapshot, ..file.clone() };
+        }
+    }
+    true
 }
 
 /// Returns the line, from 1, of the first clash that it has marked. `path` and `root` are resolved.
@@ -74,23 +88,18 @@ pub async fn merge_disk_change(
     .await??;
     match (context.editor.as_deref(), file.snapshot.merged.clone()) {
         (Some(editor), _) if !file.change.edits.is_empty() => {
-            let file = editor.fit(file)?.0;
-            let (_, seen) = apply_in_editor::apply(context, editor, &[file], Sending::Approved, LABEL).await;
-            if !matches!(seen[..], [Seen::Landed]) {
+            if !send(context, editor, file).await?.1 {
                 return Err(Code::NotApplied.because("The editor did not take the merge. Try again."));
             }
         }
         (_, merged) => merged.into_iter().for_each(|base| context.buffers.merged(path, base)),
     }
-    let (own_context, roots, own_path) = (context.clone(), [root.to_path_buf()], path.to_path_buf());
-    let elsewhere = move || Loader::new(&own_context, &roots, Purpose::Writing).unsaved_in(&own_path);
-    if !matches!(off_thread(elsewhere).await?, Ok(None)) {
-        return Ok(clash_line);
-    }
     // Writing the disk's own text again spares the person Neovim's question at their next save.
     let editor = context.editor.as_deref().filter(|editor| editor.saving() == Saving::GivenText);
-    if let Some((editor, buffer)) =
-        editor.zip(context.buffers.checked(path).filter(|buffer| !buffer.baseline.has_disk_changed()))
+    if let Some(editor) = editor
+        && let Ok(None) = saving::unsaved_elsewhere(context, path).await
+        && let Some(buffer) =
+            context.buffers.checked(path).filter(|buffer| !buffer.baseline.has_disk_changed())
     {
         let _ = saving::write(context, editor, &buffer, buffer.baseline.base().text.to_text()).await;
     }

@@ -2,6 +2,7 @@
 //! edit is only half done.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -111,7 +112,10 @@ pub async fn save(
         if !may_save || edit.is_entangled {
             continue;
         }
-        if let Some(editor) = unsaved_elsewhere(context, request, file).await? {
+        // For a buffer that had no unsaved text itself, the loader has asked already.
+        if file.snapshot.buffer.as_ref().is_some_and(|buffer| buffer.sync_state().has_unsaved_text())
+            && let Ok(Some(editor)) = unsaved_elsewhere(context, file.path()).await
+        {
             let cause = format!("it has unsaved text in {editor} too");
             notes.push(Note::SaveFailed { name: file.change.name.clone(), cause });
             continue;
@@ -146,17 +150,10 @@ pub async fn save(
     Ok(edits)
 }
 
-/// Names another editor with unsaved text in `file`. For a buffer that had none itself, the loader has asked already.
-async fn unsaved_elsewhere(
-    context: &Arc<Context>,
-    request: &Arc<CheckedRequest>,
-    file: &FileEdit,
-) -> Result<Option<String>> {
-    if !file.snapshot.buffer.as_ref().is_some_and(|buffer| buffer.sync_state().has_unsaved_text()) {
-        return Ok(None);
-    }
-    let (context, request, path) = (context.clone(), request.clone(), file.path().to_path_buf());
-    off_thread(move || Loader::new(&context, &request.roots, Purpose::Writing).unsaved_in(&path).ok()?).await
+/// Names another editor with unsaved text in the file at `path`. One that cannot be asked is an error.
+pub async fn unsaved_elsewhere(context: &Arc<Context>, path: &Path) -> Result<Option<String>> {
+    let (context, paths) = (context.clone(), [path.to_path_buf()]);
+    off_thread(move || Loader::new(&context, &paths, Purpose::Writing).unsaved_in(&paths[0])).await?
 }
 
 pub async fn write(

@@ -180,3 +180,18 @@ fn an_edit_to_a_moved_line_is_saved_whole_or_not_at_all() {
         );
     }
 }
+
+#[test]
+fn no_edit_follows_a_merge_that_the_editor_has_not_answered() {
+    let project = Project::new(&[("a", "one\ntwo\nthree\n")]);
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.open("a");
+    editor.type_over("a", "one", "typed");
+    editor.sync();
+    project.write("a", "one\ntwo\nthree\nshell\n");
+    editor.holds_edits = true;
+    assert_ends(&project.call(&["--yes"], &search("a", "two", "agent")), "timeout");
+    editor.sync();
+    editor.question("workspace/applyEdit");
+    assert!(!editor.has_question());
+}
