@@ -59,10 +59,13 @@ impl Connection {
                 if !is_concerned(&editor) {
                     connection.patience = STRANGER_PATIENCE;
                 }
-                connection.ask(ask, &Control::default()).await.map(Some)
+                match connection.ask(ask, &Control::default()).await {
+                    Err(_) if connection.has_hung_up => Ok(None),
+                    reply => reply.map(Some),
+                }
             };
             match asked.await {
-                Err(failure) if is_concerned(&editor) && editor.is_running() => Err(failure),
+                Err(failure) if is_concerned(&editor) => Err(failure),
                 reply => Ok(reply.ok().flatten().map(|reply| (editor, reply))),
             }
         };
