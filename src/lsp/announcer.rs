@@ -6,6 +6,7 @@ use tower_lsp_server::gen_lsp_types::{DiagnosticSeverity, MessageType};
 
 use super::client::Client;
 use super::marks::{Marks, diagnostic};
+use super::orphans::Orphans;
 use super::profile::View;
 use super::protocol::{StatusNotification, StatusParams, Waiting};
 use super::undo_action::LastChange;
@@ -24,6 +25,7 @@ pub struct Announcer {
     pub session: Arc<Session>,
     pub views: Arc<Views>,
     pub marks: Arc<Marks>,
+    pub orphans: Arc<Orphans>,
     pub last_change: LastChange,
 }
 
@@ -68,7 +70,10 @@ impl Announcer {
         };
         parts.extend(notes.iter().map(person::note));
         let kind = if kind == MessageType::Info && !urgent.is_empty() { MessageType::Warning } else { kind };
-        self.client.show_message(kind, &parts.join(" "));
+        match urgent.is_empty() {
+            true => self.client.show_message(kind, &parts.join(" ")),
+            false => self.client.show_lasting(kind, &parts.join(" ")),
+        }
     }
 }
 
@@ -124,6 +129,11 @@ impl Observer for Announcer {
         }
         self.last_change.note(report);
         self.say_ending(call, report);
+        for note in &report.notes {
+            if let Note::AdjustmentsKept(name) = note {
+                tokio::spawn(self.orphans.clone().leave_if_unheard(name.clone()));
+            }
+        }
     }
 
     fn left_unsaved(&self, report: &Report) {

@@ -54,6 +54,11 @@ impl Client {
         let _ = self.outbox.send(Some(Outgoing::Request(notification)));
     }
 
+    /// Ends the output, and with it the server, just as when the editor quits.
+    pub fn hang_up(&self) {
+        let _ = self.outbox.send(None);
+    }
+
     /// An error has the editor's reason.
     pub async fn request<R: lsp::Request>(&self, params: R::Params) -> Result<R::Result, String> {
         let id = self.requests.next_request_id();
@@ -90,6 +95,20 @@ impl Client {
         self.notify::<ShowMessageNotification>(ShowMessageParams { kind, message });
     }
 
+    /// As `show_message`, for one that must stay until the person has seen it.
+    pub fn show_lasting(&self, kind: MessageType, text: &str) {
+        if !self.profile.hides_messages {
+            return self.show_message(kind, text);
+        }
+        let (client, message) = (self.clone(), self.as_message(&self.profile.vocabulary.translate(text)));
+        tokio::spawn(async move { client.prompt(kind, message, &["OK"]).await });
+    }
+
+    /// Tells the person where their adjustments are. `text` has that, and may go on.
+    pub fn say_kept(&self, text: &str) {
+        self.show_lasting(MessageType::Warning, text);
+    }
+
     pub fn say(&self, text: &str) {
         self.show_message(MessageType::Info, text);
     }
@@ -104,14 +123,14 @@ impl Client {
 
     /// The button that the person picked. `message` is shown as it is.
     pub async fn ask(&self, message: String, buttons: &[&str]) -> Option<String> {
+        self.prompt(MessageType::Info, message, buttons).await
+    }
+
+    async fn prompt(&self, kind: MessageType, message: String, buttons: &[&str]) -> Option<String> {
         let button =
             |title: &&str| MessageActionItem { title: (*title).into(), ..MessageActionItem::default() };
         let actions = Some(buttons.iter().map(button).collect());
-        let choice = self.request::<ShowMessageRequest>(ShowMessageRequestParams {
-            kind: MessageType::Info,
-            message,
-            actions,
-        });
+        let choice = self.request::<ShowMessageRequest>(ShowMessageRequestParams { kind, message, actions });
         Some(choice.await.ok()??.title)
     }
 }

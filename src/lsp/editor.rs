@@ -154,6 +154,10 @@ impl Editor for LspEditor {
     }
 
     fn tell(&self, notice: Notice) {
-        self.client.warn(&person::notice(&notice, self.client.profile.save_key));
+        let text = person::notice(&notice, self.client.profile.save_key);
+        match notice {
+            Notice::NotAsAccepted { kept: Some(_), .. } => self.client.say_kept(&text),
+            _ => self.client.warn(&text),
+        }
     }
 }

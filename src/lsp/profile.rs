@@ -44,6 +44,8 @@ pub struct Profile {
     pub version_of_closed: Option<i32>,
     /// Helix 25.07 and Zed 0.226 show no error of a command.
     pub hides_errors: bool,
+    /// Zed 0.226 takes a message away after five seconds, unless it has a button.
+    pub hides_messages: bool,
     /// Helix 25.07 announces only files of listed languages, and reloads none.
     pub hides_stale_files: bool,
     /// Zed 0.226 has no `showDocument`, so its command line opens files.
@@ -164,6 +166,7 @@ impl Profile {
             message_columns: if is_plain_neovim { 54 } else { 300 },
             version_of_closed: is_helix.then_some(0),
             hides_errors: is_helix || is_zed,
+            hides_messages: is_zed,
             hides_stale_files: is_helix,
             opens_by_zed: is_zed,
             reopens_documents: is_zed,

@@ -1,7 +1,6 @@
 //! The parts of the server, and its life.
 
 use std::sync::{Arc, Weak};
-use std::time::Duration;
 
 use tower_lsp_server::gen_lsp_types::InitializeParams;
 
@@ -10,18 +9,16 @@ use super::client::Client;
 use super::disk_watch;
 use super::editor::LspEditor;
 use super::marks::Marks;
+use super::orphans::Orphans;
 use super::progress::Progress;
 use super::roots::Roots;
 use super::views::Views;
 use super::window::EditorWindow;
 use crate::link::{Listener, RunningEditors};
-use crate::present::{Mistakes, person};
+use crate::present::Mistakes;
 use crate::session::{Observer, Session};
 use crate::workspace::buffers::Buffers;
-use crate::workspace::{kept, private};
-
-/// The server of a reloaded window may outlive its successor's start by some seconds.
-const ORPHAN_CHECKS: [u64; 5] = [0, 1, 2, 5, 20];
+use crate::workspace::private;
 
 pub struct Server {
     pub client: Client,
@@ -54,11 +51,18 @@ impl Server {
         );
         let marks = Arc::new(Marks::new(client.clone()));
         let views = Views::new(client.clone(), session.clone(), roots.clone(), marks.clone());
+        let orphans = Orphans {
+            client: client.clone(),
+            session: session.clone(),
+            roots: roots.clone(),
+            window: window.clone(),
+        };
         let announcer = Arc::new(Announcer {
             client: client.clone(),
             session: session.clone(),
             views: views.clone(),
             marks,
+            orphans: orphans.into(),
             last_change: Default::default(),
         });
         session.observe(Arc::downgrade(&announcer) as Weak<dyn Observer>);
@@ -81,20 +85,15 @@ impl Server {
             self.announcer.marks.clone(),
             self.views.clone(),
         ));
-        let server = self.clone();
-        tokio::spawn(async move {
-            for seconds in ORPHAN_CHECKS {
-                tokio::time::sleep(Duration::from_secs(seconds)).await;
-                let paths: Vec<_> =
-                    server.roots.resolved().iter().flat_map(|root| kept::announce_orphans(root)).collect();
-                if !paths.is_empty() {
-                    server.client.warn(&format!(
-                        "{} That review ended with the editor.",
-                        person::adjustments_kept(&paths.join(", "))
-                    ));
-                }
-            }
-        });
+        tokio::spawn(self.announcer.orphans.clone().announce());
+        if self.client.profile.answers_ping {
+            let server = self.clone();
+            tokio::spawn(async move {
+                server.announcer.orphans.until_replaced().await;
+                tracing::warn!("the window has crashed, and another editor takes over");
+                server.client.hang_up();
+            });
+        }
     }
 
     pub async fn close(&self) {

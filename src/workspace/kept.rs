@@ -74,13 +74,27 @@ impl KeptDraft {
     }
 }
 
-/// Names the drafts in `root` whose process ended before it could tell the person. The caller now does.
-pub fn announce_orphans(root: &Path) -> Vec<String> {
-    let markers = proposal_folder::candidates(root).flat_map(|folder| private::entries(&folder));
-    markers
+/// The person has not heard of the kept file at `path` after all.
+pub fn mark_untold(path: &Path) {
+    if path.exists() {
+        let _ = private::write_file(&path.with_extension(MARKER), "");
+    }
+}
+
+/// The markers of the drafts in `root` that no process will tell the person of.
+pub fn orphans(root: &Path) -> Vec<PathBuf> {
+    let paths = proposal_folder::candidates(root).flat_map(|folder| private::entries(&folder));
+    paths
         .filter(|path| {
             path.extension().is_some_and(|extension| extension == MARKER) && !private::is_held(path)
         })
+        .collect()
+}
+
+/// Names the drafts of `orphans`, for a caller that will tell the person.
+pub fn announce_orphans(root: &Path) -> Vec<String> {
+    orphans(root)
+        .into_iter()
         .filter(|marker| fs::remove_file(marker).is_ok())
         .map(|marker| marker.with_extension("diff"))
         .filter(|path| path.exists())

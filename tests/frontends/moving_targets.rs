@@ -186,6 +186,45 @@ fn adjustments_are_kept_whatever_ends_the_proposal() {
 }
 
 #[test]
+fn another_editor_hears_of_the_adjustments_in_a_crashed_window() {
+    for agent_leaves in [false, true] {
+        let project = Project::new(&[("a", "one\n")]);
+        let mut crashed = Editor::start_with(&project, Persona::VsCode, |params| {
+            params["capabilities"]["experimental"] = json!({ "redlineReview": true, "redlinePing": true })
+        });
+        let (mut agent, call) = (Agent::start(&project, &["--wait", "0"]), search("a", "one", "two"));
+        let id = agent.tool_beside(&mut crashed, &call)["id"].take();
+        crashed.question("window/showMessageRequest");
+        crashed.command("redline.review", json!([id]));
+        crashed.question("redline/review");
+        crashed.notify("redline/draft", json!({ "id": id, "texts": ["mine\n"] }));
+        crashed.sync();
+        // From here on it reads no message.
+        let agent = (!agent_leaves).then_some(agent);
+        let kept = format!(".redline/kept-{}.diff", id.as_str().unwrap());
+        let mut next = Editor::start(&project, Persona::Helix, "auto");
+        next.told(&kept);
+        assert_says(project.read(&kept), "+mine");
+        if let Some(mut agent) = agent {
+            assert_ne!(agent.tool_beside(&mut next, &call)["id"], id);
+            next.told("To review");
+        }
+    }
+}
+
+#[test]
+fn in_zed_the_news_of_kept_adjustments_has_a_button_and_so_stays() {
+    let Waiting { project, mut editor, agent: _agent, id } = Waiting::on_lines(true);
+    editor.command("redline.review", json!([id]));
+    editor.question("redline/review");
+    editor.notify("redline/draft", json!({ "id": id, "texts": ["mine\n"] }));
+    editor.quit();
+    let prompt = Editor::start(&project, Persona::Zed, "auto").question("window/showMessageRequest");
+    assert_says(prompt["params"]["message"].as_str().unwrap(), "Your adjustments are kept");
+    assert_eq!(prompt["params"]["actions"], json!([{ "title": "OK" }]));
+}
+
+#[test]
 fn typing_that_starts_after_the_end_is_kept_too() {
     let mut waiting = Waiting::on_lines(false);
     let (file, kept) = (waiting.open_file(), waiting.kept());

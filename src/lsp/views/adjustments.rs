@@ -44,7 +44,7 @@ impl Adjustments {
             if !state.is_unheard
                 && let Some(path) = self.kept.announce()
             {
-                client.warn(&person::adjustments_kept(&path));
+                client.say_kept(&person::adjustments_kept(&path));
             }
         }
     }
