@@ -56,6 +56,20 @@ pub fn trace(base: &str, edits: &Edits, text: &str) -> Trace {
     trace_lines(&old, &with_lf_endings(base, edits, &old, &new), &new, &now)
 }
 
+/// Whether `text` has new lines just where `edits` added some to `base`. They may be those in other words.
+pub fn has_rewording(base: &str, edits: &Edits, text: &str) -> bool {
+    let result = edits.apply(base);
+    let [old, new, now] = [base, &result, text].map(to_lf);
+    let edits = with_lf_endings(base, edits, &old, &new);
+    let [base, result, text] = &Outline::of([&old, &new, &now]);
+    let map = LineMap::between(base, text);
+    let is_gained = |line: usize| !text.is_blank(line) && map.old_of(line).is_none();
+    blocks(base, &edits, result).0.iter().filter(|block| block.old.is_empty()).any(|block| {
+        let between = map.by_line_above(block.old.start).zip(map.by_line_below(block.old.start));
+        between.is_some_and(|(start, end)| (start..end).any(is_gained))
+    })
+}
+
 /// For a change of nothing but line endings and the final break.
 fn trace_endings(base: &str, result: &str, text: &str) -> Trace {
     let crlf_share = |text: &str| {

@@ -6,8 +6,9 @@ use std::time::Duration;
 use super::{Root, edit, terminal};
 use crate::control::Control;
 use crate::failure::Result;
+use crate::link::Dispatcher;
 use crate::present::{Outcome, Reader, Status, Vocabulary};
-use crate::session::{Approval, CallerId, Direction, Policy, Request, Task, find_entry, revertible};
+use crate::session::{Approval, CallerId, Direction, Policy, Request, Task, find_entry};
 use crate::text::words::counted;
 use crate::workspace::history::{self, Entry};
 use crate::workspace::io_failure;
@@ -35,7 +36,7 @@ pub struct Args {
 pub async fn run(args: Args, direction: Direction) -> Result<ExitCode> {
     let root = args.root.or_repository().resolved()?;
     if args.list {
-        let entries = revertible(&root, direction)?;
+        let entries = Dispatcher::new(root).history(direction).await?;
         entries.iter().for_each(|entry| {
             terminal::say(&format!("{}  {:>14}  {}", entry.id(), age(entry), entry.summary()))
         });

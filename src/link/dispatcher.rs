@@ -17,10 +17,11 @@ use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::review::Verdict;
 use crate::session::{
-    CallHandle, CallerId, Decision, Plan, Reading, Report, Request, Session, Task, revertible,
+    CallHandle, CallerId, Decision, Direction, Plan, Reading, Report, Request, Session, Task, revertible,
 };
 use crate::text::Digest;
 use crate::workspace::buffers::Buffers;
+use crate::workspace::history::Entry;
 use crate::workspace::{guard, private};
 
 /// Asks a person where there is no editor to.
@@ -111,7 +112,7 @@ impl Dispatcher {
     ) -> Result<Report> {
         let caller = request.policy.caller.clone();
         let call = request.key().map(|key| (key, caller.clone()));
-        let is_local = call.as_ref().is_some_and(|(key, caller)| self.local.has_call(*key, caller));
+        let is_local = self.local.has_call(call.clone()).await?;
         if !is_local && let Some(mut connection) = self.connect(|| self.paths_of(&request.task), call).await?
         {
             let has_other_reviewer = reviewer.as_ref().is_some_and(|reviewer| reviewer.is_present);
@@ -203,6 +204,11 @@ impl Dispatcher {
             }
         }
         self.local.read(roots, arguments).await
+    }
+
+    /// The changes that can be reverted in `direction`, newest first. The root must be resolved.
+    pub async fn history(&self, direction: Direction) -> Result<Vec<Entry>> {
+        self.local.history(self.root.clone(), direction).await
     }
 
     /// Whether this process is changing files right now.

@@ -178,7 +178,7 @@ impl Listener {
                 peer.identify(&caller);
                 let is_away =
                     (has_other_reviewer && self.window.is_suspended()) || self.window.is_gone().await;
-                if is_away && !self.has_call(request.key().map(|key| (key, caller.clone()))).await? {
+                if is_away && !session.has_call(request.key().map(|key| (key, caller.clone()))).await? {
                     return Ok(Reply::Unavailable);
                 }
                 let call = session.submit(*request, control).await?;
@@ -234,11 +234,6 @@ impl Listener {
         }
     }
 
-    async fn has_call(&self, call: Option<(Digest, CallerId)>) -> Result<bool> {
-        let session = self.session.clone();
-        off_thread(move || call.is_some_and(|(key, caller)| session.has_call(key, &caller))).await
-    }
-
     async fn probe(&self, paths: Vec<PathBuf>, call: Option<(Digest, CallerId)>) -> Result<Probe> {
         let session = self.session.clone();
         let states = move || {
@@ -254,7 +249,7 @@ impl Listener {
             has_open: !states.is_empty(),
             has_unsaved_text: states.iter().any(|state| state.has_unsaved_text()),
             needs_edit: !self.window.reloads_buffers() && states.contains(&SyncState::Clean),
-            has_call: self.has_call(call).await?,
+            has_call: self.session.has_call(call).await?,
             is_responsive: !self.window.is_suspended() && !self.window.is_gone().await,
             last_used: self.window.last_used(),
         })

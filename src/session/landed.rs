@@ -7,10 +7,12 @@ use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
 use super::context::Context;
+use super::loader::{Loader, Purpose};
 use super::report::{FileState, SaveAdvice};
 use super::snapshot::FileEdit;
-use crate::change::trace::{Trace, trace};
+use crate::change::trace::{Trace, has_rewording, trace};
 use crate::change::{FileChange, Operation, unified};
+use crate::failure::Result;
 use crate::text::endings::to_lf;
 use crate::text::{Digest, diff};
 use crate::workspace::baseline::SyncState;
@@ -65,6 +67,23 @@ impl Landed {
         }
     }
 
+    fn text_on_disk(&self) -> Result<Option<String>> {
+        let encoding = self.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes()));
+        Ok(disk::read(&self.path, "", encoding)?.map(|stored| stored.into_text(self.change.shows_bom())))
+    }
+
+    /// Whether an edit that `find` calls dropped may live on: in other words, or in another editor's unsaved text.
+    /// It blocks.
+    pub fn may_live_on(&self, context: &Context) -> bool {
+        let buffer =
+            context.buffers.checked(&self.path).filter(|buffer| buffer.sync_state().has_unsaved_text());
+        let text = buffer.map_or_else(|| self.text_on_disk().ok().flatten(), |buffer| buffer.text("").ok());
+        let loader = Loader::new(context, std::slice::from_ref(&self.path), Purpose::Reading);
+        self.change.operation == Operation::Edit
+            && text.is_some_and(|text| has_rewording(&self.change.old, &self.change.edits, &text))
+            || !matches!(loader.unsaved_in(&self.path), Ok(None))
+    }
+
     /// It reads the disk.
     pub fn find(&mut self, context: &Context) -> Whereabouts {
         let is_closed = *context.is_closed.borrow();
@@ -75,9 +94,7 @@ impl Landed {
         let was_saved = self.was_saved
             || context.buffers.last_save(&self.path) > Some(self.revision)
             || unseen == Some(false);
-        let encoding = self.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes()));
-        let disk = disk::read(&self.path, "", encoding)
-            .map(|stored| stored.map(|stored| stored.into_text(self.change.shows_bom())));
+        let disk = self.text_on_disk();
         let has_edit =
             |buffer: &&Buffer| buffer.text("").is_ok_and(|text| self.trace(Some(&text)) != Trace::None);
         let is_on_disk = match disk.as_ref().map(|text| self.trace(text.as_deref())) {

@@ -10,7 +10,7 @@ use super::request::CallerId;
 use super::uncollected::{self, OUTCOME_LIFE};
 use crate::text::Digest;
 
-/// Whether the same call from `caller` joins `earlier` or collects its report. It may read the disk.
+/// Whether the same call from `caller` joins `earlier` or collects its report. It may block.
 pub fn answers_repeat(context: &Context, earlier: &CallHandle, caller: &CallerId) -> bool {
     let is_reviewed = earlier.policy.approval.needs_verdict();
     let Some((finished, at)) = earlier.ending() else { return is_reviewed || earlier.is_owed() };
@@ -28,6 +28,8 @@ pub fn answers_repeat(context: &Context, earlier: &CallHandle, caller: &CallerId
                 // While any file still has the edit, a new call would make it there a second time.
                 now.report.has_unsaved_file()
                     || (is_owed && now.report.files.iter().any(FileReport::has_edit))
+                    // In doubt the caller hears that the edit is gone, and reads the file before it tries again.
+                    || (is_owed && now.landed.iter().any(|(_, landed)| landed.may_live_on(context)))
             }
             // Once a file has changed, what made the commit fail may be over.
             Ending::Failed(_) => is_owed && finished.failed_on.iter().all(|file| file.is_unchanged(context)),

@@ -19,16 +19,17 @@ use super::preview::{self, Previewed};
 use super::read::{self, Reading};
 use super::registry::CallRegistry;
 use super::report::{Ending, Note, Report, Withdrawal};
-use super::request::{Approval, CallerId, Opening, Request};
+use super::request::{Approval, CallerId, Direction, Opening, Request};
 use super::review::{Decision, Draft, Review};
 use super::snapshot::text_bytes;
-use super::{apply_in_editor, hand_over, merge, new_errors, repeats, uncollected, waiting};
+use super::{apply_in_editor, hand_over, merge, new_errors, repeats, uncollected, undo, waiting};
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
 use crate::review::Verdict;
 use crate::tasks::{OnDrop, contained, off_thread, off_thread_if_large};
 use crate::text::Digest;
 use crate::workspace::buffers::Buffers;
+use crate::workspace::history::Entry;
 
 /// A commit is quick unless the editor is blocked, so it is worth this much past the caller's own wait.
 const COMMIT_PATIENCE: Duration = Duration::from_secs(5);
@@ -98,12 +99,20 @@ impl Session {
         *self.context.is_closed.borrow()
     }
 
-    /// Whether a call with `key` would join one that this process has taken. It may read the disk.
-    pub fn has_call(&self, key: Digest, caller: &CallerId) -> bool {
-        self.calls
-            .meant_by(key, caller)
-            .iter()
-            .any(|call| repeats::answers_repeat(&self.context, call, caller))
+    /// Whether a call with `key` would join one that this process has taken.
+    pub async fn has_call(&self, call: Option<(Digest, CallerId)>) -> Result<bool> {
+        let Some((key, caller)) = call else { return Ok(false) };
+        let (calls, context) = (self.calls.meant_by(key, &caller), self.context.clone());
+        if calls.is_empty() {
+            return Ok(false);
+        }
+        off_thread(move || calls.iter().any(|call| repeats::answers_repeat(&context, call, &caller))).await
+    }
+
+    /// See `undo::list`.
+    pub async fn history(&self, root: PathBuf, direction: Direction) -> Result<Vec<Entry>> {
+        let context = self.context.clone();
+        off_thread(move || undo::list(&context, &root, direction)).await?
     }
 
     /// The call with `key` that the dead server `token` has left a report of.

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::loader::Loader;
+use super::context::Context;
+use super::loader::{Loader, Purpose};
 use super::rebasing::{carry_over, load_for};
-use super::request::{Direction, Policy};
+use super::request::{Approval, CallerId, Direction, Policy};
 use super::snapshot::{FileEdit, Placement};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Failure, Result};
@@ -50,18 +51,37 @@ pub fn find_current(
 ) -> Result<(Entry, PathBuf)> {
     find_among(roots, direction, id, |root| {
         let entries = history::entries(root)?;
-        let is_gone = |entry: &&Entry| {
-            let is_reverted = |file: &RecordedFile| match revert(loader, root, file, policy) {
-                Ok(Reverted::Already) => true,
-                Ok(Reverted::Overtaken) => was_never_saved(loader, root, file, entry),
-                _ => false,
-            };
-            entry.is_in_buffers() && entry.files().is_ok_and(|files| files.iter().all(is_reverted))
-        };
-        let latest_undos = entries.iter().take_while(|entry| entry.is_undo() && direction == Direction::Undo);
-        let forgotten = latest_undos.filter(is_gone).filter(|entry| entry.forget().is_ok()).count();
+        let undos = entries.iter().filter(|_| direction == Direction::Undo);
+        let in_question = undos
+            .take_while(|entry| entry.is_undo() || id.is_some())
+            .filter(|entry| id.is_none_or(|id| id == entry.id()));
+        let gone = in_question.filter(|entry| is_thrown_away(loader, root, entry, policy));
+        let forgotten = gone.filter(|entry| entry.forget().is_ok()).count();
         if forgotten == 0 { Ok(entries) } else { history::entries(root) }
     })
+}
+
+/// As `revertible`, but an undo that was thrown away gives way to its change. It blocks, and changes nothing.
+pub fn list(context: &Context, root: &PathBuf, direction: Direction) -> Result<Vec<Entry>> {
+    let loader = Loader::new(context, std::slice::from_ref(root), Purpose::Proposing);
+    let policy = Policy::agent(Approval::DryRun, CallerId::Commands);
+    let current = |entry: Entry| {
+        if is_thrown_away(&loader, root, &entry, &policy) { entry.into_undone() } else { Some(entry) }
+    };
+    let mut entries: Vec<Entry> = history::entries(root)?.into_iter().filter_map(current).collect();
+    entries.retain(|entry| direction.reverts(entry));
+    entries.sort_by_key(|entry| std::cmp::Reverse(entry.time()));
+    Ok(entries)
+}
+
+/// Whether `entry` is an undo that went to buffers, and that neither they nor the disk have.
+fn is_thrown_away(loader: &Loader, root: &Path, entry: &Entry, policy: &Policy) -> bool {
+    let is_reverted = |file: &RecordedFile| match revert(loader, root, file, policy) {
+        Ok(Reverted::Already) => true,
+        Ok(Reverted::Overtaken) => was_never_saved(loader, root, file, entry),
+        _ => false,
+    };
+    entry.is_undo() && entry.is_in_buffers() && entry.files().is_ok_and(|files| files.iter().all(is_reverted))
 }
 
 /// Whether `file` has no unsaved text, and was last written before `entry` went to its buffer.

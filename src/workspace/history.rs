@@ -129,8 +129,8 @@ pub struct RecordedFile {
 pub struct Entry {
     /// There is at least one.
     records: Vec<(PathBuf, Head)>,
-    /// For an undo, the records of the change that it took back. They count again if the undo is forgotten.
-    undone: Vec<PathBuf>,
+    /// For an undo, the earlier entries of its change, newest first. They count again if the undo is forgotten.
+    undone: Vec<Entry>,
 }
 
 /// The changes that touched a file below the resolved `root`, newest first.
@@ -161,7 +161,7 @@ pub fn entries(root: &Path) -> Result<Vec<Entry>> {
     for entry in entries {
         match *index_of.entry(entry.id().to_string()).or_insert(current.len()) {
             index if index == current.len() => current.push(entry),
-            index => current[index].undone.extend(entry.records.into_iter().map(|(path, _)| path)),
+            index => current[index].undone.push(entry),
         }
     }
     current.retain(|entry| entry.paths().any(|path| path.starts_with(root)));
@@ -242,8 +242,13 @@ impl Entry {
         self.records.iter().try_for_each(|(path, _)| fs::remove_file(path))
     }
 
+    /// The entry that would count if this one were forgotten.
+    pub fn into_undone(self) -> Option<Self> {
+        self.undone.into_iter().next()
+    }
+
     /// Removes every record of the change.
     pub fn erase(&self) -> io::Result<()> {
-        self.undone.iter().try_for_each(fs::remove_file).and_then(|()| self.forget())
+        self.undone.iter().try_for_each(Self::forget).and_then(|()| self.forget())
     }
 }

@@ -235,3 +235,29 @@ fn one_agents_repeat_leaves_the_other_a_true_outcome() {
     editor.quit();
     assert_eq!(states(&second.tool(&wait_for(&id))), ["a dropped"]);
 }
+
+#[test]
+fn a_repeat_does_not_add_a_line_again_that_the_person_has_reworded() {
+    let (project, mut editor) = helix(&[]);
+    let adding = search("a", "one\n", "one\n# Checks the user.\n");
+    let id = project.call(&["--wait", "0"], &adding)["id"].take();
+    editor.command("redline.accept", json!([id]));
+    project.write("a", "one\n// Who is asking?\ntwo\n");
+    let outcome = project.call(&["--yes"], &adding);
+    assert_eq!((&outcome["id"], states(&outcome)), (&id, vec!["a dropped".into()]));
+    assert_eq!(project.read("a"), "one\n// Who is asking?\ntwo\n");
+}
+
+#[test]
+fn a_repeat_does_not_double_an_edit_that_only_another_editor_has() {
+    let (project, mut editor) = helix(&[]);
+    let id = project.call(&["--wait", "0"], &growing("a"))["id"].take();
+    editor.command("redline.accept", json!([id]));
+    project.write("a", "one\ntwo\n");
+    let mut other = Editor::start(&project, Persona::Helix, "auto");
+    other.open("a");
+    other.type_over("a", "one", "one more");
+    other.sync();
+    let outcome = project.call(&["--wait", "0"], &growing("a"));
+    assert_eq!((&outcome["id"], states(&outcome)), (&id, vec!["a dropped".into()]));
+}

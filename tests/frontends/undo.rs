@@ -270,7 +270,10 @@ fn an_undo_that_is_thrown_away_in_the_editor_does_not_count() {
     run_beside(&project, &mut editor, &["sub", "--yes", "--wait=0", "x", "y", "a"]);
     editor.save("a");
     run_beside(&project, &mut editor, &["undo", "--yes"]);
+    let listed = |command| project.run(&[command, "--list"], "").succeeds().matches(" ago ").count();
+    assert_eq!([listed("undo"), listed("redo")], [1, 1]);
     editor.quit();
+    assert_eq!([listed("undo"), listed("redo")], [2, 0]);
     project.run(&["undo", "--yes"], "").succeeds();
     assert_eq!([project.read("a"), project.read("older")], ["x\n", "y\n"]);
 }
