@@ -56,6 +56,20 @@ pub fn trace(base: &str, edits: &Edits, text: &str) -> Trace {
     trace_lines(&old, &with_lf_endings(base, edits, &old, &new), &new, &now)
 }
 
+/// Whether `text` has new lines just where `edits` added some to `base`. They may be those in other words.
+pub fn has_rewording(base: &str, edits: &Edits, text: &str) -> bool {
+    let result = edits.apply(base);
+    let [old, new, now] = [base, &result, text].map(to_lf);
+    let edits = with_lf_endings(base, edits, &old, &new);
+    let [base, result, text] = &Outline::of([&old, &new, &now]);
+    let map = LineMap::between(base, text);
+    let is_gained = |line: usize| !text.is_blank(line) && map.old_of(line).is_none();
+    blocks(base, &edits, result).0.iter().filter(|block| block.old.is_empty()).any(|block| {
+        let between = map.by_line_above(block.old.start).zip(map.by_line_below(block.old.start));
+        between.is_some_and(|(start, end)| (start..end).any(is_gained))
+    })
+}
+
 /// For a change of nothing but line endings and the final break.
 fn trace_endings(base: &str, result: &str, text: &str) -> Trace {
     let crlf_share = |text: &str| {
@@ -156,6 +170,16 @@ fn split_move<'a>(
     turns.extend(cuts.windows(3).map(|cuts| [cuts[0]..cuts[1], cuts[1]..cuts[2]]));
 }
 
+/// Whether the line that `step` changed stands as it was, beside a neighbour that it had.
+fn has_old_line(step: &Step, map: &LineMap, text: &Outline) -> bool {
+    let below = map.new_of(step.new.end).and_then(|line| line.checked_sub(1));
+    let above = step.new.start.checked_sub(1).and_then(|line| Some(map.new_of(line)? + 1));
+    let is_old = |line: usize| {
+        line < text.len() && map.old_of(line).is_none() && text.trimmed(line) == step.old.trim_ascii()
+    };
+    words::has_words(step.old) && !step.new.is_empty() && above.into_iter().chain(below).any(is_old)
+}
+
 /// What is left of each step. `map` pairs the lines of `result` and `text`, whatever their spacing.
 fn trace_steps(
     steps: &[Step],
@@ -174,6 +198,7 @@ fn trace_steps(
                 now if now == lines::content(step.old) && !step.old.is_empty() => Trace::None,
                 _ => Trace::Altered,
             },
+            None if has_old_line(step, map, text) => Trace::None,
             None => {
                 passage.take_if(|passage| passage.lines.end < step.new.end);
                 let passage =

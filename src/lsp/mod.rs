@@ -10,6 +10,7 @@ mod editor;
 pub mod framing;
 mod marks;
 mod moved;
+mod orphans;
 mod process;
 mod profile;
 mod progress;

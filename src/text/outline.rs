@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 
-use memchr::memchr_iter;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Edits, leb128, lines};
@@ -19,8 +18,25 @@ const ENDINGS: [&str; 3] = ["", "\n", "\r\n"];
 /// It takes the place of an ending's index, for whole lines that were left out.
 const GAP: usize = 3;
 
+#[inline]
 fn hash(content: &[u8]) -> [u8; 4] {
     (xxh3_64(content) as u32).to_le_bytes()
+}
+
+/// Calls `found` with the offset of each LF. For lines as short as code has, this beats a `memchr` for each.
+fn for_each_break(text: &[u8], mut found: impl FnMut(usize)) {
+    let (blocks, rest) = text.as_chunks::<64>();
+    for (index, block) in blocks.iter().enumerate() {
+        let flags = block.map(|byte| u8::from(byte == b'\n'));
+        // The product has the eight flags of a word as the bits of its top byte.
+        let bits = |word: &[u8; 8]| u64::from_le_bytes(*word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        let mut breaks = flags.as_chunks().0.iter().rfold(0, |breaks, word| breaks << 8 | bits(word));
+        while breaks != 0 {
+            found(64 * index + breaks.trailing_zeros() as usize);
+            breaks &= breaks - 1;
+        }
+    }
+    memchr::memchr_iter(b'\n', rest).for_each(|at| found(64 * blocks.len() + at));
 }
 
 struct Writer<'a> {
@@ -36,9 +52,9 @@ impl Writer<'_> {
         let ending = if line.ends_with(b"\r\n") { 2 } else { usize::from(line.ends_with(b"\n")) };
         let content = &line[..line.len() - ending];
         leb128::push(out, content.len() << 2 | ending);
-        out.extend_from_slice(&hash(content));
+        let [a, b, c, d] = hash(content);
         let indent = content.iter().take(127).take_while(|byte| matches!(byte, b' ' | b'\t')).count() as u8;
-        out.push(indent << 1 | u8::from(content.starts_with(b"\t")));
+        out.extend_from_slice(&[a, b, c, d, indent << 1 | u8::from(content.starts_with(b"\t"))]);
     }
 
     fn gap(&mut self, len: usize) {
@@ -63,7 +79,7 @@ impl Writer<'_> {
 
     fn text(&mut self, piece: &str) {
         let (piece, mut start) = (piece.as_bytes(), 0);
-        for end in memchr_iter(b'\n', piece) {
+        for_each_break(piece, |end| {
             let line = &piece[std::mem::replace(&mut start, end + 1)..=end];
             if self.partial_len == 0 {
                 Self::line(self.out, line);
@@ -71,16 +87,23 @@ impl Writer<'_> {
                 self.extend_line(line);
                 self.end_line();
             }
-        }
+        });
         self.extend_line(&piece[start..]);
     }
 }
 
+/// How much of `old` can be near one of `edits`.
+pub fn most_bytes_read(old: &str, edits: &Edits) -> usize {
+    old.len().min(edits.len().saturating_mul(2 * REACH_BYTES))
+}
+
 /// Appends the outline of `old` with `edits` applied, unless too much of the text is near an edit.
 pub fn write(out: &mut Vec<u8>, old: &str, edits: &Edits) {
-    if old.len().min(edits.len().saturating_mul(2 * REACH_BYTES)) > MOST_OUTLINED_BYTES {
+    let bytes = most_bytes_read(old, edits);
+    if bytes > MOST_OUTLINED_BYTES {
         return;
     }
+    out.reserve(bytes / 5);
     let mut writer = Writer { out, partial: Vec::new(), partial_len: 0 };
     for piece in edits.pieces(old) {
         let far = (piece.len() > 2 * REACH_BYTES)
