@@ -121,17 +121,34 @@ pub fn plan(
     let files = targets.into_iter().enumerate().map(load).collect::<Result<_>>()?;
     let mut player =
         Player { patch, control, may_rewrite: !policy.applies, files, notes: patch.notes.clone() };
-    let mut already = Vec::new();
+    let (mut already, mut obstacles) = (Vec::new(), Vec::new());
     for (section, index, destination) in steps {
-        let is_news = player.play(section, index, destination).map_err(|failure| {
-            let file = &player.files[index];
-            if file.is_hidden { secrets::without_quotes(failure, file.target().name()) } else { failure }
-        })?;
-        already.extend(
-            (!is_news).then(|| (section, player.files[destination.unwrap_or(index)].target().clone())),
-        );
+        let played = player.play(section, index, destination);
+        let (file, result) = (&player.files[index], player.files[destination.unwrap_or(index)].target());
+        match played {
+            Ok(true) => continue,
+            Ok(false) => {}
+            // A copy that was made differs from its source once that has been patched too.
+            Err(failure)
+                if failure.code == Code::Conflict
+                    && matches!(section.kind, Kind::Copy { .. })
+                    && !section.has_hunks() =>
+            {
+                obstacles.push(failure)
+            }
+            Err(failure) if file.is_hidden => {
+                return Err(secrets::without_quotes(failure, file.target().name()));
+            }
+            Err(failure) => return Err(failure),
+        }
+        already.push((section, result.clone()));
     }
-    if already.is_empty() { player.finish() } else { Err(applied_before(patch, &already)) }
+    let is_all_made = already.len() == patch.sections.len() && obstacles.len() < already.len();
+    match obstacles.into_iter().next().filter(|_| !is_all_made) {
+        Some(failure) => Err(failure),
+        None if already.is_empty() => player.finish(),
+        None => Err(applied_before(patch, &already)),
+    }
 }
 
 fn applied_before(patch: &Patch, already: &[(&Section, Target)]) -> Failure {

@@ -4,29 +4,9 @@ import assert from "node:assert/strict";
 import test from "node:test";
 
 import { Helix } from "./helix.mjs";
+import { APPLY, Command } from "./support/command.mjs";
 import { Project, redline } from "./support/project.mjs";
 import { Terminal } from "./support/terminal.mjs";
-
-const APPLY = "Apply? [y]es";
-
-class Command extends Terminal {
-  constructor(project, args, { input = "", variables = [] } = {}) {
-    const script = 'input=$1; shift; printf %s "$input" | "$@"; echo "exit code $?"; exec cat';
-    super(project, [...variables, "sh", "-c", script, "sh", input, redline, ...args], { columns: 140, rows: 100 });
-  }
-
-  /** Waits until `question` is the last thing on the screen, then answers it. */
-  async answer(question, text) {
-    const quoted = question.replace(/[.?[\]]/g, "\\$&");
-    await this.shows(new RegExp(`${quoted}.*[:\\]]\\s*$`));
-    await this.enter(text);
-  }
-
-  async exitCode() {
-    await this.shows(/exit code \d+/);
-    return Number(/exit code (\d+)/.exec(this.screen())[1]);
-  }
-}
 
 function write(project, content, variables) {
   const call = { tool: "write_to_file", arguments: { path: "a.txt", content, line_count: content.split("\n").length - 1 } };

@@ -138,6 +138,8 @@ fn a_file_may_come_several_times() {
     );
     let copy = "diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-1\n+2\ndiff --git a/f b/g\ncopy from f\ncopy to g\n";
     gives(&[("f", "1\n")], patch(copy), &[("f", "2\n"), ("g", "1\n")]);
+    refuses(&[("f", "2\n"), ("g", "1\n")], patch(copy), "no_change", "already applied to f, g");
+    refuses(&[("f", "1\n"), ("g", "3\n")], patch(copy), "conflict", "would make g");
     refuses(&[], begin_patch("*** Add File: f\n+1\n*** Delete File: f\n"), "no_change", "leaves every file");
     refuses(&[], begin_patch("*** Add File: f\n+1\n*** Add File: f\n+2\n"), "conflict", "exists already");
     refuses(
