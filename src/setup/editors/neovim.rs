@@ -25,6 +25,7 @@ const PLUGIN: &[(&str, &str)] = &[
     embedded!("lua/redline/layout.lua"),
     embedded!("lua/redline/message.lua"),
     embedded!("lua/redline/mode.lua"),
+    embedded!("lua/redline/moved.lua"),
     embedded!("lua/redline/pair.lua"),
     embedded!("lua/redline/protocol.lua"),
     embedded!("lua/redline/reload.lua"),

@@ -34,6 +34,7 @@ const SOURCES: &[(&str, &str)] = &embedded![
     "src/errors.ts",
     "src/extension.ts",
     "src/messages.ts",
+    "src/moved.ts",
     "src/prompts.ts",
     "src/proposalFiles.ts",
     "src/protocol.ts",
