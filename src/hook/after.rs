@@ -15,6 +15,7 @@ use crate::present::model;
 use crate::session::{NewError, Written, difference};
 use crate::text::endings::same_lines;
 use crate::text::words::{counted, listed};
+use crate::workspace::history::Recorder;
 use crate::workspace::outside_write::{self, Snapshot};
 
 /// An editor that is stuck must not hold up each of the agent's tools for long.
@@ -38,7 +39,8 @@ pub async fn settle(event: &Event, project: &Project, names: &Names) -> Vec<Stri
                     [(file, _)] => project.name_of(&file.path),
                     _ => counted(files.len(), "file"),
                 };
-                outside_write::record(format!("Changed {place} ({}, not reviewed)", names.agent), &files);
+                let summary = format!("Changed {place} ({}, not reviewed)", names.agent);
+                outside_write::record(Recorder::new(summary), &files);
             }
             Pending::Unreviewed(_) => {}
         }
@@ -126,7 +128,8 @@ fn check(
         _ => Written::Otherwise,
     };
     let caveat = if written == Written::Otherwise { ", not as reviewed" } else { "" };
-    outside_write::record(format!("{} ({}{caveat})", accepted.summary, names.agent), &changed);
+    let summary = format!("{} ({}{caveat})", accepted.summary, names.agent);
+    outside_write::record(Recorder::new(summary).with_id(accepted.history_id), &changed);
     news.extend(accepted.untold.into_iter().chain(differences));
     news.extend((!unwritten.is_empty()).then(|| words::not_written(&listed(&unwritten, unwritten.len()))));
     written

@@ -87,6 +87,7 @@ pub async fn run(
     Pending::Accepted(Box::new(Accepted {
         editor,
         id: report.id.unwrap_or_default(),
+        history_id: report.history_id.unwrap_or_default(),
         summary: report.action.done(&report.place),
         modes: writes.iter().map(|write| modes::of(&write.path)).collect(),
         writes,

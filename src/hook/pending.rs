@@ -29,6 +29,7 @@ pub enum Pending {
 pub struct Accepted {
     pub editor: EditorInfo,
     pub id: String,
+    pub history_id: String,
     pub summary: String,
     pub writes: Vec<AgentWrite>,
     /// The permissions of each file, in case it is deleted.

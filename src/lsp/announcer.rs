@@ -131,7 +131,9 @@ impl Observer for Announcer {
         for (file, to) in
             report.edits.iter().filter_map(|file| Some((file, file.placement.destination.as_ref()?)))
         {
-            moved::announce(&self.client, self.session.buffers(), file.path(), to.written());
+            if let Some(buffer) = self.session.buffers().get(file.path()) {
+                moved::announce(&self.client, &buffer, to.written());
+            }
         }
         self.last_change.note(report);
         self.say_ending(call, report);

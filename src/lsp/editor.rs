@@ -1,6 +1,6 @@
 //! The editor, as the session sees it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ use super::protocol::{
     WriteRequest,
 };
 use super::window::EditorWindow;
-use super::{uri, workspace_edit};
+use super::{moved, uri, workspace_edit};
 use crate::change::Operation;
 use crate::failure::Result;
 use crate::link::Window;
@@ -138,6 +138,10 @@ impl Editor for LspEditor {
         if self.saving() == Saving::GivenText && buffer.baseline.disk.stamp.is_some() {
             self.client.notify::<ReloadNotification>(Uris { uris: vec![(*buffer.uri).into()] });
         }
+    }
+
+    fn follow_move(&self, buffer: &Buffer, to: &Path) {
+        moved::announce(&self.client, buffer, to);
     }
 
     fn reports_errors(&self) -> bool {

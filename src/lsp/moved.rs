@@ -8,15 +8,11 @@ use super::client::Client;
 use super::profile::View;
 use super::protocol::{MovedNotification, MovedParams};
 use super::uri;
-use crate::workspace::buffers::Buffers;
+use crate::workspace::buffer::Buffer;
 
 /// Call it once the disk has the move.
-pub fn announce(client: &Client, buffers: &Buffers, from: &Path, to: &Path) {
-    if client.profile.view == View::Diff
-        && let Some(buffer) = buffers.get(from)
-        && !from.exists()
-        && to.exists()
-    {
+pub fn announce(client: &Client, buffer: &Buffer, to: &Path) {
+    if client.profile.view == View::Diff && !buffer.path.exists() && to.exists() {
         let params = MovedParams { uri: (*buffer.uri).into(), new_uri: uri::from_path(to).into() };
         client.notify::<MovedNotification>(params);
     }

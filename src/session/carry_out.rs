@@ -18,6 +18,7 @@ use crate::review::summary::ReviewSummary;
 use crate::review::{Taken, Verdict, dropped};
 use crate::tasks::{SMALL_BYTES, off_thread, off_thread_if_large};
 use crate::tools::Tool;
+use crate::workspace::private;
 
 /// A call's report, with what it takes to tell later whether that is still true.
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
@@ -147,7 +148,12 @@ pub async fn approval(context: Arc<Context>, approved: Approved, control: Contro
 async fn verdict_only(context: &Arc<Context>, approved: Approved) -> Result<Finished> {
     let is_adjusted = approved.review.as_ref().is_some_and(|review| review.rewritten > 0);
     let report = match hand_over::start(context, &approved.plan, approved.files.clone(), is_adjusted).await {
-        Ok((files, writes)) => describe(approved.report(Ending::Accepted(writes)), &approved.plan, files),
+        Ok((files, writes)) => {
+            // The agent's hook makes the entry, once the files are written.
+            let report =
+                Report { history_id: Some(private::token()), ..approved.report(Ending::Accepted(writes)) };
+            describe(report, &approved.plan, files)
+        }
         Err(failure) => approved.report(Ending::Failed(failure)),
     };
     Ok(report.into())

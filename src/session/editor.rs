@@ -1,6 +1,6 @@
 //! What a session needs of the editor that it serves, and of the other editors on this machine.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -83,6 +83,9 @@ pub trait Editor: Send + Sync {
 
     /// Has a buffer with no unsaved text follow its file, where the editor needs and takes such a request.
     fn reload(&self, buffer: &Buffer);
+
+    /// The file of `buffer` has been moved on disk.
+    fn follow_move(&self, buffer: &Buffer, to: &Path);
 
     /// Whether its plugin passes on the errors of other language servers.
     fn reports_errors(&self) -> bool;

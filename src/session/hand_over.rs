@@ -164,6 +164,9 @@ async fn show(context: &Arc<Context>, Handed { file, write, made_on }: &Handed) 
         return;
     };
     let name = write.change.name.clone();
+    if let Some(to) = &file.placement.destination {
+        return editor.follow_move(&buffer, to.written());
+    }
     match buffer.sync_state() {
         SyncState::OutOfDate => editor.reload(&buffer),
         SyncState::Diverged => {

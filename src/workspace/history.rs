@@ -44,6 +44,10 @@ impl Recorder {
         Self { id: private::token(), time, summary, is_undo, records, folders, error, is_in_temporary_folder }
     }
 
+    pub fn with_id(self, id: String) -> Self {
+        Self { id, ..self }
+    }
+
     /// An undo and its redo go by the id and the summary of the first change.
     pub fn reverting(entry: &Entry) -> Self {
         Self { id: entry.id().into(), is_undo: !entry.is_undo(), ..Self::new(entry.summary().into()) }

@@ -88,11 +88,10 @@ fn reversal(then: &Snapshot, now: &Snapshot) -> Option<Reversal> {
 }
 
 /// Makes the change from the first of each pair to the second one entry of the undo history.
-pub fn record(summary: String, files: &[(Snapshot, Snapshot)]) {
+pub fn record(mut recorder: Recorder, files: &[(Snapshot, Snapshot)]) {
     let reversals = files.iter().filter_map(|(then, now)| Some((now.path.clone(), reversal(then, now)?)));
     let (paths, reversals): (Vec<_>, Vec<_>) = reversals.unzip();
     if !paths.is_empty() {
-        let mut recorder = Recorder::new(summary);
         recorder.add_made(paths, false, Ok(reversals));
         recorder
             .error

@@ -265,6 +265,7 @@ impl Editor {
             Some("$/progress" | "redline/status" | "redline/save" | "redline/reload" | "redline/moved") => {
                 self.notifications.push(message)
             }
+            Some("redline/check") => self.answer(&message, json!({ "isChecked": true })),
             Some("window/workDoneProgress/create" | "redline/ping") => self.answer(&message, Value::Null),
             Some("window/showDocument") => {
                 assert!(self.persona != Persona::Zed && params["takeFocus"] == true);
