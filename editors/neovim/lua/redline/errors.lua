@@ -68,9 +68,15 @@ function M.check(uris, is_saved)
       return client.name ~= 'redline'
     end, buffer and vim.lsp.get_clients({ bufnr = buffer }) or {})
     has_any = has_any or #clients > 0
-    for _, client in ipairs(is_saved and clients or {}) do
-      if vim.tbl_get(client.server_capabilities or {}, 'textDocumentSync', 'save') then
-        client:notify('textDocument/didSave', { textDocument = { uri = uri } })
+    for _, client in ipairs(clients) do
+      local params = { textDocument = { uri = uri } }
+      if is_saved and vim.tbl_get(client.server_capabilities or {}, 'textDocumentSync', 'save') then
+        client:notify('textDocument/didSave', params)
+      end
+      -- Neovim asks such a server only about the buffers on the screen.
+      if vim.fn.bufwinid(assert(buffer)) == -1 and client:supports_method('textDocument/diagnostic', buffer) then
+        local options = vim.tbl_get(client.server_capabilities or {}, 'diagnosticProvider') or {}
+        client:request('textDocument/diagnostic', vim.tbl_extend('force', params, { identifier = options.identifier }), nil, buffer)
       end
     end
   end

@@ -41,6 +41,8 @@ local function reveal(buffer)
     return
   end
   hidden[buffer] = nil
+  -- Neovim 0.12 fails on a diagnostic whose line is gone once the file is read again.
+  vim.diagnostic.reset(nil, buffer)
   api.nvim_buf_call(buffer, function()
     vim.cmd('silent! set swapfile<')
     vim.cmd(vim.bo.modified and 'doautocmd BufReadPost' or 'silent! keepalt keepjumps edit')
@@ -55,6 +57,7 @@ function M.unload(buffer)
   end
   local was_known = hidden[buffer].was_known
   hidden[buffer], M.unloaded[buffer] = nil, was_known or nil
+  vim.diagnostic.reset(nil, buffer)
   pcall(api.nvim_buf_delete, buffer, { unload = was_known })
   if was_known then
     vim.cmd(('silent! call setbufvar(%d, "&swapfile", &g:swapfile)'):format(buffer))
@@ -76,6 +79,13 @@ function M.load(file)
   pcall(vim.fn.bufload, buffer)
   vim.bo[buffer].filetype = filetype
   vim.o.eventignore = ignored
+  -- These draw the diagnostics that came while it was unloaded, and would fail on a later text.
+  for _, waiting in ipairs(api.nvim_get_autocmds({ event = 'BufReadPost', buffer = buffer })) do
+    if waiting.once and waiting.id and type(waiting.callback) == 'function' then
+      pcall(waiting.callback, { buf = buffer, event = waiting.event })
+      pcall(api.nvim_del_autocmd, waiting.id)
+    end
+  end
   hidden[buffer], M.unloaded[buffer] = state, nil
   for _, server in ipairs(servers) do
     vim.lsp.buf_attach_client(buffer, server.id)

@@ -1,0 +1,48 @@
+// A real agent's own edit, reviewed in the extension.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Claude, edit, read, shell } from "./agents/index.mjs";
+import { reviewing } from "./vscode/reviewing.mjs";
+import { codeProject, TOAST, Window } from "./vscode/window.mjs";
+
+const LINE = ".monaco-editor.focused .view-line";
+
+test("an agent's own edits", async (t) => {
+  const project = codeProject(t, { "a.txt": "top\n\nold\n\nend\n", "a.css": "a {\n  color: red;\n}\n" });
+  project.run("redline", ["setup", "vscode", "--yes"]);
+  const agent = new Claude(project);
+  agent.setup();
+  const window = await Window.open(project);
+  const { review, button, append, step } = reviewing(t, window);
+
+  await step("an adjusted edit is written, and joins the unsaved text in the buffer", async () => {
+    await window.openFile("a.txt");
+    await window.type("typed ");
+    const run = await agent.start([read("a.txt"), edit("a.txt", "old", "new")]);
+    await review();
+    await append("new", " adjusted");
+    await button("Accept");
+    await run.finished();
+    assert.match(run.heard, /\+new adjusted/);
+    assert.equal(project.read("a.txt"), "top\n\nnew adjusted\n\nend\n");
+    await window.shows(TOAST, "safe to overwrite");
+    await window.shows(LINE, /new.adjusted/);
+    await window.press("Control+s");
+    await window.find(`${TOAST} .monaco-button`, "Overwrite").click();
+    await project.holds("a.txt", "typed top\n\nnew adjusted\n\nend\n");
+  });
+
+  await step("a clean buffer shows the edit, and the model hears of the error that it brings", async () => {
+    await window.openFile("a.css");
+    const error = /new errors? since your edits:\na\.css:2: property value expected/;
+    const untilHeard = (model) => (error.test(model.heard) ? undefined : (model.add(untilHeard), shell("sleep 0.2")));
+    const run = await agent.start([read("a.css"), edit("a.css", "  color: red;", "  margin: ;"), untilHeard]);
+    await review();
+    await button("Accept");
+    await window.shows(LINE, "margin");
+    await run.finished();
+    assert.match(run.heard, error);
+  });
+});

@@ -1,0 +1,35 @@
+// A real agent's own edit, reviewed in Zed.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Claude, edit, read } from "./agents/index.mjs";
+import { adjust, review, start } from "./zed/reviewing.mjs";
+
+test("an agent's own edit is adjusted and written, and the buffer shows it with or without unsaved text", async (t) => {
+  const { project, zed, agent: reader } = await start(t, { "first.txt": "alpha\n\nbeta\n\ngamma\n" });
+  const agent = new Claude(project);
+  agent.setup();
+
+  const first = await agent.start([read("first.txt"), edit("first.txt", "beta", "fresh")]);
+  await review(zed);
+  await adjust(zed, "fresh", " words");
+  await zed.click("Accept");
+  await first.finished();
+  assert.match(first.heard, /\+fresh words/);
+  await zed.isOn("first.txt");
+  await zed.shows("fresh words");
+
+  await zed.press("ctrl+Home");
+  await zed.type("typed ");
+  await reader.sees("first.txt", "typed alpha");
+  const second = await agent.start([read("first.txt"), edit("first.txt", "gamma", "proposed")]);
+  await review(zed);
+  await zed.click("Accept");
+  await second.finished();
+  await zed.isOn("first.txt");
+  await zed.shows("typed alpha");
+  await zed.shows("proposed");
+  await zed.screenshot("agent-merged");
+  assert.equal(project.read("first.txt"), "alpha\n\nfresh words\n\nproposed\n");
+});
