@@ -12,7 +12,6 @@ test("a deletion is dropped, a move is adjusted, and undo takes it all back", as
   const call = agent.call("apply_patch", { patch: patchOf(EDIT, DELETE, MOVE) });
   await helix.review();
   await helix.shows(/Deletes gone\.txt\. Moves old\.txt to lib\/new\.txt\.[^]*is DELETED[^]*rename to lib\/new\.txt/);
-  console.log(helix.screen());
   await helix.select("goodbye");
   await helix.action("Reject this file");
   await helix.hides("goodbye");
@@ -21,10 +20,8 @@ test("a deletion is dropped, a move is adjusted, and undo takes it all back", as
   assert.match((await call).llmContent, /the deletion of gone\.txt/);
   assert.deepEqual(texts(project), { "edited.txt": "uno\n", "gone.txt": "goodbye\n", "lib/new.txt": "first\nmine\n" });
   await helix.isOn("lib/new.txt");
-  console.log(helix.screen());
   await helix.enter(":buffer-close");
   await helix.shows("This file is gone from the disk");
-  console.log(helix.screen());
   await helix.quit();
   project.run(redline, ["undo", "--yes"]);
   assert.deepEqual(texts(project), FILES);

@@ -17,16 +17,13 @@ test("a patch is adjusted file by file, and the window follows a move", async (t
   await nvim.shows("KEPT, with this text");
   nvim.type("u");
   await nvim.shows("DELETED");
-  console.log(nvim.screen());
   nvim.type("]f");
   await nvim.shows(/old\.txt \(now\).*MOVED to lib\/new\.txt/);
   await insert(nvim, "A by hand");
-  console.log(nvim.screen());
   nvim.type("\\a");
   assert.equal((await call).status, "applied");
   assert.deepEqual(texts(project), { "edited.txt": "one\n", "lib/new.txt": "first\nproposed by hand\n" });
   await nvim.shows(/^first\nproposed by hand\n[^]*^lib\/new\.txt/m);
-  console.log(nvim.screen());
   await insert(nvim, "ggA line");
   await quit(nvim, ":wq");
   assert.deepEqual(texts(project), { "edited.txt": "one\n", "lib/new.txt": "first line\nproposed by hand\n" });

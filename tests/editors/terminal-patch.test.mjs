@@ -15,7 +15,6 @@ async function answerHunks(command, ...answers) {
   await command.answer(APPLY, "h");
   for (const [index, answer] of answers.entries()) await command.answer(`Hunk ${index + 1} of 3`, answer);
   assert.equal(await command.exitCode(), 0);
-  console.log(command.screen().trimEnd());
 }
 
 test("none of the rest leaves out a move that has no hunk", async (t) => {

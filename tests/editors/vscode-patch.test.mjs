@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { DELETE, EDIT, FILES, MOVE, patchOf, texts } from "./support/patch.mjs";
-import { CURRENT, reviewing } from "./vscode/reviewing.mjs";
+import { BUTTON, CURRENT, reviewing } from "./vscode/reviewing.mjs";
 import { codeProject, Window } from "./vscode/window.mjs";
 
 const ROW = ".pane-body .monaco-list-row";
@@ -20,6 +20,7 @@ test("a patch is adjusted file by file, and the tab follows a move", async (t) =
   await window.find(ROW, /gone\.txt\s*deleted/).click();
   await window.shows(".tab.active", "Delete gone.txt");
   await window.shows(`${CURRENT}, .line-delete`, "goodbye");
+  await window.shows(BUTTON, "Accept");
   await window.screenshot("patch-delete");
   await window.find(ROW, "moved to lib/new.txt").click();
   await window.shows(".tab.active", "Move old.txt to lib/new.txt");
