@@ -9,7 +9,6 @@ mod disk_watch;
 mod editor;
 pub mod framing;
 mod marks;
-mod moved;
 mod orphans;
 mod process;
 mod profile;

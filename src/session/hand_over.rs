@@ -10,6 +10,7 @@ use super::editor::{Notice, Saving};
 use super::handovers::{AgentWrite, Handover, WRITE_PATIENCE, Written};
 use super::landed::difference;
 use super::loader::{Loader, Purpose};
+use super::moves;
 use super::plan::Plan;
 use super::rebasing::{rebase_file, reload};
 use super::snapshot::{FileEdit, place_of};
@@ -151,6 +152,7 @@ async fn follow(context: Arc<Context>, handover: Arc<Handover>, handed: Vec<Hand
     }
     if written != Written::NotAtAll {
         for handed in &handed {
+            moves::follow(&context, &handed.file);
             show(&context, handed).await;
         }
     }

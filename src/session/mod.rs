@@ -14,6 +14,7 @@ mod handovers;
 mod landed;
 mod loader;
 mod merge;
+mod moves;
 mod new_errors;
 mod patch_paths;
 mod patching;
