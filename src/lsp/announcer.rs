@@ -6,6 +6,7 @@ use tower_lsp_server::gen_lsp_types::{DiagnosticSeverity, MessageType};
 
 use super::client::Client;
 use super::marks::{Marks, diagnostic};
+use super::moved;
 use super::orphans::Orphans;
 use super::profile::View;
 use super::protocol::{StatusNotification, StatusParams, Waiting};
@@ -126,6 +127,13 @@ impl Observer for Announcer {
         if call.policy.approval.needs_verdict() {
             self.marks.set(&call.id, []);
             self.send_status();
+        }
+        for (file, to) in
+            report.edits.iter().filter_map(|file| Some((file, file.placement.destination.as_ref()?)))
+        {
+            if let Some(buffer) = self.session.buffers().get(file.path()) {
+                moved::announce(&self.client, &buffer, to.written());
+            }
         }
         self.last_change.note(report);
         self.say_ending(call, report);

@@ -10,10 +10,10 @@ use tower_lsp_server::gen_lsp_types::{
 };
 
 use super::client::Client;
-use super::profile::{Profile, View};
+use super::profile::Profile;
 use super::protocol::{
-    CheckParams, CheckRequest, DiskStamp, MovedNotification, MovedParams, ReloadNotification,
-    SaveNotification, Uris, WriteParams, WriteRequest,
+    CheckParams, CheckRequest, DiskStamp, ReloadNotification, SaveNotification, Uris, WriteParams,
+    WriteRequest,
 };
 use super::window::EditorWindow;
 use super::{moved, uri, workspace_edit};
@@ -142,14 +142,6 @@ impl Editor for LspEditor {
 
     fn follow_move(&self, buffer: &Buffer, to: &Path) {
         moved::announce(&self.client, buffer, to);
-    }
-
-    /// `RenameFile` would not do: editors act on the disk for it, and may overwrite a file or save unsaved text.
-    fn follow_move(&self, buffer: &Buffer, to: &Path) {
-        if self.client.profile.view == View::Diff {
-            let params = MovedParams { uri: (*buffer.uri).into(), new_uri: uri::from_path(to).into() };
-            self.client.notify::<MovedNotification>(params);
-        }
     }
 
     fn reports_errors(&self) -> bool {

@@ -9,6 +9,7 @@ mod disk_watch;
 mod editor;
 pub mod framing;
 mod marks;
+mod moved;
 mod orphans;
 mod process;
 mod profile;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::commit::Commit;
 use super::context::Context;
 use super::landed::{FileVersion, Landed};
-use super::moves;
 use super::plan::{Plan, Work, replacements};
 use super::report::{Ending, FileReport, FileState, Report, SaveAdvice};
 use super::request::{Approval, Knowledge};
@@ -182,7 +181,6 @@ fn prepare_report(approved: &Approved) {
 /// Saves the buffers that `commit` has edited, and reports on every file.
 pub async fn conclude(context: &Arc<Context>, approved: Approved, mut commit: Commit) -> Result<Finished> {
     let saved = saving::save(context, &commit.in_editor, &approved.plan.request, &mut commit.notes).await?;
-    commit.on_disk.iter().for_each(|file| moves::follow(context, file));
     let history_id = Some(commit.history_id().into());
     let Commit { on_disk, in_editor, failed, notes, .. } = commit;
     let (context, bytes) = (context.clone(), text_bytes(&on_disk) + text_bytes(&in_editor));

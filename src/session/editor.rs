@@ -87,9 +87,6 @@ pub trait Editor: Send + Sync {
     /// The file of `buffer` has been moved on disk.
     fn follow_move(&self, buffer: &Buffer, to: &Path);
 
-    /// Has a buffer go with its file, which the disk now has at `to`, where the editor takes such a request.
-    fn follow_move(&self, buffer: &Buffer, to: &Path);
-
     /// Whether its plugin passes on the errors of other language servers.
     fn reports_errors(&self) -> bool;
 

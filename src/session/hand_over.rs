@@ -10,7 +10,6 @@ use super::editor::{Notice, Saving};
 use super::handovers::{AgentWrite, Handover, WRITE_PATIENCE, Written};
 use super::landed::difference;
 use super::loader::{Loader, Purpose};
-use super::moves;
 use super::plan::Plan;
 use super::rebasing::{rebase_file, reload};
 use super::snapshot::{FileEdit, place_of};
@@ -152,7 +151,6 @@ async fn follow(context: Arc<Context>, handover: Arc<Handover>, handed: Vec<Hand
     }
     if written != Written::NotAtAll {
         for handed in &handed {
-            moves::follow(&context, &handed.file);
             show(&context, handed).await;
         }
     }

@@ -14,7 +14,6 @@ mod handovers;
 mod landed;
 mod loader;
 mod merge;
-mod moves;
 mod new_errors;
 mod patch_paths;
 mod patching;
