@@ -1,7 +1,7 @@
 //! Plays a patch's sections over the files' true texts, and makes one change set of where they end.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::loader::Loader;
@@ -96,11 +96,17 @@ pub fn plan(
         Ok(index)
     };
     let mut steps = Vec::new();
-    for (section, SectionPaths { file, destination }) in
+    for (section, SectionPaths { file: path, destination }) in
         patch.sections.iter().zip(patch_paths::locate(patch, roots))
     {
-        let file = enter(&file, matches!(section.kind, Kind::Delete | Kind::Move { .. }))?;
-        steps.push((section, file, destination.map(|to| enter(&to, false)).transpose()?));
+        let file = enter(&path, matches!(section.kind, Kind::Delete | Kind::Move { .. }))?;
+        let to = destination.as_ref().map(|to| enter(to, false)).transpose()?;
+        if let Some(to) = destination.filter(|name| to == Some(file) && Path::new(name) != Path::new(&path)) {
+            return Err(Code::Conflict.because(format!(
+                "{path} and {to} are one file here, so nothing changed. Move it by way of a third name, in two patches."
+            )));
+        }
+        steps.push((section, file, to));
     }
     let is_inside_another =
         |target: &&Target| target.real().ancestors().skip(1).any(|folder| index_of.contains_key(folder));
@@ -242,11 +248,16 @@ impl Player<'_> {
             // An editor shows a file that it has yet to save as an empty one.
             let is_on_disk = file.target().real().exists();
             if is_on_disk && !file.is_hidden && same_lines(&there, text.trim_start_matches(BOM)) {
-                return Ok(false);
+                return Ok(self.may_rewrite);
             }
             if !there.is_empty() && !self.may_rewrite {
                 return Err(exists_already(name));
             }
+        }
+        if let Some(old) =
+            file.first.as_ref().filter(|_| !self.patch.raw && section.dialect == Dialect::Codex)
+        {
+            section.check_rewrite(name, old)?;
         }
         let is_executable = section.is_executable == Some(true);
         self.set(index, section, Some(Content { is_executable, ..Content::new(None, text) }));

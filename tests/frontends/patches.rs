@@ -122,6 +122,9 @@ fn a_placeholder_is_refused_unless_it_is_meant() {
     let text = format!("--- a/a.py\n+++ b/a.py\n@@\n{removed}+# ... rest of the code unchanged ...\n");
     assert_says(project.run(&["apply", "--yes"], &text).err, "--raw");
     assert_ends(&project.call(&["--yes"], &patch(&text)), "omission");
+    let rewrite =
+        "*** Delete File: a.py\n*** Add File: a.py\n+line 1\n+# ... rest of the code unchanged ...\n";
+    assert_ends(&project.call(&["--yes"], &begin_patch(rewrite)), "omission");
     project.run(&["apply", "--yes", "--raw"], &text).succeeds();
 }
 
@@ -172,6 +175,8 @@ fn modes_go_with_their_files_and_links_are_left_alone() {
         project.call(&["--yes"], &begin_patch("*** Delete File: link\n"))["error"].clone(),
         "symbolic link",
     );
+    let onto_itself = begin_patch("*** Update File: plain\n*** Move to: link\n-P\n+Q\n");
+    assert_says(project.call(&["--yes"], &onto_itself)["error"].clone(), "are one file");
     assert_eq!(project.read("plain"), "P\n");
 }
 

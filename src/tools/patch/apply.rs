@@ -60,6 +60,15 @@ impl Section {
         )))
     }
 
+    /// A file that is added in the place of `old` must not stand for parts of that by a placeholder.
+    pub fn check_rewrite(&self, name: &str, old: &str) -> Result<()> {
+        let old = to_lf(old);
+        let placeholder =
+            omission::find(&Language::of(name), &old, &diff::between(&old, &to_lf(&self.new_text())));
+        placeholder
+            .map_or(Ok(()), |found| Err(found.refusal(name, "Send the whole file, or use *** Update File.")))
+    }
+
     /// `raw` skips the check for placeholders.
     pub fn apply(&self, source: Source, raw: bool, control: &Control) -> Result<Applied> {
         let view = LfView::new(source.existing_text()?);

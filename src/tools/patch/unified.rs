@@ -4,6 +4,7 @@ use super::header::{self, GIT, Header, USE_GIT, has_labels, unsupported};
 use super::hunk::{Hunk, Ranges};
 use super::{Section, malformed, stray_line};
 use crate::failure::{Code, Result};
+use crate::text::lines;
 use crate::text::words::{listed, shortened};
 
 /// It ends a mail of `git format-patch`.
@@ -16,7 +17,7 @@ pub fn opens(row: &str) -> bool {
 /// Returns the sections and the notes.
 pub fn parse(rows: &[&str]) -> Result<(Vec<Section>, Vec<String>)> {
     let (mut files, mut left_out) = (Vec::<(Header, Vec<Hunk>, usize)>::new(), Vec::new());
-    let (mut at, mut commit) = (0, 0);
+    let (mut at, mut commit, mut is_cut_short) = (0, 0, false);
     // Whether a commit's message is being read, and whether the last hunk has surely ended.
     let (mut is_message, mut is_counted, mut is_unsure) = (false, false, false);
     while let Some(row) = rows.get(at) {
@@ -35,8 +36,10 @@ pub fn parse(rows: &[&str]) -> Result<(Vec<Section>, Vec<String>)> {
             let (header, hunks, _) = files.last_mut().ok_or_else(|| {
                 malformed(at, "starts a hunk of no file. Put the lines --- a/PATH and +++ b/PATH before it.")
             })?;
+            let stated = Ranges::of(row).map_or(0, |ranges| ranges.counts.1);
             let hunk;
             (hunk, is_counted) = read_hunk(rows, &mut at, header);
+            is_cut_short = at == rows.len() && hunk.trailing == 0 && 2 * lines::count(&hunk.new) < stated;
             hunks.push(hunk);
             is_unsure = true;
             continue;
@@ -59,7 +62,9 @@ pub fn parse(rows: &[&str]) -> Result<(Vec<Section>, Vec<String>)> {
         let names = listed(&left_out, left_out.len());
         format!("The patch only mentions {names}, and changes nothing there. `diff -N` includes such files.")
     });
-    Ok((sections.collect::<Result<_>>()?, Vec::from_iter(note)))
+    let cut = is_cut_short
+        .then(|| "The last hunk has fewer lines than it says, so the patch may be cut off.".into());
+    Ok((sections.collect::<Result<_>>()?, note.into_iter().chain(cut).collect()))
 }
 
 fn starts_commit(row: &str) -> bool {
