@@ -1,5 +1,7 @@
+import { againstGitApply } from "./patch.mjs";
 import { againstPeers } from "./peers.mjs";
 import { scaling } from "./scaling.mjs";
 
 await againstPeers();
+await againstGitApply();
 await scaling();

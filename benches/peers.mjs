@@ -12,7 +12,7 @@ import * as corpus from "./corpus.mjs";
 import { median, ms, race, rounded, table } from "./timing.mjs";
 
 const { KB, MB } = corpus;
-const IO = "I/O";
+export const IO = "I/O";
 
 /** It runs in this process, so it pays for no pipe. */
 const gemini = new EditTool(
@@ -33,7 +33,7 @@ const gemini = new EditTool(
 );
 
 /** Reads each file and replaces it with itself, as durably as redline does. @param {string[]} names */
-function bareIo(names) {
+export function bareIo(names) {
   const sync = (/** @type {string} */ file) => {
     const handle = fs.openSync(file, "r");
     fs.fsyncSync(handle);
@@ -57,7 +57,7 @@ function bareIo(names) {
 }
 
 /** @param {Record<string, number>} times */
-function cells({ redline: ours, [IO]: floor, ...peers }) {
+export function cells({ redline: ours, [IO]: floor, ...peers }) {
   const best = Math.min(...Object.values(peers));
   return [ms(ours), Object.entries(peers).map(([name, time]) => `${name} ${ms(time)}`).join(", "), `${rounded(best / ours)}x`, ms(floor)];
 }
