@@ -75,9 +75,10 @@ pub async fn run(args: Args) -> Result<ExitCode> {
 
     say("\nSetup");
     let machine = Machine::current()?;
+    let folder = if path.is_dir() { path } else { args.root.or_repository().absolute()? };
     for target in Target::value_variants() {
         let name = format!("{:<9}", target.to_string());
-        report(match target.health(&machine) {
+        report(match target.health(&machine, &folder) {
             Health::SetUp => Ok(format!("{name} set up")),
             Health::NotSetUp => Ok(format!("{name} not set up: run `redline setup {target}`")),
             Health::NotInstalled => Ok(format!("{name} not installed")),

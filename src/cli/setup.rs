@@ -21,8 +21,11 @@ pub struct Args {
     /// Take out what setup added
     #[arg(long)]
     remove: bool,
-    /// Also turn off the agent's built-in edit tools, so that it edits through redline
+    /// For an agent, also register redline's MCP server
     #[arg(long, conflicts_with = "remove")]
+    mcp: bool,
+    /// A flag of version 0.1.0, kept so that its error can say what to do
+    #[arg(long, hide = true)]
     no_builtin_edits: bool,
     /// Also add Helix keys to review, accept and reject a proposal
     #[arg(long, conflicts_with = "remove")]
@@ -30,10 +33,21 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    if args.no_builtin_edits {
+        return Err(Code::InvalidParameter.because(format!(
+            "--no-builtin-edits is gone: redline now reviews the agent's own edit tools, so they stay on. \
+             Run `redline setup {}` without it, which also turns them back on.",
+            args.target
+        )));
+    }
     let machine = Machine::current()?;
     let integration = args.target.integration();
     let title = integration.title();
-    let steps = if args.remove { integration.remove(&machine)? } else { integration.set_up(&machine)? };
+    let steps = match (args.remove, args.mcp) {
+        (true, _) => integration.remove(&machine)?,
+        (_, true) => integration.set_up_with_mcp(&machine)?,
+        _ => integration.set_up(&machine)?,
+    };
     if has_changes(&steps) {
         show(&steps);
         if !args.yes && !confirm("Make these changes?")? {
@@ -42,12 +56,17 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         apply(&steps)?;
     }
+    let obstacle = if args.remove { None } else { integration.obstacle(&machine, None)? };
     match (args.remove, has_changes(&steps)) {
         _ if steps.iter().any(|step| matches!(step, Step::Todo(_))) => println!("To finish:"),
         (true, true) => println!("Removed redline from {title}."),
+        (false, true) if obstacle.is_some() => println!("To finish:"),
         (false, true) => println!("{title} is set up. Restart it if it is running."),
         (true, false) => println!("Nothing to remove: {title} is not set up."),
         (false, false) => println!("Nothing to change: {title} is already set up."),
+    }
+    if let Some(obstacle) = obstacle {
+        println!("{obstacle}");
     }
     print_manual(&steps);
     if !args.remove
@@ -61,11 +80,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn make_offer(args: &Args, offer: &Offer) -> Result<()> {
     let title = args.target.integration().title();
     let (is_given, flag, action) = match offer.extra {
-        Extra::NoBuiltinEdits => (
-            args.no_builtin_edits,
-            "--no-builtin-edits",
-            format!("turn off {title}'s built-in edit tools, which models prefer and redline cannot review"),
-        ),
         Extra::Keys => {
             (args.keys, "--keys", format!("add {title} keys to review, accept and reject a proposal"))
         }

@@ -34,6 +34,11 @@ impl Machine {
         std::path::absolute(env::var_os(variable)?).ok()
     }
 
+    /// Whether an environment variable is set to `1` or `true`.
+    pub fn is_on(&self, variable: &str) -> bool {
+        env::var(variable).is_ok_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
+    }
+
     /// The path in `variable`, else `default` under the home folder.
     pub fn folder(&self, variable: &str, default: &str) -> PathBuf {
         self.path_in(variable).unwrap_or_else(|| self.home.join(default))

@@ -9,10 +9,12 @@ mod editors;
 mod machine;
 mod step;
 
+use std::path::Path;
+
 pub use machine::Machine;
 pub use step::{FileChange, Step};
 
-use crate::failure::Result;
+use crate::failure::{Code, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Target {
@@ -40,10 +42,15 @@ impl Target {
         }
     }
 
-    pub fn health(self, machine: &Machine) -> Health {
+    /// `folder` is where the program would be started.
+    pub fn health(self, machine: &Machine, folder: &Path) -> Health {
         let integration = self.integration();
         match integration.is_set_up(machine) {
-            Ok(true) => Health::SetUp,
+            Ok(true) => match integration.obstacle(machine, Some(folder)) {
+                Ok(None) => Health::SetUp,
+                Ok(Some(obstacle)) => Health::Misconfigured(obstacle),
+                Err(failure) => Health::Misconfigured(failure.message),
+            },
             Ok(false) if integration.is_installed(machine) => Health::NotSetUp,
             Ok(false) => Health::NotInstalled,
             Err(failure) => Health::Misconfigured(failure.message),
@@ -79,6 +86,18 @@ pub trait Integration {
 
     fn set_up(&self, machine: &Machine) -> Result<Vec<Step>>;
 
+    /// As `set_up`, and registers `redline mcp` too.
+    fn set_up_with_mcp(&self, _machine: &Machine) -> Result<Vec<Step>> {
+        Err(Code::InvalidParameter
+            .because(format!("--mcp is for coding agents, and {} is an editor. Leave it out.", self.title())))
+    }
+
+    /// What keeps a right setup from working, and only the user may change: the reason, then the fix. With a
+    /// `folder`, what holds for that project counts too.
+    fn obstacle(&self, _machine: &Machine, _folder: Option<&Path>) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     /// Called once the steps of `set_up` are applied, so it may change the same files.
     fn offer(&self, _machine: &Machine) -> Result<Option<Offer>> {
         Ok(None)
@@ -97,6 +116,5 @@ pub struct Offer {
 /// What can be offered. Each has a question and a flag in `cli::setup`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extra {
-    NoBuiltinEdits,
     Keys,
 }

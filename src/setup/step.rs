@@ -43,8 +43,13 @@ impl Step {
 
     /// Removes what `write_own` wrote, and the folders that this empties in one named `redline`.
     pub fn remove_own(path: PathBuf, text: &str) -> Result<Option<Self>> {
-        let old = read(&path)?.filter(|old| same_first_line(old, text));
+        let old = Self::read_own(&path, text)?;
         Ok(FileChange::new(path, old, None).map(Self::own))
+    }
+
+    /// The text of the file that `write_own` wrote, in any version.
+    pub(super) fn read_own(path: &Path, text: &str) -> Result<Option<String>> {
+        Ok(read(path)?.filter(|old| same_first_line(old, text)))
     }
 
     pub(super) fn own(change: FileChange) -> Self {

@@ -24,8 +24,7 @@ impl Home {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         let home = Self { folder, binary: fs::canonicalize(REDLINE).unwrap(), variables: Vec::new() };
         for (name, text) in home.expand(files) {
-            fs::create_dir_all(home.path(&name).parent().unwrap()).unwrap();
-            fs::write(home.path(&name), text).unwrap();
+            home.write(&name, &text);
         }
         home
     }
@@ -64,6 +63,24 @@ impl Home {
         printed
     }
 
+    /// What `redline doctor` says of `target`, run in the folder `project`.
+    pub fn health(&self, target: &str) -> String {
+        fs::create_dir_all(self.path("project")).unwrap();
+        let mut command = self.command(&self.binary);
+        let output =
+            command.args(["doctor", "--root", "."]).current_dir(self.path("project")).output().unwrap();
+        let printed = String::from_utf8(output.stdout).unwrap();
+        let line =
+            printed.lines().find(|line| line.trim().trim_start_matches("PROBLEM: ").starts_with(target));
+        assert_eq!(output.status.success(), !printed.contains("PROBLEM"), "{printed}");
+        line.unwrap().split_once(target).unwrap().1.trim_start_matches([':', ' ']).into()
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
     /// Every text file but setup's own receipts.
     pub fn files(&self) -> BTreeMap<String, String> {
         let entries = ignore::WalkBuilder::new(self.folder.path()).standard_filters(false).build().flatten();
@@ -77,27 +94,6 @@ impl Home {
     pub fn json(&self, name: &str) -> Value {
         serde_json::from_str(&self.files()[name]).unwrap()
     }
-}
-
-/// Setup turns `before` into `after`, and a second run changes nothing.
-#[track_caller]
-pub fn check_change(args: &str, before: Files, after: Files) -> Home {
-    let home = Home::with(before);
-    home.setup(&format!("{args} --yes"), 0);
-    assert_eq!(home.files(), home.expand(after));
-    assert!(home.setup(&format!("{args} --yes"), 0).contains("already set up"));
-    assert_eq!(home.files(), home.expand(after));
-    home
-}
-
-/// As `check_change`, and `--remove` brings back every byte.
-#[track_caller]
-pub fn check_round_trip(args: &str, before: Files, after: Files) {
-    let home = check_change(args, before, after);
-    let remove = format!("{} --remove --yes", args.split(' ').next().unwrap());
-    home.setup(&remove, 0);
-    assert_eq!(home.files(), home.expand(before));
-    assert!(home.setup(&remove, 0).contains("Nothing to remove"));
 }
 
 #[track_caller]

@@ -4,6 +4,8 @@
 mod agents;
 mod helix;
 mod home;
+mod hooks;
 mod neovim;
+mod upgrade;
 mod vscode;
 mod zed;

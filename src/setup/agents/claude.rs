@@ -1,11 +1,23 @@
-//! Claude Code keeps servers in `.claude.json` and permissions in `settings.json`.
+//! Claude Code keeps hooks in `settings.json` and servers in `.claude.json`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::hooks::{BLOCKING, Hooks};
 use super::server::{Layout, Server};
-use crate::failure::Result;
+use super::{hooks_switched_off, hooks_switched_off_by, old_wiring, system_path};
+use crate::failure::{Code, Result};
 use crate::setup::config::{Config, Format};
-use crate::setup::{Extra, Integration, Machine, Offer, Step, Target};
+use crate::setup::{Integration, Machine, Step, Target};
+
+const HOOKS: Hooks = Hooks {
+    target: Target::Claude,
+    review: ("PreToolUse", "Edit|Write"),
+    review_options: BLOCKING,
+    other_events: &["PostToolUse", "PostToolUseFailure", "UserPromptSubmit"],
+    timeout_units_per_second: 1,
+    shell: None,
+    name: None,
+};
 
 const LAYOUT: Layout = Layout {
     target: Target::Claude,
@@ -16,6 +28,7 @@ const LAYOUT: Layout = Layout {
     timeout_units_per_second: 1000,
     off_switch: None,
     expands: &["${"],
+    old_permission_key: None,
 };
 
 pub struct Claude;
@@ -30,34 +43,69 @@ impl Integration for Claude {
     }
 
     fn is_set_up(&self, machine: &Machine) -> Result<bool> {
-        settings(machine)?;
-        server(machine)?.is_set_up(machine)
+        let settings = settings(machine)?;
+        if !without_old_rules(settings.clone())?.has_same_settings(&settings) {
+            return Err(old_wiring(settings.path(), Target::Claude));
+        }
+        server(machine)?.check(machine)?;
+        HOOKS.check(&settings, machine, &[])
     }
 
     fn set_up(&self, machine: &Machine) -> Result<Vec<Step>> {
-        let (mut server, mut settings) = (server(machine)?, settings(machine)?);
-        server.register(machine)?;
-        // Otherwise the model sees redline's tools only after it searches for them.
-        server.set_default("alwaysLoad", true)?;
-        if server.reviews()? {
-            settings.add(&["permissions", "allow"], "mcp__redline")?;
-        }
-        Ok(server.config.into_step().into_iter().chain(settings.into_step()).collect())
+        steps(machine, false)
     }
 
-    fn offer(&self, machine: &Machine) -> Result<Option<Offer>> {
-        let mut settings = settings(machine)?;
-        for tool in ["Edit", "Write", "NotebookEdit"] {
-            settings.add(&["permissions", "deny"], tool)?;
-        }
-        Ok(Some(Offer { extra: Extra::NoBuiltinEdits, steps: Vec::from_iter(settings.into_step()) }))
+    fn set_up_with_mcp(&self, machine: &Machine) -> Result<Vec<Step>> {
+        steps(machine, true)
+    }
+
+    fn obstacle(&self, machine: &Machine, folder: Option<&Path>) -> Result<Option<String>> {
+        let managed = system_path(
+            "/etc/claude-code",
+            "/Library/Application Support/ClaudeCode",
+            r"C:\Program Files\ClaudeCode",
+        )
+        .join("managed-settings.json");
+        let project = folder.into_iter().flat_map(|folder| {
+            ["settings.local.json", "settings.json"].map(|name| folder.join(".claude").join(name))
+        });
+        let files = [managed.clone()].into_iter().chain(project).chain([settings_file(machine)]);
+        Ok(hooks_switched_off(machine, files, Format::Json, &["disableAllHooks"], true)?
+            .or(hooks_switched_off(machine, [managed], Format::Json, &["allowManagedHooksOnly"], true)?)
+            .or(hooks_switched_off_by(machine, &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"])))
     }
 
     fn remove(&self, machine: &Machine) -> Result<Vec<Step>> {
         let mut settings = settings(machine)?;
+        HOOKS.uninstall(&mut settings, machine)?;
         settings.undo()?;
         Ok(server(machine)?.remove()?.into_iter().chain(settings.into_step()).collect())
     }
+}
+
+fn steps(machine: &Machine, with_mcp: bool) -> Result<Vec<Step>> {
+    // It fills in its own placeholders even where there is no shell.
+    if machine.redline.contains("${CLAUDE_") {
+        return Err(Code::InvalidParameter.because(format!(
+            "Claude Code would read part of {} as a variable. Move redline to another folder.",
+            machine.redline
+        )));
+    }
+    let (mut server, mut settings) = (server(machine)?, without_old_rules(settings(machine)?)?);
+    HOOKS.install(&mut settings, machine, &[])?;
+    if server.update(machine, with_mcp)? {
+        // Otherwise the model sees redline's tools only after it searches for them.
+        server.set_default("alwaysLoad", true)?;
+    }
+    Ok(server.config.into_step_or_receipt().into_iter().chain(settings.into_step()).collect())
+}
+
+/// Version 0.1.0 allowed redline's tools here, and could deny the built-in ones.
+fn without_old_rules(mut settings: Config) -> Result<Config> {
+    if settings.is_from_0_1() {
+        settings.undo()?;
+    }
+    Ok(settings)
 }
 
 fn folder(machine: &Machine) -> PathBuf {
@@ -74,6 +122,10 @@ fn server(machine: &Machine) -> Result<Server> {
     Ok(Server::new(Config::open(machine, servers_file(machine), Format::Json)?, &LAYOUT))
 }
 
+fn settings_file(machine: &Machine) -> PathBuf {
+    folder(machine).join("settings.json")
+}
+
 fn settings(machine: &Machine) -> Result<Config> {
-    Config::open(machine, folder(machine).join("settings.json"), Format::Json)
+    Config::open(machine, settings_file(machine), Format::Json)
 }

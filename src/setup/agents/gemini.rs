@@ -1,11 +1,30 @@
-//! Gemini CLI keeps servers in `settings.json` and tool rules in `policies/`.
+//! Gemini CLI keeps hooks and servers in `settings.json`, and tool rules in `policies/`.
+//!
+//! No hook can answer its prompt for an edit, so setup picks the mode `auto_edit`, which has no such prompt. The hook
+//! then gets `--ask`, and brings the prompt back for each edit that redline does not review.
 
-use std::path::PathBuf;
+use std::env;
+use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
+use super::hooks::Hooks;
 use super::server::{Layout, Server};
+use super::shell::Shell;
+use super::{hooks_switched_off, old_wiring, system_path};
 use crate::failure::Result;
 use crate::setup::config::{Config, Format};
-use crate::setup::{Extra, Integration, Machine, Offer, Step, Target};
+use crate::setup::{Integration, Machine, Step, Target};
+
+const HOOKS: Hooks = Hooks {
+    target: Target::Gemini,
+    review: ("BeforeTool", "^(replace|write_file)$"),
+    review_options: &[],
+    other_events: &["AfterTool", "BeforeAgent", "AfterAgent"],
+    timeout_units_per_second: 1000,
+    shell: Some(Shell::NATIVE),
+    name: Some("redline"),
+};
 
 const LAYOUT: Layout = Layout {
     target: Target::Gemini,
@@ -16,18 +35,21 @@ const LAYOUT: Layout = Layout {
     timeout_units_per_second: 1000,
     off_switch: None,
     expands: &["$"],
+    old_permission_key: Some("trust"),
 };
 
+const FORMAT: Format = Format::JsonWithComments;
+const MODE: &[&str] = &["general", "defaultApprovalMode"];
+const AUTO_EDIT: &str = "auto_edit";
+const ASK: &str = "--ask";
+
 const POLICY: &str = r#"# Written by `redline setup gemini`.
+# Setup chose the mode auto_edit, which would also fetch any URL without asking. Your own rules come first.
 [[rule]]
-toolName = ["replace", "write_file"]
-# Without a pattern, Gemini CLI 0.72 hides every tool named `replace`, redline's too.
-argsPattern = "."
-# Plan mode writes its plans with these tools.
-modes = ["default", "autoEdit", "yolo"]
-decision = "deny"
-priority = 999
-denyMessage = "Edit files with mcp_redline_replace or mcp_redline_write_to_file, so that the user can review the change."
+toolName = "web_fetch"
+modes = ["autoEdit"]
+decision = "ask_user"
+priority = 0
 "#;
 
 pub struct Gemini;
@@ -42,53 +64,147 @@ impl Integration for Gemini {
     }
 
     fn is_set_up(&self, machine: &Machine) -> Result<bool> {
-        server(machine)?.is_set_up(machine)
+        // In version 0.1.0 this file refused the built-in edit tools.
+        let policy = Step::read_own(&policy_file(machine), POLICY)?;
+        if policy.is_some_and(|policy| policy.contains("denyMessage")) {
+            return Err(old_wiring(&policy_file(machine), Target::Gemini));
+        }
+        let server = server(machine)?;
+        server.check(machine)?;
+        HOOKS.check(&server.config, machine, review_flags(&server.config, machine))
     }
 
     fn set_up(&self, machine: &Machine) -> Result<Vec<Step>> {
-        let mut server = server(machine)?;
-        server.register(machine)?;
-        if server.reviews()? {
-            server.set_default("trust", true)?;
-        }
-        // An empty list allows every server, so adding to it would shut the others out.
-        if server
-            .config
-            .get_as::<Vec<String>>(&["mcp", "allowed"], "a list of names")?
-            .is_some_and(|names| !names.is_empty())
-        {
-            server.config.add(&["mcp", "allowed"], "redline")?;
-        }
-        let trust = Step::Manual("Gemini CLI starts MCP servers only in folders that you trust.".into());
-        Ok(server.config.into_step().into_iter().chain([trust]).collect())
+        steps(machine, false)
     }
 
-    fn offer(&self, machine: &Machine) -> Result<Option<Offer>> {
-        let steps = Vec::from_iter(Step::write_own(policy_file(machine), POLICY)?);
-        Ok(Some(Offer { extra: Extra::NoBuiltinEdits, steps }))
+    fn set_up_with_mcp(&self, machine: &Machine) -> Result<Vec<Step>> {
+        steps(machine, true)
+    }
+
+    fn obstacle(&self, machine: &Machine, folder: Option<&Path>) -> Result<Option<String>> {
+        match folder {
+            Some(folder) if !is_trusted(machine, folder)? => Ok(Some(format!(
+                "Gemini CLI runs no hook in {}, which it does not trust. Start `gemini` there and trust the \
+                 folder, when it asks or with `/permissions`.",
+                folder.display()
+            ))),
+            _ => switched_off(machine, folder),
+        }
     }
 
     fn remove(&self, machine: &Machine) -> Result<Vec<Step>> {
-        Ok(server(machine)?
-            .remove()?
-            .into_iter()
-            .chain(Step::remove_own(policy_file(machine), POLICY)?)
-            .collect())
+        let mut server = server(machine)?;
+        give_up_mode(&mut server.config, machine)?;
+        HOOKS.uninstall(&mut server.config, machine)?;
+        Ok(server.remove()?.into_iter().chain(Step::remove_own(policy_file(machine), POLICY)?).collect())
     }
 }
 
-fn folder(machine: &Machine) -> PathBuf {
+fn steps(machine: &Machine, with_mcp: bool) -> Result<Vec<Step>> {
+    let mut server = server(machine)?;
+    let has_mcp = server.update(machine, with_mcp)?;
+    let config = &mut server.config;
+    // An empty list allows every server, so adding to it would shut the others out.
+    let allowed = ["mcp", "allowed"];
+    if has_mcp
+        && config.get_as::<Vec<String>>(&allowed, "a list of names")?.is_some_and(|names| !names.is_empty())
+    {
+        config.add(&allowed, "redline")?;
+    }
+    // With no hook to ask, `auto_edit` would let every edit through.
+    if switched_off(machine, None)?.is_some() {
+        give_up_mode(config, machine)?;
+    } else {
+        config.set_default(MODE, AUTO_EDIT)?;
+    }
+    let flags = review_flags(config, machine);
+    let policy = if flags.is_empty() {
+        config.disown(MODE);
+        Step::remove_own(policy_file(machine), POLICY)?
+    } else {
+        Step::write_own(policy_file(machine), POLICY)?
+    };
+    HOOKS.install(config, machine, flags)?;
+    let trust = Step::Manual("Gemini CLI runs hooks only in folders that you trust.".into());
+    Ok(policy.into_iter().chain(server.config.into_step_or_receipt()).chain([trust]).collect())
+}
+
+/// The hook's flag tells too, as a config that was copied from another machine has no receipt here.
+fn has_our_mode(config: &Config, machine: &Machine) -> bool {
+    let is_flagged = || HOOKS.installed(config, machine).iter().any(|hook| hook.flags == [ASK]);
+    config.get(MODE).is_some_and(|mode| mode == AUTO_EDIT) && (config.created(MODE) || is_flagged())
+}
+
+fn review_flags(config: &Config, machine: &Machine) -> &'static [&'static str] {
+    if has_our_mode(config, machine) { &[ASK] } else { &[] }
+}
+
+fn give_up_mode(config: &mut Config, machine: &Machine) -> Result<()> {
+    if has_our_mode(config, machine) { config.remove(MODE) } else { Ok(()) }
+}
+
+/// The files of settings. Earlier ones override later ones.
+fn layers(machine: &Machine, folder: Option<&Path>) -> Vec<PathBuf> {
+    let system = machine.path_in("GEMINI_CLI_SYSTEM_SETTINGS_PATH").unwrap_or_else(|| {
+        system_path("/etc/gemini-cli", "/Library/Application Support/GeminiCli", r"C:\ProgramData\gemini-cli")
+            .join("settings.json")
+    });
+    let project = folder.map(|folder| folder.join(".gemini").join("settings.json"));
+    [system].into_iter().chain(project).chain([settings_file(machine)]).collect()
+}
+
+fn switched_off(machine: &Machine, folder: Option<&Path>) -> Result<Option<String>> {
+    for file in layers(machine, folder) {
+        if Config::open(machine, file.clone(), FORMAT)?.get(&["hooksConfig", "disabled", "redline"]).is_some()
+        {
+            return Ok(Some(format!(
+                "No edit is reviewed while `hooksConfig.disabled` in {} lists redline. Delete it there.",
+                file.display()
+            )));
+        }
+    }
+    hooks_switched_off(machine, layers(machine, folder), FORMAT, &["hooksConfig", "enabled"], false)
+}
+
+/// Of the rules that cover `folder`, the one with the longest path decides.
+fn is_trusted(machine: &Machine, folder: &Path) -> Result<bool> {
+    if let Ok(is_trusted) = env::var("GEMINI_CLI_TRUST_WORKSPACE").unwrap_or_default().parse() {
+        return Ok(is_trusted);
+    }
+    for file in layers(machine, None) {
+        match Config::open(machine, file, FORMAT)?.get(&["security", "folderTrust", "enabled"]) {
+            Some(Value::Bool(false)) => return Ok(true),
+            Some(_) => break,
+            None => {}
+        }
+    }
+    let file = machine.path_in("GEMINI_CLI_TRUSTED_FOLDERS_PATH");
+    let rules = Config::open(machine, file.unwrap_or(home(machine).join("trustedFolders.json")), FORMAT)?;
+    // It keeps its paths in lower case where file names ignore case.
+    let comparable = |path: &Path| {
+        let real = dunce::canonicalize(path).unwrap_or(path.into());
+        if cfg!(target_os = "linux") { real } else { real.to_string_lossy().to_lowercase().into() }
+    };
+    let covering = rules.get(&[]).and_then(Value::as_object).into_iter().flatten().filter(|(path, level)| {
+        let parent = Path::new(path).parent().filter(|_| *level == "TRUST_PARENT");
+        comparable(folder).starts_with(comparable(parent.unwrap_or(path.as_ref())))
+    });
+    Ok(covering.max_by_key(|(path, _)| path.len()).is_some_and(|(_, level)| level != "DO_NOT_TRUST"))
+}
+
+fn home(machine: &Machine) -> PathBuf {
     machine.folder("GEMINI_CLI_HOME", "").join(".gemini")
 }
 
 fn settings_file(machine: &Machine) -> PathBuf {
-    folder(machine).join("settings.json")
+    home(machine).join("settings.json")
 }
 
 fn policy_file(machine: &Machine) -> PathBuf {
-    folder(machine).join("policies").join("redline.toml")
+    home(machine).join("policies").join("redline.toml")
 }
 
 fn server(machine: &Machine) -> Result<Server> {
-    Ok(Server::new(Config::open(machine, settings_file(machine), Format::JsonWithComments)?, &LAYOUT))
+    Ok(Server::new(Config::open(machine, settings_file(machine), FORMAT)?, &LAYOUT))
 }

@@ -1,13 +1,20 @@
-//! opencode merges several config files. Version 2 reads version 1's keys, so those are written.
+//! opencode has plugins in place of hooks, and merges several config files. Version 2 reads version 1's keys, so
+//! those are written.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::server::{Layout, Server};
+use super::{hooks_switched_off_by, needs_setup};
 use crate::failure::Result;
 use crate::setup::config::{Config, Format};
-use crate::setup::{Extra, Integration, Machine, Offer, Step, Target};
+use crate::setup::{Integration, Machine, Step, Target};
+use crate::tools::definition::EDIT_TOOLS;
+
+const PLUGIN: &str = include_str!("../../hook/opencode.js");
+/// How the plugin's line with the binary's path starts.
+const PROGRAM_LINE: &str = "const REDLINE = ";
 
 const LAYOUT: Layout = Layout {
     target: Target::Opencode,
@@ -18,6 +25,7 @@ const LAYOUT: Layout = Layout {
     timeout_units_per_second: 1000,
     off_switch: Some(("enabled", false)),
     expands: &["{env:", "{file:"],
+    old_permission_key: Some("permission"),
 };
 
 /// Where the entry is once the user has migrated the file.
@@ -40,53 +48,102 @@ impl Integration for Opencode {
     }
 
     fn is_set_up(&self, machine: &Machine) -> Result<bool> {
-        server(machine)?.is_set_up(machine)
+        servers(machine)?.iter().try_for_each(|server| server.check(machine))?;
+        let file = plugin_files(machine).remove(0);
+        let Some(text) = Step::read_own(&file, PLUGIN)? else { return Ok(false) };
+        let quoted = text.lines().find_map(|line| line.strip_prefix(PROGRAM_LINE)?.strip_suffix(';'));
+        let fault = match quoted.and_then(|quoted| serde_json::from_str::<String>(quoted).ok()) {
+            Some(program) if machine.program(&program).is_none() => {
+                format!("runs {program}, which does not exist")
+            }
+            Some(program) if text == plugin(&program) => return Ok(true),
+            _ => "is from another version of redline".into(),
+        };
+        Err(needs_setup(Target::Opencode, format!("The plugin {} {fault}", file.display())))
     }
 
     fn set_up(&self, machine: &Machine) -> Result<Vec<Step>> {
-        let mut server = server(machine)?;
-        server.register(machine)?;
-        // opencode allows every tool unless a catch-all rule says otherwise.
-        let catch_all =
-            server.config.get(&["permission"]).and_then(|rules| rules.get("*").unwrap_or(rules).as_str());
-        let asks = catch_all.is_some_and(|action| action != "allow");
-        let is_decided = server.config.get(&["permission", "redline_*"]).is_some();
-        let manual = if asks && !is_decided && server.reviews()? {
-            permit(&mut server.config, "redline_*", "allow")?
-        } else {
-            None
-        };
-        Ok(server.config.into_step().into_iter().chain(manual).collect())
+        steps(machine, false)
     }
 
-    fn offer(&self, machine: &Machine) -> Result<Option<Offer>> {
-        let mut config = server(machine)?.config;
-        // `edit` covers the tools edit, write and apply_patch.
-        let manual = permit(&mut config, "edit", "deny")?;
-        let steps = config.into_step().into_iter().chain(manual).collect();
-        Ok(Some(Offer { extra: Extra::NoBuiltinEdits, steps }))
+    fn set_up_with_mcp(&self, machine: &Machine) -> Result<Vec<Step>> {
+        steps(machine, true)
+    }
+
+    fn obstacle(&self, machine: &Machine, _folder: Option<&Path>) -> Result<Option<String>> {
+        Ok(hooks_switched_off_by(machine, &["OPENCODE_PURE"]))
     }
 
     fn remove(&self, machine: &Machine) -> Result<Vec<Step>> {
-        let files = locations(machine).concat().into_iter();
-        files.filter_map(|file| open(machine, file).and_then(Server::remove).transpose()).collect()
+        let mut steps = Vec::new();
+        for file in plugin_files(machine) {
+            steps.extend(Step::remove_own(file, PLUGIN)?);
+        }
+        for server in servers(machine)? {
+            steps.extend(server.remove()?);
+        }
+        Ok(steps)
     }
 }
 
-/// Sets a rule, or returns how to where the file has version 2's ordered list of rules.
-fn permit(config: &mut Config, tools: &str, effect: &str) -> Result<Option<Step>> {
-    if let Some(rules) = config.get(&["permissions"]).and_then(Value::as_array) {
-        let rule = json!({ "action": tools, "resource": "*", "effect": effect });
-        let path = config.path().display();
-        let how =
-            format!("To {effect} opencode's `{tools}` tools, end `permissions` in {path} with:\n  {rule}");
-        return Ok((!rules.contains(&rule)).then_some(Step::Manual(how)));
+fn steps(machine: &Machine, with_mcp: bool) -> Result<Vec<Step>> {
+    let mut files = plugin_files(machine);
+    let mut steps = Vec::from_iter(Step::write_own(files.remove(0), &plugin(&machine.redline))?);
+    // opencode loads the plugins of both folders, and would have each edit reviewed twice.
+    for file in files {
+        steps.extend(Step::remove_own(file, PLUGIN)?);
     }
-    if let Some(action) = config.get(&["permission"]).filter(|rules| rules.is_string()) {
-        config.set(&["permission"], json!({ "*": action }))?;
+    let servers = servers(machine)?;
+    // The file that has the entry, else one in the location that overrides the others.
+    let first = &locations(machine)[0];
+    let chosen = (servers.iter().position(Server::exists))
+        .or_else(|| first.iter().position(|file| file.exists()))
+        .unwrap_or(first.len() - 1);
+    for (index, mut server) in servers.into_iter().enumerate() {
+        if server.update(machine, with_mcp && index == chosen)? {
+            steps.extend(keep_from_plan_agent(&mut server.config)?);
+        }
+        steps.extend(server.config.into_step_or_receipt());
     }
-    config.set(&["permission", tools], effect)?;
+    Ok(steps)
+}
+
+/// The plan agent is denied only the built-in edit tools.
+fn keep_from_plan_agent(config: &mut Config) -> Result<Option<Step>> {
+    let tools = EDIT_TOOLS.map(|tool| format!("redline_{}", tool.name));
+    // Version 2 has an ordered list of rules, where the place of a new one is the user's choice.
+    if config.get(&["agents", "plan"]).is_some() {
+        let (tools, path) = (tools.join(", "), config.path().display());
+        return Ok(Some(Step::Manual(format!(
+            "To keep the plan agent from editing, deny it {tools} in {path}."
+        ))));
+    }
+    let rules = ["agent", "plan", "permission"];
+    if !config.get(&rules).is_some_and(Value::is_string) {
+        tools.iter().try_for_each(|tool| config.set_default(&[&rules[..], &[tool]].concat(), "deny"))?;
+    }
     Ok(None)
+}
+
+fn plugin(program: &str) -> String {
+    let line = |program| format!("{PROGRAM_LINE}{};", Value::from(program));
+    PLUGIN.replacen(&line("redline"), &line(program), 1)
+}
+
+/// Where the plugin may be. The first is where it is already, or else where it belongs.
+fn plugin_files(machine: &Machine) -> Vec<PathBuf> {
+    let folders = machine.path_in("OPENCODE_CONFIG_DIR").into_iter().chain([default_folder(machine)]);
+    let mut files: Vec<PathBuf> = folders.map(|folder| folder.join("plugins").join("redline.js")).collect();
+    files.dedup_by_key(|file| file.canonicalize().unwrap_or(file.clone()));
+    // The default folder is read with or without the variable, so a plugin there stays.
+    if files.last().is_some_and(|file| file.exists()) {
+        files.reverse();
+    }
+    files
+}
+
+fn default_folder(machine: &Machine) -> PathBuf {
+    machine.folder("XDG_CONFIG_HOME", ".config").join("opencode")
 }
 
 /// The user-level files by location. Earlier ones override later ones.
@@ -94,7 +151,7 @@ fn locations(machine: &Machine) -> Vec<Vec<PathBuf>> {
     let files_in = |folder: PathBuf| vec![folder.join("opencode.jsonc"), folder.join("opencode.json")];
     let mut locations = Vec::from_iter(machine.path_in("OPENCODE_CONFIG_DIR").map(files_in));
     locations.extend(machine.path_in("OPENCODE_CONFIG").map(|file| vec![file]));
-    locations.push(files_in(machine.folder("XDG_CONFIG_HOME", ".config").join("opencode")));
+    locations.push(files_in(default_folder(machine)));
     let mut seen = std::collections::HashSet::new();
     for files in &mut locations {
         files.retain(|file| seen.insert(file.clone()));
@@ -102,17 +159,9 @@ fn locations(machine: &Machine) -> Vec<Vec<PathBuf>> {
     locations
 }
 
-/// In the file that has the entry, else in the location that overrides the others.
-fn server(machine: &Machine) -> Result<Server> {
-    let locations = locations(machine);
-    for file in locations.concat() {
-        let server = open(machine, file)?;
-        if server.exists() {
-            return Ok(server);
-        }
-    }
-    let files = &locations[0];
-    open(machine, files.iter().find(|file| file.exists()).unwrap_or(&files[files.len() - 1]).clone())
+/// One for each of `locations`' files.
+fn servers(machine: &Machine) -> Result<Vec<Server>> {
+    locations(machine).concat().into_iter().map(|file| open(machine, file)).collect()
 }
 
 fn open(machine: &Machine, file: PathBuf) -> Result<Server> {

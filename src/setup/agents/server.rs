@@ -5,10 +5,10 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::failure::{Code, Result};
+use crate::limits::DEFAULT_WAIT_SECONDS;
 use crate::setup::config::Config;
 use crate::setup::{Machine, Step, Target};
 
-use crate::limits::DEFAULT_WAIT_SECONDS;
 /// Added to `--wait`, it makes ten minutes, which also leaves time to answer an elicitation.
 const SPARE_SECONDS: u64 = 550;
 
@@ -26,8 +26,11 @@ pub struct Layout {
     pub off_switch: Option<(&'static str, bool)>,
     /// What starts a variable in a command. No agent has a way to escape it.
     pub expands: &'static [&'static str],
+    /// The key, at any depth, with which version 0.1.0 changed what the agent allows.
+    pub old_permission_key: Option<&'static str>,
 }
 
+#[derive(Clone)]
 pub struct Server {
     pub config: Config,
     layout: &'static Layout,
@@ -42,7 +45,33 @@ impl Server {
         self.config.get(self.layout.keys).is_some()
     }
 
-    pub fn register(&mut self, machine: &Machine) -> Result<()> {
+    /// Takes out what version 0.1.0 added. Registers the server if `is_asked`, or if an earlier `--mcp` did, since
+    /// the binary may have moved. Returns whether it registered.
+    pub fn update(&mut self, machine: &Machine, is_asked: bool) -> Result<bool> {
+        self.take_out_old_wiring()?;
+        let is_ours = self.config.created(self.layout.keys) && self.exists() && self.switched_off().is_none();
+        if is_asked || is_ours {
+            self.register(machine)?;
+        }
+        Ok(is_asked || is_ours)
+    }
+
+    /// An entry that the user wrote or added to stays, without its pre-approval.
+    pub fn take_out_old_wiring(&mut self) -> Result<()> {
+        if !self.config.is_from_0_1() {
+            return Ok(());
+        }
+        let mut undone = self.config.clone();
+        undone.undo()?;
+        if undone.get(self.layout.keys).is_none() {
+            self.config = undone;
+            return Ok(());
+        }
+        let permission = self.layout.old_permission_key;
+        self.config.undo_where(|keys| keys.iter().any(|key| Some(key.as_str()) == permission))
+    }
+
+    fn register(&mut self, machine: &Machine) -> Result<()> {
         if self.config.get(&self.at(&["url"])).is_some() {
             return Err(self.config.misshapen(self.layout.keys, "a local command, not a URL"));
         }
@@ -66,24 +95,40 @@ impl Server {
         }
     }
 
-    /// Under `--yes` redline asks nobody, so the agent's own prompts must stay.
-    pub fn reviews(&self) -> Result<bool> {
-        Ok(!self.command_line()?.iter().any(|word| word == "--yes" || word == "-y"))
-    }
-
     pub fn set_default(&mut self, key: &str, value: impl Into<Value>) -> Result<()> {
         self.config.set_default(&self.at(&[key]), value)
     }
 
-    pub fn remove(mut self) -> Result<Option<Step>> {
-        self.config.remove(self.layout.keys)?;
+    /// An entry that the user wrote goes back to what they wrote.
+    pub fn remove(mut self) -> Result<Vec<Step>> {
+        if self.config.created(self.layout.keys) {
+            self.config.remove(self.layout.keys)?;
+        }
         self.config.undo()?;
-        Ok(self.config.into_step())
+        // A config that was copied from another machine has no receipt here.
+        if self.is_as_setup_writes_it() {
+            self.config.remove(self.layout.keys)?;
+        }
+        let path = self.config.path().display();
+        let note = format!("The MCP server `redline` in {path} stays, as setup did not add it.");
+        let note = self.exists().then_some(Step::Manual(note));
+        Ok(self.config.into_step().into_iter().chain(note).collect())
     }
 
-    pub fn is_set_up(&self, machine: &Machine) -> Result<bool> {
-        if !self.exists() {
-            return Ok(false);
+    fn is_as_setup_writes_it(&self) -> bool {
+        self.command_line().is_ok_and(|words| words.get(1..).is_some_and(|args| args == ["mcp"]))
+            && self.timeout_seconds() == Ok(Some((DEFAULT_WAIT_SECONDS + SPARE_SECONDS) as f64))
+    }
+
+    /// Fails where version 0.1.0's wiring is left, or where an entry that is turned on cannot work.
+    pub fn check(&self, machine: &Machine) -> Result<()> {
+        let mut renewed = self.clone();
+        renewed.take_out_old_wiring()?;
+        if !renewed.config.has_same_settings(&self.config) {
+            return Err(super::old_wiring(self.config.path(), self.layout.target));
+        }
+        if !self.exists() || self.switched_off().is_some() {
+            return Ok(());
         }
         let words = self.command_line()?;
         let wait = wait_seconds(&words);
@@ -95,14 +140,13 @@ impl Server {
             Some((_, args)) if !is_wrapped(&words) && !starts_mcp(args) => {
                 "does not run `redline mcp`".into()
             }
-            _ if self.switched_off().is_some() => "is turned off".into(),
             _ if self.timeout_seconds()?.is_some_and(|seconds| seconds <= wait as f64) => {
                 format!("times out before the {wait} s that a call waits for its review")
             }
-            _ => return Ok(true),
+            _ => return Ok(()),
         };
         Err(Code::InvalidParameter.because(format!(
-            "The redline entry in {} {reason}. Run `redline setup {}`.",
+            "The redline entry in {} {reason}. Run `redline setup {} --mcp`.",
             self.config.path().display(),
             self.layout.target
         )))
@@ -193,6 +237,7 @@ mod tests {
         timeout_units_per_second: 1,
         off_switch: Some(("enabled", false)),
         expands: &[],
+        old_permission_key: None,
     };
 
     #[test]
@@ -201,7 +246,6 @@ mod tests {
             ("", "has no command"),
             ("command = ['/gone/redline', 'mcp']", "runs /gone/redline, which does not exist"),
             ("command = ['PROGRAM']", "does not run `redline mcp`"),
-            ("command = ['PROGRAM', 'mcp']\nenabled = false", "is turned off"),
             ("command = ['PROGRAM', 'mcp', '--wait=90']\ntimeout = 60", "times out before the 90 s"),
         ] {
             let home = tempfile::tempdir().unwrap();
@@ -211,10 +255,13 @@ mod tests {
             let machine = Machine { home: home.path().into(), redline };
             let mut server = Server::new(Config::open(&machine, file, Format::Toml).unwrap(), &LAYOUT);
 
-            let message = server.is_set_up(&machine).unwrap_err().message;
-            assert!(message.contains(reason) && message.contains("`redline setup opencode`"), "{message}");
+            let message = server.check(&machine).unwrap_err().message;
+            assert!(
+                message.contains(reason) && message.contains("`redline setup opencode --mcp`"),
+                "{message}"
+            );
             server.register(&machine).unwrap();
-            assert_eq!(server.is_set_up(&machine), Ok(true));
+            assert_eq!(server.check(&machine), Ok(()));
         }
     }
 }

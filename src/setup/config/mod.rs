@@ -1,12 +1,14 @@
 //! Edits a user's JSON or TOML config, and keeps the rest of it as written.
 //!
 //! A setting is named by its keys. In a list, a key picks the item that is that string or has it as
-//! its `name`: `["language", "rust", "language-servers"]`. Of several, it picks the last.
+//! its `name`: `["language", "rust", "language-servers"]`. Of several, it picks the last. Where no item has
+//! the name, a number picks by position.
 
 mod block;
 mod json;
 mod mask;
 mod receipt;
+mod spacing;
 pub(super) mod toml;
 
 use std::collections::HashSet;
@@ -41,6 +43,7 @@ enum Child<'a> {
     Index(usize),
 }
 
+#[derive(Clone)]
 pub struct Config {
     path: PathBuf,
     format: Format,
@@ -121,6 +124,21 @@ impl Config {
         Ok(())
     }
 
+    /// Appends an item that has no name. It must be known by its content, as `undo` removes only the emptied list.
+    pub fn push(&mut self, list: &[&str], item: Value) -> Result<()> {
+        self.public.extend(mask::changed_strings(None, &item));
+        match self.get_as::<Vec<Value>>(list, "a list")? {
+            None => self.create(list, json!([]), json!([item])),
+            Some(items) => self.write(&[list, &[&items.len().to_string()]].concat(), &item),
+        }
+    }
+
+    /// Replaces an item that `push` added.
+    pub fn replace(&mut self, keys: &[&str], item: Value) -> Result<()> {
+        self.public.extend(mask::changed_strings(None, &item));
+        if self.get(keys) == Some(&item) { Ok(()) } else { self.write(keys, &item) }
+    }
+
     /// For what is redline's by its name, whoever wrote it. `undo` does not bring it back.
     pub fn remove(&mut self, keys: &[&str]) -> Result<()> {
         let (route, _) = self.follow(keys);
@@ -135,7 +153,12 @@ impl Config {
 
     /// Takes back every `set` and `add` of earlier runs, except those the user has changed since.
     pub fn undo(&mut self) -> Result<()> {
-        for Entry { keys, before, after } in self.receipt.take_entries().into_iter().rev() {
+        self.undo_where(|_| true)
+    }
+
+    /// As `undo`, for the settings whose keys are `wanted`.
+    pub fn undo_where(&mut self, wanted: impl Fn(&[String]) -> bool) -> Result<()> {
+        for Entry { keys, before, after } in self.receipt.take_entries(wanted).into_iter().rev() {
             let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
             if self.get(&keys) == Some(&after) {
                 match &before {
@@ -146,6 +169,25 @@ impl Config {
             self.public.extend(mask::changed_strings(before.as_ref(), &after));
         }
         Ok(())
+    }
+
+    /// Whether setup made this setting, and did not merely change one of the user's.
+    pub fn created(&self, keys: &[&str]) -> bool {
+        self.receipt.entries_at(keys).any(|entry| entry.before.is_none())
+    }
+
+    /// Makes a setting the user's, whatever value they give it later.
+    pub fn disown(&mut self, keys: &[&str]) {
+        self.receipt.take_entries(|recorded| recorded == keys);
+    }
+
+    /// Whether version 0.1.0 was the last to change this file.
+    pub fn is_from_0_1(&self) -> bool {
+        self.receipt.is_from_0_1()
+    }
+
+    pub fn has_same_settings(&self, other: &Self) -> bool {
+        self.value == other.value
     }
 
     /// Replaces the generated tables at the head of the TOML list `list`. `plan` sees and edits the
@@ -194,6 +236,12 @@ impl Config {
         if view.text() == self.text {
             return None;
         }
+        if self.format != Format::Toml
+            && let Some(restored) = self.receipt.track_spacing(view.text(), &self.text)
+            && json::parse(&restored, self.format).is_ok_and(|value| value == self.value)
+        {
+            self.text = restored;
+        }
         let is_spent = self.receipt.created_file() && matches!(self.text.trim(), "" | "{}");
         let new = if is_spent && !self.path.is_symlink() {
             None
@@ -206,6 +254,12 @@ impl Config {
         change.shown = shown;
         change.receipt = self.receipt.into_change().map(Box::new);
         Some(Step::File(change))
+    }
+
+    /// As `into_step`, but an outdated receipt is renewed even where the file stays as it is.
+    pub fn into_step_or_receipt(self) -> Option<Step> {
+        let revision = self.receipt.revision();
+        self.into_step().or(revision.map(Step::own))
     }
 
     pub fn misshapen(&self, keys: &[&str], expected: &str) -> Failure {
@@ -243,6 +297,7 @@ impl Config {
             let next = match value {
                 Value::Array(items) => {
                     let index = items.iter().rposition(|item| name_of(item) == Some(key));
+                    let index = index.or_else(|| key.parse().ok().filter(|index| *index < items.len()));
                     index.map(|index| (Child::Index(index), &items[index]))
                 }
                 _ => value.get(key).map(|inner| (Child::Key(key), inner)),
