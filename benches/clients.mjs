@@ -3,6 +3,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 
 const target = process.env.CARGO_TARGET_DIR ?? path.join(import.meta.dirname, "../target");
@@ -34,8 +35,21 @@ export const read = (name) => fs.readFileSync(path.join(root, name), "utf8");
 /** Runs a shell script in the workspace, with redline as `$0`. The shell times it, as forking this process is slow.
  * @param {string} script @param {string[]} args */
 export function timed(script, ...args) {
-  const timing = `start=$EPOCHREALTIME; { ${script}; } >/dev/null && echo $start $EPOCHREALTIME`;
-  const [start, end] = execFileSync("bash", ["-c", timing, redline, ...args], { cwd: root, env, encoding: "utf8" }).split(" ").map(Number);
+  return timeIn(execFileSync("bash", ["-c", timing(script), redline, ...args], { cwd: root, env, encoding: "utf8" }));
+}
+
+/** As `timed`, while this process does something else. @param {string} script @param {() => void} meanwhile */
+export async function timedBeside(script, meanwhile) {
+  const shell = spawn("bash", ["-c", `sleep 0.01; ${timing(script)}`, redline], { cwd: root, env, stdio: ["ignore", "pipe", "inherit"] });
+  meanwhile();
+  return timeIn(await text(shell.stdout));
+}
+
+const timing = (/** @type {string} */ script) => `start=$EPOCHREALTIME; { ${script}; } >/dev/null && echo $start $EPOCHREALTIME`;
+
+/** @param {string} output */
+function timeIn(output) {
+  const [start, end] = output.split(" ").map(Number);
   return { ownTime: (end - start) * 1000 };
 }
 
@@ -139,10 +153,11 @@ export class Mcp extends Server {
 }
 
 export class Lsp extends Server {
-  constructor() {
+  /** @param {object} [experimental] What a plugin declares. */
+  constructor(experimental) {
     super([redline, "lsp"]);
     const capabilities = { workspace: { applyEdit: true }, textDocument: { codeAction: { dataSupport: true, resolveSupport: { properties: ["edit"] } } } };
-    this.request("initialize", { rootUri: pathToFileURL(root), capabilities });
+    this.request("initialize", { rootUri: pathToFileURL(root), capabilities: { ...capabilities, experimental } });
     this.send({ method: "initialized", params: {} });
   }
 

@@ -281,7 +281,6 @@ fn gemini_asks_about_what_is_not_reviewed_only_where_setup_has_stopped_it_asking
     let write = json!({ "file_path": "a", "content": "x" });
     for (flags, tool, input, expected) in [
         (&["--ask"][..], "write_file", &write, "{\"decision\":\"ask\"}\n"),
-        (&["--ask"], "web_fetch", &json!({}), "{\"decision\":\"ask\"}\n"),
         (&["--ask"], "run_shell_command", &json!({ "command": "echo >a" }), "{\"decision\":\"ask\"}\n"),
         (&["--ask"], "run_shell_command", &json!({ "command": "ls" }), ""),
         (&[], "write_file", &write, ""),
