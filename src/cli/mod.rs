@@ -98,7 +98,7 @@ enum Command {
 #[derive(Clone, clap::Args)]
 struct Root {
     /// The workspace root; no path may leave it [default: the enclosing git repository, else the current
-    /// folder; for call and mcp, always the current folder]
+    /// folder; for call, the current folder; for mcp, the client's roots, else the current folder]
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
 }
@@ -194,7 +194,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Doctor(args) => return block_on(doctor::run(args)),
         Command::Setup(args) => return setup::run(args),
         Command::Mcp { root, yes, wait } => {
-            block_on(crate::mcp::serve(root.absolute()?, approval(yes), wait.wait))
+            block_on(crate::mcp::serve(root.absolute()?, root.root.is_some(), approval(yes), wait.wait))
         }
         Command::Hook(args) => block_on(hook::run(args)),
         Command::Decided { step } => block_on(decided::run(step)),

@@ -20,6 +20,7 @@ use crate::session::{
     CallHandle, CallerId, Decision, Direction, Plan, Reading, Report, Request, Session, Task, revertible,
 };
 use crate::text::Digest;
+use crate::tools::Call;
 use crate::workspace::buffers::Buffers;
 use crate::workspace::history::Entry;
 use crate::workspace::{guard, private};
@@ -37,9 +38,9 @@ pub struct Dispatcher {
     root: PathBuf,
     local: Arc<Session>,
     /// One open connection for each editor where a proposal of ours has waited, by its token. It shows that we are alive.
-    ties: Mutex<HashMap<String, Connection>>,
+    ties: Arc<Mutex<HashMap<String, Connection>>>,
     /// The ids of the local proposals that a reviewer has been asked about.
-    asked: Mutex<HashSet<String>>,
+    asked: Arc<Mutex<HashSet<String>>>,
 }
 
 impl Dispatcher {
@@ -47,7 +48,12 @@ impl Dispatcher {
     pub fn new(root: PathBuf) -> Self {
         let token = private::token();
         let local = Session::new(token.clone(), Buffers::default(), None, RunningEditors::besides(&token));
-        Self { root, local, ties: Mutex::default(), asked: Mutex::default() }
+        Self { root, local, ties: Arc::default(), asked: Arc::default() }
+    }
+
+    /// The same caller, with its waiting calls, in another absolute `root`.
+    pub fn in_root(&self, root: PathBuf) -> Self {
+        Self { root, local: self.local.clone(), ties: self.ties.clone(), asked: self.asked.clone() }
     }
 
     pub fn root(&self) -> &PathBuf {
@@ -64,15 +70,20 @@ impl Dispatcher {
         guard::resolve(&self.root.join(path)).ok().filter(|path| path.to_str().is_some())
     }
 
+    /// The resolved paths that `call` names.
+    pub fn paths_of_call(&self, call: &Call) -> Vec<PathBuf> {
+        if call.is_patch() {
+            let paths = crate::session::paths_in_patch(call, std::slice::from_ref(&self.root));
+            return paths.iter().filter_map(|path| self.resolve(path)).collect();
+        }
+        Vec::from_iter(call.path().and_then(|path| self.resolve(path)))
+    }
+
     fn paths_of(&self, task: &Task) -> Vec<PathBuf> {
         match task {
-            Task::Tool { call, .. } if call.is_patch() => {
-                let paths = crate::session::paths_in_patch(call, std::slice::from_ref(&self.root));
-                paths.iter().filter_map(|path| self.resolve(path)).collect()
-            }
             Task::Tool { call, more_paths } => {
-                let paths = call.path().into_iter().chain(more_paths.iter().map(String::as_str));
-                paths.filter_map(|path| self.resolve(path)).collect()
+                let more = more_paths.iter().filter_map(|path| self.resolve(path));
+                self.paths_of_call(call).into_iter().chain(more).collect()
             }
             Task::Changes(changes) => {
                 changes.iter().filter_map(|change| self.resolve(&change.name)).collect()

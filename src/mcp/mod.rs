@@ -1,6 +1,9 @@
 //! `redline mcp`: the tools for any agent, over stdio.
 
+mod codex;
 mod elicitation;
+mod result;
+mod roots;
 mod seen;
 mod transport;
 
@@ -16,26 +19,26 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
+use self::roots::Roots;
 use self::seen::SeenFiles;
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::link::Dispatcher;
-use crate::present::{self, Mistakes, Outcome, Reader, Status};
+use crate::present::{self, Mistakes, Status};
 use crate::session::{Approval, Knowledge, Policy, Report, Request, secrets};
 use crate::tasks::contained;
 use crate::tools::Call;
 use crate::tools::definition::{Definition, EDIT_TOOLS, READ_FILE, WAIT_FOR_REVIEW};
 
-const DIFF_BYTES: usize = 64 << 10;
 const PROGRESS_PERIOD: Duration = Duration::from_millis(500);
 const INSTRUCTIONS: &str = "Edit files with these tools: they see unsaved text in the person's editor and keep line endings and \
                             encodings, and the person reviews each edit. Read with read_file before you edit.";
 
 struct Server {
     dispatcher: Arc<Dispatcher>,
+    roots: Roots,
     approval: Approval,
     wait: Duration,
     mistakes: Mistakes,
@@ -43,11 +46,14 @@ struct Server {
     client_gone: CancellationToken,
 }
 
-pub async fn serve(root: PathBuf, approval: Approval, wait: Duration) {
+/// With `confines`, no path may leave `root`. Otherwise it serves until the client names its own roots.
+pub async fn serve(root: PathBuf, confines: bool, approval: Approval, wait: Duration) {
+    let roots = Roots::new(root.clone(), confines);
     let (dispatcher, client_gone) = (Arc::new(Dispatcher::new(root)), CancellationToken::new());
     let transport = transport::Stdio::start(client_gone.clone());
     let server = Server {
         dispatcher: dispatcher.clone(),
+        roots,
         approval,
         wait,
         mistakes: Mistakes::default(),
@@ -98,7 +104,7 @@ impl ServerHandler for Server {
         let (name, arguments) = (params.name, params.arguments.unwrap_or_default());
         if name == READ_FILE.name {
             return Ok(self
-                .read(arguments)
+                .read(Call { tool: name.into(), arguments }, &context)
                 .await
                 .unwrap_or_else(|failure| self.result(failure.into()))
                 .into());
@@ -146,28 +152,31 @@ impl Server {
 
     async fn edit(
         &self,
-        call: Call,
+        mut call: Call,
         context: &RequestContext<RoleServer>,
         control: &Control,
     ) -> Result<Report> {
-        let seen = call.path().and_then(|path| self.seen.get(&self.dispatcher.resolve(path)?));
+        codex::check_sandbox(&call, context)?;
+        let dispatcher = self.roots.enter(&self.dispatcher, &mut call, context).await?;
+        let seen = call.path().and_then(|path| self.seen.get(&dispatcher.resolve(path)?));
         let policy = Policy::agent(self.approval, self.dispatcher.process_id());
         let policy = Policy {
-            diff_bytes: DIFF_BYTES,
+            diff_bytes: result::diff_bytes(&call),
             knowledge: Knowledge::Tracked(seen),
             hides_secrets: true,
             ..policy
         };
-        let request = Request { task: call.into(), roots: vec![self.dispatcher.root().clone()], policy };
-        self.dispatcher.run(request, self.wait, elicitation::reviewer(context, self.wait), control).await
+        let request = Request { task: call.into(), roots: vec![dispatcher.root().clone()], policy };
+        dispatcher.run(request, self.wait, elicitation::reviewer(context, self.wait), control).await
     }
 
-    async fn read(&self, arguments: Map<String, Value>) -> Result<CallToolResult> {
-        let path = arguments.get("path").and_then(Value::as_str).map(String::from);
-        let reading = self.dispatcher.read(arguments).await.inspect_err(|failure| {
+    async fn read(&self, mut call: Call, context: &RequestContext<RoleServer>) -> Result<CallToolResult> {
+        let dispatcher = self.roots.enter(&self.dispatcher, &mut call, context).await?;
+        let path = call.path().map(String::from);
+        let reading = dispatcher.read(call.arguments).await.inspect_err(|failure| {
             let missing = path.filter(|_| failure.code == Code::FileNotFound);
             missing
-                .and_then(|path| self.dispatcher.resolve(&path))
+                .and_then(|path| dispatcher.resolve(&path))
                 .into_iter()
                 .for_each(|path| self.seen.found_missing(path));
         })?;
@@ -182,13 +191,6 @@ impl Server {
         if present::status(&report) == Status::Applied && present::quotes_adjustments_whole(&report) {
             std::mem::take(&mut report.known).into_iter().for_each(|known| self.seen.edited(known));
         }
-        let mut outcome = self.mistakes.count(Outcome::new(report, Reader::Model));
-        if outcome.status == Status::Pending {
-            outcome.llm_content += " Call wait_for_review with that id.";
-        }
-        let mut result = CallToolResult::success(vec![ContentBlock::text(outcome.llm_content.clone())]);
-        result.is_error = Some(outcome.status == Status::Failed);
-        result.structured_content = serde_json::to_value(outcome).ok();
-        result
+        result::new(report, &self.mistakes)
     }
 }

@@ -116,6 +116,17 @@ impl Transport<RoleServer> for Stdio {
             match self.messages.recv().await? {
                 // rmcp would exit on a stray response before `initialize`.
                 Ok(JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) if !self.has_asked => {}
+                // rmcp would call the version unsupported, at which Codex starts the server anew. Its first request
+                // to the model may then lack our tools.
+                Ok(JsonRpcMessage::Request(JsonRpcRequest {
+                    id,
+                    request: ClientRequest::DiscoverRequest(_),
+                    ..
+                })) => {
+                    let unknown =
+                        ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "Start with `initialize`.", None);
+                    write(&error(json!(id), unknown)).ok()?
+                }
                 Ok(message) => return Some(message),
                 Err(error) => write(&error).ok()?,
             }

@@ -23,6 +23,12 @@ impl Call {
         Self { tool: tool.name.into(), arguments }
     }
 
+    /// Whether the flag `name` is set, before any checking.
+    pub fn flag(&self, name: &str) -> bool {
+        let is_true = |text: &str| text.trim().eq_ignore_ascii_case("true");
+        self.arguments.get(name).is_some_and(|value| value == true || value.as_str().is_some_and(is_true))
+    }
+
     pub fn is_patch(&self) -> bool {
         self.tool == APPLY_PATCH.name
     }

@@ -228,34 +228,6 @@ fn a_rewrite_never_drops_what_its_caller_has_not_seen() {
 }
 
 #[test]
-fn with_no_editor_the_client_asks_if_it_can() {
-    let project = Project::new(&[("a", "one\n")]);
-    assert_ends(&Agent::start(&project, &[]).tool(&growing("a")), "no_reviewer");
-    let mut agent = Agent::start_with(&project, &["--wait", "0"], json!({ "elicitation": {} }));
-    for (answer, expected) in [
-        (json!({ "action": "decline" }), "rejected"),
-        (json!({ "action": "cancel" }), "rejected"),
-        (json!({ "action": "accept", "content": {} }), "applied"),
-    ] {
-        assert_eq!(project.read("a"), "one\n");
-        let pending = agent.tool(&growing("a"));
-        let question = agent.take(|message| message["method"] == "elicitation/create");
-        assert_says(question["params"]["message"].clone(), "-one\n+one more\n");
-        agent.send(json!({ "id": question["id"], "result": answer }));
-        eventually(expected, || ending(&agent.tool(&wait_for(&pending))) == expected);
-    }
-    assert_eq!(project.read("a"), "one more\n");
-}
-
-#[test]
-fn a_long_diff_is_cut() {
-    let project = Project::new(&[("a", &numbered(20_000))]);
-    let outcome = Agent::start(&project, &["--yes"]).tool(&search("a", "line", "row"));
-    assert!(outcome["returnDisplay"].as_str().unwrap().len() <= 64 << 10);
-    assert_says(outcome["notes"].clone(), "cut at 64 KiB");
-}
-
-#[test]
 fn a_bad_message_gets_an_error_and_the_server_goes_on() {
     let project = Project::new(&[("a", "one\n")]);
     let mut agent = Agent::start(&project, &["--yes"]);

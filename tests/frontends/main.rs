@@ -15,6 +15,7 @@ mod hooks;
 mod keys;
 mod limits;
 mod load;
+mod mcp;
 mod moving_targets;
 mod other_reviews;
 mod patch_cases;
