@@ -49,6 +49,7 @@ pub fn withhold(report: &mut Report) {
         report.known.clear();
     }
     diffs.into_iter().for_each(|diff| *diff = WITHHELD.into());
+    report.files.iter_mut().for_each(|file| file.diff = 0..0);
     if !std::mem::take(&mut report.diff).is_empty() {
         report.notes.push(Note::Remark(unreadable(&report.place).message));
     }
