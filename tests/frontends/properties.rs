@@ -94,8 +94,8 @@ fn bytes_outside_an_edit_stay_and_git_applies_the_diff() {
             ),
             _ => search(&name, "@", &replacement),
         };
-        let outcome = agent.tool(&call);
-        assert_ends(&outcome, "applied");
+        let outcome = agent.tool(&with(call.clone(), json!({ "dry_run": true })));
+        assert_ends(&agent.tool(&call), "applied");
         let new = project.read(&name);
         if round % 5 != 0 {
             assert_eq!(new, format!("{bom}{}", parts.join(&replacement)));

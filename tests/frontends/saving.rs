@@ -62,7 +62,7 @@ fn only_the_accepted_hunks_are_written() {
             (project.read("a").as_str(), editor.text("a"), &outcome["saved"]),
             (saved, expected.clone(), &json!(true))
         );
-        assert_eq!(outcome["notes"].as_array().unwrap().len(), says.iter().count(), "{outcome:#}");
+        assert_eq!(outcome["notes"].as_array().map_or(0, Vec::len), says.iter().count(), "{outcome:#}");
         says.into_iter().for_each(|diff| assert_says(outcome["llmContent"].clone(), diff));
         assert_eq!(agent.read(json!({ "path": "a" }))["content"][0]["text"], expected);
     }

@@ -119,9 +119,11 @@ fn is_response(id: u64) -> impl Fn(&Value) -> bool {
 
 /// The outcome in a tool's response.
 pub fn checked(mut response: Value) -> Value {
-    let outcome = response["result"]["structuredContent"].take();
+    let mut outcome = response["result"]["structuredContent"].take();
     assert_eq!(response["result"]["isError"], outcome["status"] == "failed", "{response}");
-    assert_eq!(response["result"]["content"][0]["text"], outcome["llmContent"]);
+    // A plain success has its words in the text alone.
+    let text = response["result"]["content"][0]["text"].take();
+    assert_eq!(*outcome.as_object_mut().unwrap().entry("llmContent").or_insert(text.clone()), text);
     assert!(outcome.get("known").is_none() && outcome.get("edit").is_none());
     outcome
 }

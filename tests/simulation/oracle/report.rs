@@ -137,8 +137,9 @@ pub fn check_outcome(outcome: &Value, facts: &Facts, moments: &[Files], names: &
     if status == "applied" && !facts.landed.is_empty() {
         let diff =
             counted_as_shown(&shown_by_diff(outcome["returnDisplay"].as_str().unwrap_or_default(), names));
+        // Over MCP only a dry run has a diff.
         ensure!(
-            diff == counted(&facts.landed),
+            outcome["returnDisplay"].is_null() || diff == counted(&facts.landed),
             FalseReport,
             "the diff has {diff:?}, but {:?} landed",
             facts.landed
