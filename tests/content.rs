@@ -55,6 +55,8 @@ fn an_aside_in_place_of_a_run_is_refused_in_any_words() {
         ("a.py", "pass  # as you had it"),
         ("a.py", "\"\"\"you know the drill\"\"\""),
         ("a.lua", "-- yada yada\n-- yada"),
+        ("a.lua", "--sama kuin ennen"),
+        ("a.rst", "[existing_code_here]"),
         ("a.el", ";; a többi marad"),
         ("a.tex", "% hier verder"),
         ("a.vim", "\" whatever was here"),
@@ -110,6 +112,59 @@ fn honest_changes_with_comments_pass() {
     ] {
         assert_eq!(change(name, &old, &new), Ok(new));
     }
+}
+
+#[test]
+fn a_banner_that_a_deletion_leaves_is_no_placeholder() {
+    let (first, run, last) = (steps(0..1), steps(1..13), "close()\n");
+    let ruled = "# ==========\n# Old things\n# ==========\n";
+    for (old_banner, banner) in [
+        ("", "# ---------- Public API ----------\n"),
+        ("", "##########\n# Teardown\n##########\n"),
+        (ruled, "# ==========\n# What happens when the day is over\n# ==========\n"),
+        ("# --- Setup ---\n", "# --- Setup (none needed) ---\n\n"),
+        (ruled, ruled),
+    ] {
+        let (old, new) = (format!("{first}{old_banner}{run}{last}"), format!("{first}{banner}{last}"));
+        assert_eq!(change("a.py", &old, &new), Ok(new));
+    }
+    for aside in ["# ----- unchanged -----\n", "# === tutto quello che c'era prima ===\n"] {
+        let (old, new) = (format!("{first}{run}{last}"), format!("{first}{aside}{last}"));
+        assert_eq!(change("a.py", &old, &new), Err(Code::Omission), "{aside}");
+    }
+}
+
+#[test]
+fn placeholders_do_not_excuse_each_other() {
+    for count in [2, 5, 40] {
+        let file = |body: &dyn Fn(usize) -> String| -> String {
+            (0..count).map(|n| format!("def task_{n}():\n{}\n", body(n))).collect()
+        };
+        let (old, new) = (file(&|n| steps(6 * n..6 * n + 6)), file(&|_| "# kaikki vaiheet\n".into()));
+        assert_eq!(change("a.py", &old, &new), Err(Code::Omission), "{count}");
+    }
+}
+
+#[test]
+fn a_run_is_found_where_a_diff_splits_it() {
+    let test = |name: &str, line: &str| format!("it '{name}' do\n  visit '/{name}'\n  {line}\nend\n\n");
+    let old = ["hive", "comb", "wax", "smoke"].map(|name| test(name, "expect_success")).concat();
+    for new in [
+        // The old lines that the kept test shares with the lost ones may match either.
+        format!("# kaikki muut\n\n{}", test("smoke", "expect_success").replace("/smoke", "/smoker")),
+        format!("{}# kaikki muut\n{}", test("hive", "expect_failure"), test("smoke", "expect_failure")),
+    ] {
+        assert_eq!(change("a.rb", &old, &new), Err(Code::Omission), "{new}");
+    }
+}
+
+#[test]
+fn replace_sees_the_code_after_its_match() {
+    let (run, none) = (steps(0..9), json!({}));
+    let result =
+        |comment| replace("a.py", &format!("{run}close_entrance()\n"), run.trim_end(), comment, &none);
+    assert!(result("# Narrow the entrance for winter.").is_ok());
+    assert_eq!(result("# Kaikki vaiheet.").unwrap_err().code, Code::Omission);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Weighs what is lost round a new aside against the signs that it is an ordinary comment.
 
 use super::alignment::{Alignment, Gap};
-use super::aside::{self, Form};
+use super::aside::{self, Aside, Form};
 use super::comment::{Terms, holds_code, is_documentation, is_ruled, is_task, is_title};
 use super::stretch::Changed;
 use super::suspect::{self, Suspect};
@@ -33,15 +33,21 @@ impl<'a> Stretch<'a> {
             // With no alignment they all have the same gap, so the most telling one answers for all.
             suspects = Vec::from_iter(suspects.into_iter().rev().max_by_key(|suspect| suspect.wording));
         }
-        suspects.iter().find_map(|suspect| {
-            let whole = Gap { old: 0..self.old.len(), new: 0..self.new.len() };
-            let gap = alignment.as_ref().map_or(whole, |alignment| alignment.gap(suspect.lines.clone()));
-            (self.stands_in(suspect, &gap))
-                .then(|| Placeholder { line: suspect.line.into(), lost: gap.old.len() })
-        })
+        let gap_of = |suspect: &Suspect| match &alignment {
+            Some(alignment) => alignment.gap(suspect.lines.clone()),
+            None => Gap { old: 0..self.old.len(), new: 0..self.new.len() },
+        };
+        let gaps: Vec<Gap> = suspects.iter().map(gap_of).collect();
+        let mut elsewhere = self.old.to_vec();
+        gaps.iter().for_each(|gap| elsewhere[gap.old.clone()].fill(""));
+        let lost_elsewhere = self.lost(elsewhere.into_iter());
+        let (suspect, gap) =
+            suspects.iter().zip(&gaps).find(|(suspect, gap)| self.stands_in(suspect, gap, lost_elsewhere))?;
+        Some(Placeholder { line: suspect.line.into(), lost: gap.old.len() })
     }
 
-    fn stands_in(&self, suspect: &Suspect, gap: &Gap) -> bool {
+    /// `lost_elsewhere` counts the lost lines of the stretch that no aside stands for.
+    fn stands_in(&self, suspect: &Suspect, gap: &Gap, lost_elsewhere: f32) -> bool {
         let Suspect { lines, form, wording, text, .. } = suspect;
         let gone = &self.old[gap.old.clone()];
         let lost = self.lost(gone.iter().copied());
@@ -69,14 +75,30 @@ impl<'a> Stretch<'a> {
             return true;
         }
 
-        let others = || self.new[..lines.start].iter().chain(&self.new[lines.end..]).copied();
+        // One placeholder must not vouch for the next.
+        let is_new_aside = |line: &str| {
+            self.changed.is_new(line)
+                && Aside::of(line, self.language).is_some_and(|aside| aside.form != Form::Unmarked)
+        };
+        let others = || {
+            self.new
+                .iter()
+                .enumerate()
+                .filter(|(at, line)| !lines.contains(at) && !is_new_aside(line))
+                .map(|(_, line)| *line)
+        };
         let nearby = || others().chain(self.round.into_iter().flat_map(filled));
         let (terms, lost_terms) = (Terms::of([text.as_str()]), Terms::of(gone.iter().copied()));
         let next_code = self.code_from(lines.end);
         let names_next_code = terms.meet(&next_code);
         let is_banner = || {
             let mut lines_round = nearby().chain(gone.iter().copied());
-            self.new[lines.clone()].iter().any(|line| is_ruled(line))
+            let is_boxed = self.lines_from(lines.end).next().is_some_and(is_ruled)
+                && filled(self.round[0])
+                    .chain(self.new[..lines.start].iter().copied())
+                    .last()
+                    .is_some_and(is_ruled);
+            (is_boxed || self.new[lines.clone()].iter().any(|line| is_ruled(line)))
                 && (is_title(text) || lines_round.any(|line| self.comment(line).is_some() && is_ruled(line)))
         };
         // A term that the lost lines have too may as well stand for those.
@@ -88,6 +110,8 @@ impl<'a> Stretch<'a> {
 
         let is_reused = |line: &&str| words(line).all(|word| self.changed.added_words.contains(word));
         let began_with_comment = gone.iter().find(|line| is_worded(line)).and_then(|line| self.comment(line));
+        let successors = Terms::of(self.gained(self.new[lines.end..gap.new.end].iter().copied().take(2)));
+        let is_condensed = |line: &&str| Terms::of([*line]).meet(&successors);
         let (count, fact) = (f32::ln_1p, f32::from);
         // The weights are a logistic regression's, rounded: real commits against the same with a placeholder put in.
         let signs = [
@@ -95,11 +119,12 @@ impl<'a> Stretch<'a> {
             // Much is lost, just here, and for good.
             (3., fact(is_run)),
             (0.5, count(lost)),
-            (-1., count((self.lost(self.old.iter().copied()) - lost).max(0.))),
+            (-1., count(lost_elsewhere)),
             (-3.5, self.lost(gone.iter().copied().filter(is_reused)) / lost),
             // New lines take its place.
             (-1.5, count(new_before) + count(new_after)),
             (-1.5, self.gained(self.new.get(lines.end).copied().into_iter()).count() as f32),
+            (-3., self.lost(gone.iter().copied().filter(is_condensed)) / lost),
             // The aside speaks of what is still there.
             (-2., fact(names_next_code)),
             (-2., fact(terms.meet(&Terms::of(self.gained(others()))))),
@@ -132,10 +157,13 @@ impl<'a> Stretch<'a> {
         aside::comment(line, self.language).filter(|_| !self.language.is_prose())
     }
 
+    fn lines_from(&self, index: usize) -> impl Iterator<Item = &'a str> {
+        self.new[index..].iter().copied().chain(lines::split(self.round[1]).map(str::trim))
+    }
+
     /// The terms of the code that starts at the new line `index`.
     fn code_from(&self, index: usize) -> Terms {
-        let next = self.new[index..].iter().copied().chain(lines::split(self.round[1]).map(str::trim));
-        let next = next.take(2).take_while(|line| !line.is_empty());
+        let next = self.lines_from(index).take(2).take_while(|line| !line.is_empty());
         Terms::of(next.filter(|line| !self.language.is_prose() && self.comment(line).is_none()))
     }
 }
