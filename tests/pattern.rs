@@ -144,6 +144,7 @@ fn no_line_follows_a_files_final_break() {
 fn a_typed_replacement_has_escapes() {
     let pattern = compile("(?<word>a)", "").unwrap();
     for (typed, template) in [
+        (r"$1 $01 $10 $<word> $$0 $words $< \\r", r"$1 $01 $10 $<word> $$0 $words $< \r"),
         (r"a\nb\tc\\n\\", "a\nb\tc\\n\\"),
         (r"\\1 $${1} ${other} ${$1} \d é\é\", r"\1 $${1} ${other} ${$1} \d é\é\"),
     ] {
@@ -155,6 +156,16 @@ fn a_typed_replacement_has_escapes() {
         (r"\\\0", "Write $& "),
         ("${word}", "Write $<word> "),
         (r"\g<1>", "Write $1 "),
+        ("[$0]", "Write $& in the replacement, not $0. For that text itself, write $$0."),
+        ("$word!", "Write $<word> in the replacement, not $word."),
+        (
+            "$<wrod>",
+            "There is no group $<wrod>. For that text itself, write $$<wrod>. The pattern has $<word>.",
+        ),
+        ("$2", "There is no group $2."),
+        (r"a\r\nb", r"Write \n for a line break, not \r."),
+        (r"\U$1", r"A replacement has no escape \U, and cannot change letter case."),
+        (r"\l$1", r"A replacement has no escape \l"),
     ] {
         let failure = escapes::typed_template(typed, &pattern).unwrap_err();
         assert!(failure.code == Code::InvalidParameter && failure.message.starts_with(advice), "{failure}");

@@ -60,7 +60,7 @@ fn read_patch(args: &Args) -> Result<String> {
     // A diff has its files' own bytes.
     let named = args.encoding.as_ref().and_then(|label| Encoding::for_label(label.as_bytes()));
     let named = named.filter(|_| str::from_utf8(&bytes).is_err());
-    Format::of(&bytes, named).decode(bytes).ok_or_else(|| {
+    Format::of(&bytes, named).decode(bytes).map_err(|_| {
         Code::NotATextFile.because("The patch is not UTF-8. Name its files' encoding with --encoding.")
     })
 }

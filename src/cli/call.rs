@@ -38,7 +38,7 @@ fn read_stdin() -> Result<String> {
     let bytes = read_message(io::stdin().lock(), STDIN.as_ref())?;
     Format::of(&bytes, None)
         .decode(bytes)
-        .ok_or_else(|| Code::InvalidParameter.because("The call on stdin is not UTF-8. Send it as UTF-8."))
+        .map_err(|_| Code::InvalidParameter.because("The call on stdin is not UTF-8. Send it as UTF-8."))
 }
 
 /// All of `input`, which `path` names, within the limit for a message.

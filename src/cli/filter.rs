@@ -2,10 +2,11 @@
 
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 
+use super::terminal;
 use crate::control::Control;
 use crate::failure::Result;
 use crate::limits;
-use crate::tools::{Call, Job, Source, Tool};
+use crate::tools::{Call, Edited, Job, Source, Tool};
 use crate::workspace::disk::{self, Stored};
 use crate::workspace::io_failure;
 
@@ -26,8 +27,10 @@ pub fn run(call: Call) -> Result<()> {
     };
     let Stored { text, format } =
         disk::decode(bytes, job.encoding).map_err(|unreadable| unreadable.failure(NAME))?;
+    format.check_reading(NAME, &text)?;
     let source = Source { name: NAME, text: Some(&text), has_bom: format.has_bom };
-    let edits = search.scan(source, &Control::default())?.edits;
+    let Edited { edits, notes, .. } = search.scan(source, &Control::default())?;
+    notes.iter().for_each(|note| terminal::warn(note));
     format.check_holds(NAME, edits.inserted())?;
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     match format.spell(&text, &edits, |bytes| out.write_all(bytes)).and_then(|()| out.flush()) {

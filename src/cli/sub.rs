@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::builder::NonEmptyStringValueParser;
 use serde_json::json;
 
 use super::{edit, filter};
@@ -34,8 +35,8 @@ pub struct Args {
     /// Match in any case and keep each match's: userName, UserName, USERNAME
     #[arg(short, long)]
     preserve_case: bool,
-    /// In folders, only files that match, such as *.rs or lib; a leading ! excludes. May be repeated
-    #[arg(short, long)]
+    /// Only files that match, such as *.rs or lib; a leading ! excludes. May be repeated
+    #[arg(short, long, value_parser = NonEmptyStringValueParser::new())]
     glob: Vec<String>,
     /// Only these lines of each file, such as 10:20, 10: or 7
     #[arg(short, long, value_name = "FIRST:LAST", value_parser = line_range)]
@@ -74,9 +75,9 @@ fn tell(args: &Args, report: Report) -> ExitCode {
 }
 
 fn run_filter(args: &Args) -> Result<()> {
-    if args.paths.len() > 1 || args.diff || args.edit.dry_run || args.edit.json {
+    if args.paths.len() > 1 || !args.glob.is_empty() || args.diff || args.edit.dry_run || args.edit.json {
         return Err(Code::InvalidParameter.because(
-            "The path - only copies stdin to stdout, replacing as it goes. Drop any other path, --diff, --dry-run and --json.",
+            "The path - only copies stdin to stdout, replacing as it goes. Drop any other path, --glob, --diff, --dry-run and --json.",
         ));
     }
     filter::run(call(args, filter::PATH.into()))

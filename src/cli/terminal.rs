@@ -78,6 +78,11 @@ pub fn say(text: &str) {
     let _ = writeln!(std::io::stdout(), "{}", safe(text));
 }
 
+/// On stderr, where no pipe takes it for output.
+pub fn warn(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", safe(text));
+}
+
 pub fn print_failure(failure: &Failure) {
     print_error(failure.code, failure.to_person());
 }
@@ -90,7 +95,9 @@ pub fn print_error(code: Code, message: &str) {
 /// In colour on a terminal. Into a pipe it goes exactly, for `git apply`, unless it holds control characters.
 pub fn print_diff(diff: &str) {
     let stdout = std::io::stdout();
-    let is_plain = || diff.lines().all(|line| visible(line).len() == line.len());
+    // A form feed is a page break in much source code, and to a terminal only a new line.
+    let is_plain =
+        || diff.lines().flat_map(|line| line.split('\x0c')).all(|part| visible(part).len() == part.len());
     let _ = if stdout.is_terminal() {
         anstream::stdout().write_all(painted(diff).as_bytes())
     } else if is_plain() {
@@ -98,7 +105,8 @@ pub fn print_diff(diff: &str) {
     } else {
         // Indented, so that nothing takes the spelled-out characters for a patch.
         let shown: String = diff.lines().map(|line| format!("  {}\n", visible(line))).collect();
-        write!(stdout.lock(), "Control characters are spelled out below; --json has the exact diff.\n{shown}")
+        warn("Control characters in the diff are spelled out; --json has the exact diff.");
+        stdout.lock().write_all(shown.as_bytes())
     };
 }
 

@@ -18,7 +18,13 @@ pub fn count_mistake(outcome: &mut Outcome, before: usize) -> usize {
     };
     if is_mistake && outcome.consecutive_mistakes >= 3 {
         let count = outcome.consecutive_mistakes;
-        let advice = format!("\n{count} calls in a row have failed. Re-read the file before you try again.");
+        let step = match outcome.error.as_ref().map(|error| error.code) {
+            Some(Code::NoMatch | Code::CountMismatch | Code::InvalidRange | Code::Omission) => {
+                "Re-read the file before you try again."
+            }
+            _ => "Do what this error says, or stop and tell the person.",
+        };
+        let advice = format!("\n{count} calls in a row have failed. {step}");
         outcome.llm_content += &advice;
         outcome
             .error

@@ -23,6 +23,7 @@ pub fn run(
     if placement.needs_disk && loaded.snapshot.buffer.is_some() {
         loaded = load_for(loader, loaded.snapshot.target, job.encoding, &Operation::Edit, &placement)?;
     }
+    loaded.check_reading()?;
     if job.drops_bom() {
         loaded.show_bom();
     }

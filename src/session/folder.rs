@@ -13,6 +13,8 @@ use crate::failure::{Code, Result};
 use crate::text::words::{counted, listed, shortened};
 use crate::tools::Search;
 use crate::workspace::disk::{self, Unreadable};
+use crate::workspace::format::Undecodable;
+use crate::workspace::globs::NamedFiles;
 use crate::workspace::guard::{Guard, Target};
 use crate::workspace::walk::Walk;
 
@@ -31,6 +33,7 @@ struct Findings {
 
 const UNREADABLE: &str = "that could not be read";
 const UNKNOWN_ENCODING: &str = "in an unknown encoding";
+const OUTSIDE_GLOB: &str = "that the glob leaves out";
 const SECRET: &str = "that may hold secrets";
 
 impl Findings {
@@ -66,6 +69,11 @@ fn place_name(target: &Target) -> String {
     }
 }
 
+/// Whether `targets` are just one file, and the globs take it.
+pub(super) fn is_one_file(search: &Search, targets: &[Target]) -> Result<bool> {
+    Ok(matches!(targets, [file] if !file.is_folder() && NamedFiles::new(&search.globs).admit(file)?))
+}
+
 /// Returns the files that change, the number of matches in files that do not, and notes.
 pub(super) fn search_all(
     loader: &Loader,
@@ -98,8 +106,13 @@ pub(super) fn search_all(
         Ok(())
     };
     let place = listed(targets.iter().map(place_name), targets.len());
+    let mut named_files = NamedFiles::new(&search.globs);
     for target in targets {
         if !target.is_folder() {
+            if !named_files.admit(&target)? {
+                skip(OUTSIDE_GLOB, target.name());
+                continue;
+            }
             let encoding = encoding_of(&target, encoding);
             scan(loader.load(target, encoding)?)?;
             continue;
@@ -177,6 +190,7 @@ fn load_found(
     match disk::decode(bytes, encoding) {
         Ok(stored) => Ok(Some(on_disk.loaded(target, Some(stored), encoding))),
         Err(Unreadable::Binary) => Ok(None),
-        Err(Unreadable::NotIn(_)) => Err(UNKNOWN_ENCODING),
+        Err(Unreadable::NotIn(_, Undecodable::Invalid)) => Err(UNKNOWN_ENCODING),
+        Err(Unreadable::NotIn(_, Undecodable::Lossy)) => Err("that would not be written back exactly"),
     }
 }

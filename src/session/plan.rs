@@ -100,22 +100,19 @@ impl CheckedRequest {
         loaded: Loaded,
         control: &Control,
     ) -> Result<(FileEdit, Vec<String>)> {
-        let is_hidden = self.policy.hides_secrets && loaded.is_secret(&Guard::new(Access::Edit));
-        let name = loaded.snapshot.target.name().to_string();
-        if matches!(job.tool, Tool::Write(_)) {
-            let is_own =
-                matches!(self.policy.knowledge, Knowledge::Tracked(Some(Seen { is_whole: true, .. })));
-            let checked = seen::check_rewrite(&loaded, self.policy.knowledge);
-            if is_hidden
-                && loaded.text.as_ref().is_some_and(|text| !text.is_empty())
-                && (!is_own || checked.is_err())
-            {
-                return Err(secrets::cannot_rewrite(&name));
-            }
-            checked?;
+        let (knowledge, is_rewrite) = (self.policy.knowledge, matches!(job.tool, Tool::Write(_)));
+        let is_own = || {
+            matches!(knowledge, Knowledge::Tracked(Some(Seen { is_whole: true, .. })))
+                && seen::check_rewrite(&loaded, knowledge).is_ok()
+        };
+        if self.policy.hides_secrets && secrets::are_in(&loaded, &Guard::new(Access::Edit)) && !is_own() {
+            let code = if is_rewrite { Code::Conflict } else { Code::Ignored };
+            return Err(secrets::uneditable(code, loaded.snapshot.target.name()));
+        }
+        if is_rewrite {
+            seen::check_rewrite(&loaded, knowledge)?;
         }
         conversion::run(loader, job, loaded, control)
-            .map_err(|failure| if is_hidden { secrets::without_quotes(failure, &name) } else { failure })
     }
 
     fn place(&self, guard: &Guard, loader: &Loader, change: &Arc<FileChange>) -> Result<Option<FileEdit>> {
@@ -170,17 +167,15 @@ impl Plan {
                 let mut targets =
                     paths.map(|path| guard.vet(&request.roots, path)).collect::<Result<Vec<_>>>()?;
                 match &job.tool {
-                    Tool::Search(search) if targets.len() > 1 || targets[0].is_folder() => {
-                        folder::search_all(
-                            &loader,
-                            job.encoding,
-                            search,
-                            &guard,
-                            targets,
-                            &request.policy,
-                            control,
-                        )?
-                    }
+                    Tool::Search(search) if !folder::is_one_file(search, &targets)? => folder::search_all(
+                        &loader,
+                        job.encoding,
+                        search,
+                        &guard,
+                        targets,
+                        &request.policy,
+                        control,
+                    )?,
                     _ => {
                         let loaded = loader.load(targets.swap_remove(0), job.encoding)?;
                         let (file, remarks) = request.run_tool(job, &loader, loaded, control)?;

@@ -35,8 +35,9 @@ pub fn read(context: &Context, roots: &[PathBuf], arguments: Map<String, Value>)
     if loaded.text.is_some() && loaded.is_secret(&guard) {
         return Err(secrets::unreadable(loaded.snapshot.target.name()));
     }
-    let (bytes, note) = read.run(loaded.source())?;
     let whole = loaded.text.as_deref().unwrap_or_default();
+    loaded.check_reading()?;
+    let (bytes, note) = read.run(loaded.source())?;
     Ok(Reading {
         path: loaded.snapshot.target.real().into(),
         text: whole[bytes.clone()].into(),

@@ -1,38 +1,28 @@
 //! Keeps the text of files that hold keys and passwords out of what an agent is told.
 
 use super::report::{Note, Report};
+use super::snapshot::Loaded;
 use crate::failure::{Code, Failure};
+use crate::workspace::guard::Guard;
 
 const HOW_TO_ALLOW: &str = "The person can allow it with a line in .redlineignore: ! and the file's name.";
 /// It stands for a diff.
 const WITHHELD: &str = "(The text is not shown.)";
 
+/// An agent may create a secret file, or fill an empty one.
+pub(super) fn are_in(loaded: &Loaded, guard: &Guard) -> bool {
+    loaded.text.as_ref().is_some_and(|text| !text.is_empty()) && loaded.is_secret(guard)
+}
+
 pub(super) fn unreadable(name: &str) -> Failure {
     Code::Ignored.because(format!("{name} may hold secrets, so its text is not shown. {HOW_TO_ALLOW}"))
 }
 
-pub(super) fn cannot_rewrite(name: &str) -> Failure {
-    Code::Conflict.because(format!(
-        "A rewrite would lose what {name} holds, which you cannot read. Use `replace` or `search_and_replace`. {}",
-        unreadable(name)
+/// Whether an edit's text is found tells what the file holds, one guess at a time. So no edit is tried.
+pub(super) fn uneditable(code: Code, name: &str) -> Failure {
+    code.because(format!(
+        "{name} may hold secrets, so it cannot be read or changed. Tell the person what to change in it. {HOW_TO_ALLOW}"
     ))
-}
-
-pub(super) fn cannot_remove(name: &str) -> Failure {
-    Code::Ignored.because(format!(
-        "{name} may hold secrets, so a patch may not delete, move or copy it. {HOW_TO_ALLOW}"
-    ))
-}
-
-/// `failure` of a tool on the secret file `name`, without what it may quote of that.
-pub(super) fn without_quotes(failure: Failure, name: &str) -> Failure {
-    let problem = match failure.code {
-        Code::NoMatch => "The text was not found.",
-        Code::Omission => "A placeholder stands where text would be lost.",
-        Code::Truncated => "The content looks cut off.",
-        _ => return failure,
-    };
-    failure.code.because(format!("{problem} {}", unreadable(name)))
 }
 
 /// Takes every diff out of a report on secret files.

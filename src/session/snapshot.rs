@@ -150,6 +150,12 @@ impl Loaded {
         }
     }
 
+    pub fn check_reading(&self) -> Result<()> {
+        self.snapshot
+            .format
+            .check_reading(self.snapshot.target.name(), self.text.as_deref().unwrap_or_default())
+    }
+
     /// Refuses new text that would be saved wrongly.
     pub fn check_holds(&self, edits: &Edits) -> Result<()> {
         let FileSnapshot { target, buffer, format, encoding, .. } = &self.snapshot;

@@ -113,11 +113,7 @@ pub static SEARCH_AND_REPLACE: Definition = Definition {
             Kind::Flag,
             "Match in any case and keep each match's: userName, UserName, USERNAME.",
         ),
-        optional(
-            "glob",
-            Kind::Globs,
-            "In a folder, only files that match, such as *.rs. A leading ! excludes.",
-        ),
+        optional("glob", Kind::Globs, "Only files that match, such as *.rs. A leading ! excludes."),
         DRY_RUN,
         ENCODING,
         INSTRUCTION,

@@ -13,6 +13,7 @@ pub mod pattern;
 mod range;
 mod read;
 mod replace;
+mod result;
 mod search;
 mod write;
 
@@ -152,7 +153,7 @@ fn within_limit(source: Source, edited: Edited) -> Result<Edited> {
     if edited.edits.result_len(source.text.map_or(0, str::len)) > limits::FILE_BYTES {
         return Err(limits::file_too_large(&format!("The new text of {}", source.name)));
     }
-    Ok(edited)
+    result::checked(source, edited)
 }
 
 /// States what a diff hides, and what a caller who set `raw` for another reason would not expect.

@@ -14,6 +14,8 @@ use crate::text::endings::{LfView, to_lf};
 use crate::text::words::{counted, listed};
 use crate::text::{BOM, Edit, lines};
 
+const MOST_LINES_LISTED: usize = 20;
+
 pub struct Replace {
     old: String,
     new: String,
@@ -87,12 +89,12 @@ impl Replace {
         }
         let overlap_end = text.len().min(first + 2 * old.len() - 1);
         if let (1, Some(after)) = (found, finder.find(&text.as_bytes()[first + 1..overlap_end])) {
-            let lines = line_list(text, [first, first + 1 + after].into_iter(), 2);
+            let lines = line_list(text, [first, first + 1 + after].into_iter());
             return Err(Code::CountMismatch.because(format!(
-                "`old_string` fits two overlapping places in {}, at lines {lines}. Add lines round it until one is left.",
+                "`old_string` fits two overlapping places in {}, at {lines}. Add lines round it until one is left.",
                 source.name
             )).or_to_person(format!(
-                "{} fits two overlapping places in {}, at lines {lines}. Include more text round it.",
+                "{} fits two overlapping places in {}, at {lines}. Include more text round it.",
                 quoted(&old),
                 source.name
             )));
@@ -148,8 +150,7 @@ impl Replace {
         } else {
             "Check `old_string`, or set"
         };
-        let lines =
-            format!("{} {}", if found == 1 { "line" } else { "lines" }, line_list(text, places, found));
+        let lines = line_list(text, places);
         Code::CountMismatch.because(format!(
             "Expected {} of `old_string` in {name} but found {found}, at {lines}. {advice} `expected_replacements` to {found}.",
             counted(self.expected, "occurrence"),
@@ -162,7 +163,12 @@ impl Replace {
     }
 }
 
-fn line_list(text: &str, places: impl Iterator<Item = usize>, total: usize) -> String {
-    let mut numbering = lines::Numbering::new(text);
-    listed(places.map(|at| numbering.line_at(at)), total)
+/// `line 1` or `lines 1, 4`, with each line once.
+fn line_list(text: &str, places: impl Iterator<Item = usize>) -> String {
+    let (mut numbering, mut last) = (lines::Numbering::new(text), 0);
+    let mut numbers =
+        places.map(|at| numbering.line_at(at)).filter(|line| std::mem::replace(&mut last, *line) != *line);
+    let shown: Vec<usize> = numbers.by_ref().take(MOST_LINES_LISTED).collect();
+    let total = shown.len() + numbers.count();
+    format!("{} {}", if total == 1 { "line" } else { "lines" }, listed(shown, total))
 }

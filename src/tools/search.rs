@@ -81,7 +81,7 @@ impl Search {
             let template = escapes::typed_template(&self.replace, &self.pattern)?;
             self.replacement =
                 replacement(&template, &self.search, &self.pattern, self.flags, self.preserve_case);
-            self.template_notes.clear();
+            self.template_notes = Vec::from_iter(escapes::note_on_typed(&self.replace, &self.pattern));
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use encoding_rs::Encoding;
 
-use super::format::Format;
+use super::format::{Format, Undecodable};
 use super::io_error::io_failure;
 use super::large;
 use crate::failure::{Code, Failure, Result};
@@ -92,7 +92,7 @@ pub fn read(path: &Path, name: &str, encoding: Option<&'static Encoding>) -> Res
 #[derive(Debug)]
 pub enum Unreadable {
     Binary,
-    NotIn(&'static Encoding),
+    NotIn(&'static Encoding, Undecodable),
 }
 
 pub fn decode(bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> Result<Stored, Unreadable> {
@@ -101,7 +101,7 @@ pub fn decode(bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> Result<Sto
     if format.encoding.is_ascii_compatible() && has_nul(&bytes) {
         return Err(Unreadable::Binary);
     }
-    let text = format.decode(bytes).ok_or(Unreadable::NotIn(format.encoding))?;
+    let text = format.decode(bytes).map_err(|why| Unreadable::NotIn(format.encoding, why))?;
     if !format.encoding.is_ascii_compatible() && has_nul(text.as_bytes()) {
         return Err(Unreadable::Binary);
     }
@@ -114,7 +114,11 @@ impl Unreadable {
             Self::Binary => format!(
                 "{name} holds NUL bytes, so it looks binary. If it is UTF-16 without a BOM, open it in the editor. Or pass `encoding` (utf-16le or utf-16be)."
             ),
-            Self::NotIn(encoding) => format!(
+            Self::NotIn(encoding, Undecodable::Lossy) => format!(
+                "{name} would not be written back exactly in {}: it has a character in a rarer one of its byte forms. Convert the file to UTF-8 first.",
+                encoding.name()
+            ),
+            Self::NotIn(encoding, Undecodable::Invalid) => format!(
                 "{name} is not valid {}, and nothing is guessed. Open the file in the editor. Or pass its `encoding`, such as windows-1252 or gbk.",
                 encoding.name()
             ),

@@ -13,6 +13,13 @@ pub struct Format {
     pub has_bom: bool,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum Undecodable {
+    Invalid,
+    /// Some character has two byte forms, as many have in Shift_JIS, and the file has the one that is not written.
+    Lossy,
+}
+
 impl Format {
     /// By BOM, else as `named`, else UTF-8.
     pub fn of(bytes: &[u8], named: Option<&'static Encoding>) -> Self {
@@ -45,17 +52,38 @@ impl Format {
         }
     }
 
-    /// `None` unless encoding the text again gives exactly `bytes`.
-    pub fn decode(self, mut bytes: Vec<u8>) -> Option<String> {
-        let body = bytes.strip_prefix(self.bom())?;
+    /// It fails unless encoding the text again gives exactly `bytes`.
+    pub fn decode(self, mut bytes: Vec<u8>) -> Result<String, Undecodable> {
+        let body = bytes.strip_prefix(self.bom()).ok_or(Undecodable::Invalid)?;
         if self.encoding == UTF_8 {
-            simdutf8::basic::from_utf8(body).ok()?;
+            simdutf8::basic::from_utf8(body).map_err(|_| Undecodable::Invalid)?;
             bytes.drain(..self.bom().len());
             // SAFETY: what is left is `body`, which was just validated.
-            return Some(unsafe { String::from_utf8_unchecked(bytes) });
+            return Ok(unsafe { String::from_utf8_unchecked(bytes) });
         }
-        let text = self.encoding.decode_without_bom_handling_and_without_replacement(body)?;
-        (self.is_utf16() || self.encoding.encode(&text).0 == body).then(|| text.into_owned())
+        let text = self.encoding.decode_without_bom_handling_and_without_replacement(body);
+        let text = text.ok_or(Undecodable::Invalid)?;
+        if !self.is_utf16() && self.encoding.encode(&text).0 != body {
+            return Err(Undecodable::Lossy);
+        }
+        Ok(text.into_owned())
+    }
+
+    /// Refuses a named encoding that has read `text` from a UTF-8 file, and so garbled it.
+    pub fn check_reading(self, name: &str, text: &str) -> Result<()> {
+        // UTF-16 and ISO-2022-JP can be valid UTF-8, but then hold control characters.
+        let is_control = |c: char| c < ' ' && !c.is_ascii_whitespace();
+        let is_utf8 = |bytes: Cow<[u8]>| {
+            simdutf8::basic::from_utf8(&bytes)
+                .is_ok_and(|plain| self.encoding.is_ascii_compatible() || !plain.contains(is_control))
+        };
+        if self.is_self_evident() || text.is_ascii() || !self.encode(text).is_some_and(is_utf8) {
+            return Ok(());
+        }
+        Err(Code::InvalidParameter.because(format!(
+            "{name} is valid UTF-8, and {} would garble it. Drop `encoding`.",
+            self.encoding.name()
+        )))
     }
 
     /// `text` without a BOM, or `None` where it would not read back the same.
@@ -77,8 +105,13 @@ impl Format {
             .matches(|c: char| !c.is_ascii())
             .find(|c| self.encode(c).is_none())
             .unwrap_or("some of the new text");
+        let (bytes, _, has_no_bytes) = self.encoding.encode(unfit);
+        let problem = match self.encoding.decode_without_bom_handling(&bytes).0 {
+            other if !has_no_bytes && other != unfit => format!("would turn \"{unfit}\" into \"{other}\""),
+            _ => format!("cannot hold {unfit:?}"),
+        };
         Err(Code::NotATextFile.because(format!(
-            "{} cannot hold {unfit:?}, and {name} is in that encoding. Use other text, or open the file in the editor and convert it. If that is not its encoding, correct `encoding`.",
+            "{} {problem}, and {name} is in that encoding. Use other text, or open the file in the editor and convert it. If that is not its encoding, correct `encoding`.",
             self.encoding.name()
         )))
     }

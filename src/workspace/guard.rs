@@ -78,7 +78,10 @@ impl Guard {
         for root in roots {
             match self.vet_in(root, &root.join(path)) {
                 Err(failure) if failure.code == Code::OutsideWorkspace => refusal = refusal.or(Some(failure)),
-                Ok(target) => return spelling::check(path, &target.written).map(|()| target),
+                Ok(target) => {
+                    spelling::check(path, &target.written)?;
+                    return check_folders(&target).map(|()| target);
+                }
                 refused => return refused,
             }
         }
@@ -171,6 +174,18 @@ pub fn name_in(root: &Path, path: &Path) -> String {
     match path.strip_prefix(root).unwrap_or(path).to_string_lossy() {
         name if name.is_empty() => ".".into(),
         name => name.replace(std::path::MAIN_SEPARATOR, "/"),
+    }
+}
+
+/// Refuses a path that goes on below a file, where nothing can be created.
+fn check_folders(target: &Target) -> Result<()> {
+    match target.real.ancestors().skip(1).find(|above| above.exists()) {
+        Some(file) if !file.is_dir() => Err(Code::Io.because(format!(
+            "{} is a file, not a directory, so there can be no {}. Check the path.",
+            name_in(&target.root, file),
+            target.name
+        ))),
+        _ => Ok(()),
     }
 }
 

@@ -6,7 +6,7 @@ pub mod buffers;
 pub mod disk;
 mod fault;
 pub mod format;
-mod globs;
+pub mod globs;
 pub mod guard;
 pub mod history;
 mod io_error;

@@ -86,7 +86,7 @@ fn restore(path: &Path, staging: &Path, reversal: &Reversal) -> io::Result<()> {
     if !reversal.existed {
         return fs::remove_file(path);
     }
-    let text = reversal.format()?.decode(written.clone()).ok_or_else(record::damaged)?;
+    let text = reversal.format()?.decode(written.clone()).map_err(|_| record::damaged())?;
     let edits = reversal.edits_to(&text)?;
     let mut old = Vec::new();
     reversal.format()?.spell(&text, &edits, |bytes| old.write_all(bytes))?;

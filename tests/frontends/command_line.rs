@@ -159,6 +159,36 @@ fn control_characters_are_spelled_out() {
 }
 
 #[test]
+fn a_pipe_gets_the_diff_and_no_warning() {
+    let project = Project::new(&[("paged", "\x0c\nx\n"), ("loud", "\x07\nx\n")]);
+    let run = |name| project.run(&["sub", "--dry-run", "x", "y", name], "");
+    assert!(run("paged").out.starts_with("--- a/paged\n+++ b/paged\n@@ -1,2 +1,2 @@\n \x0c\n-x\n+y\n"));
+    let loud = run("loud");
+    assert!(loud.err.contains("spelled out") && !loud.out.contains("spelled out"), "{loud:?}");
+}
+
+#[test]
+fn a_dry_run_creates_nothing_below_a_file() {
+    let project = Project::new(&[("a", "x\n")]);
+    for path in ["a/b", "a/b/c"] {
+        let outcome = project.call(&["--dry-run"], &write_to_file(path, "y\n"));
+        assert_ends(&outcome, "io");
+        assert_says(outcome, "a is a file");
+    }
+}
+
+#[test]
+fn rereading_is_advised_only_where_it_can_help() {
+    let project = Project::new(&[("a", "x\n")]);
+    let calls =
+        [search("a", "q", "y"), search("b", "x", "y"), search("../a", "x", "y"), search("a", "", "y")];
+    for (call, count) in calls.iter().zip(1..) {
+        let said = project.call(&["--yes"], call)["llmContent"].to_string();
+        assert!(said.contains("in a row") == (count >= 3) && !said.contains("Re-read"), "{said}");
+    }
+}
+
+#[test]
 fn failed_calls_in_a_row_are_counted() {
     let project = Project::new(&[("a", "x\n")]);
     for count in 1..=3 {

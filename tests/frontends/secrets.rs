@@ -52,22 +52,44 @@ fn which_files_are_secret() {
 }
 
 #[test]
-fn edits_work_but_quote_nothing() {
+fn a_right_guess_gets_the_answer_of_a_wrong_one() {
     let project = Project::new(&[(".env", TEXT), ("a", "PORT=80\n")]);
     let mut agent = Agent::start(&project, &["--yes"]);
-    let dry = |call| with(call, json!({ "dry_run": true }));
-    assert_hidden(&agent.tool(&dry(search(".env", "80", "81"))), "proposed");
-    assert_hidden(&agent.tool(&dry(write_to_file(".env", "A=1\n"))), "conflict");
-    assert_hidden(&agent.tool(&project.replace(".env", "PORT=80\nTOKEN=x", "")), "no_match");
-    assert_hidden(&agent.tool(&search(".env", "TOKEN=x", "y")), "no_match");
-
+    let calls = |guess: &str| {
+        let patch = format!("--- a/.env\n+++ b/.env\n@@ -2 +2 @@\n-{guess}\n+x\n");
+        [
+            search(".env", guess, "x"),
+            search(".env", guess, guess),
+            with(search(".env", guess, "x"), json!({ "dry_run": true, "use_regex": true })),
+            with(project.replace(".env", guess, "x"), json!({ "expected_replacements": 9 })),
+            write_to_file(".env", &format!("PORT=80\n{guess}\n")),
+            tool("apply_patch", json!({ "patch": patch })),
+        ]
+    };
+    for (right, wrong) in calls("TOKEN=hunter2").iter().zip(&calls("TOKEN=tiger")) {
+        let [right, wrong] = [right, wrong].map(|call| Agent::start(&project, &["--yes"]).tool(call));
+        assert_says(right.clone(), "may hold secrets");
+        assert_eq!([&right["error"], &right["llmContent"]], [&wrong["error"], &wrong["llmContent"]]);
+    }
     let in_folder = agent.tool(&search(".", "PORT", "DOOR"));
     assert_hidden(&in_folder, "applied");
     assert_says(in_folder, "Skipped 1 file that may hold secrets: .env.");
-    assert_hidden(&agent.tool(&project.replace(".env", "80", "81")), "applied");
-    assert_eq!(project.read(".env"), TEXT.replace("80", "81"));
+    assert_eq!(project.read(".env"), TEXT);
 
-    assert_says(project.run(&["sub", "--dry-run", "81", "82"], "").succeeds(), SECRET);
+    assert_says(project.run(&["sub", "--dry-run", "80", "81"], "").succeeds(), SECRET);
+    project.write(".redlineignore", "!.env\n");
+    assert_ends(&agent.tool(&project.replace(".env", "80", "81")), "applied");
+}
+
+#[test]
+fn an_agent_edits_its_own_secret_file_until_someone_else_does() {
+    let project = Project::new(&[]);
+    let mut agent = Agent::start(&project, &["--yes"]);
+    assert_ends(&agent.tool(&write_to_file(".env", "PORT=1\nTOKEN=\n")), "applied");
+    assert_ends(&agent.tool(&project.replace(".env", "1", "8")), "applied");
+    assert_ends(&agent.tool(&search(".env", "8", "80")), "applied");
+    project.write(".env", TEXT);
+    assert_hidden(&agent.tool(&search(".env", "80", "81")), "ignored");
 }
 
 #[test]
@@ -91,7 +113,7 @@ fn a_secret_that_the_reviewer_types_stays_with_them() {
 
 #[test]
 fn the_agents_own_program_is_not_asked_to_show_them() {
-    let project = Project::new(&[(".env", TEXT)]);
+    let project = Project::new(&[(".env", "")]);
     let mut agent = Agent::start_with(&project, &[], json!({ "elicitation": {} }));
-    assert_hidden(&agent.tool(&search(".env", "80", "81")), "no_reviewer");
+    assert_hidden(&agent.tool(&write_to_file(".env", TEXT)), "no_reviewer");
 }

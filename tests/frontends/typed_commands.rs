@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::agent::Agent;
 use crate::support::document::Persona;
 use crate::support::editor::Editor;
 use crate::support::*;
@@ -84,6 +85,53 @@ fn sub_has_escapes_in_a_regex_replacement() {
     assert_says(refusal(&project, &["-E", "(b)", r"\1", "a"]), r"Write $1 in the replacement, not \1.");
     project.run(&["sub", "-y", "b", r"\1\n", "a"], "").succeeds();
     assert_eq!(project.read("a"), "a\r\n\t\\n\\1\\n\r\n");
+}
+
+#[test]
+fn a_backslash_that_is_no_escape_gets_a_note() {
+    let project = Project::new(&[("a", "a,b\n")]);
+    let ran = project.run(&["sub", "-y", "-E", ",", r"\/", "a"], "");
+    assert_says(ran.out + &ran.err, r"\/ is written with its backslash");
+    let filtered = project.run(&["sub", "-E", ",", r"\&", "-"], "a,b\n");
+    assert_says(filtered.err, r"\& is written with its backslash");
+    assert_eq!([project.read("a"), filtered.out], ["a\\/b\n", "a\\&b\n"]);
+}
+
+#[test]
+fn an_encoding_that_would_garble_utf8_is_refused() {
+    let project = Project::new(&[("wide", "é Muller\n"), ("plain", "Muller!\n")]);
+    let before = project.tree();
+    for (encoding, name) in [("latin1", "wide"), ("gbk", "wide"), ("utf-16le", "plain")] {
+        let said = refusal(&project, &["--encoding", encoding, "-E", "^", "ü", name]);
+        assert!(said.contains("is valid UTF-8") && said.ends_with("Drop --encoding."), "{said}");
+    }
+    assert_eq!(project.tree(), before);
+    let filtered = project.run(&["sub", "--encoding", "latin1", "u", "ü", "-"], "é u\n");
+    assert_eq!((filtered.code, filtered.out.as_str()), (Some(1), ""));
+    let read = Agent::start(&project, &[]).read(json!({ "path": "wide", "encoding": "latin1" }));
+    assert_says(read.to_string(), "is valid UTF-8");
+}
+
+#[test]
+fn a_glob_applies_to_named_files() {
+    let names = ["a.js", "b.md", "lib/app/c.js", "lib/gen/d.js"];
+    for (glob, changed) in [
+        ("*.js", [true, false, true, true]),
+        ("!gen", [true, true, true, false]),
+        ("lib", [false, false, true, true]),
+        ("app/*.js", [false, false, true, false]),
+        ("*.js, !lib/gen/**", [true, false, true, false]),
+    ] {
+        let project = Project::new(&names.map(|name| (name, "x\n")));
+        let ran = project.run(&[&["sub", "-y", "-g", glob, "x", "y"][..], &names].concat(), "");
+        assert_eq!(names.map(|name| project.read(name) == "y\n"), changed, "{glob}");
+        assert_says(ran.out + &ran.err, "that the glob leaves out");
+    }
+    let project = Project::new(&[("a", "x\n")]);
+    assert_eq!(project.run(&["sub", "-y", "-g", "", "x", "y", "."], "").code, Some(2));
+    assert_says(refusal(&project, &["-g", " ", "x", "y", "."]), "it names nothing");
+    assert_says(refusal(&project, &["-g", "a", "x", "y", "-"]), "--glob");
+    assert_eq!(project.read("a"), "x\n");
 }
 
 #[test]

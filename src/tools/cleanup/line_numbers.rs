@@ -6,7 +6,8 @@ use crate::tools::language::Language;
 
 /// `content` without a number before each line, where the numbers cannot be meant.
 pub fn removed(language: &Language, old: &str, content: &str) -> Option<String> {
-    let first = numbered(content).filter(|_| lines::are_several(content))?;
+    // No tool counts lines from 0.
+    let first = numbered(content).filter(|first| first.number > 0 && lines::are_several(content))?;
     if old.lines().filter(|line| !line.trim().is_empty()).take(2).any(|line| numbered(line).is_some()) {
         return None;
     }
@@ -47,7 +48,9 @@ fn may_be_column(language: &Language, content: &str, first: &Numbered, bare: &st
     if first.separator == '→' || bare.lines().any(|line| line.trim().is_empty()) {
         return false;
     }
-    let is_laid_out = content.starts_with(' ') || first.is_spaced || language.is_prose();
+    // In prose a number and a tab make a list, but a number and a bar make nothing.
+    let is_laid_out =
+        content.starts_with(' ') || first.is_spaced || (language.is_prose() && first.separator != '\t');
     !is_laid_out || bare.lines().all(|line| line.contains(first.separator))
 }
 
