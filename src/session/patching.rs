@@ -54,7 +54,6 @@ struct File {
     now: Option<Content>,
     /// The last commit of the series that changed it, and what it held before that.
     before_commit: Option<(usize, Option<Content>)>,
-    is_hidden: bool,
 }
 
 impl File {
@@ -106,19 +105,19 @@ pub fn plan(
         control.check()?;
         let load = if is_removed { Loader::load_preferring_disk } else { Loader::load };
         let mut loaded = load(loader, target, patch.encoding)?;
-        let is_hidden = policy.hides_secrets && loaded.is_secret(guard);
+        if policy.hides_secrets && secrets::are_in(&loaded, guard) {
+            return Err(secrets::uneditable(Code::Ignored, loaded.snapshot.target.name()));
+        }
+        loaded.check_reading()?;
         let now = loaded.text.take().map(|text| Content::new(Some(index), text));
-        Ok(File { loaded, first: now.as_ref().map(Content::text), now, before_commit: None, is_hidden })
+        Ok(File { loaded, first: now.as_ref().map(Content::text), now, before_commit: None })
     };
     let files = targets.into_iter().enumerate().map(load).collect::<Result<_>>()?;
     let mut player =
         Player { patch, control, may_rewrite: !policy.applies, files, notes: patch.notes.clone() };
     let mut already = Vec::new();
     for (section, index, destination) in steps {
-        let is_news = player.play(section, index, destination).map_err(|failure| {
-            let file = &player.files[index];
-            if file.is_hidden { secrets::without_quotes(failure, file.target().name()) } else { failure }
-        })?;
+        let is_news = player.play(section, index, destination)?;
         already.extend(
             (!is_news).then(|| (section, player.files[destination.unwrap_or(index)].target().clone())),
         );
@@ -184,9 +183,6 @@ impl Player<'_> {
         if is_removed && file.loaded.snapshot.buffer.is_some() {
             return Err(has_unsaved_text(&name));
         }
-        if file.is_hidden && (is_removed || destination.is_some()) {
-            return Err(secrets::cannot_remove(&name));
-        }
         if section.kind == Kind::Delete {
             section.check_deletion(self.source(&name, &content, &content.text()))?;
             self.set(index, section, None);
@@ -216,7 +212,7 @@ impl Player<'_> {
         if let Some(there) = file.now.as_ref().map(Content::text) {
             // An editor shows a file that it has yet to save as an empty one.
             let is_on_disk = file.target().real().exists();
-            if is_on_disk && !file.is_hidden && same_lines(&there, text.trim_start_matches(BOM)) {
+            if is_on_disk && same_lines(&there, text.trim_start_matches(BOM)) {
                 return Ok(false);
             }
             if !there.is_empty() && !self.may_rewrite {
