@@ -54,7 +54,6 @@ struct File {
     now: Option<Content>,
     /// The last commit of the series that changed it, and what it held before that.
     before_commit: Option<(usize, Option<Content>)>,
-    is_hidden: bool,
 }
 
 impl File {
@@ -120,9 +119,12 @@ pub fn plan(
         control.check()?;
         let load = if is_removed { Loader::load_preferring_disk } else { Loader::load };
         let mut loaded = load(loader, target, patch.encoding)?;
-        let is_hidden = policy.hides_secrets && loaded.is_secret(guard);
+        if policy.hides_secrets && secrets::are_in(&loaded, guard) {
+            return Err(secrets::uneditable(Code::Ignored, loaded.snapshot.target.name()));
+        }
+        loaded.check_reading()?;
         let now = loaded.text.take().map(|text| Content::new(Some(index), text));
-        Ok(File { loaded, first: now.as_ref().map(Content::text), now, before_commit: None, is_hidden })
+        Ok(File { loaded, first: now.as_ref().map(Content::text), now, before_commit: None })
     };
     let files = targets.into_iter().enumerate().map(load).collect::<Result<_>>()?;
     let mut player =
@@ -130,7 +132,7 @@ pub fn plan(
     let (mut already, mut obstacles) = (Vec::new(), Vec::new());
     for (section, index, destination) in steps {
         let played = player.play(section, index, destination);
-        let (file, result) = (&player.files[index], player.files[destination.unwrap_or(index)].target());
+        let result = player.files[destination.unwrap_or(index)].target();
         match played {
             Ok(true) => continue,
             Ok(false) => {}
@@ -141,9 +143,6 @@ pub fn plan(
                     && !section.has_hunks() =>
             {
                 obstacles.push(failure)
-            }
-            Err(failure) if file.is_hidden => {
-                return Err(secrets::without_quotes(failure, file.target().name()));
             }
             Err(failure) => return Err(failure),
         }
@@ -215,9 +214,6 @@ impl Player<'_> {
         if is_removed && file.loaded.snapshot.buffer.is_some() {
             return Err(has_unsaved_text(&name));
         }
-        if file.is_hidden && (is_removed || destination.is_some()) {
-            return Err(secrets::cannot_remove(&name));
-        }
         if section.kind == Kind::Delete {
             section.check_deletion(self.source(&name, &content, &content.text()))?;
             self.set(index, section, None);
@@ -247,7 +243,7 @@ impl Player<'_> {
         if let Some(there) = file.now.as_ref().map(Content::text) {
             // An editor shows a file that it has yet to save as an empty one.
             let is_on_disk = file.target().real().exists();
-            if is_on_disk && !file.is_hidden && same_lines(&there, text.trim_start_matches(BOM)) {
+            if is_on_disk && same_lines(&there, text.trim_start_matches(BOM)) {
                 return Ok(self.may_rewrite);
             }
             if !there.is_empty() && !self.may_rewrite {
