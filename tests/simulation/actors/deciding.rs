@@ -22,7 +22,11 @@ impl World {
         let told = self.window(editor).messages.len();
         self.window(editor).views.remove(&id);
         self.client(editor).answer(request, json!({ "verdict": verdict, "texts": texts(files) }));
-        self.wait("word of the verdict", |world| (world.window(editor).messages.len() > told).then_some(()))?;
+        // News of another editor's adjustments may come at any time.
+        let is_word = |message: &String| !message.contains("ended with the editor");
+        self.wait("word of the verdict", |world| {
+            world.window(editor).messages[told..].iter().any(is_word).then_some(())
+        })?;
         self.poll("the end of the review", |world| {
             Ok((!world.is_listed(proposal)? || world.window(editor).views.contains_key(&id)).then_some(None))
         })

@@ -57,8 +57,17 @@ impl World {
             self.note(format!("editor {editor} skips an edit of {names:?}"));
             self.count("edits that an editor skipped");
         }
-        if is_applied {
-            names.iter().try_for_each(|name| self.take_buffer_edit(editor, name))?;
+        for name in names.iter().copied() {
+            // The files before the one that it skips have their edit.
+            if is_applied
+                || !refuses
+                    && self
+                        .window(editor)
+                        .text(name)
+                        .is_ok_and(|text| text != self.files.buffers[&(name, editor)].text)
+            {
+                self.take_buffer_edit(editor, name)?;
+            }
         }
         if let Some(name) = target.filter(|_| !self.permits_clash && self.one_in(16)) {
             let typed = self.type_unsent(editor, name);
