@@ -59,6 +59,8 @@ pub fn without_unsaved_text(change: &FileChange, on_disk: &str) -> Option<FileCh
         while hunks.next_if(|hunk| hunk.range.end <= block.range.start).is_some() {}
         if hunks.peek().is_none_or(|hunk| hunk.range.start >= block.range.end) {
             reverted.push(block.range, block.text);
+        } else if has_several_blocks(&change.old[block.range]) {
+            return None;
         }
     }
     if splits_a_move(change, &reverted) {
@@ -67,6 +69,14 @@ pub fn without_unsaved_text(change: &FileChange, on_disk: &str) -> Option<FileCh
     let old = reverted.apply(&change.old);
     let edits = rebase(&change.old, &change.edits, &old).ok().filter(|rebased| !rebased.partly_there)?.edits;
     Some(made_for(old, edits))
+}
+
+/// Whether `typed` has two functions or the like side by side, of which a hunk needs only one.
+fn has_several_blocks(typed: &str) -> bool {
+    let indents: Vec<usize> =
+        typed.lines().filter_map(|line| line.find(|c: char| !c.is_whitespace())).collect();
+    let outermost = indents.iter().min();
+    indents.windows(2).filter(|pair| Some(&pair[0]) == outermost && pair[1] > pair[0]).nth(1).is_some()
 }
 
 /// Whether `reverted` brings back a line that the person has moved under a hunk, so that a save would have it twice.

@@ -149,6 +149,16 @@ fn a_hunk_is_written_to_its_own_function_whatever_the_person_has_moved() {
 }
 
 #[test]
+fn a_hunk_in_one_new_function_does_not_save_the_new_one_beside_it() {
+    let (project, mut editor, mut agent) = with_plugin(true, &["--wait", "0"]);
+    editor.type_over("a", "one", "def f():\n    old\n\ndef half(\n    x\none");
+    editor.sync();
+    let id = agent.tool(&search("a", "old", "new"))["id"].take();
+    assert_eq!(editor.command("redline.accept", json!([id]))["saved"], false);
+    assert_eq!(project.read("a"), TEXT);
+}
+
+#[test]
 fn nothing_is_saved_behind_another_editors_unsaved_text() {
     let (project, mut editor, mut agent) = with_plugin(true, &["--yes", "--wait", "0"]);
     let mut other = Editor::start(&project, Persona::Helix, "auto");
