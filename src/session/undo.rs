@@ -1,6 +1,5 @@
 //! Turns an entry of the undo history into the change set that reverts it, over any later edits.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,10 +10,11 @@ use super::loader::{Loader, Purpose};
 use super::rebasing::{carry_over, load_for};
 use super::request::{Approval, CallerId, Direction, Policy};
 use super::snapshot::{FileEdit, Placement};
+use crate::change::trace::{Trace, trace};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Failure, Result};
 use crate::text::words::listed;
-use crate::text::{BOM, Edits, outline};
+use crate::text::{BOM, Edits};
 use crate::workspace::guard::{self, Guard};
 use crate::workspace::history::{self, Entry, RecordedFile};
 use crate::workspace::{disk, io_failure};
@@ -78,19 +78,35 @@ pub fn list(context: &Context, root: &PathBuf, direction: Direction) -> Result<V
 fn is_thrown_away(loader: &Loader, root: &Path, entry: &Entry, policy: &Policy) -> bool {
     let is_reverted = |file: &RecordedFile| match revert(loader, root, file, policy) {
         Ok(Reverted::Already) => true,
-        Ok(Reverted::Overtaken) => was_never_saved(loader, root, file, entry),
+        Ok(Reverted::Overtaken(redo)) => was_never_saved(loader, root, file, entry, redo.as_deref()),
         _ => false,
     };
     entry.is_undo() && entry.is_in_buffers() && entry.files().is_ok_and(|files| files.iter().all(is_reverted))
 }
 
-/// Whether `file` has no unsaved text, and was last written before `entry` went to its buffer.
-fn was_never_saved(loader: &Loader, root: &Path, file: &RecordedFile, entry: &Entry) -> bool {
+/// Whether the disk still has what the undo `entry` took out of the buffer of `file`, under later work on the same
+/// lines. `redo` would put that back.
+fn was_never_saved(
+    loader: &Loader,
+    root: &Path,
+    file: &RecordedFile,
+    entry: &Entry,
+    redo: Option<&FileChange>,
+) -> bool {
     let loaded =
         Guard::vet_recorded(root, &file.path).and_then(|target| loader.load_preferring_disk(target, None));
-    let written = fs::metadata(&file.path).and_then(|metadata| metadata.modified());
-    loaded.is_ok_and(|loaded| loaded.snapshot.buffer.is_none())
-        && written.is_ok_and(|written| written < entry.time())
+    let Some(text) =
+        loaded.ok().filter(|loaded| loaded.snapshot.buffer.is_none()).and_then(|loaded| loaded.text)
+    else {
+        return false;
+    };
+    let is_older = disk::modified(&file.path).is_some_and(|written| written < entry.time());
+    redo.map_or(is_older, |redo| match trace(&redo.old, &redo.edits, &text) {
+        Trace::None => false,
+        // Lines that have changed are not known, so only added text can be seen in them.
+        Trace::Whole | Trace::Altered => is_older || !redo.edits.inserted().is_empty(),
+        Trace::Partly => is_older,
+    })
 }
 
 fn find_among(
@@ -128,7 +144,7 @@ pub fn plan(
         match file? {
             Reverted::By(file) => files.push(*file),
             Reverted::Already => {}
-            Reverted::Overtaken => changed.push(guard::name_in(root, &path)),
+            Reverted::Overtaken(_) => changed.push(guard::name_in(root, &path)),
         }
     }
     if !changed.is_empty() {
@@ -152,17 +168,8 @@ pub fn plan(
 enum Reverted {
     By(Box<FileEdit>),
     Already,
-    /// Later work is in the way.
-    Overtaken,
-}
-
-/// Whether `text` is `left` after `edits`, where `left` is known only in part and so cannot be rebased.
-fn is_as_before(left: &str, edits: &Edits, text: &str) -> bool {
-    let fits = |(then, now): (u8, u8)| then == now || outline::is_stand_in(then);
-    edits.result_len(left.len()) == text.len()
-        && !edits.inserted().is_empty()
-        && left.bytes().any(outline::is_stand_in)
-        && edits.pieces(left).flat_map(str::bytes).zip(text.bytes()).all(fits)
+    /// Later work is in the way of this change, where that is known.
+    Overtaken(Option<Arc<FileChange>>),
 }
 
 fn revert(
@@ -197,19 +204,17 @@ fn revert(
             // A change that added a BOM has it as text.
             let stored = disk::read(path, &name, encoding).ok().flatten();
             let on_disk = stored.map(|stored| stored.into_text(!format.has_bom));
-            on_disk.filter(|text| reversal.left(text)).or_else(|| reversal.recall(text))
+            match on_disk.filter(|text| reversal.left(text)) {
+                None if reversal.found(text) => return Ok(Reverted::Already),
+                left => left.or_else(|| reversal.recall(text)),
+            }
         }
     };
-    let Some(left) = left else { return Ok(Reverted::Overtaken) };
+    let Some(left) = left else { return Ok(Reverted::Overtaken(None)) };
     let edits = match operation {
         Operation::Delete => Edits::one(0..left.len(), ""),
         _ => reversal.edits_to(&left).map_err(damaged)?,
     };
-    if operation == Operation::Edit
-        && loaded.text.as_ref().is_some_and(|text| is_as_before(&left, &edits, text))
-    {
-        return Ok(Reverted::Already);
-    }
     if loaded.text.is_none() {
         loaded.snapshot.format = format;
     }
@@ -226,7 +231,7 @@ fn revert(
     }
     match carry_over(&change, &placement, loaded) {
         Ok(file) => Ok(file.map_or(Reverted::Already, |file| Reverted::By(file.into()))),
-        Err(failure) if failure.code == Code::Conflict => Ok(Reverted::Overtaken),
+        Err(failure) if failure.code == Code::Conflict => Ok(Reverted::Overtaken(Some(change))),
         Err(failure) => Err(failure),
     }
 }

@@ -120,11 +120,6 @@ pub fn write(out: &mut Vec<u8>, old: &str, edits: &Edits) {
     writer.end_line();
 }
 
-/// Whether `restore` may have put `byte` in place of one that it does not know.
-pub fn is_stand_in(byte: u8) -> bool {
-    byte <= 8
-}
-
 /// Appends a line of `len` bytes in place of one that is gone. It keeps the indent, which tells whose the lines below are.
 fn push_stand_in(text: &mut String, len: usize, hash: [u8; 4], indent: u8) {
     let (blank, width) = (if indent & 1 == 1 { '\t' } else { ' ' }, len.min((indent >> 1).into()));

@@ -54,6 +54,9 @@ pub struct Reversal {
     pub existed: bool,
     /// Of the bytes that the change leaves; `None` where it removes the file.
     pub after: Option<Digest>,
+    /// Of the UTF-8 text that an edit was made to. The outline cannot tell that from other text of the same lengths.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    before: Option<Digest>,
     pub in_place: bool,
     /// The permissions of a file that the change removes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -101,6 +104,7 @@ impl Reversal {
             bom: format.has_bom,
             existed: *operation != Operation::Create,
             after: (*operation != Operation::Delete).then(|| digest(format, old, edits)).transpose()?,
+            before: (*operation == Operation::Edit).then(|| Digest::of(old)),
             in_place: false,
             mode: None,
             outline_len: packed.len() - edits_len,
@@ -112,7 +116,7 @@ impl Reversal {
 
     /// The work of `new`, as the bytes that could be hashed whole in the same time.
     pub fn cost(old: &str, edits: &Edits) -> usize {
-        old.len() + 8 * outline::most_bytes_read(old, edits)
+        2 * old.len() + 6 * outline::most_bytes_read(old, edits)
     }
 
     pub fn format(&self) -> io::Result<Format> {
@@ -127,6 +131,11 @@ impl Reversal {
         self.format()
             .and_then(|format| digest(format, text, &Edits::default()))
             .is_ok_and(|now| Some(now) == self.after)
+    }
+
+    /// Whether `text` is exactly what the change found.
+    pub fn found(&self, text: &str) -> bool {
+        self.before.is_some_and(|before| before == Digest::of(text))
     }
 
     /// The packed edits and the outline.

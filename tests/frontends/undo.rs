@@ -320,3 +320,36 @@ fn a_file_that_is_back_as_it_was_does_not_stop_the_undo_of_the_others() {
     project.run(&["undo", "--yes"], "").succeeds();
     assert_eq!([project.read("a"), project.read("b")], ["x = foo(1)\nend\n", "y = foo(2)\nend\n"]);
 }
+
+#[test]
+fn a_line_that_is_only_as_long_as_it_was_is_not_taken_for_reverted() {
+    let project = Project::new(&[("a", "top\nx + a10\nend\n"), ("b", "top\nx + a10\nend\n")]);
+    project.call(&["--yes"], &search(".", "\nend", " + a14\nend"));
+    project.write("b", "top\nx + a14\nend\n");
+    let ran = project.run(&["undo", "--yes"], "");
+    assert_says(ran.err, "b changed after this edit");
+    assert_eq!(project.read("a"), "top\nx + a10 + a14\nend\n");
+}
+
+#[test]
+fn a_thrown_away_undo_counts_for_nothing_only_if_the_disk_has_the_change() {
+    for is_saved in [true, false] {
+        let project = Project::new(&[("a", "top\nx\nend\n")]);
+        let mut editor = Editor::start(&project, Persona::Helix, "auto");
+        editor.open("a");
+        editor.type_over("a", "x", "x typed");
+        editor.sync();
+        run_beside(&project, &mut editor, &["sub", "--yes", "--wait=0", "typed", "typed added", "a"]);
+        if is_saved {
+            editor.save("a");
+        }
+        run_beside(&project, &mut editor, &["undo", "--yes"]);
+        editor.type_over("a", "top", "unsaved");
+        editor.quit();
+        if is_saved {
+            project.write("a", "top\nx typed added later\nend\n");
+        }
+        let is_listed = |command| project.run(&[command, "--list"], "").succeeds().contains(" ago ");
+        assert_eq!([is_listed("undo"), is_listed("redo")], [is_saved, !is_saved]);
+    }
+}
