@@ -273,6 +273,10 @@ impl Baseline {
         (self.base, self.own_text, self.has_merged) = (Base { text, content: Some(content) }, None, false);
         self.is_untouched = true;
         self.before_merges.clear();
+        // An editor that has caught up has no reload left to report.
+        if content == self.disk.content {
+            self.earlier.clear();
+        }
     }
 
     /// Takes in a look at the disk, for a buffer that has `text`.

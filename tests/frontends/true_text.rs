@@ -105,6 +105,19 @@ fn a_deleted_or_moved_file_is_gone_though_its_buffer_stays() {
 }
 
 #[test]
+fn after_a_reload_an_earlier_text_of_the_file_counts_as_typed() {
+    let (project, mut editor, mut agent) = holding(Persona::Zed);
+    for text in ["first\n", "second\n"] {
+        project.write("a", text);
+        assert_eq!(read(&mut agent, "a"), text);
+    }
+    editor.retype("a", "second\n");
+    editor.retype("a", "first\n");
+    editor.sync();
+    assert_eq!(read(&mut agent, "a"), "first\n");
+}
+
+#[test]
 fn typing_and_a_change_on_disk_are_merged() {
     for persona in PERSONAS {
         let (project, mut editor, mut agent) = holding(persona);
