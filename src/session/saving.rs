@@ -20,7 +20,8 @@ use crate::change::{FileChange, Operation};
 use crate::failure::Result;
 use crate::tasks::{off_thread, off_thread_if_large};
 use crate::text::hunks::whole_lines;
-use crate::text::{Edits, diff};
+use crate::text::pairing::line_by_line;
+use crate::text::{Edit, Edits, diff};
 use crate::workspace::baseline::SyncState;
 use crate::workspace::buffer::Buffer;
 
@@ -55,7 +56,7 @@ pub fn without_unsaved_text(change: &FileChange, on_disk: &str) -> Option<FileCh
     let (hunks, unsaved) = (whole_lines(&change.old, &change.edits), diff::between(&change.old, on_disk));
     let mut hunks = hunks.iter().peekable();
     let mut reverted = Edits::default();
-    for block in unsaved.iter() {
+    for block in unsaved.iter().flat_map(|block| independent_parts(&change.old, block)) {
         while hunks.next_if(|hunk| hunk.range.end <= block.range.start).is_some() {}
         if hunks.peek().is_none_or(|hunk| hunk.range.start >= block.range.end) {
             reverted.push(block.range, block.text);
@@ -69,6 +70,32 @@ pub fn without_unsaved_text(change: &FileChange, on_disk: &str) -> Option<FileCh
     let old = reverted.apply(&change.old);
     let edits = rebase(&change.old, &change.edits, &old).ok().filter(|rebased| !rebased.partly_there)?.edits;
     Some(made_for(old, edits))
+}
+
+/// `block` line by line, with each run of lines that only one side has as one part. It stays whole where a part
+/// changes the nesting, as that part alone would not be sound code.
+fn independent_parts<'a>(typed: &str, block: Edit<'a>) -> Vec<Edit<'a>> {
+    let (mut parts, mut taken) = (Vec::<Edit>::new(), 0);
+    let is_one_sided = |part: &Edit| part.range.is_empty() || part.text.is_empty();
+    for step in line_by_line(typed, block.clone()) {
+        taken += step.text.len();
+        match parts.last_mut().filter(|last| is_one_sided(last) && is_one_sided(&step)) {
+            Some(last) => {
+                last.text = &block.text[taken - step.text.len() - last.text.len()..taken];
+                last.range.end = step.range.end;
+            }
+            None => parts.push(step),
+        }
+    }
+    let depth = |text: &str| {
+        text.matches(['(', '[', '{']).count().wrapping_sub(text.matches([')', ']', '}']).count())
+    };
+    let indent = |text: &str| text.len() - text.trim_start().len();
+    let keeps_nesting = |part: &Edit| {
+        let now = &typed[part.range.clone()];
+        depth(now) == depth(part.text) && (is_one_sided(part) || indent(now) == indent(part.text))
+    };
+    if parts.iter().all(keeps_nesting) { parts } else { vec![block] }
 }
 
 /// Whether `typed` has two functions or the like side by side, of which a hunk needs only one.

@@ -49,6 +49,9 @@ fn only_the_accepted_hunks_are_written() {
         (("two\n", ""), ("one", "1"), "1\ntwo\nthree\nfour\n", None),
         // The hunk cannot be saved without the line that it changes.
         (("two", "typed"), ("typed", "mended"), "one\nmended\nthree\nfour\n", Some("-two\n+typed")),
+        (("two\nthree", "two a\nthree b"), ("two a", "2"), "one\n2\nthree\nfour\n", Some("-two\n+two a")),
+        // Nor without the line that closes its bracket.
+        (("two\nthree", "two(a\nthree)"), ("(a", "(b"), "one\ntwo(b\nthree)\nfour\n", Some("+three)")),
     ] {
         let (project, mut editor, mut agent) = with_plugin(true, &[]);
         editor.type_over("a", typed.0, typed.1);
