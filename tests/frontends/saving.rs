@@ -49,6 +49,9 @@ fn only_the_accepted_hunks_are_written() {
         (("two\n", ""), ("one", "1"), "1\ntwo\nthree\nfour\n", None),
         // The hunk cannot be saved without the line that it changes.
         (("two", "typed"), ("typed", "mended"), "one\nmended\nthree\nfour\n", Some("-two\n+typed")),
+        (("two\nthree", "two a\nthree b"), ("two a", "2"), "one\n2\nthree\nfour\n", Some("-two\n+two a")),
+        // Nor without the line that closes its bracket.
+        (("two\nthree", "two(a\nthree)"), ("(a", "(b"), "one\ntwo(b\nthree)\nfour\n", Some("+three)")),
     ] {
         let (project, mut editor, mut agent) = with_plugin(true, &[]);
         editor.type_over("a", typed.0, typed.1);
@@ -146,6 +149,16 @@ fn a_hunk_is_written_to_its_own_function_whatever_the_person_has_moved() {
             [functions(&["first", "second"], "x"), functions(unsaved, "x")]
         );
     }
+}
+
+#[test]
+fn a_hunk_in_one_new_function_does_not_save_the_new_one_beside_it() {
+    let (project, mut editor, mut agent) = with_plugin(true, &["--wait", "0"]);
+    editor.type_over("a", "one", "def f():\n    old\n\ndef half(\n    x\none");
+    editor.sync();
+    let id = agent.tool(&search("a", "old", "new"))["id"].take();
+    assert_eq!(editor.command("redline.accept", json!([id]))["saved"], false);
+    assert_eq!(project.read("a"), TEXT);
 }
 
 #[test]
