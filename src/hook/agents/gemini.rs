@@ -61,6 +61,7 @@ impl Gemini {
             Some("run_shell_command") => {
                 input["command"].as_str().is_some_and(|line| line.contains(['<', '>']))
             }
+            Some("web_fetch") => true,
             Some(tool) if tool == NAMES.edit_tool || tool == NAMES.write_tool => {
                 let path =
                     folder_of(payload).zip(input["file_path"].as_str()).map(|(at, path)| at.join(path));
