@@ -69,17 +69,18 @@ async function overMcp(text, old, next, rounds) {
   layOut({ redline: text, gemini: text, filesystem: text, IO: text });
   const [ours, theirs] = [new Mcp(), new Mcp(["node", filesystemServer, root])];
   const texts = [text, text.replaceAll(old, next)];
-  /** @param {string} name @param {(file: string, from: string, to: string) => any} edit @param {(result: any) => string} diff */
+  /** @param {string} name @param {(file: string, from: string, to: string) => any} edit @param {((result: any) => string) | null} diff */
   const swapping = (name, edit, diff) => {
     let turn = 0;
     const run = () => (turn++ % 2 ? edit(path.join(root, name), next, old) : edit(path.join(root, name), old, next));
-    return { run, check: (/** @type {any} */ result) => assert.ok(read(name) === texts[turn % 2] && diff(result).includes(next), name) };
+    return { run, check: (/** @type {any} */ result) => assert.ok(read(name) === texts[turn % 2] && (!diff || diff(result).includes(next)), name) };
   };
   const trials = {
     redline: swapping(
       "redline",
       (file_path, old_string, new_string) => ours.call("replace", { file_path, old_string, new_string, expected_replacements: count }),
-      (result) => result.structuredContent.returnDisplay,
+      // Its result has no diff of what the caller wrote.
+      null,
     ),
     "Gemini CLI": swapping(
       "gemini",

@@ -38,9 +38,9 @@ function call(text, tool, args, expected) {
   const before = () => fs.writeFileSync(file_path, text, { flush: true });
   layOut({});
   const server = new Mcp();
-  const check = (/** @type {any} */ { structuredContent: outcome }) => {
-    assert.ok(read("file") === expected, outcome.llmContent);
-    assert.match(outcome.llmContent, expected === text ? /tabs/ : /^Re/);
+  const check = (/** @type {any} */ { content: [{ text: told }] }) => {
+    assert.ok(read("file") === expected, told);
+    assert.match(told, expected === text ? /tabs/ : /^Re/);
   };
   // A rewrite needs the whole file read, and one read has a limit.
   const pages = tool === "write_to_file" ? Math.ceil(text.split("\n").length / 1000) : 0;
