@@ -6,7 +6,7 @@ import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
 
-import { AGENTS, Claude, Codex, edit, Gemini, Opencode, read } from "./agents/index.mjs";
+import { AGENTS, Claude, Codex, edit, Gemini, Opencode, raw, read, shell } from "./agents/index.mjs";
 import { Project, redline } from "./support/project.mjs";
 
 const start = (t, Agent, settings) => new Agent(new Project(t, { "a.txt": "one\n" }), { settings });
@@ -54,8 +54,6 @@ for (const Agent of AGENTS) {
   });
 }
 
-const UNTRUSTED = { ".gemini/trustedFolders.json": {} };
-
 for (const [Agent, says, { settings, files = {}, home = {}, env }] of [
   [Claude, "disableAllHooks", { settings: { disableAllHooks: true } }],
   [Claude, "settings.local.json", { files: { ".claude/settings.local.json": '{"disableAllHooks": true}' } }],
@@ -66,7 +64,7 @@ for (const [Agent, says, { settings, files = {}, home = {}, env }] of [
   [Gemini, "hooksConfig.enabled", { settings: { hooksConfig: { enabled: false } } }],
   [Gemini, "hooksConfig.disabled", { settings: { hooksConfig: { disabled: ["redline"] } } }],
   [Gemini, "project/.gemini/settings.json", { files: { ".gemini/settings.json": '{"hooksConfig": {"enabled": false}}' } }],
-  [Gemini, "does not trust", { home: UNTRUSTED }],
+  [Gemini, "does not trust", { home: { ".gemini/trustedFolders.json": {} } }],
   [Opencode, "OPENCODE_PURE", { env: { OPENCODE_PURE: "1" } }],
 ]) {
   test(`${Agent.id} runs no hook, and doctor says: ${says}`, async (t) => {
@@ -106,13 +104,17 @@ for (const isMoved of [false, true]) {
   });
 }
 
-test("the mode that setup gives Gemini CLI does not let it fetch URLs unasked", async (t) => {
-  // A headless run is offered only the tools that need no prompt.
-  const offered = async (agent) => {
-    const { tools } = await agent.run([], { ask: true });
-    return ["replace", "web_fetch"].filter((tool) => tools.includes(tool));
-  };
-  const [ours, theirs] = [start(t, Gemini), start(t, Gemini, { general: { defaultApprovalMode: "auto_edit" } })];
-  [ours, theirs].forEach((agent) => agent.setup());
-  assert.deepEqual([await offered(ours), await offered(theirs)], [["replace"], ["replace", "web_fetch"]]);
-});
+for (const [what, step, question] of [
+  ["a fetch", ({ url }) => raw("web_fetch", { prompt: `Read ${url}/page` }), "Do you want to proceed?"],
+  ["an allowed command that redirects", shell("echo two > a.txt"), "Allow execution"],
+]) {
+  test(`in the mode that setup gives it, Gemini CLI still asks before ${what}`, async (t) => {
+    const agent = start(t, Gemini, { tools: { allowed: ["run_shell_command(echo)"] } });
+    agent.setup();
+    const run = await agent.open([step], { ask: true });
+    await run.terminal.shows("auto-accept edits");
+    await run.prompt("Go on");
+    await run.terminal.shows(question);
+    assert.deepEqual([run.results, agent.project.read("a.txt")], [[], "one\n"]);
+  });
+}

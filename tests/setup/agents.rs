@@ -11,7 +11,6 @@ use crate::home::*;
 pub const CLAUDE: &str = ".claude.json";
 pub const CLAUDE_SETTINGS: &str = ".claude/settings.json";
 pub const GEMINI: &str = ".gemini/settings.json";
-pub const GEMINI_POLICY: &str = ".gemini/policies/redline.toml";
 pub const CODEX: &str = ".codex/config.toml";
 pub const CODEX_HOOKS: &str = ".codex/hooks.json";
 pub const OPENCODE: &str = ".config/opencode/opencode.json";
@@ -157,7 +156,6 @@ fn a_broken_config_is_reported_and_untouched() {
     check_refused("claude", CLAUDE_SETTINGS, r#"{"hooks": {"PreToolUse": "SECRET"}}"#, "should be a list");
     check_refused("codex", CODEX_HOOKS, r#"{"hooks": ["SECRET"]}"#, "should be a table");
     check_refused("opencode", OPENCODE_PLUGIN, "// SECRET\n", "not written by redline");
-    check_refused("gemini", GEMINI_POLICY, "# SECRET\n", "not written by redline");
     check_refused("gemini", GEMINI, r#"{"key": "SECRET",}"#, "does not parse");
     check_refused("gemini --mcp", GEMINI, r#"{"mcpServers": []}"#, "`mcpServers` should be a table");
     check_refused("gemini --mcp", GEMINI, r#"{"mcpServers": {"redline": {"url": "SECRET"}}}"#, "not a URL");
@@ -175,7 +173,7 @@ fn a_broken_config_is_reported_and_untouched() {
 fn each_agents_variables_move_its_config() {
     for (agent, variable, value, files) in [
         ("claude", "CLAUDE_CONFIG_DIR", "a", &["a/.claude.json", "a/settings.json"][..]),
-        ("gemini", "GEMINI_CLI_HOME", "a", &["a/.gemini/policies/redline.toml", "a/.gemini/settings.json"]),
+        ("gemini", "GEMINI_CLI_HOME", "a", &["a/.gemini/settings.json"]),
         ("codex", "CODEX_HOME", "a", &["a/config.toml", "a/hooks.json"]),
         ("opencode", "XDG_CONFIG_HOME", "a", &["a/opencode/opencode.json", "a/opencode/plugins/redline.js"]),
         ("opencode", "OPENCODE_CONFIG_DIR", "a", &["a/opencode.json", "a/plugins/redline.js"]),

@@ -39,7 +39,12 @@ fn each_agent_gets_its_events() {
     let expected = [
         (claude, "Edit|Write", &blocking, &["PostToolUse", "PostToolUseFailure", "UserPromptSubmit"][..]),
         (codex, "apply_patch", &blocking, &["PostToolUse", "UserPromptSubmit"]),
-        (gemini, "^(replace|write_file)$", &asking, &["AfterTool", "BeforeAgent", "AfterAgent"]),
+        (
+            gemini,
+            "^(replace|write_file|run_shell_command|web_fetch)$",
+            &asking,
+            &["AfterTool", "BeforeAgent", "AfterAgent"],
+        ),
     ];
     for ((agent, file, event), (plain, matcher, options, others)) in AGENTS.into_iter().zip(expected) {
         let mut review = plain.clone();
@@ -178,7 +183,6 @@ fn setup_leaves_codexs_trust_to_the_user() {
 fn gemini_asks_exactly_while_setups_own_mode_is_in_force() {
     let state = |home: &Home| {
         let (asks, settings) = (home.files()[GEMINI].contains("--ask"), home.json(GEMINI));
-        assert_eq!(home.path(GEMINI_POLICY).exists(), asks);
         (settings["general"]["defaultApprovalMode"].clone(), asks)
     };
     let choose = |home: &Home, mode: &str| {

@@ -108,3 +108,22 @@ fn remove_knows_the_old_server_without_its_receipt() {
     case.setup(&home, "--remove --yes");
     assert!(!home.files()[CODEX].contains("redline"));
 }
+
+#[test]
+fn a_policy_of_the_users_with_our_name_stays() {
+    let policy = (".gemini/policies/redline.toml", "# mine\n");
+    let home = Home::with(&[policy]);
+    home.setup("gemini --yes", 0);
+    home.setup("gemini --remove --yes", 0);
+    assert_eq!(home.files(), home.expand(&[policy]));
+}
+
+#[test]
+fn the_line_that_the_user_was_told_to_add_for_codex_is_pointed_out() {
+    let line = "Edit files only with the redline tools, never with apply_patch or the shell.\n";
+    for (text, is_named) in [(line, true), ("Be brief.\n", false)] {
+        let home = Home::with(&[(".codex/AGENTS.md", text)]);
+        assert_eq!(home.setup("codex --yes", 0).contains("Delete the line"), is_named);
+        assert_eq!(home.files()[".codex/AGENTS.md"], text);
+    }
+}

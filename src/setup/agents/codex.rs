@@ -86,7 +86,16 @@ fn steps(machine: &Machine, with_mcp: bool) -> Result<Vec<Step>> {
         // Otherwise the model sees redline's tools only after it searches for them.
         server.set_default("omit_tools_from", ["deferred", "code_mode"])?;
     }
-    Ok(server.config.into_step_or_receipt().into_iter().chain(hooks.into_step()).collect())
+    let steps = [server.config.into_step_or_receipt(), hooks.into_step(), old_advice(machine)];
+    Ok(steps.into_iter().flatten().collect())
+}
+
+/// Version 0.1.0 had the user add a line to their instructions, which now keeps the model from its reviewed tool.
+fn old_advice(machine: &Machine) -> Option<Step> {
+    let (file, line) =
+        (config_file(machine).with_file_name("AGENTS.md"), "Edit files only with the redline tools");
+    let how = format!("Delete the line \"{line}\" from {}: apply_patch is now reviewed.", file.display());
+    std::fs::read_to_string(file).ok()?.contains(line).then_some(Step::Manual(how))
 }
 
 /// Codex skips a hook that the user has not trusted. That choice is theirs, so setup only reads it.

@@ -1,7 +1,7 @@
-//! Gemini CLI keeps hooks and servers in `settings.json`, and tool rules in `policies/`.
+//! Gemini CLI keeps hooks and servers in `settings.json`.
 //!
 //! No hook can answer its prompt for an edit, so setup picks the mode `auto_edit`, which has no such prompt. The hook
-//! then gets `--ask`, and brings the prompt back for each edit that redline does not review.
+//! then gets `--ask`, and brings the prompt back for whatever redline does not review.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -18,7 +18,8 @@ use crate::setup::{Integration, Machine, Step, Target};
 
 const HOOKS: Hooks = Hooks {
     target: Target::Gemini,
-    review: ("BeforeTool", "^(replace|write_file)$"),
+    // `auto_edit` also lets a command redirect and fetches any URL, so the hook has to ask about those too.
+    review: ("BeforeTool", "^(replace|write_file|run_shell_command|web_fetch)$"),
     review_options: &[],
     other_events: &["AfterTool", "BeforeAgent", "AfterAgent"],
     timeout_units_per_second: 1000,
@@ -43,14 +44,8 @@ const MODE: &[&str] = &["general", "defaultApprovalMode"];
 const AUTO_EDIT: &str = "auto_edit";
 const ASK: &str = "--ask";
 
-const POLICY: &str = r#"# Written by `redline setup gemini`.
-# Setup chose the mode auto_edit, which would also fetch any URL without asking. Your own rules come first.
-[[rule]]
-toolName = "web_fetch"
-modes = ["autoEdit"]
-decision = "ask_user"
-priority = 0
-"#;
+/// The first line of the file in which version 0.1.0 refused the built-in edit tools.
+const OLD_POLICY: &str = "# Written by `redline setup gemini`.";
 
 pub struct Gemini;
 
@@ -64,9 +59,7 @@ impl Integration for Gemini {
     }
 
     fn is_set_up(&self, machine: &Machine) -> Result<bool> {
-        // In version 0.1.0 this file refused the built-in edit tools.
-        let policy = Step::read_own(&policy_file(machine), POLICY)?;
-        if policy.is_some_and(|policy| policy.contains("denyMessage")) {
+        if Step::read_own(&policy_file(machine), OLD_POLICY)?.is_some() {
             return Err(old_wiring(&policy_file(machine), Target::Gemini));
         }
         let server = server(machine)?;
@@ -97,7 +90,7 @@ impl Integration for Gemini {
         let mut server = server(machine)?;
         give_up_mode(&mut server.config, machine)?;
         HOOKS.uninstall(&mut server.config, machine)?;
-        Ok(server.remove()?.into_iter().chain(Step::remove_own(policy_file(machine), POLICY)?).collect())
+        Ok(server.remove()?.into_iter().chain(Step::remove_own(policy_file(machine), OLD_POLICY)?).collect())
     }
 }
 
@@ -119,13 +112,11 @@ fn steps(machine: &Machine, with_mcp: bool) -> Result<Vec<Step>> {
         config.set_default(MODE, AUTO_EDIT)?;
     }
     let flags = review_flags(config, machine);
-    let policy = if flags.is_empty() {
+    if flags.is_empty() {
         config.disown(MODE);
-        Step::remove_own(policy_file(machine), POLICY)?
-    } else {
-        Step::write_own(policy_file(machine), POLICY)?
-    };
+    }
     HOOKS.install(config, machine, flags)?;
+    let policy = Step::remove_own(policy_file(machine), OLD_POLICY)?;
     let trust = Step::Manual("Gemini CLI runs hooks only in folders that you trust.".into());
     Ok(policy.into_iter().chain(server.config.into_step_or_receipt()).chain([trust]).collect())
 }
