@@ -21,7 +21,11 @@ pub const STDIN: &str = "/dev/stdin";
 pub async fn run(args: Args) -> ExitCode {
     let report = async {
         let (call, root) = (Call::parse(&read_stdin()?)?, args.root.absolute()?);
-        Result::<_>::Ok(args.run(args.request(call.into(), root, Opening::MarkAndAnnounce)).await)
+        // Each call is a process of its own, so whoever works in this root hears of its errors.
+        let conversation = Some(root.display().to_string());
+        let mut request = args.request(call.into(), root, Opening::MarkAndAnnounce);
+        request.policy.conversation = conversation;
+        Result::<_>::Ok(args.run(request).await)
     };
     let mut outcome = Outcome::new(report.await.unwrap_or_else(Report::from), Reader::Model);
     if outcome.status == Status::Pending {

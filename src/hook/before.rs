@@ -57,10 +57,16 @@ pub async fn run(
         )));
     }
 
-    let call = call_of(edit, event, snapshots.first(), false);
+    let whole_lines = snapshots
+        .first()
+        .filter(|_| adapter.deletes_line_break())
+        .and_then(|file| with_line_break(edit, file));
+    let meant = whole_lines.as_ref().unwrap_or(edit);
+    let call = call_of(meant, event, snapshots.first(), false);
     let mut report = review(&mut connection, call.clone(), event, project).await;
     if report.as_ref().is_err_and(|failure| failure.code == Code::Omission) && pending::was_refused(&call) {
-        report = review(&mut connection, call_of(edit, event, snapshots.first(), true), event, project).await;
+        report =
+            review(&mut connection, call_of(meant, event, snapshots.first(), true), event, project).await;
     }
     let Some(mut report) = report? else { return step_aside(snapshots) };
     secrets::withhold(&mut report);
@@ -112,6 +118,19 @@ fn paths_of(edit: &Edit, event: &Event, project: &Project) -> Vec<PathBuf> {
             paths.into_iter().map(PathBuf::from).collect()
         }
     }
+}
+
+/// A deletion of whole lines, with their last line break. Inside a line, taking that would join two lines.
+fn with_line_break(edit: &Edit, file: &Snapshot) -> Option<Edit> {
+    let Edit::Replace { path, old, new, is_all } = edit else { return None };
+    if !new.is_empty() || old.is_empty() || old.ends_with('\n') {
+        return None;
+    }
+    let (text, old) = (to_lf(file.text.as_ref()?), to_lf(old));
+    let is_whole = |(at, _)| lines::is_start(&text, at) && text[at + old.len()..].starts_with('\n');
+    let old =
+        (text.contains(&*old) && text.match_indices(&*old).all(is_whole)).then(|| format!("{old}\n"))?;
+    Some(Edit::Replace { path: path.clone(), old, new: String::new(), is_all: *is_all })
 }
 
 /// The call of redline's own tool that means the same. `file` is the edit's file, and `raw` skips the check for placeholders.

@@ -121,6 +121,11 @@ pub trait Adapter {
         false
     }
 
+    /// Whether its edit tool, when it deletes a text, takes the line break after that along.
+    fn deletes_line_break(&self) -> bool {
+        false
+    }
+
     /// For an agent that leaves its hook running: a check, to be repeated, of whether the person has interrupted it.
     fn interrupt_check(&self, _payload: &Value) -> Option<Box<dyn FnMut() -> bool>> {
         None

@@ -6,7 +6,7 @@ import { describe, test } from "node:test";
 import { AGENTS, Claude, Codex, edit, Gemini, Opencode, raw, read, shell, write } from "./agents/index.mjs";
 import { startReviewed } from "./agents/reviewed.mjs";
 import { IN_REVIEW, openReview } from "./neovim/plugin.mjs";
-import { Project, redline } from "./support/project.mjs";
+import { Project, redline, until } from "./support/project.mjs";
 
 const TEXT = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\n";
 const crlf = (text) => text.replaceAll("\n", "\r\n");
@@ -144,6 +144,54 @@ for (const [Agent, options] of VARIANTS) {
     });
   });
 }
+
+for (const Agent of AGENTS) {
+  test(`${Agent.id}: an error that comes late goes with the next prompt`, async (t) => {
+    const { agent, nvim, person } = await startReviewed(t, Agent, { "a.txt": TEXT });
+    const run = await agent.open([read("a.txt"), edit("a.txt", "two", "2"), "All done."]);
+    await run.prompt("First job");
+    await person.accepts();
+    await run.terminal.shows("All done.");
+    await nvim.enter(":lua vim.diagnostic.set(vim.api.nvim_create_namespace(''), 0, { { lnum = 1, col = 0, message = 'Late' } })");
+    await nvim.shows("E 2");
+    await run.prompt("Second job");
+    await run.hears(/Second job[^]*a\.txt:2: Late/);
+  });
+}
+
+test("claude: a deleted line goes with its line break, and the end of a line without", async (t) => {
+  const { project, agent, person } = await startReviewed(t, Claude, { "a.txt": "one\ntwo\nx = 1 # note\ny\n" });
+  const run = await agent.start([read("a.txt"), edit("a.txt", "two", ""), edit("a.txt", " # note", "")]);
+  await person.accepts();
+  await person.accepts();
+  await run.finished();
+  assert.equal(project.read("a.txt"), "one\nx = 1\ny\n");
+});
+
+test("codex: a patch through the shell is reviewed, in the folder that it runs in", async (t) => {
+  const { project, agent, person } = await startReviewed(t, Codex, { "sub/a.txt": TEXT, "a.txt": TEXT });
+  const patch = "*** Begin Patch\n*** Update File: a.txt\n@@\n-two\n+MODEL\n*** End Patch";
+  const run = await agent.start([shell(`cd sub && apply_patch <<'EOF'\n${patch}\nEOF\n`)]);
+  await person.accepts(":%s/MODEL/PERSON/");
+  await run.finished();
+  assert.deepEqual([project.read("sub/a.txt"), project.read("a.txt")], [TEXT.replace("two", "PERSON"), TEXT]);
+  assert.match(run.heard, /\+PERSON/);
+});
+
+test("opencode: edits that come at once to adjacent lines all land", async (t) => {
+  const { project, agent, nvim } = await startReviewed(t, Opencode, { "a.txt": TEXT });
+  const run = await agent.start([read("a.txt"), [edit("a.txt", "two", "2"), edit("a.txt", "three", "3"), edit("a.txt", "four", "4")]]);
+  await until("three proposals", () => project.run(redline, ["doctor"]).includes("3 proposals waiting"));
+  for (let count = 0; count < 3; count++) {
+    await nvim.enter(":Redline");
+    await nvim.shows(IN_REVIEW);
+    nvim.type("\\a");
+    await nvim.hides(IN_REVIEW);
+  }
+  await run.finished();
+  assert.equal(project.read("a.txt"), TEXT.replace("two\nthree\nfour", "2\n3\n4"));
+  assert.doesNotMatch(run.heard, /does not hold|did not write/);
+});
 
 const DENY_RULES = [
   [Claude, { permissions: { deny: ["Edit(a.txt)"] } }],

@@ -52,6 +52,10 @@ impl Adapter for Claude {
     fn takes_context_early(&self) -> bool {
         true
     }
+
+    fn deletes_line_break(&self) -> bool {
+        true
+    }
 }
 
 /// Codex has taken over Claude Code's events.

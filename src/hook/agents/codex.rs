@@ -20,7 +20,11 @@ impl Adapter for Codex {
 
     fn event(&self, payload: &Value) -> Option<Event> {
         let patch = payload["tool_input"]["command"].as_str().filter(|_| payload["tool_name"] == TOOL);
-        event_in_common_form(payload, patch.map(|patch| Edit::Patch(patch.into())))
+        // The paths of a remote target are not those of this machine.
+        let edit =
+            patch.filter(|_| payload["tool_target_is_remote"] != true).map(|patch| Edit::Patch(patch.into()));
+        let start_folder = payload["workspace_cwd"].as_str().map(Into::into);
+        Some(Event { start_folder, ..event_in_common_form(payload, edit)? })
     }
 
     fn answer(&self, payload: Value, reply: Reply) -> Option<Value> {
