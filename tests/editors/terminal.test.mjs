@@ -5,8 +5,7 @@ import test from "node:test";
 
 import { Helix } from "./helix.mjs";
 import { APPLY, Command } from "./support/command.mjs";
-import { Project, redline } from "./support/project.mjs";
-import { Terminal } from "./support/terminal.mjs";
+import { Project } from "./support/project.mjs";
 
 function write(project, content, variables) {
   const call = { tool: "write_to_file", arguments: { path: "a.txt", content, line_count: content.split("\n").length - 1 } };
