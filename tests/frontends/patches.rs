@@ -101,18 +101,18 @@ fn every_path_passes_the_guard_before_any_file_changes() {
 fn an_agent_cannot_get_at_secrets_through_a_patch() {
     let project = Project::new(&[(".env", "KEY=hunter2\nMODE=a\n")]);
     let mut agent = Agent::start(&project, &["--yes"]);
-    for (call, expected) in [
-        (begin_patch("*** Update File: .env\n*** Move to: plain\n"), "ignored"),
-        (patch("diff --git a/.env b/plain\ncopy from .env\ncopy to plain\n"), "ignored"),
-        (begin_patch("*** Delete File: .env\n"), "ignored"),
-        (begin_patch("*** Update File: .env\n-KEY=hunter\n+KEY=\n"), "no_match"),
-        (begin_patch("*** Update File: .env\n-MODE=a\n+MODE=b\n"), "applied"),
+    for call in [
+        begin_patch("*** Update File: .env\n*** Move to: plain\n"),
+        patch("diff --git a/.env b/plain\ncopy from .env\ncopy to plain\n"),
+        begin_patch("*** Delete File: .env\n"),
+        begin_patch("*** Update File: .env\n-KEY=hunter\n+KEY=\n"),
+        begin_patch("*** Update File: .env\n-MODE=a\n+MODE=b\n"),
     ] {
         let outcome = agent.tool(&call);
-        assert_ends(&outcome, expected);
+        assert_ends(&outcome, "ignored");
         assert!(!outcome.to_string().contains("hunter2"), "{outcome:#}");
     }
-    assert_eq!(files(&project), [".env: KEY=hunter2\nMODE=b\n"]);
+    assert_eq!(files(&project), [".env: KEY=hunter2\nMODE=a\n"]);
 }
 
 #[test]
