@@ -57,6 +57,8 @@ fn an_aside_in_place_of_a_run_is_refused_in_any_words() {
         ("a.lua", "-- yada yada\n-- yada"),
         ("a.lua", "--sama kuin ennen"),
         ("a.rst", "[existing_code_here]"),
+        ("a.py", "pass  # body as it is now"),
+        ("a.py", "# TODO: paste the middle part back in"),
         ("a.el", ";; a többi marad"),
         ("a.tex", "% hier verder"),
         ("a.vim", "\" whatever was here"),

@@ -134,7 +134,7 @@ impl<'a> Stretch<'a> {
             (-4., terms.share_in(&Terms::of(old_comments()))),
             (-2., fact(had_placeholder)),
             // Its form and its words.
-            (-4.5, fact(is_task(text))),
+            (-3., fact(is_task(text))),
             (-4., fact(*form != Form::SetOff && is_documentation(self.new[lines.start]))),
             (-1., fact(*form == Form::SetOff)),
             (-3., fact(*form == Form::Unmarked)),

@@ -170,7 +170,7 @@ impl Wording {
             || (ends_left && is_short)
         {
             Self::Suggestive
-        } else if !refers && words.iter().any(|word| REMOVALS.contains(word)) {
+        } else if !refers && !words.contains(&"as") && words.iter().any(|word| REMOVALS.contains(word)) {
             Self::Removal
         } else if refers {
             Self::Referring
