@@ -105,14 +105,14 @@ fn an_agent_cannot_get_at_secrets_through_a_patch() {
         (begin_patch("*** Update File: .env\n*** Move to: plain\n"), "ignored"),
         (patch("diff --git a/.env b/plain\ncopy from .env\ncopy to plain\n"), "ignored"),
         (begin_patch("*** Delete File: .env\n"), "ignored"),
-        (begin_patch("*** Update File: .env\n-KEY=hunter\n+KEY=\n"), "no_match"),
-        (begin_patch("*** Update File: .env\n-MODE=a\n+MODE=b\n"), "applied"),
+        (begin_patch("*** Update File: .env\n-KEY=hunter\n+KEY=\n"), "ignored"),
+        (begin_patch("*** Update File: .env\n-MODE=a\n+MODE=b\n"), "ignored"),
     ] {
         let outcome = agent.tool(&call);
         assert_ends(&outcome, expected);
         assert!(!outcome.to_string().contains("hunter2"), "{outcome:#}");
     }
-    assert_eq!(files(&project), [".env: KEY=hunter2\nMODE=b\n"]);
+    assert_eq!(files(&project), [".env: KEY=hunter2\nMODE=a\n"]);
 }
 
 #[test]
