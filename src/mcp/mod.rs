@@ -32,6 +32,7 @@ use crate::tasks::contained;
 use crate::tools::Call;
 use crate::tools::definition::{Definition, EDIT_TOOLS, READ_FILE, WAIT_FOR_REVIEW};
 
+const DIFF_BYTES: usize = 64 << 10;
 const PROGRESS_PERIOD: Duration = Duration::from_millis(500);
 const INSTRUCTIONS: &str = "Edit files with these tools: they see unsaved text in the person's editor and keep line endings and \
                             encodings, and the person reviews each edit. Read with read_file before you edit.";
@@ -101,23 +102,18 @@ impl ServerHandler for Server {
         params: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (name, arguments) = (params.name, params.arguments.unwrap_or_default());
-        if name == READ_FILE.name {
-            return Ok(self
-                .read(Call { tool: name.into(), arguments }, &context)
-                .await
-                .unwrap_or_else(|failure| self.result(failure.into()))
-                .into());
+        let call = Call { tool: params.name.into(), arguments: params.arguments.unwrap_or_default() };
+        if call.tool == READ_FILE.name {
+            let reading = self.read(call, &context).await;
+            return Ok(reading.unwrap_or_else(|failure| self.result(failure.into(), false)).into());
         }
-        let control = Control::default();
+        let (control, needs_sample) = (Control::default(), result::needs_sample(&call));
         let outcome = async {
-            if name == WAIT_FOR_REVIEW.name {
-                return self
-                    .dispatcher
-                    .wait_for(&WAIT_FOR_REVIEW.check(arguments)?.take_text("id"), self.wait, &control)
-                    .await;
+            if call.tool == WAIT_FOR_REVIEW.name {
+                let id = WAIT_FOR_REVIEW.check(call.arguments)?.take_text("id");
+                return self.dispatcher.wait_for(&id, self.wait, &control).await;
             }
-            self.edit(Call { tool: name.into(), arguments }, &context, &control).await
+            self.edit(call, &context, &control).await
         };
         let (token, mut progress) = (context.meta.get_progress_token(), 0.0);
         let outcome = control.watch(PROGRESS_PERIOD, outcome, |status| {
@@ -138,7 +134,7 @@ impl ServerHandler for Server {
             outcome = contained(outcome) => outcome.flatten(),
             () = self.abandoned(&control) => Err(Code::NotApplied.because("The client went away before a verdict, and nothing changed.")),
         };
-        Ok(self.result(outcome.unwrap_or_else(Report::from)).into())
+        Ok(self.result(outcome.unwrap_or_else(Report::from), needs_sample).into())
     }
 }
 
@@ -161,7 +157,7 @@ impl Server {
         let seen = call.path().and_then(|path| self.seen.get(&dispatcher.resolve(path)?));
         let policy = Policy::agent(self.approval, self.dispatcher.process_id());
         let policy = Policy {
-            diff_bytes: result::diff_bytes(&call),
+            diff_bytes: DIFF_BYTES,
             knowledge: Knowledge::Tracked(seen),
             hides_secrets: true,
             ..policy
@@ -186,11 +182,11 @@ impl Server {
         ))
     }
 
-    fn result(&self, mut report: Report) -> CallToolResult {
+    fn result(&self, mut report: Report, needs_sample: bool) -> CallToolResult {
         secrets::withhold(&mut report);
         if present::status(&report) == Status::Applied && present::quotes_adjustments_whole(&report) {
             std::mem::take(&mut report.known).into_iter().for_each(|known| self.seen.edited(known));
         }
-        result::new(report, &self.mistakes)
+        result::new(report, needs_sample, &self.mistakes)
     }
 }

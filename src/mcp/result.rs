@@ -9,37 +9,30 @@ use crate::session::Report;
 use crate::text::words::shortened;
 use crate::tools::Call;
 
-const DRY_RUN_DIFF_BYTES: usize = 64 << 10;
-const SAMPLE_DIFF_BYTES: usize = 1 << 10;
+const SAMPLE_CHARS: usize = 1024;
 /// With the other fields, a plain success then stays under 300 bytes.
 const MOST_PLAIN_TEXT_BYTES: usize = 80;
 /// A longer list of files says nothing where all of them are saved.
 const MOST_LISTED_FILES: usize = 20;
 
-/// How much of a diff `call` needs: all for a dry run, and a sample where redline works out the new text.
-pub fn diff_bytes(call: &Call) -> usize {
+/// Whether redline works out the call's new text, so that a sample of the diff is news to the caller.
+pub fn needs_sample(call: &Call) -> bool {
     let has_groups =
         call.arguments.get("replace").and_then(Value::as_str).is_some_and(|text| text.contains('$'));
-    match () {
-        _ if call.flag("dry_run") => DRY_RUN_DIFF_BYTES,
-        _ if call.flag("use_regex") && has_groups || call.flag("preserve_case") => SAMPLE_DIFF_BYTES,
-        _ => 0,
-    }
+    call.flag("use_regex") && has_groups || call.flag("preserve_case")
 }
 
-pub fn new(mut report: Report, mistakes: &Mistakes) -> CallToolResult {
+pub fn new(mut report: Report, needs_sample: bool, mistakes: &Mistakes) -> CallToolResult {
     let (status, has_whole_adjustments) =
         (present::status(&report), present::quotes_adjustments_whole(&report));
     let is_as_asked = report.review.is_none() && !report.files.iter().any(|file| file.operation.removes());
     if status != Status::Proposed {
-        // The diffs are cut below, with no note of it.
+        // No note is needed of a cut in a diff that is not sent.
         report.diff_bytes = 0;
     }
     let mut outcome = mistakes.count(Outcome::new(report, Reader::Model));
-    let sample =
-        if status == Status::Proposed { String::new() } else { std::mem::take(&mut outcome.return_display) };
-    if status == Status::Applied && !sample.is_empty() {
-        outcome.llm_content += &format!("\n{}", shortened(sample.trim_end(), SAMPLE_DIFF_BYTES));
+    if status == Status::Applied && needs_sample && !outcome.return_display.is_empty() {
+        outcome.llm_content += &format!("\n{}", shortened(outcome.return_display.trim_end(), SAMPLE_CHARS));
     } else if status == Status::Applied && outcome.saved && outcome.notes.is_empty() && is_as_asked {
         return plain_success(outcome);
     }

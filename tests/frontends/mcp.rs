@@ -204,7 +204,7 @@ fn a_probe_for_a_newer_protocol_is_told_to_initialize() {
     });
     let probe =
         json!({ "jsonrpc": "2.0", "id": 0, "method": "server/discover", "params": { "_meta": meta } });
-    assert_says(Project::new(&[]).run(&["mcp"], &format!("{probe}\n")).succeeds(), "-32601");
+    assert_says(Project::new(&[]).run(&["mcp"], format!("{probe}\n")).succeeds(), "-32601");
 }
 
 #[test]
