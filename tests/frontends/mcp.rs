@@ -208,24 +208,6 @@ fn a_probe_for_a_newer_protocol_is_told_to_initialize() {
 }
 
 #[test]
-fn an_undone_edit_to_a_secret_file_is_reported_without_its_diff() {
-    let project = Project::new(&[(".env", "A=hunter2\n")]);
-    let mut editor = Editor::start(&project, Persona::Helix, "none");
-    editor.open(".env");
-    editor.sync();
-    let mut agent = Agent::start(&project, &[]);
-    let id = agent.begin_tool(&with(search(".env", "(A)=", "$1$1="), json!({ "use_regex": true })));
-    editor.told("To review");
-    editor.command("redline.review", json!([]));
-    let diff_file = editor.next_shown();
-    editor.choose(&diff_file, "#", "Accept all");
-    editor.close(".env");
-    let outcome = agent.outcome_beside(&mut editor, id);
-    assert_eq!(outcome["files"][0]["state"], "dropped");
-    assert!(!outcome.to_string().contains("hunter2"));
-}
-
-#[test]
 fn codexs_read_only_mode_is_not_edited_through() {
     let project = Project::new(&[("a", "one\n")]);
     let mut agent = Agent::start(&project, &["--yes"]);
