@@ -211,9 +211,11 @@ impl Buffers {
             if !is_ours {
                 buffer.baseline.notice_undone_merge(|| buffer.mirror.text());
             }
+            // Our own edit is no late reload, even if the file had that text a moment ago.
             let is_reload = !in_doubt
-                && was_clean
-                    .is_some_and(|was_clean| buffer.baseline.after_change(buffer.mirror.text(), was_clean));
+                && was_clean.is_some_and(|was_clean| {
+                    buffer.baseline.after_change(buffer.mirror.text(), was_clean && !is_ours)
+                });
             if is_reload {
                 buffer.mirror.forget_typing();
             }

@@ -353,3 +353,18 @@ fn a_thrown_away_undo_counts_for_nothing_only_if_the_disk_has_the_change() {
         assert_eq!([is_listed("undo"), is_listed("redo")], [is_saved, !is_saved]);
     }
 }
+
+#[test]
+fn an_undo_in_a_buffer_is_no_reload_though_the_file_had_that_text_just_now() {
+    let project = Project::new(&[("a", "x\n")]);
+    project.call(&["--yes"], &search("a", "x", "y"));
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.open("a");
+    editor.sync();
+    for text in ["x\n", "y\n"] {
+        project.write("a", text);
+        run_beside(&project, &mut editor, &["sub", "--dry-run", text.trim(), "z", "a"]);
+    }
+    assert_ends(&editor.command("redline.undo", json!([])), "applied");
+    assert_eq!(editor.text("a"), "x\n");
+}
