@@ -35,6 +35,12 @@ fn known_edits_are_traced() {
         ("a|go(1)|", "a|go('b')|", "a|go(\"b\")|", Altered),
         ("", twins, edited, Altered),
         ("", twins, "h():|  a = x|i():|  a = x|", None),
+        (
+            "f():|  on||g():|  on||h():|  on|",
+            "f():|  on ours||g():|  on||h():|  on|",
+            "f():|  on ours typed||h():|  on|",
+            Altered,
+        ),
         ("a|b", "a|b|", "A|b|", Whole),
         ("a|b", "a|b|", "A|b", None),
         ("a|b|", "a\r|b\r|", "a\r|b\r|c\r|", Whole),

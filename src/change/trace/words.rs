@@ -100,8 +100,14 @@ impl<'a> Passage<'a> {
     ) -> Self {
         let is_kept = |line: &usize| !result.is_blank(*line) && map.new_of(*line).is_some();
         let is_old = |line: &usize| !text.is_blank(*line) && map.old_of(*line).is_some();
+        // What follows a block that is still there is no part of a passage in it.
+        let parents = std::iter::successors(Some(lines.start).filter(|_| !lines.is_empty()), |line| {
+            result.parent(*line)
+        });
+        let block = parents.skip(1).find(is_kept).map(|parent| result.node(parent, result.len()));
+        let limit = block.map_or(result.len(), |block| block.end.max(lines.end));
         let lines = (0..lines.start).rfind(is_kept).map_or(0, |line| line + 1)
-            ..(lines.end..result.len()).find(is_kept).unwrap_or(result.len());
+            ..(lines.end..limit).find(is_kept).unwrap_or(limit);
         // The lines above and below may have parted.
         let (first, last) =
             (map.by_line_above(lines.start).unwrap_or(0), map.by_line_below(lines.end).unwrap_or(0));
