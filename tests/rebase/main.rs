@@ -112,6 +112,15 @@ fn known_cases_merge_or_clash() {
             None,
         ),
         ("[a]|on|x=1|", "[a]|on|x=1|new|", "[b]|off|x=2|", None),
+        // A line takes the place of the next function, which moves away.
+        (
+            "e():|  0||f():|  1||g():|  2||",
+            "e():|  0||f():|  1|  new||",
+            "e():|  0||g():|  2||f():|  1||",
+            None,
+        ),
+        // Both add one function, in different places.
+        ("f():|  1||g():|  2||", "f():|  1||g():|  2||h():|  3||", "h():|  3||f():|  1||g():|  2||", None),
         // A part was pasted beside itself.
         (
             "f {|  a|  on|}|g {|  on|}|",

@@ -132,7 +132,7 @@ pub fn attachment(block: &Block, base: &Outline) -> Option<Side> {
 }
 
 /// Whether the added lines would stand under the line that they were meant for.
-fn keeps_parent(block: &Block, map: &LineMap, point: usize) -> bool {
+pub fn keeps_parent(block: &Block, map: &LineMap, point: usize) -> bool {
     let Some(indent) = block.indent() else { return true };
     let at = block.old.start;
     match (map.old.parent_at(at, indent), map.new.parent_at(point, indent)) {

@@ -10,6 +10,7 @@ pub(super) mod moves;
 pub(super) mod outline;
 pub(super) mod placement;
 
+use foldhash::HashSet;
 use memchr::memmem;
 
 use self::line_map::LINES_OF_PROOF;
@@ -141,6 +142,11 @@ fn clear_of_change(base: &str, edits: &Edits, current: &str) -> Option<Edits> {
     }
     let (head, tail) = diff::common_lines(base, current);
     let changed = head..base.len() - tail;
+    let added: HashSet<&str> =
+        edits.inserted().lines().filter(|line| placement::is_outer_header(line)).collect();
+    if !added.is_empty() && current[head..current.len() - tail].lines().any(|line| added.contains(line)) {
+        return None;
+    }
     let is_unique = |line: &&str| {
         let line = line.trim_end();
         [base, current].iter().all(|text| memmem::find_iter(text.as_bytes(), line).nth(1).is_none())

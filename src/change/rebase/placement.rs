@@ -1,12 +1,13 @@
 //! Decides what becomes of one changed run of lines in the current text.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use foldhash::HashSet;
 
 use super::block::Block;
 use super::copies::Copies;
-use super::insertion::{Side, attachment, insertion_point, is_unmoved};
+use super::insertion::{Side, attachment, insertion_point, is_unmoved, keeps_parent};
 use super::line_map::LineMap;
 use super::moves::{Span, intact};
 use super::outline::Outline;
@@ -35,7 +36,7 @@ pub fn place<'a>(
         };
         from_result().old_of(line).is_some_and(is_in)
     };
-    let copies = Copies::new(from_base);
+    let (copies, new_functions) = (Copies::new(from_base), LazyCell::new(|| new_functions(from_base)));
     let place = |span: &Span| {
         let block = &span.whole;
         if span.moves_code {
@@ -65,7 +66,14 @@ pub fn place<'a>(
             _ => Placement::Clash,
         }
     };
-    let mut placements: Vec<Placement> = spans.iter().map(place).collect();
+    let defines_twice = |span: &Span| {
+        span.whole.text.lines().any(|line| is_outer_header(line) && new_functions.contains(line))
+    };
+    let checked = |span| match place(span) {
+        Placement::At(_) if defines_twice(span) => Placement::Clash,
+        placement => placement,
+    };
+    let mut placements: Vec<Placement> = spans.iter().map(checked).collect();
     // Renumbered lines look like the old lines shifted by one. Only the first and the last give that away.
     if placements.iter().any(|placement| matches!(placement, Placement::AlreadyThere)) {
         let found: Vec<Option<Found>> = spans.iter().map(|span| done(&span.whole)).collect();
@@ -128,6 +136,13 @@ struct Found {
 /// The block's old lines in the current text.
 fn to_do(block: &Block, map: &LineMap) -> Option<Found> {
     let lines = if block.old.is_empty() { insertion_point(block, map) } else { find(&block.old, map) }?;
+    // Deeper lines in place of a whole function go on with the code above it, which may have stayed behind.
+    let first = block.old.clone().find(|line| !map.old.is_blank(*line));
+    let is_deeper =
+        |line| block.indent() > map.old.indent(line) && map.old.node(line, block.old.end).len() > 1;
+    if first.is_some_and(is_deeper) && !keeps_parent(block, map, lines.start) {
+        return None;
+    }
     Some(Found { neighbours: neighbours_kept(&block.old, &lines, map), lines })
 }
 
@@ -184,6 +199,17 @@ fn would_double(block: &Block, point: usize, map: &LineMap) -> bool {
             .collect();
         !shared.is_empty() && !shared.is_subset(&map.old.ids.iter().copied().collect())
     }
+}
+
+pub fn is_outer_header(line: &str) -> bool {
+    line.starts_with(char::is_alphabetic) && line.contains('(') && line.ends_with([':', '{'])
+}
+
+/// The first lines of the functions that only the new text has. Adding one of them again would define it twice.
+fn new_functions<'a>(map: &LineMap<'a>) -> HashSet<&'a str> {
+    let mut headers: HashSet<&str> = map.new.text.lines().filter(|line| is_outer_header(line)).collect();
+    map.old.text.lines().for_each(|line| _ = headers.remove(line));
+    headers
 }
 
 /// Where `lines` now stand together. Blank ones go with the others.
