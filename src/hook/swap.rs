@@ -21,7 +21,7 @@ const CONTEXT_LINES: usize = 3;
 pub fn for_writes(edit: &Edit, writes: &[AgentWrite], is_as_proposed: bool) -> Option<Edit> {
     let change = &writes[0].change;
     let swap = match edit {
-        Edit::Patch(_) => return (!is_as_proposed).then(|| Edit::Patch(patch(writes))),
+        Edit::Patch(sent) => return (!is_as_proposed || !is_plain(sent)).then(|| Edit::Patch(patch(writes))),
         Edit::Write { path, .. } => {
             let bom = if change.has_bom { BOM } else { "" };
             Edit::Write { path: path.clone(), content: bom.to_string() + &change.new_text() }
@@ -58,6 +58,20 @@ fn replacement(old: &str, new: &str) -> (String, String) {
         }
         step *= 2;
     }
+}
+
+/// Whether every hunk has a bare `@@` and old lines to go by. Agents differ on what anything else means.
+fn is_plain(patch: &str) -> bool {
+    patch.split("\n*** Update File:").skip(1).all(|section| {
+        let rows = section.lines().skip(1).skip_while(|row| row.starts_with("*** Move to:"));
+        let rows: Vec<_> =
+            rows.take_while(|row| !row.starts_with("*** ") || *row == "*** End of File").collect();
+        let is_plain_hunk = |hunk: &[&str]| {
+            hunk.iter().any(|row| row.starts_with([' ', '-']))
+                && hunk.iter().all(|row| row.starts_with([' ', '-', '+']))
+        };
+        rows.first() == Some(&"@@") && rows[1..].split(|row| *row == "@@").all(is_plain_hunk)
+    })
 }
 
 fn patch(writes: &[AgentWrite]) -> String {
@@ -149,6 +163,18 @@ mod tests {
                 (end(old.join("\n"), index % 3 > 0 || old == [""]), end(new.join("\n"), index % 5 > 0));
             let (was, is) = replacement(&old, &new);
             assert_eq!((old.matches(&was).count(), old.replacen(&was, &is, 1)), (1, new), "{old:?} {was:?}");
+        }
+    }
+
+    #[test]
+    fn only_a_patch_that_every_agent_reads_alike_is_plain() {
+        let is_plain =
+            |body| is_plain(&format!("*** Begin Patch\n*** Update File: a\n{body}*** End Patch\n"));
+        assert!(is_plain("@@\n-a\n+b\n@@\n c\n+d\n*** Delete File: b\n"));
+        for body in
+            ["-a\n+b\n", "@@ def f\n-a\n", "@@\n+a\n", "@@\n@@\n-a\n", "*** Move to: b\n", "@@\n-a\n\n-b\n"]
+        {
+            assert!(!is_plain(body), "{body}");
         }
     }
 

@@ -1,6 +1,7 @@
 //! Files that another program writes: what they held before and hold now, and that change in the undo history.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
@@ -55,7 +56,7 @@ impl Snapshot {
 
     fn bytes(&self) -> Option<Vec<u8>> {
         let mut bytes = Vec::new();
-        let push = |part: &[u8]| Ok(bytes.extend_from_slice(part));
+        let push = |part: &[u8]| bytes.write_all(part);
         self.format().spell(self.text.as_ref()?, &Edits::default(), push).ok().map(|()| bytes)
     }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::hooks::{BLOCKING, Hooks};
 use super::server::{Layout, Server};
+use super::shell::Shell;
 use super::{hooks_switched_off, hooks_switched_off_by, old_wiring, system_path};
 use crate::failure::{Code, Result};
 use crate::setup::config::{Config, Format};
@@ -15,7 +16,8 @@ const HOOKS: Hooks = Hooks {
     review_options: BLOCKING,
     other_events: &["PostToolUse", "PostToolUseFailure", "UserPromptSubmit"],
     timeout_units_per_second: 1,
-    shell: None,
+    // Cursor and Copilot load these hooks too, and may know no `args`. On Windows the shell could be any of several.
+    shell: if cfg!(windows) { None } else { Some(Shell::Posix) },
     name: None,
 };
 

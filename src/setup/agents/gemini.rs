@@ -21,7 +21,7 @@ const HOOKS: Hooks = Hooks {
     // `auto_edit` also lets a command redirect and fetches any URL, so the hook has to ask about those too.
     review: ("BeforeTool", "^(replace|write_file|run_shell_command|web_fetch)$"),
     review_options: &[],
-    other_events: &["AfterTool", "BeforeAgent", "AfterAgent"],
+    other_events: &["AfterTool", "BeforeAgent"],
     timeout_units_per_second: 1000,
     shell: Some(Shell::NATIVE),
     name: Some("redline"),

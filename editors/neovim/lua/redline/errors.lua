@@ -16,7 +16,10 @@ local function report(buffer)
   for _, found in ipairs(vim.diagnostic.get(buffer, { severity = vim.diagnostic.severity.ERROR })) do
     if found.source ~= 'redline' then
       local text = vim.fn.getbufoneline(buffer, found.lnum + 1)
-      table.insert(errors, { line = found.lnum, message = found.message, text = vim.fn.strtrans(text:sub(1, 200)) })
+      table.insert(
+        errors,
+        { line = found.lnum, message = found.message, text = vim.fn.strtrans(text:sub(1, 200)) }
+      )
     end
   end
   if #errors > 0 or api.nvim_buf_is_loaded(buffer) or not hidden.unloaded[buffer] then
@@ -74,9 +77,16 @@ function M.check(uris, is_saved)
         client:notify('textDocument/didSave', params)
       end
       -- Neovim asks such a server only about the buffers on the screen.
-      if vim.fn.bufwinid(assert(buffer)) == -1 and client:supports_method('textDocument/diagnostic', buffer) then
+      if
+        vim.fn.bufwinid(assert(buffer)) == -1 and client:supports_method('textDocument/diagnostic', buffer)
+      then
         local options = vim.tbl_get(client.server_capabilities or {}, 'diagnosticProvider') or {}
-        client:request('textDocument/diagnostic', vim.tbl_extend('force', params, { identifier = options.identifier }), nil, buffer)
+        client:request(
+          'textDocument/diagnostic',
+          vim.tbl_extend('force', params, { identifier = options.identifier }),
+          nil,
+          buffer
+        )
       end
     end
   end

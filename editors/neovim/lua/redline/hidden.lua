@@ -77,7 +77,7 @@ function M.load(file)
   local buffer = vim.fn.bufadd(file)
   vim.bo[buffer].swapfile = false
   pcall(vim.fn.bufload, buffer)
-  vim.bo[buffer].filetype = filetype
+  vim.bo[buffer].filetype = filetype or ''
   vim.o.eventignore = ignored
   -- These draw the diagnostics that came while it was unloaded, and would fail on a later text.
   for _, waiting in ipairs(api.nvim_get_autocmds({ event = 'BufReadPost', buffer = buffer })) do
