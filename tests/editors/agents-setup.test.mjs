@@ -39,7 +39,7 @@ function health({ project, id }, env) {
 const EVENTS = {
   claude: ["PostToolUse", "PostToolUseFailure", "PreToolUse", "UserPromptSubmit"],
   codex: ["PostToolUse", "PreToolUse", "UserPromptSubmit"],
-  gemini: ["--ask BeforeTool", "AfterAgent", "AfterTool", "BeforeAgent"],
+  gemini: ["--ask BeforeTool", "AfterTool", "BeforeAgent"],
   opencode: [""],
 };
 

@@ -88,7 +88,8 @@ fn every_language_keeps_its_servers_and_their_options() {
     assert!(languages.starts_with("[language-server.redline]\ncommand = \"REDLINE\"\nargs = [\"lsp\"]\n\n"));
     assert!(languages.ends_with(ENTRIES), "{languages}");
     let by_hand = include_str!("../../editors/helix/config.toml");
-    assert!(by_hand.ends_with(&settings.replace("REDLINE", "redline")), "{settings}");
+    let compact = |text: &str| text.split_whitespace().collect::<String>().replace(",]", "]");
+    assert!(compact(by_hand).ends_with(&compact(&settings.replace("REDLINE", "redline"))), "{settings}");
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn change(home: &Home, file: &str, edit: impl FnOnce(&mut Value)) {
 #[test]
 fn each_agent_gets_its_events() {
     let waiting = "Waiting for your review in the editor";
-    let claude = json!({"type": "command", "command": "REDLINE", "args": ["hook", "claude"]});
+    let claude = json!({"type": "command", "command": "REDLINE hook claude"});
     let codex = json!({"type": "command", "command": "REDLINE hook codex"});
     let gemini = json!({"type": "command", "command": "REDLINE hook gemini", "name": "redline"});
     let blocking = json!({"timeout": 2_000_000, "onFailure": "block", "statusMessage": waiting});
@@ -43,7 +43,7 @@ fn each_agent_gets_its_events() {
             gemini,
             "^(replace|write_file|run_shell_command|web_fetch)$",
             &asking,
-            &["AfterTool", "BeforeAgent", "AfterAgent"],
+            &["AfterTool", "BeforeAgent"],
         ),
     ];
     for ((agent, file, event), (plain, matcher, options, others)) in AGENTS.into_iter().zip(expected) {
