@@ -63,6 +63,7 @@ fn known_cases_merge_or_clash() {
         ("x|x|x|x|", "x|x|y|x|", "x|mine|x|x|x|", Some("x|mine|x|y|x|")),
         ("x|x|x|x|", "x|x|y|x|", "x|mine|x|x|", Some("x|mine|y|x|")),
         ("x|x|x|x|", "x|x|y|x|", "x|x|x|", None),
+        ("top|fence|x|", "top|fence|", "a|x|b|fence|x|", Some("a|x|b|fence|")),
         // The last line break.
         ("a|b", "a|B", "a|b|c|", Some("a|B|c|")),
         ("a|b|", "a|B|", "a|b", Some("a|B")),

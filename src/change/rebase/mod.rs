@@ -151,14 +151,16 @@ fn clear_of_change(base: &str, edits: &Edits, current: &str) -> Option<Edits> {
         let line = line.trim_end();
         [base, current].iter().all(|text| memmem::find_iter(text.as_bytes(), line).nth(1).is_none())
     };
+    // It takes more than one changed line to put other look-alikes in the place of these.
+    let proof = if lines::are_several(&base[changed.clone()]) { LINES_OF_PROOF } else { 1 };
     let split = edits.iter().take_while(|edit| edit.range.end < changed.start).count();
     if let Some(last) = split.checked_sub(1).map(|last| edits.get(last)) {
         let between = &base[lines::next_start(base, last.range.end)..changed.start];
-        between.split_inclusive('\n').rev().take(LINES_TRIED).filter(is_unique).nth(LINES_OF_PROOF - 1)?;
+        between.split_inclusive('\n').rev().take(LINES_TRIED).filter(is_unique).nth(proof - 1)?;
     }
     if split < edits.len() {
         let between = base.get(changed.end..lines::start(base, edits.get(split).range.start))?;
-        lines::split(between).take(LINES_TRIED).filter(is_unique).nth(LINES_OF_PROOF - 1)?;
+        lines::split(between).take(LINES_TRIED).filter(is_unique).nth(proof - 1)?;
         // If the first line of the edit's block has changed, this may be another block.
         let outermost = |text| lines::split(text).filter_map(outline::indent_of).min().unwrap_or(usize::MAX);
         let down_to_edit = &base[changed.end..lines::next_start(base, edits.get(split).range.start)];
