@@ -19,8 +19,9 @@ use crate::text::endings::{LfView, to_lf};
 use crate::text::{BOM, lines};
 use crate::tools::Call;
 use crate::tools::definition::{APPLY_PATCH, REPLACE, WRITE_TO_FILE};
+use crate::workspace::guard::{self, Access, Guard};
 use crate::workspace::outside_write::Snapshot;
-use crate::workspace::{guard, modes, private};
+use crate::workspace::{modes, private};
 
 /// The time-out that setup gives each agent is a day longer. Gemini CLI would make the edit when that runs out.
 const LONGEST_REVIEW: Duration = Duration::from_secs(22 * 24 * 3600);
@@ -40,7 +41,9 @@ pub async fn run(
     if paths.is_empty() && !others.is_empty() {
         return Ok(Reply::StepAside);
     }
-    let snapshots: Vec<_> = paths.iter().filter_map(|path| Snapshot::take(path)).collect();
+    let guard = Guard::new(Access::Edit);
+    let is_allowed = |path: &&PathBuf| guard.vet(&project.roots, &path.to_string_lossy()).is_ok();
+    let snapshots: Vec<_> = paths.iter().filter(is_allowed).filter_map(|path| Snapshot::take(path)).collect();
     let step_aside = |snapshots: Vec<Snapshot>| {
         Pending::Unreviewed(snapshots).leave(event);
         Ok(Reply::StepAside)

@@ -255,6 +255,15 @@ fn an_edit_is_not_credited_to_an_agent_whose_tool_never_ran() {
     assert!(std::fs::read_dir(project.home.join(".redline/hooks")).unwrap().next().is_none());
 }
 
+#[test]
+fn with_no_editor_an_ignored_files_text_is_kept_nowhere() {
+    let project = Project::new(&[("a", TEXT), (".redlineignore", "a\n")]);
+    finish(begin(&project, "claude", &edit(&project, "a", "two", "2"))).succeeds();
+    project.write("a", TEXT.replace("two", "2"));
+    finish(begin(&project, "claude", &payload(&project, "PostToolUse", "Edit", json!({})))).succeeds();
+    assert!(!project.home.join(".redline/history").exists());
+}
+
 #[cfg(unix)]
 #[test]
 fn the_proposal_goes_when_no_one_would_read_the_reply() {
