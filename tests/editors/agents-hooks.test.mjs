@@ -152,7 +152,7 @@ for (const Agent of AGENTS) {
     await run.prompt("First job");
     await person.accepts();
     await run.terminal.shows("All done.");
-    await nvim.enter(":lua vim.diagnostic.set(vim.api.nvim_create_namespace(''), 0, { { lnum = 1, col = 0, message = 'Late' } })");
+    await nvim.enter(":lua vim.diagnostic.set(vim.api.nvim_create_namespace('linter'), 0, { { lnum = 1, col = 0, message = 'Late' } })");
     await nvim.shows("E 2");
     await run.prompt("Second job");
     await run.hears(/Second job[^]*a\.txt:2: Late/);
