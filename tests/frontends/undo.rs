@@ -184,7 +184,7 @@ fn the_editor_undoes_buffers_and_disk_together() {
     assert_eq!([editor.text("a"), project.read("b")], ["keep\nold\n", "old\n"]);
     editor.choose("a", "old", "Redo: ");
     assert_eq!([editor.text("a"), project.read("b")], ["keep\nnew\n", "new\n"]);
-    assert_ends(&editor.command("redline.undo", serde_json::json!([])), "applied");
+    assert_ends(&editor.command("redline.undo", json!([])), "applied");
     assert_eq!(project.read("b"), "old\n");
 }
 
@@ -367,6 +367,6 @@ fn an_undo_in_a_buffer_is_no_reload_though_the_file_had_that_text_just_now() {
         project.write("a", text);
         run_beside(&project, &mut editor, &["sub", "--dry-run", text.trim(), "z", "a"]);
     }
-    assert_ends(&editor.command("redline.undo", serde_json::json!([])), "applied");
+    assert_ends(&editor.command("redline.undo", json!([])), "applied");
     assert_eq!(editor.text("a"), "x\n");
 }
