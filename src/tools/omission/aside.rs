@@ -34,6 +34,8 @@ pub enum Form {
 #[derive(Clone, Copy)]
 pub struct Aside<'a> {
     pub form: Form,
+    /// What the lines of one comment have in common. An unmarked line has none.
+    pub mark: Option<char>,
     pub text: &'a str,
 }
 
@@ -68,7 +70,13 @@ impl<'a> Aside<'a> {
         };
         let end =
             CLOSERS.iter().filter_map(|closer| text.find(closer)).min().filter(|_| form != Form::SetOff);
-        Some(Self { form, text: &text[..end.unwrap_or(text.len())] })
+        let mark = match form {
+            Form::Comment if line.starts_with("/*") => Some('*'),
+            Form::Comment => line.chars().next(),
+            Form::SetOff => Some('…'),
+            Form::Unmarked => None,
+        };
+        Some(Self { form, mark, text: &text[..end.unwrap_or(text.len())] })
     }
 }
 
@@ -119,6 +127,11 @@ fn set_off(line: &str, language: &Language) -> Option<Form> {
     }
     let item = line.trim_end_matches(',');
     let item = item.strip_prefix("- ").or(item.strip_prefix("> ")).unwrap_or(item);
+    // Prose has no other use for a line in square brackets, unless it is a link or a list in a sample of code.
+    let bracketed = item.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    if language.is_prose() && bracketed.is_some_and(|text| !text.contains([']', '"', ','])) {
+        return Some(Form::SetOff);
+    }
     let mut inside = item;
     while let Some(within) =
         BRACKETS.iter().find_map(|(open, close)| inside.strip_prefix(*open)?.strip_suffix(*close))

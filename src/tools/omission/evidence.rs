@@ -6,7 +6,7 @@ use super::comment::{Terms, holds_code, is_documentation, is_ruled, is_task, is_
 use super::stretch::Changed;
 use super::suspect::{self, Suspect};
 use super::wording::Wording;
-use super::{Placeholder, filled, is_worded, span, words};
+use super::{Placeholder, Set, filled, is_worded, span, words};
 use crate::text::lines;
 use crate::tools::language::Language;
 
@@ -18,6 +18,7 @@ pub struct Stretch<'a> {
     pub changed: &'a Changed<'a>,
     pub old: &'a [&'a str],
     pub new: &'a [&'a str],
+    pub shrinkage: &'a [usize],
     /// Some of the text before the stretch, and some of that after it.
     pub round: [&'a str; 2],
 }
@@ -109,36 +110,36 @@ impl<'a> Stretch<'a> {
         }
 
         let is_reused = |line: &&str| words(line).all(|word| self.changed.added_words.contains(word));
-        let began_with_comment = gone.iter().find(|line| is_worded(line)).and_then(|line| self.comment(line));
-        let successors = Terms::of(self.gained(self.new[lines.end..gap.new.end].iter().copied().take(2)));
-        let is_condensed = |line: &&str| Terms::of([*line]).meet(&successors);
+        let first_gone = gone.iter().find(|line| is_worded(line)).filter(|line| self.comment(line).is_some());
+        let succeeds_comment = first_gone.is_some_and(|line| line.chars().next() == suspect.line.chars().next());
+        let old_words: Set = old_comments().flat_map(words).collect();
+        let word_count = words(text).count() as f32;
+        let repeated = words(text).filter(|word| old_words.contains(word)).count() as f32 / word_count.max(1.);
         let (count, fact) = (f32::ln_1p, f32::from);
         // The weights are a logistic regression's, rounded: real commits against the same with a placeholder put in.
         let signs = [
-            (1., 1.),
+            (0.9, 1.),
             // Much is lost, just here, and for good.
-            (3., fact(is_run)),
-            (0.5, count(lost)),
-            (-1., count(lost_elsewhere)),
-            (-3.5, self.lost(gone.iter().copied().filter(is_reused)) / lost),
+            (2.5, fact(is_run)),
+            (0.6, count(self.shrinkage[lines.start] as f32)),
+            (-0.9, count(lost_elsewhere)),
+            (-3.7, self.lost(gone.iter().copied().filter(is_reused)) / lost),
             // New lines take its place.
-            (-1.5, count(new_before) + count(new_after)),
-            (-1.5, self.gained(self.new.get(lines.end).copied().into_iter()).count() as f32),
-            (-3., self.lost(gone.iter().copied().filter(is_condensed)) / lost),
+            (-1.3, count(new_before) + count(new_after)),
             // The aside speaks of what is still there.
-            (-2., fact(names_next_code)),
-            (-2., fact(terms.meet(&Terms::of(self.gained(others()))))),
-            (-3.5, terms.share_in(&Terms::of(nearby()).without(&lost_terms))),
+            (-1.4, fact(names_next_code)),
+            (-2.4, fact(terms.meet(&Terms::of(self.gained(others()))))),
+            (-2.5, terms.share_in(&Terms::of(nearby()).without(&lost_terms))),
             // It follows an old comment.
-            (-1., fact(began_with_comment.is_some())),
-            (-4., terms.share_in(&Terms::of(old_comments()))),
-            (-2., fact(had_placeholder)),
+            (-1.6, fact(succeeds_comment)),
+            (-3.2, terms.share_in(&Terms::of(old_comments())) + repeated),
+            (-1.8, fact(had_placeholder)),
             // Its form and its words.
-            (-3., fact(is_task(text))),
-            (-4., fact(*form != Form::SetOff && is_documentation(self.new[lines.start]))),
-            (-1., fact(*form == Form::SetOff)),
-            (-3., fact(*form == Form::Unmarked)),
-            (3., fact(*wording >= Wording::Referring)),
+            (-3.9, fact(is_task(text))),
+            (-3.3, fact(*form != Form::SetOff && is_documentation(self.new[lines.start]))),
+            (-2.6, fact(*form == Form::Unmarked)),
+            // Samples of output and of code have bare ellipses too.
+            (3.7, fact(*wording >= Wording::Referring && (word_count > 0. || *form == Form::Comment))),
         ];
         signs.iter().map(|(weight, sign)| weight * sign).sum::<f32>() > 0.
     }

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use self::aside::{Aside, has_ellipsis};
 use self::evidence::Stretch;
-use self::stretch::Changed;
+use self::stretch::{Changed, Sides};
 use self::wording::Wording;
 use super::language::Language;
 use crate::failure::{Code, Failure};
@@ -77,11 +77,11 @@ pub fn find(language: &Language, old: &str, edits: &Edits) -> Option<Placeholder
         stretch::all(old, edits).find_map(|edits| {
             let new_lines = edits.iter().flat_map(|edit| filled(edit.text));
             let mut asides = new_lines.filter_map(|line| Aside::of(line, language));
-            // Where nothing shrinks or much is new, only the words can give a placeholder away.
-            let is_by_place = edits.iter().any(|edit| loses_text(&old[edit.range.clone()], edit.text))
+            // Where no run can be gone or much is new, only the words can give a placeholder away.
+            let is_by_place = edits.iter().any(|edit| may_lose_run(&old[edit.range.clone()], edit.text))
                 && edits.iter().map(|edit| lines::count(edit.text)).sum::<usize>() <= MOST_NEW_LINES;
             asides.find(|aside| is_by_place || Wording::is_plain(aside.text))?;
-            let [was, is] = stretch::sides(old, &edits);
+            let sides = Sides::of(old, &edits);
             let (before, after) = (&old[..edits[0].range.start], &old[edits.last()?.range.end..]);
             // A `replace` often stops short of its last line's break.
             let ends_line = lines::is_start(old, old.len() - after.len());
@@ -90,7 +90,7 @@ pub fn find(language: &Language, old: &str, edits: &Edits) -> Option<Placeholder
                 &before[before.ceil_char_boundary(before.len().saturating_sub(NEARBY_BYTES))..],
                 &after[..after.floor_char_boundary(NEARBY_BYTES)],
             ];
-            Stretch { language, changed: &changed, old: &was, new: &is, round }.placeholder()
+            Stretch { language, changed: &changed, old: &sides.old, new: &sides.new, shrinkage: &sides.shrinkage, round }.placeholder()
         })
     })
 }
@@ -104,9 +104,11 @@ fn span(text: &str) -> usize {
     lines::split(text).map(|line| 1 + line.trim().len() / LINE_BYTES).sum::<usize>().max(1)
 }
 
-fn loses_text(old: &str, new: &str) -> bool {
+/// Whether the text shrinks, or several lines give way to more. A rewrite line for line does neither.
+fn may_lose_run(old: &str, new: &str) -> bool {
+    let (was, is) = (lines::count(old), lines::count(new));
     (old.len() >= new.len() + LINE_BYTES / 2 && old.len() > new.len() + new.len() / 4)
-        || lines::count(old) > lines::count(new)
+        || was > is || (3..is).contains(&was)
 }
 
 /// The lines of `text` that are not blank, trimmed.

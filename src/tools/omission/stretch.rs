@@ -30,15 +30,25 @@ pub fn all<'a>(old: &str, edits: &'a Edits) -> impl Iterator<Item = Vec<Edit<'a>
     })
 }
 
-/// The trimmed lines of `stretch` before and after its edits, with the kept lines between them.
-pub fn sides<'a>(old: &'a str, stretch: &[Edit<'a>]) -> [Vec<&'a str>; 2] {
-    let (start, mut new) = (stretch[0].range.start, Vec::new());
-    let mut at = start;
-    for Edit { range, text } in stretch {
-        new.extend(lines::split(&old[at..range.start]).chain(lines::split(text)).map(str::trim));
-        at = range.end;
+/// The trimmed lines of a stretch before and after its edits, with the kept lines between them.
+pub struct Sides<'a> {
+    pub old: Vec<&'a str>,
+    pub new: Vec<&'a str>,
+    /// For each new line, by how many lines its edit shortens the text.
+    pub shrinkage: Vec<usize>,
+}
+
+impl<'a> Sides<'a> {
+    pub fn of(old: &'a str, stretch: &[Edit<'a>]) -> Self {
+        let (start, mut new, mut shrinkage) = (stretch[0].range.start, Vec::new(), Vec::new());
+        let mut at = start;
+        for Edit { range, text } in stretch {
+            new.extend(lines::split(&old[at..range.start]).chain(lines::split(text)).map(str::trim));
+            shrinkage.resize(new.len(), lines::count(&old[range.clone()]).saturating_sub(lines::count(text)));
+            at = range.end;
+        }
+        Self { old: lines::split(&old[start..at]).map(str::trim).collect(), new, shrinkage }
     }
-    [lines::split(&old[start..at]).map(str::trim).collect(), new]
 }
 
 /// The trimmed lines of all edits, which tell a line that has moved from one that is lost or new.

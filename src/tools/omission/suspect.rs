@@ -29,9 +29,10 @@ pub fn among<'a>(new: &[&'a str], language: &Language, changed: &Changed) -> Vec
         Aside::of(line, language).filter(|_| !in_sample && changed.is_new(line))
     };
     let asides: Vec<_> = new.iter().copied().map(aside_of).collect();
-    let is_marked = |aside: &Option<Aside>| aside.is_some_and(|aside| aside.form != Form::Unmarked);
+    // A placeholder may stand right beside a new comment of another kind.
+    let mark = |aside: &Option<Aside>| aside.and_then(|aside| aside.mark);
     let mut end = 0;
-    let suspects = asides.chunk_by(|a, b| is_marked(a) && is_marked(b)).filter_map(|run| {
+    let suspects = asides.chunk_by(|a, b| mark(a).is_some() && mark(a) == mark(b)).filter_map(|run| {
         end += run.len();
         let lines = end - run.len()..end;
         let worded: Vec<(&str, Aside)> = (new[lines.clone()].iter().zip(run))
