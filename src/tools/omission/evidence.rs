@@ -63,10 +63,8 @@ impl<'a> Stretch<'a> {
         }
         let [new_before, new_after] = [gap.new.start..lines.start, lines.end..gap.new.end]
             .map(|beside| self.gained(self.new[beside].iter().copied()).count() as f32);
-        let old_comments =
-            || gone.iter().filter(|line| self.changed.lost(line) > 0.).filter_map(|line| self.comment(line));
         let had_placeholder =
-            lost <= RUN_LINES as f32 && old_comments().any(|text| Wording::of(text) >= Wording::Suggestive);
+            lost <= RUN_LINES as f32 && self.lost_comments(gone).any(|text| Wording::of(text) >= Wording::Suggestive);
         let is_alone = new_before + new_after == 0. && !self.language.is_prose();
         if *wording == Wording::Placeholder
             && *form != Form::Unmarked
@@ -76,6 +74,35 @@ impl<'a> Stretch<'a> {
             return true;
         }
 
+        let first_gone = gone.iter().find(|line| is_worded(line)).filter(|line| self.comment(line).is_some());
+        let succeeds_comment = first_gone.is_some_and(|line| line.chars().next() == suspect.line.chars().next());
+        // Samples of output and of code have bare ellipses too.
+        let refers = *wording >= Wording::Referring && (*form == Form::Comment || words(text).next().is_some());
+        let count = f32::ln_1p;
+        let score = weigh([
+            (0.9, 1.),
+            // Much is lost, and just here.
+            (2.5, is_run.into()),
+            (0.6, count(self.shrinkage[lines.start] as f32)),
+            (-0.9, count(lost_elsewhere)),
+            // New lines take its place.
+            (-1.3, count(new_before) + count(new_after)),
+            // It follows an old comment.
+            (-1.6, succeeds_comment.into()),
+            (-1.8, had_placeholder.into()),
+            // Its form and its words.
+            (-3.9, is_task(text).into()),
+            (-3.3, (*form != Form::SetOff && is_documentation(self.new[lines.start])).into()),
+            (-2.6, (*form == Form::Unmarked).into()),
+            (3.7, refers.into()),
+        ]);
+        // Comparing words takes most of the time, and can only lower the score.
+        score > 0. && score > self.doubt(suspect, gone)
+    }
+
+    /// How much the words of `suspect` and of the lines `gone` tell of an honest change.
+    fn doubt(&self, suspect: &Suspect, gone: &[&'a str]) -> f32 {
+        let Suspect { lines, form, wording, text, .. } = suspect;
         // One placeholder must not vouch for the next.
         let is_new_aside = |line: &str| {
             self.changed.is_new(line)
@@ -106,42 +133,27 @@ impl<'a> Stretch<'a> {
         if (*wording, *form) == (Wording::Neutral, Form::Comment)
             && (holds_code(text) || terms.meet(&next_code.without(&lost_terms)) || is_banner())
         {
-            return false;
+            return f32::INFINITY;
         }
 
         let is_reused = |line: &&str| words(line).all(|word| self.changed.added_words.contains(word));
-        let first_gone = gone.iter().find(|line| is_worded(line)).filter(|line| self.comment(line).is_some());
-        let succeeds_comment = first_gone.is_some_and(|line| line.chars().next() == suspect.line.chars().next());
-        let old_words: Set = old_comments().flat_map(words).collect();
-        let word_count = words(text).count() as f32;
-        let repeated = words(text).filter(|word| old_words.contains(word)).count() as f32 / word_count.max(1.);
-        let (count, fact) = (f32::ln_1p, f32::from);
-        // The weights are a logistic regression's, rounded: real commits against the same with a placeholder put in.
-        let signs = [
-            (0.9, 1.),
-            // Much is lost, just here, and for good.
-            (2.5, fact(is_run)),
-            (0.6, count(self.shrinkage[lines.start] as f32)),
-            (-0.9, count(lost_elsewhere)),
-            (-3.7, self.lost(gone.iter().copied().filter(is_reused)) / lost),
-            // New lines take its place.
-            (-1.3, count(new_before) + count(new_after)),
+        let old_words: Set = self.lost_comments(gone).flat_map(words).collect();
+        let repeated = words(text).filter(|word| old_words.contains(word)).count();
+        weigh([
+            // The lost lines come back in another shape.
+            (3.7, self.lost(gone.iter().copied().filter(is_reused)) / self.lost(gone.iter().copied())),
             // The aside speaks of what is still there.
-            (-1.4, fact(names_next_code)),
-            (-2.4, fact(terms.meet(&Terms::of(self.gained(others()))))),
-            (-2.5, terms.share_in(&Terms::of(nearby()).without(&lost_terms))),
-            // It follows an old comment.
-            (-1.6, fact(succeeds_comment)),
-            (-3.2, terms.share_in(&Terms::of(old_comments())) + repeated),
-            (-1.8, fact(had_placeholder)),
-            // Its form and its words.
-            (-3.9, fact(is_task(text))),
-            (-3.3, fact(*form != Form::SetOff && is_documentation(self.new[lines.start]))),
-            (-2.6, fact(*form == Form::Unmarked)),
-            // Samples of output and of code have bare ellipses too.
-            (3.7, fact(*wording >= Wording::Referring && (word_count > 0. || *form == Form::Comment))),
-        ];
-        signs.iter().map(|(weight, sign)| weight * sign).sum::<f32>() > 0.
+            (1.4, names_next_code.into()),
+            (2.4, terms.meet(&Terms::of(self.gained(others()))).into()),
+            (2.5, terms.share_in(&Terms::of(nearby()).without(&lost_terms))),
+            // It rewords an old comment.
+            (3.2, terms.share_in(&Terms::of(self.lost_comments(gone)))),
+            (3.2, repeated as f32 / words(text).count().max(1) as f32),
+        ])
+    }
+
+    fn lost_comments(&self, gone: &[&'a str]) -> impl Iterator<Item = &'a str> {
+        gone.iter().filter(|line| self.changed.lost(line) > 0.).filter_map(|line| self.comment(line))
     }
 
     /// How many of `lines` have words and come back nowhere.
@@ -167,4 +179,10 @@ impl<'a> Stretch<'a> {
         let next = self.lines_from(index).take(2).take_while(|line| !line.is_empty());
         Terms::of(next.filter(|line| !self.language.is_prose() && self.comment(line).is_none()))
     }
+}
+
+/// Adds up pairs of a weight and a sign. The weights are a logistic regression's, rounded: real commits against the
+/// same with a placeholder put in.
+fn weigh<const N: usize>(signs: [(f32, f32); N]) -> f32 {
+    signs.iter().map(|(weight, sign)| weight * sign).sum()
 }
