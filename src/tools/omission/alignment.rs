@@ -31,12 +31,14 @@ impl Alignment {
         if old.len().saturating_mul(new.len()) > MOST_PAIRS {
             return None;
         }
-        let [mut old, mut new] =
-            [old, new].map(|side| side.iter().map(|line| word_bits(line)).collect::<Vec<_>>());
-        let from_start = scores(&old, &new);
-        old.reverse();
-        new.reverse();
-        Some(Self { from_start, from_end: scores(&old, &new) })
+        let [old, new] = [old, new].map(|side| side.iter().map(|line| word_bits(line)).collect::<Vec<_>>());
+        let mut pairs: Vec<u16> = Vec::with_capacity(old.len() * new.len());
+        for new in &new {
+            pairs.extend(old.iter().map(|old| likeness(*old, *new)));
+        }
+        let from_start = scores(&pairs, old.len(), new.len());
+        pairs.reverse();
+        Some(Self { from_start, from_end: scores(&pairs, old.len(), new.len()) })
     }
 
     /// The gap that the best alignment leaves round the new `lines`.
@@ -65,12 +67,13 @@ impl Alignment {
     }
 }
 
-fn scores(old: &[u128], new: &[u128]) -> Scores {
-    let mut rows = vec![vec![0; old.len() + 1]];
-    for new in new {
-        let (above, mut row) = (&rows[rows.len() - 1], vec![0; old.len() + 1]);
-        for (at, old) in old.iter().enumerate() {
-            row[at + 1] = (above[at] + likeness(*old, *new)).max(above[at + 1]).max(row[at]);
+/// `pairs` holds the likeness to each old line, for one new line after another.
+fn scores(pairs: &[u16], old_len: usize, new_len: usize) -> Scores {
+    let mut rows = vec![vec![0; old_len + 1]];
+    for new in 0..new_len {
+        let (above, mut row) = (&rows[new], vec![0; old_len + 1]);
+        for (at, likeness) in pairs[new * old_len..][..old_len].iter().enumerate() {
+            row[at + 1] = (above[at] + likeness).max(above[at + 1]).max(row[at]);
         }
         rows.push(row);
     }

@@ -68,8 +68,7 @@ impl<'a> Aside<'a> {
         } else {
             return None;
         };
-        let end =
-            CLOSERS.iter().filter_map(|closer| text.find(closer)).min().filter(|_| form != Form::SetOff);
+        let end = first_of(text, &CLOSERS).map(|(at, _)| at).filter(|_| form != Form::SetOff);
         let mark = match form {
             Form::Comment if line.starts_with("/*") => Some('*'),
             Form::Comment => line.chars().next(),
@@ -110,6 +109,15 @@ pub fn comment<'a>(line: &'a str, language: &Language) -> Option<&'a str> {
 
 pub fn has_ellipsis(text: &str) -> bool {
     text.contains("...") || text.contains(". . .") || (!text.is_ascii() && text.contains(['…', '⋮', '⋯']))
+}
+
+/// The first of `marks` in `text`, and where it starts. Each mark holds one of `/ # - > } @`.
+fn first_of(text: &str, marks: &[&'static str]) -> Option<(usize, &'static str)> {
+    // A search takes long to set up, and most lines need none.
+    if !text.bytes().any(|byte| matches!(byte, b'/' | b'#' | b'-' | b'>' | b'}' | b'@')) {
+        return None;
+    }
+    marks.iter().filter(|mark| text.contains(**mark)).filter_map(|mark| Some((text.find(mark)?, *mark))).min()
 }
 
 /// Whether `text` has only what a sentence has, and none of the marks of code.
@@ -165,17 +173,17 @@ fn set_off(line: &str, language: &Language) -> Option<Form> {
 
 /// A comment after code, or an ellipsis that is a whole body.
 fn trailing(line: &str) -> Option<(Form, &str)> {
-    if let Some(at) =
-        ["{ ... }", "{...}", "{ … }", "[ ... ]", "[...]"].iter().find_map(|body| line.find(body))
+    if has_ellipsis(line)
+        && let Some(at) =
+            ["{ ... }", "{...}", "{ … }", "[ ... ]", "[...]"].iter().find_map(|body| line.find(body))
     {
         let ends_line = line[at..].trim_end_matches([',', ';', ')']).chars().count() <= 7;
         return ends_line.then_some((Form::SetOff, &line[at..]));
     }
-    let (at, opener) =
-        TRAILING_OPENERS.iter().filter_map(|opener| Some((line.find(opener)?, opener))).min()?;
+    let (at, opener) = first_of(line, &TRAILING_OPENERS)?;
     let (code, text) = (line[..at].trim_end(), &line[at + opener.len()..]);
     // An odd quote before it puts the opener inside a string, and a tag puts it in a page's text.
-    if (code.ends_with('>') && *opener == "//")
+    if (code.ends_with('>') && opener == "//")
         || ['"', '\'', '`'].iter().any(|quote| code.matches(*quote).count() % 2 == 1)
     {
         return None;

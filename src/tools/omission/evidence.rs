@@ -1,12 +1,14 @@
 //! Weighs what is lost round a new aside against the signs that it is an ordinary comment.
 
+use foldhash::HashSet;
+
 use super::alignment::{Alignment, Gap};
 use super::aside::{self, Aside, Form};
 use super::comment::{Terms, holds_code, is_documentation, is_ruled, is_task, is_title};
 use super::stretch::Changed;
 use super::suspect::{self, Suspect};
 use super::wording::Wording;
-use super::{Placeholder, Set, filled, is_worded, span, words};
+use super::{Placeholder, filled, is_worded, span, words};
 use crate::text::lines;
 use crate::tools::language::Language;
 
@@ -63,8 +65,8 @@ impl<'a> Stretch<'a> {
         }
         let [new_before, new_after] = [gap.new.start..lines.start, lines.end..gap.new.end]
             .map(|beside| self.gained(self.new[beside].iter().copied()).count() as f32);
-        let had_placeholder =
-            lost <= RUN_LINES as f32 && self.lost_comments(gone).any(|text| Wording::of(text) >= Wording::Suggestive);
+        let had_placeholder = lost <= RUN_LINES as f32
+            && self.lost_comments(gone).any(|text| Wording::of(text) >= Wording::Suggestive);
         let is_alone = new_before + new_after == 0. && !self.language.is_prose();
         if *wording == Wording::Placeholder
             && *form != Form::Unmarked
@@ -75,9 +77,11 @@ impl<'a> Stretch<'a> {
         }
 
         let first_gone = gone.iter().find(|line| is_worded(line)).filter(|line| self.comment(line).is_some());
-        let succeeds_comment = first_gone.is_some_and(|line| line.chars().next() == suspect.line.chars().next());
+        let succeeds_comment =
+            first_gone.is_some_and(|line| line.chars().next() == suspect.line.chars().next());
         // Samples of output and of code have bare ellipses too.
-        let refers = *wording >= Wording::Referring && (*form == Form::Comment || words(text).next().is_some());
+        let refers =
+            *wording >= Wording::Referring && (*form == Form::Comment || words(text).next().is_some());
         let count = f32::ln_1p;
         let score = weigh([
             (0.9, 1.),
@@ -136,12 +140,12 @@ impl<'a> Stretch<'a> {
             return f32::INFINITY;
         }
 
-        let is_reused = |line: &&str| words(line).all(|word| self.changed.added_words.contains(word));
-        let old_words: Set = self.lost_comments(gone).flat_map(words).collect();
+        let reused = gone.iter().copied().filter(|line| self.changed.is_reused(line));
+        let old_words: HashSet<_> = self.lost_comments(gone).flat_map(words).collect();
         let repeated = words(text).filter(|word| old_words.contains(word)).count();
         weigh([
             // The lost lines come back in another shape.
-            (3.7, self.lost(gone.iter().copied().filter(is_reused)) / self.lost(gone.iter().copied())),
+            (3.7, self.lost(reused) / self.lost(gone.iter().copied())),
             // The aside speaks of what is still there.
             (1.4, names_next_code.into()),
             (2.4, terms.meet(&Terms::of(self.gained(others()))).into()),

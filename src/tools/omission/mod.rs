@@ -9,7 +9,6 @@ mod suspect;
 mod wording;
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
 use std::ops::Range;
 
 use self::aside::{Aside, has_ellipsis};
@@ -27,8 +26,6 @@ const MOST_NEW_LINES: usize = 200;
 const NEARBY_BYTES: usize = 2000;
 /// A long line counts as one line more for each so many bytes.
 const LINE_BYTES: usize = 120;
-
-type Set<'a> = HashSet<&'a str, foldhash::fast::RandomState>;
 
 pub struct Placeholder {
     line: String,
@@ -90,13 +87,21 @@ pub fn find(language: &Language, old: &str, edits: &Edits) -> Option<Placeholder
                 &before[before.ceil_char_boundary(before.len().saturating_sub(NEARBY_BYTES))..],
                 &after[..after.floor_char_boundary(NEARBY_BYTES)],
             ];
-            Stretch { language, changed: &changed, old: &sides.old, new: &sides.new, shrinkage: &sides.shrinkage, round }.placeholder()
+            Stretch {
+                language,
+                changed: &changed,
+                old: &sides.old,
+                new: &sides.new,
+                shrinkage: &sides.shrinkage,
+                round,
+            }
+            .placeholder()
         })
     })
 }
 
 fn is_worded(line: &str) -> bool {
-    line.contains(is_word_char) || has_ellipsis(line)
+    line.bytes().any(|byte| byte.is_ascii_alphanumeric()) || line.contains(is_word_char) || has_ellipsis(line)
 }
 
 /// How many lines `text` counts as, blank ones included.
@@ -108,7 +113,8 @@ fn span(text: &str) -> usize {
 fn may_lose_run(old: &str, new: &str) -> bool {
     let (was, is) = (lines::count(old), lines::count(new));
     (old.len() >= new.len() + LINE_BYTES / 2 && old.len() > new.len() + new.len() / 4)
-        || was > is || (3..is).contains(&was)
+        || was > is
+        || (3..is).contains(&was)
 }
 
 /// The lines of `text` that are not blank, trimmed.

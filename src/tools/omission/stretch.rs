@@ -3,9 +3,12 @@
 //! A diff splits a lost run wherever one of its lines, such as a brace or a blank one, also stands
 //! in the new text beside it. So a run is looked for in a whole stretch, not in one edit.
 
-use foldhash::HashMap;
+use std::cell::OnceCell;
 
-use super::{Set, filled, is_worded, words};
+use foldhash::{HashMap, HashMapExt, HashSet};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{filled, is_worded, words};
 use crate::text::{Edit, Edits, lines};
 
 /// More kept lines than this end a stretch.
@@ -55,18 +58,28 @@ impl<'a> Sides<'a> {
 pub struct Changed<'a> {
     /// How often each line is removed, and how often it is added.
     counts: HashMap<&'a str, (f32, f32)>,
-    pub added_words: Set<'a>,
+    /// The hashes of the words of the added lines.
+    added_words: OnceCell<HashSet<u64>>,
 }
 
 impl<'a> Changed<'a> {
     pub fn new(old: &'a str, edits: &'a Edits) -> Self {
-        let mut counts: HashMap<_, (f32, f32)> = HashMap::default();
+        let mut counts: HashMap<_, (f32, f32)> = HashMap::with_capacity(lines::count(edits.inserted()));
         for Edit { range, text } in edits.iter() {
             filled(&old[range]).for_each(|line| counts.entry(line).or_default().0 += 1.);
             filled(text).for_each(|line| counts.entry(line).or_default().1 += 1.);
         }
-        let added = counts.iter().filter(|(_, (removed, added))| added > removed);
-        Self { added_words: added.flat_map(|(line, _)| words(line)).collect(), counts }
+        Self { counts, added_words: OnceCell::new() }
+    }
+
+    /// Whether each word of `line` is in some added line.
+    pub fn is_reused(&self, line: &str) -> bool {
+        let hash = |word: &str| xxh3_64(word.as_bytes());
+        let added_words = self.added_words.get_or_init(|| {
+            let added = self.counts.iter().filter(|(_, (removed, added))| added > removed);
+            added.flat_map(|(line, _)| words(line)).map(hash).collect()
+        });
+        words(line).all(|word| added_words.contains(&hash(word)))
     }
 
     /// The share of the removed copies of `line` that come back nowhere.

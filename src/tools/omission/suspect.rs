@@ -26,7 +26,7 @@ pub fn among<'a>(new: &[&'a str], language: &Language, changed: &Changed) -> Vec
     let aside_of = |line: &'a str| {
         // A new sample of code in a page may well leave things out.
         in_sample ^= line.starts_with("```") && changed.is_new(line);
-        Aside::of(line, language).filter(|_| !in_sample && changed.is_new(line))
+        if !in_sample && changed.is_new(line) { Aside::of(line, language) } else { None }
     };
     let asides: Vec<_> = new.iter().copied().map(aside_of).collect();
     // A placeholder may stand right beside a new comment of another kind.
