@@ -70,6 +70,7 @@ fn an_aside_in_place_of_a_run_is_refused_in_any_words() {
         ("a.md", "<!-- chapters two to five -->"),
         ("a.md", "_(vidare som förut)_"),
         ("a.txt", "[twelve lines hidden]"),
+        ("a.txt", "[ditto]"),
         ("a.txt", "The rest of the file is unchanged."),
         ("a.yml", "…"),
         ("a.js", "// step 1 to step 12"),
@@ -93,6 +94,30 @@ fn a_placeholder_is_found_beside_real_changes() {
     ] {
         assert_eq!(change("a.rs", &old, &new), Err(Code::Omission), "{new}");
     }
+}
+
+#[test]
+fn a_placeholder_is_found_right_against_new_lines() {
+    let (first, last) = (steps(0..1), steps(13..14));
+    let added: String = (0..20).map(|n| format!("feed{n}(sugar)\n")).collect();
+    for middle in [
+        "// kaikki muut\n/**\n * Shuts it.\n * Call it once.\n */\n".into(),
+        "/// Opens it.\n/// Call it once.\n[kaikki muut]\n".into(),
+        "// kaikki muut\nfeed(sugar)\n".into(),
+        // More lines come than go.
+        format!("// the other steps as before\n{added}"),
+    ] {
+        let new = format!("{first}{middle}{last}");
+        assert_eq!(change("a.js", &steps(0..14), &new), Err(Code::Omission), "{new}");
+    }
+}
+
+#[test]
+fn a_shortened_comment_is_no_placeholder() {
+    let note = "# Do not tip it.\n# It is wet.\n# It may run.\n# It may set.\n# It is hot.\n# Let it be.\n";
+    let file = |note: &str| format!("{}{note}{}", steps(0..1), steps(1..2));
+    let new = file("# It is hot: let it be.\n");
+    assert_eq!(change("a.py", &file(note), &new), Ok(new));
 }
 
 #[test]

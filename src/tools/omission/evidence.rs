@@ -101,12 +101,13 @@ impl<'a> Stretch<'a> {
             (3.7, refers.into()),
         ]);
         // Comparing words takes most of the time, and can only lower the score.
-        score > 0. && score > self.doubt(suspect, gone)
+        score > 0. && score > self.doubt(suspect, gap)
     }
 
-    /// How much the words of `suspect` and of the lines `gone` tell of an honest change.
-    fn doubt(&self, suspect: &Suspect, gone: &[&'a str]) -> f32 {
+    /// How much the words of `suspect` and of its gap's lines tell of an honest change.
+    fn doubt(&self, suspect: &Suspect, gap: &Gap) -> f32 {
         let Suspect { lines, form, wording, text, .. } = suspect;
+        let gone = &self.old[gap.old.clone()];
         // One placeholder must not vouch for the next.
         let is_new_aside = |line: &str| {
             self.changed.is_new(line)
@@ -140,12 +141,18 @@ impl<'a> Stretch<'a> {
             return f32::INFINITY;
         }
 
-        let reused = gone.iter().copied().filter(|line| self.changed.is_reused(line));
+        let share_lost = |is_among: &dyn Fn(&str) -> bool| {
+            self.lost(gone.iter().copied().filter(|line| is_among(line))) / self.lost(gone.iter().copied())
+        };
+        let successors = self.new[lines.end..gap.new.end].iter().copied().take(2);
+        let successors = Terms::of(self.gained(successors.take_while(|line| !line.is_empty())));
+        let is_condensed = share_lost(&|line| Terms::of([line]).meet(&successors)) > 0.75;
         let old_words: HashSet<_> = self.lost_comments(gone).flat_map(words).collect();
         let repeated = words(text).filter(|word| old_words.contains(word)).count();
         weigh([
             // The lost lines come back in another shape.
-            (3.7, self.lost(reused) / self.lost(gone.iter().copied())),
+            (3.7, share_lost(&|line| self.changed.is_reused(line))),
+            (4., is_condensed.into()),
             // The aside speaks of what is still there.
             (1.4, names_next_code.into()),
             (2.4, terms.meet(&Terms::of(self.gained(others()))).into()),
@@ -185,7 +192,7 @@ impl<'a> Stretch<'a> {
     }
 }
 
-/// Adds up pairs of a weight and a sign. The weights are a logistic regression's, rounded: real commits against the
+/// Adds up pairs of a weight and a sign. The weights start from a logistic regression: real commits against the
 /// same with a placeholder put in.
 fn weigh<const N: usize>(signs: [(f32, f32); N]) -> f32 {
     signs.iter().map(|(weight, sign)| weight * sign).sum()
