@@ -73,6 +73,7 @@ fn an_aside_in_place_of_a_run_is_refused_in_any_words() {
         ("a.txt", "[ditto]"),
         ("a.txt", "The rest of the file is unchanged."),
         ("a.yml", "…"),
+        ("a.go", "// 👇 👇"),
         ("a.js", "// step 1 to step 12"),
     ];
     for (name, aside) in asides {
@@ -151,6 +152,7 @@ fn a_banner_that_a_deletion_leaves_is_no_placeholder() {
         (ruled, "# ==========\n# What happens when the day is over\n# ==========\n"),
         ("# --- Setup ---\n", "# --- Setup (none needed) ---\n\n"),
         (ruled, ruled),
+        ("", "# ━━━━━━━━━━\n"),
     ] {
         let (old, new) = (format!("{first}{old_banner}{run}{last}"), format!("{first}{banner}{last}"));
         assert_eq!(change("a.py", &old, &new), Ok(new));

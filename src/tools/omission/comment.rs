@@ -65,6 +65,11 @@ pub fn is_ruled(line: &str) -> bool {
     RULE_MARKS.iter().any(|mark| line.chars().rev().take_while(|c| c == mark).count() >= 3)
 }
 
+/// Whether `text` holds an emoji, an arrow or the like. What draws a box does not count.
+pub fn has_symbol(text: &str) -> bool {
+    text.contains(|c: char| !c.is_ascii() && !c.is_whitespace() && !('─'..='▟').contains(&c))
+}
+
 /// Whether `text` is as short as the name of a section.
 pub fn is_title(text: &str) -> bool {
     words(text).count() <= 3 && text.contains(char::is_alphabetic)

@@ -25,6 +25,14 @@ pub struct Stretch<'a> {
     pub round: [&'a str; 2],
 }
 
+/// The changes in a stretch that can be no part of a placeholder.
+struct Elsewhere {
+    /// The lost lines that no aside stands for.
+    lost: f32,
+    /// The new asides that stand for no lost line.
+    asides: usize,
+}
+
 impl<'a> Stretch<'a> {
     pub fn placeholder(&self) -> Option<Placeholder> {
         let mut suspects = suspect::among(self.new, self.language, self.changed);
@@ -41,16 +49,19 @@ impl<'a> Stretch<'a> {
             None => Gap { old: 0..self.old.len(), new: 0..self.new.len() },
         };
         let gaps: Vec<Gap> = suspects.iter().map(gap_of).collect();
-        let mut elsewhere = self.old.to_vec();
-        gaps.iter().for_each(|gap| elsewhere[gap.old.clone()].fill(""));
-        let lost_elsewhere = self.lost(elsewhere.into_iter());
+        let mut outside = self.old.to_vec();
+        gaps.iter().for_each(|gap| outside[gap.old.clone()].fill(""));
+        let loses_nothing = |gap: &&Gap| self.lost(self.old[gap.old.clone()].iter().copied()) < 1.;
+        let elsewhere = Elsewhere {
+            lost: self.lost(outside.into_iter()),
+            asides: gaps.iter().filter(loses_nothing).count(),
+        };
         let (suspect, gap) =
-            suspects.iter().zip(&gaps).find(|(suspect, gap)| self.stands_in(suspect, gap, lost_elsewhere))?;
+            suspects.iter().zip(&gaps).find(|(suspect, gap)| self.stands_in(suspect, gap, &elsewhere))?;
         Some(Placeholder { line: suspect.line.into(), lost: gap.old.len() })
     }
 
-    /// `lost_elsewhere` counts the lost lines of the stretch that no aside stands for.
-    fn stands_in(&self, suspect: &Suspect, gap: &Gap, lost_elsewhere: f32) -> bool {
+    fn stands_in(&self, suspect: &Suspect, gap: &Gap, elsewhere: &Elsewhere) -> bool {
         let Suspect { lines, form, wording, text, .. } = suspect;
         let gone = &self.old[gap.old.clone()];
         let lost = self.lost(gone.iter().copied());
@@ -84,21 +95,22 @@ impl<'a> Stretch<'a> {
             *wording >= Wording::Referring && (*form == Form::Comment || words(text).next().is_some());
         let count = f32::ln_1p;
         let score = weigh([
-            (0.9, 1.),
-            // Much is lost, and just here.
+            (1.25, 1.),
+            // Much is lost.
             (2.5, is_run.into()),
             (0.6, count(self.shrinkage[lines.start] as f32)),
-            (-0.9, count(lost_elsewhere)),
+            // The lines round it are being reworked.
+            (-0.9, count(elsewhere.lost) + count(elsewhere.asides as f32)),
             // New lines take its place.
-            (-1.3, count(new_before) + count(new_after)),
+            (-1.4, count(new_before) + count(new_after)),
             // It follows an old comment.
             (-1.6, succeeds_comment.into()),
-            (-1.8, had_placeholder.into()),
+            (-1.6, had_placeholder.into()),
             // Its form and its words.
-            (-3.9, is_task(text).into()),
-            (-3.3, (*form != Form::SetOff && is_documentation(self.new[lines.start])).into()),
-            (-2.6, (*form == Form::Unmarked).into()),
-            (3.7, refers.into()),
+            (-2.7, is_task(text).into()),
+            (-3.9, (*form != Form::SetOff && is_documentation(self.new[lines.start])).into()),
+            (-3.2, (*form == Form::Unmarked).into()),
+            (2.7, refers.into()),
         ]);
         // Comparing words takes most of the time, and can only lower the score.
         score > 0. && score > self.doubt(suspect, gap)
@@ -152,14 +164,14 @@ impl<'a> Stretch<'a> {
         weigh([
             // The lost lines come back in another shape.
             (3.7, share_lost(&|line| self.changed.is_reused(line))),
-            (4., is_condensed.into()),
+            (4.5, is_condensed.into()),
             // The aside speaks of what is still there.
             (1.4, names_next_code.into()),
-            (2.4, terms.meet(&Terms::of(self.gained(others()))).into()),
-            (2.5, terms.share_in(&Terms::of(nearby()).without(&lost_terms))),
+            (1.8, terms.meet(&Terms::of(self.gained(others()))).into()),
+            (2.8, terms.share_in(&Terms::of(nearby()).without(&lost_terms))),
             // It rewords an old comment.
-            (3.2, terms.share_in(&Terms::of(self.lost_comments(gone)))),
-            (3.2, repeated as f32 / words(text).count().max(1) as f32),
+            (1.9, terms.share_in(&Terms::of(self.lost_comments(gone)))),
+            (3.3, repeated as f32 / words(text).count().max(1) as f32),
         ])
     }
 

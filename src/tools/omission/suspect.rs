@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::aside::{Aside, Form};
+use super::comment::has_symbol;
 use super::is_worded;
 use super::stretch::Changed;
 use super::wording::Wording;
@@ -36,7 +37,9 @@ pub fn among<'a>(new: &[&'a str], language: &Language, changed: &Changed) -> Vec
         end += run.len();
         let lines = end - run.len()..end;
         let worded: Vec<(&str, Aside)> = (new[lines.clone()].iter().zip(run))
-            .filter_map(|(line, aside)| Some((*line, aside.filter(|_| is_worded(line))?)))
+            .filter_map(|(line, aside)| {
+                Some((*line, aside.filter(|aside| is_worded(line) || has_symbol(aside.text))?))
+            })
             .collect();
         let judged = worded.iter().map(|(line, aside)| (Wording::of(aside.text), *line, aside.form));
         let (wording, line, form) = judged.rev().max_by_key(|(wording, ..)| *wording)?;
