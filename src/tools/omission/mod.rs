@@ -101,7 +101,9 @@ pub fn find(language: &Language, old: &str, edits: &Edits) -> Option<Placeholder
 }
 
 fn is_worded(line: &str) -> bool {
-    line.bytes().any(|byte| byte.is_ascii_alphanumeric()) || line.contains(is_word_char) || has_ellipsis(line)
+    line.bytes().any(|byte| byte.is_ascii_alphanumeric())
+        || words(line).next().is_some()
+        || has_ellipsis(line)
 }
 
 /// How many lines `text` counts as, blank ones included.
@@ -123,7 +125,9 @@ fn filled(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c| !is_word_char(c)).filter(|word| !word.is_empty())
+    // The first test spares most characters a search of Unicode's tables.
+    let is_break = |c: char| (c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_') || !is_word_char(c);
+    text.split(is_break).filter(|word| !word.is_empty())
 }
 
 /// A long line whose middle or end has given way to an ellipsis or a tool's notice.

@@ -23,9 +23,12 @@ pub fn all<'a>(old: &str, edits: &'a Edits) -> impl Iterator<Item = Vec<Edit<'a>
         let mut stretch = vec![edits.next()?];
         while let Some(next) = edits.next_if(|next| {
             let kept = &old[stretch[stretch.len() - 1].range.end..next.range.start];
+            let count = lines::count(kept);
+            // Enough lines without words settle it, so the rest need no look.
+            let mut wordless = lines::split(kept).filter(|line| !is_worded(line));
             stretch.len() < MOST_EDITS
-                && lines::split(kept).nth(MOST_KEPT_LINES).is_none()
-                && lines::split(kept).filter(|line| is_worded(line)).count() <= MOST_KEPT_WORDED
+                && count <= MOST_KEPT_LINES
+                && (count <= MOST_KEPT_WORDED || wordless.nth(count - MOST_KEPT_WORDED - 1).is_some())
         }) {
             stretch.push(next);
         }
