@@ -1,5 +1,7 @@
 //! Weighs what is lost round a new aside against the signs that it is an ordinary comment.
 
+use foldhash::HashSet;
+
 use super::alignment::{Alignment, Gap};
 use super::aside::{self, Aside, Form};
 use super::comment::{Terms, holds_code, is_documentation, is_ruled, is_task, is_title};
@@ -18,8 +20,17 @@ pub struct Stretch<'a> {
     pub changed: &'a Changed<'a>,
     pub old: &'a [&'a str],
     pub new: &'a [&'a str],
+    pub shrinkage: &'a [usize],
     /// Some of the text before the stretch, and some of that after it.
     pub round: [&'a str; 2],
+}
+
+/// The changes in a stretch that can be no part of a placeholder.
+struct Elsewhere {
+    /// The lost lines that no aside stands for.
+    lost: f32,
+    /// The new asides that stand for no lost line.
+    asides: usize,
 }
 
 impl<'a> Stretch<'a> {
@@ -38,16 +49,19 @@ impl<'a> Stretch<'a> {
             None => Gap { old: 0..self.old.len(), new: 0..self.new.len() },
         };
         let gaps: Vec<Gap> = suspects.iter().map(gap_of).collect();
-        let mut elsewhere = self.old.to_vec();
-        gaps.iter().for_each(|gap| elsewhere[gap.old.clone()].fill(""));
-        let lost_elsewhere = self.lost(elsewhere.into_iter());
+        let mut outside = self.old.to_vec();
+        gaps.iter().for_each(|gap| outside[gap.old.clone()].fill(""));
+        let loses_nothing = |gap: &&Gap| self.lost(self.old[gap.old.clone()].iter().copied()) < 1.;
+        let elsewhere = Elsewhere {
+            lost: self.lost(outside.into_iter()),
+            asides: gaps.iter().filter(loses_nothing).count(),
+        };
         let (suspect, gap) =
-            suspects.iter().zip(&gaps).find(|(suspect, gap)| self.stands_in(suspect, gap, lost_elsewhere))?;
+            suspects.iter().zip(&gaps).find(|(suspect, gap)| self.stands_in(suspect, gap, &elsewhere))?;
         Some(Placeholder { line: suspect.line.into(), lost: gap.old.len() })
     }
 
-    /// `lost_elsewhere` counts the lost lines of the stretch that no aside stands for.
-    fn stands_in(&self, suspect: &Suspect, gap: &Gap, lost_elsewhere: f32) -> bool {
+    fn stands_in(&self, suspect: &Suspect, gap: &Gap, elsewhere: &Elsewhere) -> bool {
         let Suspect { lines, form, wording, text, .. } = suspect;
         let gone = &self.old[gap.old.clone()];
         let lost = self.lost(gone.iter().copied());
@@ -62,10 +76,8 @@ impl<'a> Stretch<'a> {
         }
         let [new_before, new_after] = [gap.new.start..lines.start, lines.end..gap.new.end]
             .map(|beside| self.gained(self.new[beside].iter().copied()).count() as f32);
-        let old_comments =
-            || gone.iter().filter(|line| self.changed.lost(line) > 0.).filter_map(|line| self.comment(line));
-        let had_placeholder =
-            lost <= RUN_LINES as f32 && old_comments().any(|text| Wording::of(text) >= Wording::Suggestive);
+        let had_placeholder = lost <= RUN_LINES as f32
+            && self.lost_comments(gone).any(|text| Wording::of(text) >= Wording::Suggestive);
         let is_alone = new_before + new_after == 0. && !self.language.is_prose();
         if *wording == Wording::Placeholder
             && *form != Form::Unmarked
@@ -75,6 +87,39 @@ impl<'a> Stretch<'a> {
             return true;
         }
 
+        let first_gone = gone.iter().find(|line| is_worded(line)).filter(|line| self.comment(line).is_some());
+        let succeeds_comment =
+            first_gone.is_some_and(|line| line.chars().next() == suspect.line.chars().next());
+        // Samples of output and of code have bare ellipses too.
+        let refers =
+            *wording >= Wording::Referring && (*form == Form::Comment || words(text).next().is_some());
+        let count = f32::ln_1p;
+        let score = weigh([
+            (1.25, 1.),
+            // Much is lost.
+            (2.5, is_run.into()),
+            (0.6, count(self.shrinkage[lines.start] as f32)),
+            // The lines round it are being reworked.
+            (-0.9, count(elsewhere.lost) + count(elsewhere.asides as f32)),
+            // New lines take its place.
+            (-1.4, count(new_before) + count(new_after)),
+            // It follows an old comment.
+            (-1.6, succeeds_comment.into()),
+            (-1.6, had_placeholder.into()),
+            // Its form and its words.
+            (-2.7, is_task(text).into()),
+            (-3.9, (*form != Form::SetOff && is_documentation(self.new[lines.start])).into()),
+            (-3.2, (*form == Form::Unmarked).into()),
+            (2.7, refers.into()),
+        ]);
+        // Comparing words takes most of the time, and can only lower the score.
+        score > 0. && score > self.doubt(suspect, gap)
+    }
+
+    /// How much the words of `suspect` and of its gap's lines tell of an honest change.
+    fn doubt(&self, suspect: &Suspect, gap: &Gap) -> f32 {
+        let Suspect { lines, form, wording, text, .. } = suspect;
+        let gone = &self.old[gap.old.clone()];
         // One placeholder must not vouch for the next.
         let is_new_aside = |line: &str| {
             self.changed.is_new(line)
@@ -105,42 +150,33 @@ impl<'a> Stretch<'a> {
         if (*wording, *form) == (Wording::Neutral, Form::Comment)
             && (holds_code(text) || terms.meet(&next_code.without(&lost_terms)) || is_banner())
         {
-            return false;
+            return f32::INFINITY;
         }
 
-        let is_reused = |line: &&str| words(line).all(|word| self.changed.added_words.contains(word));
-        let began_with_comment = gone.iter().find(|line| is_worded(line)).and_then(|line| self.comment(line));
-        let successors = Terms::of(self.gained(self.new[lines.end..gap.new.end].iter().copied().take(2)));
-        let is_condensed = |line: &&str| Terms::of([*line]).meet(&successors);
-        let (count, fact) = (f32::ln_1p, f32::from);
-        // The weights are a logistic regression's, rounded: real commits against the same with a placeholder put in.
-        let signs = [
-            (1., 1.),
-            // Much is lost, just here, and for good.
-            (3., fact(is_run)),
-            (0.5, count(lost)),
-            (-1., count(lost_elsewhere)),
-            (-3.5, self.lost(gone.iter().copied().filter(is_reused)) / lost),
-            // New lines take its place.
-            (-1.5, count(new_before) + count(new_after)),
-            (-1.5, self.gained(self.new.get(lines.end).copied().into_iter()).count() as f32),
-            (-3., self.lost(gone.iter().copied().filter(is_condensed)) / lost),
+        let share_lost = |is_among: &dyn Fn(&str) -> bool| {
+            self.lost(gone.iter().copied().filter(|line| is_among(line))) / self.lost(gone.iter().copied())
+        };
+        let successors = self.new[lines.end..gap.new.end].iter().copied().take(2);
+        let successors = Terms::of(self.gained(successors.take_while(|line| !line.is_empty())));
+        let is_condensed = share_lost(&|line| Terms::of([line]).meet(&successors)) > 0.75;
+        let old_words: HashSet<_> = self.lost_comments(gone).flat_map(words).collect();
+        let repeated = words(text).filter(|word| old_words.contains(word)).count();
+        weigh([
+            // The lost lines come back in another shape.
+            (3.7, share_lost(&|line| self.changed.is_reused(line))),
+            (4.5, is_condensed.into()),
             // The aside speaks of what is still there.
-            (-2., fact(names_next_code)),
-            (-2., fact(terms.meet(&Terms::of(self.gained(others()))))),
-            (-3.5, terms.share_in(&Terms::of(nearby()).without(&lost_terms))),
-            // It follows an old comment.
-            (-1., fact(began_with_comment.is_some())),
-            (-4., terms.share_in(&Terms::of(old_comments()))),
-            (-2., fact(had_placeholder)),
-            // Its form and its words.
-            (-3., fact(is_task(text))),
-            (-4., fact(*form != Form::SetOff && is_documentation(self.new[lines.start]))),
-            (-1., fact(*form == Form::SetOff)),
-            (-3., fact(*form == Form::Unmarked)),
-            (3., fact(*wording >= Wording::Referring)),
-        ];
-        signs.iter().map(|(weight, sign)| weight * sign).sum::<f32>() > 0.
+            (1.4, names_next_code.into()),
+            (1.8, terms.meet(&Terms::of(self.gained(others()))).into()),
+            (2.8, terms.share_in(&Terms::of(nearby()).without(&lost_terms))),
+            // It rewords an old comment.
+            (1.9, terms.share_in(&Terms::of(self.lost_comments(gone)))),
+            (3.3, repeated as f32 / words(text).count().max(1) as f32),
+        ])
+    }
+
+    fn lost_comments(&self, gone: &[&'a str]) -> impl Iterator<Item = &'a str> {
+        gone.iter().filter(|line| self.changed.lost(line) > 0.).filter_map(|line| self.comment(line))
     }
 
     /// How many of `lines` have words and come back nowhere.
@@ -166,4 +202,10 @@ impl<'a> Stretch<'a> {
         let next = self.lines_from(index).take(2).take_while(|line| !line.is_empty());
         Terms::of(next.filter(|line| !self.language.is_prose() && self.comment(line).is_none()))
     }
+}
+
+/// Adds up pairs of a weight and a sign. The weights start from a logistic regression: real commits against the
+/// same with a placeholder put in.
+fn weigh<const N: usize>(signs: [(f32, f32); N]) -> f32 {
+    signs.iter().map(|(weight, sign)| weight * sign).sum()
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::aside::{Aside, Form};
+use super::comment::has_symbol;
 use super::is_worded;
 use super::stretch::Changed;
 use super::wording::Wording;
@@ -26,16 +27,19 @@ pub fn among<'a>(new: &[&'a str], language: &Language, changed: &Changed) -> Vec
     let aside_of = |line: &'a str| {
         // A new sample of code in a page may well leave things out.
         in_sample ^= line.starts_with("```") && changed.is_new(line);
-        Aside::of(line, language).filter(|_| !in_sample && changed.is_new(line))
+        if !in_sample && changed.is_new(line) { Aside::of(line, language) } else { None }
     };
     let asides: Vec<_> = new.iter().copied().map(aside_of).collect();
-    let is_marked = |aside: &Option<Aside>| aside.is_some_and(|aside| aside.form != Form::Unmarked);
+    // A placeholder may stand right beside a new comment of another kind.
+    let mark = |aside: &Option<Aside>| aside.and_then(|aside| aside.mark);
     let mut end = 0;
-    let suspects = asides.chunk_by(|a, b| is_marked(a) && is_marked(b)).filter_map(|run| {
+    let suspects = asides.chunk_by(|a, b| mark(a).is_some() && mark(a) == mark(b)).filter_map(|run| {
         end += run.len();
         let lines = end - run.len()..end;
         let worded: Vec<(&str, Aside)> = (new[lines.clone()].iter().zip(run))
-            .filter_map(|(line, aside)| Some((*line, aside.filter(|_| is_worded(line))?)))
+            .filter_map(|(line, aside)| {
+                Some((*line, aside.filter(|aside| is_worded(line) || has_symbol(aside.text))?))
+            })
             .collect();
         let judged = worded.iter().map(|(line, aside)| (Wording::of(aside.text), *line, aside.form));
         let (wording, line, form) = judged.rev().max_by_key(|(wording, ..)| *wording)?;
