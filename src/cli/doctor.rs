@@ -55,7 +55,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         match route {
             Some(editor) => format!("reaches {editor}"),
             None => {
-                "reaches no editor: it is reviewed in the terminal or by the MCP client, and written to disk"
+                "reaches no editor: an agent's own edit is not reviewed; redline's tools ask in the terminal or the MCP client"
                     .into()
             }
         }

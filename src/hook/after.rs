@@ -8,12 +8,14 @@ use super::event::{Event, Names};
 use super::pending::{Accepted, Pending};
 use super::project::Project;
 use super::words;
+use crate::change::rebase::rebase;
 use crate::control::Control;
 use crate::link::wire::{Ask, Reply};
 use crate::link::{Connection, EditorInfo};
 use crate::present::model;
 use crate::session::{NewError, Written, difference};
-use crate::text::endings::same_lines;
+use crate::text::diff;
+use crate::text::endings::to_lf;
 use crate::text::words::{counted, listed};
 use crate::workspace::history::Recorder;
 use crate::workspace::outside_write::{self, Snapshot};
@@ -28,8 +30,12 @@ pub async fn settle(event: &Event, project: &Project, names: &Names) -> Vec<Stri
         match pending {
             Pending::Accepted(accepted) => {
                 let (editor, id) = (accepted.editor.clone(), accepted.id.clone());
-                let written = check(*accepted, project, names, has_just_run, &mut news);
-                news.extend(model::new_errors(&ask(&editor, event, Some((id, written))).await));
+                let saved = match ask(&editor, Ask::SavedSinceVerdict { id: id.clone() }).await {
+                    Some(Reply::Saved(saved)) => saved,
+                    _ => Vec::new(),
+                };
+                let written = check(*accepted, &saved, project, names, has_just_run, &mut news);
+                news.extend(model::new_errors(&new_errors(&editor, event, Some((id, written))).await));
             }
             // With no word from its tool, a change may be anyone's.
             Pending::Unreviewed(before) if has_just_run => {
@@ -43,6 +49,7 @@ pub async fn settle(event: &Event, project: &Project, names: &Names) -> Vec<Stri
                 outside_write::record(Recorder::new(summary), &files);
             }
             Pending::Unreviewed(_) => {}
+            Pending::Untold(untold) => news.push(untold),
         }
     }
     news
@@ -50,20 +57,33 @@ pub async fn settle(event: &Event, project: &Project, names: &Names) -> Vec<Stri
 
 /// The errors that have come since the model last heard.
 pub async fn late_errors(event: &Event, project: &Project) -> Option<String> {
-    let mut editors = EditorInfo::all().unwrap_or_default();
-    editors.retain(|editor| project.roots.iter().any(|root| editor.overlaps(root)));
-    model::new_errors(&join_all(editors.iter().map(|editor| ask(editor, event, None))).await.concat())
+    let editors = project.editors();
+    model::new_errors(&join_all(editors.iter().map(|editor| new_errors(editor, event, None))).await.concat())
 }
 
-async fn ask(editor: &EditorInfo, event: &Event, written: Option<(String, Written)>) -> Vec<NewError> {
-    let asked = async {
-        let ask = Ask::AfterTool { conversation: event.conversation.clone(), written };
-        Connection::open(editor).await.ok()??.ask(&ask, &Control::default()).await.ok()
-    };
-    match tokio::time::timeout(PATIENCE, asked).await {
-        Ok(Some(Reply::NewErrors(errors))) => errors,
+async fn ask(editor: &EditorInfo, ask: Ask) -> Option<Reply> {
+    let asked = async { Connection::open(editor).await.ok()??.ask(&ask, &Control::default()).await.ok() };
+    tokio::time::timeout(PATIENCE, asked).await.ok()?
+}
+
+async fn new_errors(editor: &EditorInfo, event: &Event, written: Option<(String, Written)>) -> Vec<NewError> {
+    match ask(editor, Ask::AfterTool { conversation: event.conversation.clone(), written }).await {
+        Some(Reply::NewErrors(errors)) => errors,
         _ => Vec::new(),
     }
+}
+
+/// Agents' tools change line endings, the BOM and the last line breaks unasked.
+fn is_much_the_same(a: &Snapshot, b: &Snapshot) -> bool {
+    let lines = |file: &Snapshot| Some(to_lf(file.text.as_ref()?).trim_end_matches('\n').to_string());
+    lines(a).is_some() && lines(a) == lines(b)
+}
+
+/// The change from `then` to `wanted`, made to the text that the person has `saved` since.
+fn on_top_of(saved: &Snapshot, then: &Snapshot, wanted: &Snapshot) -> Option<Snapshot> {
+    let (old, current) = (then.text.as_ref()?, saved.text.as_ref()?);
+    let rebased = rebase(old, &diff::between(old, wanted.text.as_ref()?), current).ok()?;
+    Some(Snapshot { text: Some(rebased.edits.apply(current)), ..saved.clone() })
 }
 
 fn with_now(then: Snapshot) -> Option<(Snapshot, Snapshot)> {
@@ -87,25 +107,31 @@ fn expectations(accepted: &Accepted) -> Vec<(Snapshot, Snapshot)> {
 
 fn check(
     accepted: Accepted,
+    saved: &[Snapshot],
     project: &Project,
     names: &Names,
     has_just_run: bool,
     news: &mut Vec<String>,
 ) -> Written {
     let (mut changed, mut unwritten, mut differences) = (Vec::new(), Vec::new(), Vec::new());
-    for (then, wanted) in expectations(&accepted) {
+    for (mut then, mut wanted) in expectations(&accepted) {
         let name = project.name_of(&wanted.path);
         let Some(mut now) = Snapshot::take(&wanted.path) else {
             differences.push(words::differs(&name, None));
             continue;
         };
-        // Agents' tools change line endings, the BOM and the final line break unasked.
-        let texts = now.text.as_deref().zip(wanted.text.as_deref());
-        if has_just_run
-            && now != wanted
-            && now != then
-            && texts.is_some_and(|(now, wanted)| same_lines(now, wanted))
-        {
+        let as_accepted = wanted.clone();
+        // While the agent asks a question of its own the person may save, and some agents then write over that.
+        if let Some(saved) = saved.iter().find(|saved| saved.path == wanted.path && **saved != wanted) {
+            match on_top_of(saved, &then, &wanted) {
+                Some(both) => wanted = both,
+                None if now != *saved => differences.push(words::overwritten(&name)),
+                None => {}
+            }
+            then = saved.clone();
+        }
+        let can_be_mended = is_much_the_same(&now, &wanted) || is_much_the_same(&now, &as_accepted);
+        if has_just_run && now != wanted && now != then && can_be_mended {
             now = now.rewrite_as(&wanted).unwrap_or(now);
         }
         if now != wanted && (now == then || !has_just_run) {

@@ -60,6 +60,11 @@ pub async fn run(
         )));
     }
 
+    if let Some(file) = snapshots.iter().find(|file| !file.is_utf8() && !adapter.keeps_utf16()) {
+        let name = project.name_of(&file.path);
+        return Err(Code::NotATextFile.because(format!("{name} is in UTF-16, which your tool would damage.")));
+    }
+
     let whole_lines = snapshots
         .first()
         .filter(|_| adapter.deletes_line_break())

@@ -1,6 +1,7 @@
 //! What an agent tells its hook and what the hook answers, in no agent's own terms.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -24,6 +25,8 @@ pub enum Edit {
 
 pub enum Moment {
     BeforeEdit(Edit),
+    /// The agent may take the edit's path for another file than redline would. It has the reason.
+    BeforeUnclearEdit(String),
     /// The tool is no edit, or is one that the agent's plan mode decides.
     BeforeOtherTool,
     AfterTool,
@@ -124,6 +127,16 @@ pub trait Adapter {
     /// Whether its edit tool, when it deletes a text, takes the line break after that along.
     fn deletes_line_break(&self) -> bool {
         false
+    }
+
+    /// Whether its tools keep a file in UTF-16. The others read it as UTF-8, and damage it.
+    fn keeps_utf16(&self) -> bool {
+        false
+    }
+
+    /// Whether the model is sure to see a reply to `payload` that comes after `waited`. If not, it goes with the next one.
+    fn is_heard(&self, _payload: &Value, _waited: Duration) -> bool {
+        true
     }
 
     /// For an agent that leaves its hook running: a check, to be repeated, of whether the person has interrupted it.

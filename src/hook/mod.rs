@@ -10,13 +10,14 @@ mod project;
 mod swap;
 mod words;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 pub use self::agents::Agent;
 
 use self::event::{Adapter, Event, Moment, Reply};
+use self::pending::Pending;
 use self::project::Project;
 use crate::failure::Code;
 use crate::tasks::contained;
@@ -27,7 +28,17 @@ const INTERRUPT_PERIOD: Duration = Duration::from_millis(100);
 pub async fn answer(agent: Agent, asks: bool, payload: &[u8]) -> Option<Value> {
     let (adapter, payload) = (agent.adapter(asks), parse(payload)?);
     let event = adapter.event(&payload)?;
+    let started = Instant::now();
     let reply = reply(&*adapter, &event, &payload).await;
+    if let Reply::Refuse(news) | Reply::Tell(news) = &reply
+        && !adapter.is_heard(&payload, started.elapsed())
+    {
+        Pending::Untold(format!(
+            "About an earlier edit: {}",
+            news.trim_start_matches("About an earlier edit: ")
+        ))
+        .leave(&event);
+    }
     adapter.answer(payload, reply)
 }
 
@@ -49,6 +60,10 @@ async fn reply(adapter: &dyn Adapter, event: &Event, payload: &Value) -> Reply {
         return Reply::StepAside;
     }
     let (project, names) = (Project::of(event), adapter.names());
+    if let Moment::BeforeUnclearEdit(reason) = &event.moment {
+        let refusal = words::failure(&Code::InvalidParameter.because(reason), names);
+        return if project.editors().is_empty() { Reply::StepAside } else { Reply::Refuse(refusal) };
+    }
     let mut news = after::settle(event, &project, names).await;
     let Moment::BeforeEdit(edit) = &event.moment else {
         news.extend(after::late_errors(event, &project).await);
@@ -69,6 +84,9 @@ async fn reply(adapter: &dyn Adapter, event: &Event, payload: &Value) -> Reply {
         Reply::Refuse(reason) => {
             Reply::Refuse(words::joined(news.into_iter().chain([reason])).unwrap_or_default())
         }
-        reply => reply,
+        reply => {
+            words::joined(news).into_iter().for_each(|news| Pending::Untold(news).leave(event));
+            reply
+        }
     }
 }

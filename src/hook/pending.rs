@@ -17,12 +17,15 @@ use crate::workspace::{disk, private};
 const UNDER_WAY: Duration = Duration::from_secs(1);
 /// By now its conversation has ended.
 const LIFE: Duration = Duration::from_secs(24 * 3600);
+const UNTOLD: &str = ".untold";
 
-/// An edit that an agent is about to make.
+/// An edit that an agent is about to make, or news of one.
 #[derive(Serialize, Deserialize)]
 pub enum Pending {
     Unreviewed(Vec<Snapshot>),
     Accepted(Box<Accepted>),
+    /// News that the model has yet to hear.
+    Untold(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,8 +62,11 @@ fn create(name: &str, bytes: &[u8]) -> Option<()> {
 
 impl Pending {
     pub fn leave(&self, event: &Event) {
-        if serde_json::to_vec(self).ok().and_then(|bytes| create(&name(event, &event.call), &bytes)).is_none()
-        {
+        let name = match self {
+            Self::Untold(_) => format!("{}{}{UNTOLD}", prefix(event), private::token()),
+            _ => name(event, &event.call),
+        };
+        if serde_json::to_vec(self).ok().and_then(|bytes| create(&name, &bytes)).is_none() {
             tracing::warn!("cannot leave a note of an agent's edit in ~/.redline/hooks");
         }
     }
@@ -74,7 +80,8 @@ impl Pending {
             if age > LIFE {
                 let _ = fs::remove_file(path);
             }
-            let is_over = !matches!(event.moment, Moment::AfterTool) || age > UNDER_WAY;
+            let is_over =
+                !matches!(event.moment, Moment::AfterTool) || age > UNDER_WAY || name.ends_with(UNTOLD);
             if name != own
                 && !(name.starts_with(&prefix) && is_over && !running.iter().any(|call| call == name))
             {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::event::Event;
+use crate::link::EditorInfo;
 use crate::workspace::guard;
 use crate::workspace::walk::enclosing_repository;
 
@@ -26,6 +27,12 @@ impl Project {
 
     pub fn holds(&self, path: &Path) -> bool {
         self.roots.iter().any(|root| path.starts_with(root))
+    }
+
+    pub fn editors(&self) -> Vec<EditorInfo> {
+        let mut editors = EditorInfo::all().unwrap_or_default();
+        editors.retain(|editor| self.roots.iter().any(|root| editor.overlaps(root)));
+        editors
     }
 
     pub fn is_in_own_folder(&self, path: &Path) -> bool {

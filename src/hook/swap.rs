@@ -21,7 +21,16 @@ const CONTEXT_LINES: usize = 3;
 pub fn for_writes(edit: &Edit, writes: &[AgentWrite], is_as_proposed: bool) -> Option<Edit> {
     let change = &writes[0].change;
     let swap = match edit {
-        Edit::Patch(sent) => return (!is_as_proposed || !is_plain(sent)).then(|| Edit::Patch(patch(writes))),
+        Edit::Patch(sent) => {
+            let names_each_once =
+                sent.lines().filter(|row| row.starts_with("*** ") && row.contains(" File:")).count()
+                    == writes.len();
+            let is_safe = is_as_proposed
+                && is_plain(sent)
+                && names_each_once
+                && !writes.iter().any(|write| write.has_bom);
+            return (!is_safe).then(|| Edit::Patch(patch(writes)));
+        }
         Edit::Write { path, .. } => {
             let bom = if change.has_bom { BOM } else { "" };
             Edit::Write { path: path.clone(), content: bom.to_string() + &change.new_text() }

@@ -6,8 +6,15 @@ use crate::present::{self, model};
 use crate::session::report::{Ending, Note};
 use crate::session::{AgentWrite, Report};
 
-/// These name parameters that no agent's own tool has.
-const UNKNOWN: [&str; 4] = ["`raw`", "`encoding`", "`line_count`", "`directory`"];
+/// A sentence with one of these has advice that does not help an agent's own tool.
+const UNKNOWN: [&str; 6] = [
+    "`raw`",
+    "`encoding`",
+    "`line_count`",
+    "`directory`",
+    "pen the file in the editor",
+    "open it in the editor",
+];
 
 pub fn joined(parts: impl IntoIterator<Item = String>) -> Option<String> {
     Some(parts.into_iter().collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
@@ -35,6 +42,7 @@ pub fn failure(failure: &Failure, names: &Names) -> String {
     .fold(line, |line, (ours, theirs)| line.replace(ours, theirs));
     let advice = match failure.code {
         Code::Omission => " If the line is meant, send the same call again.",
+        Code::NotATextFile => " Use a shell command that keeps its bytes.",
         _ => "",
     };
     format!("The edit was not made ({}): {}{advice}", failure.code, line.trim_end())
@@ -59,7 +67,12 @@ pub fn acceptance(report: &Report, writes: &[AgentWrite], have_changed: &[&str])
     };
     let adjustments = report.review.iter().map(|review| model::adjustments(review, advice));
     let along = writes.iter().filter_map(|write| {
-        let diff = write.saved_along.as_deref().map(|diff| if report.has_secrets { "" } else { diff })?;
+        // The person may have given their own lines up in a clash.
+        let text = write.saved_along.is_some().then(|| write.change.new_text())?;
+        let is_written =
+            |line: &str| line.strip_prefix('+').is_some_and(|typed| text.lines().any(|line| line == typed));
+        let diff = write.saved_along.as_deref().filter(|diff| diff.lines().any(is_written))?;
+        let diff = if report.has_secrets { "" } else { diff };
         let name = &write.change.name;
         Some(format!(
             "The person's unsaved text under your edit in {name} is written with it.\n{}",
@@ -79,6 +92,12 @@ pub fn has_no_remark(report: &Report) -> bool {
 pub fn not_written(names: &str) -> String {
     format!(
         "The person accepted your edit to {names}, but your tool did not write it. The file lacks that edit."
+    )
+}
+
+pub fn overwritten(name: &str) -> String {
+    format!(
+        "Your tool wrote over lines that the person had just saved in {name}. Tell them that `redline undo` brings those back."
     )
 }
 

@@ -202,6 +202,7 @@ impl Listener {
                     });
                 Ok(Reply::Waiting(listed.collect()))
             }
+            Ask::SavedSinceVerdict { id } => Ok(Reply::Saved(session.saved_since_verdict(&id))),
             Ask::AfterTool { conversation, written } => {
                 Ok(Reply::NewErrors(session.hear_from_agent(&conversation, written).await))
             }

@@ -13,6 +13,7 @@ use crate::limits;
 use crate::review::offer::{Answer, Offer};
 use crate::session::{CallerId, NewError, Reading, Report, Request, UnsavedFile, Written};
 use crate::text::Digest;
+use crate::workspace::outside_write::Snapshot;
 
 /// Rises with any change to these messages.
 pub const PROTOCOL: u32 = 3;
@@ -51,6 +52,10 @@ pub enum Ask {
         id: String,
         answer: Answer,
     },
+    /// Which files of this accepted edit has the person saved while its agent had yet to write?
+    SavedSinceVerdict {
+        id: String,
+    },
     /// Asks for the errors that a conversation has not heard of.
     AfterTool {
         conversation: String,
@@ -84,6 +89,7 @@ pub enum Reply {
     Reading(Reading),
     Waiting(Vec<Listed>),
     Offer(Offer),
+    Saved(Vec<Snapshot>),
     NewErrors(Vec<NewError>),
     Decided(Option<String>),
 }

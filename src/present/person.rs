@@ -116,13 +116,13 @@ pub fn notice(notice: &Notice, save_key: Option<&str>) -> String {
                     format!("The agent has not written {place} yet. It may be asking you, or have stopped.")
                 }
                 Some(Written::NotAtAll) => {
-                    format!("The agent did not write {place}. Its own rules may forbid that.")
+                    format!("The agent did not write {place}. Its own output has the cause.")
                 }
                 Some(_) => {
-                    format!("{place} differs from what you accepted, perhaps by the agent's formatter.")
+                    format!("{place} differs from what you accepted. `redline undo` shows how.")
                 }
             };
-            [what].into_iter().chain(kept.as_deref().map(adjustments_kept)).collect::<Vec<_>>().join(" ")
+            kept.as_deref().map(adjustments_kept).into_iter().chain([what]).collect::<Vec<_>>().join(" ")
         }
         Notice::Merged { name, clash_line: Some(line) } => {
             format!("Resolve the clash at {name}:{line}: the agent wrote where you were typing.")

@@ -21,6 +21,7 @@ use crate::text::endings::{LfView, to_lf};
 use crate::workspace::baseline::SyncState;
 use crate::workspace::disk;
 use crate::workspace::kept::KeptDraft;
+use crate::workspace::outside_write::Snapshot;
 
 /// The agent's hook normally reports the write well within this. If it does not, the disk is watched.
 const LOOK_PERIOD: Duration = Duration::from_millis(500);
@@ -129,9 +130,14 @@ async fn follow(context: Arc<Context>, handover: Arc<Handover>, handed: Vec<Hand
     let tell =
         |written| editor.tell(Notice::NotAsAccepted { place: place.clone(), written, kept: kept.announce() });
     let mut is_overdue = false;
+    let mut last_saves: Vec<_> =
+        handover.writes.iter().map(|write| context.buffers.last_save(&write.path)).collect();
     let written = loop {
         let period = LOOK_PERIOD.max(handover.at.elapsed() / 20);
-        handover.wait_for(Instant::now() + period, |progress| progress.written.is_some()).await;
+        tokio::select! {
+            () = handover.wait_for(Instant::now() + period, |progress| progress.written.is_some()) => {}
+            () = note_saves(&context, &handover, &mut last_saves) => {}
+        }
         if let Some(written) = handover.progress.borrow().written {
             break written;
         }
@@ -150,11 +156,29 @@ async fn follow(context: Arc<Context>, handover: Arc<Handover>, handed: Vec<Hand
         _ => tell(Some(written)),
     }
     if written != Written::NotAtAll {
-        for handed in &handed {
-            show(&context, handed).await;
+        let saved = handover.saved.lock().unwrap().clone();
+        for mut handed in handed {
+            handed.made_on.take_if(|_| saved.iter().any(|saved| saved.path == handed.write.path));
+            show(&context, &handed).await;
         }
     }
     handover.progress.send_modify(|progress| progress.is_shown = true);
+}
+
+/// It never returns. `last_saves` has the revision at which each file was last seen to be saved.
+async fn note_saves(context: &Context, handover: &Handover, last_saves: &mut [Option<u64>]) {
+    let mut saves = context.buffers.watch_saves();
+    loop {
+        for (write, seen) in handover.writes.iter().zip(&mut *last_saves) {
+            let last = context.buffers.last_save(&write.path);
+            if std::mem::replace(seen, last) != last {
+                let mut saved = handover.saved.lock().unwrap();
+                saved.retain(|saved| saved.path != write.path);
+                saved.extend(Snapshot::take(&write.path));
+            }
+        }
+        let _ = saves.changed().await;
+    }
 }
 
 /// Brings the written text into the file's buffer.

@@ -10,6 +10,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::change::{FileChange, Operation};
 use crate::workspace::disk;
+use crate::workspace::outside_write::Snapshot;
 
 /// An agent that has not written by now is asking a question of its own, or has given up.
 pub const WRITE_PATIENCE: Duration = Duration::from_secs(3);
@@ -67,6 +68,8 @@ pub struct Handover {
     pub writes: Vec<AgentWrite>,
     pub at: Instant,
     pub progress: watch::Sender<Progress>,
+    /// Its files as the person last saved them, since the verdict and before the write.
+    pub saved: Mutex<Vec<Snapshot>>,
 }
 
 impl Handover {
@@ -90,7 +93,13 @@ pub struct Handovers(Mutex<Vec<Arc<Handover>>>);
 
 impl Handovers {
     pub fn add(&self, id: String, writes: Vec<AgentWrite>) -> Arc<Handover> {
-        let handover = Arc::new(Handover { id, writes, at: Instant::now(), progress: Default::default() });
+        let handover = Arc::new(Handover {
+            id,
+            writes,
+            at: Instant::now(),
+            progress: Default::default(),
+            saved: Mutex::default(),
+        });
         let mut all = self.0.lock().unwrap();
         all.retain(|old| !old.progress.borrow().is_shown || old.at.elapsed() < 2 * WRITE_PATIENCE);
         if all.len() >= MOST_HANDOVERS {
@@ -98,6 +107,10 @@ impl Handovers {
         }
         all.push(handover.clone());
         handover
+    }
+
+    pub fn get(&self, id: &str) -> Option<Arc<Handover>> {
+        self.all().into_iter().find(|handover| handover.id == id)
     }
 
     /// Oldest first.

@@ -30,6 +30,7 @@ use crate::tasks::{OnDrop, contained, off_thread, off_thread_if_large};
 use crate::text::Digest;
 use crate::workspace::buffers::Buffers;
 use crate::workspace::history::Entry;
+use crate::workspace::outside_write::Snapshot;
 
 /// A commit is quick unless the editor is blocked, so it is worth this much past the caller's own wait.
 const COMMIT_PATIENCE: Duration = Duration::from_secs(5);
@@ -402,8 +403,7 @@ impl Session {
     ) -> Vec<NewError> {
         let (deadline, mut edited) = (Instant::now() + new_errors::PATIENCE, Vec::new());
         if let Some((id, written)) = written
-            && let Some(handover) =
-                self.context.handovers.all().into_iter().find(|handover| handover.id == id)
+            && let Some(handover) = self.context.handovers.get(&id)
         {
             handover.conclude(written);
             handover.wait_for(deadline, |progress| progress.is_shown).await;
@@ -411,6 +411,15 @@ impl Session {
             edited.extend(handover.writes.iter().filter(|_| written != Written::NotAtAll).map(path));
         }
         new_errors::collect(&self.context, conversation, edited, deadline).await
+    }
+
+    /// See `Handover::saved`.
+    pub fn saved_since_verdict(&self, id: &str) -> Vec<Snapshot> {
+        self.context
+            .handovers
+            .get(id)
+            .map(|handover| handover.saved.lock().unwrap().clone())
+            .unwrap_or_default()
     }
 
     /// What agents have written of the edits accepted `since` then. It waits a moment for them.

@@ -49,6 +49,10 @@ impl Snapshot {
         })
     }
 
+    pub fn is_utf8(&self) -> bool {
+        self.format().encoding == encoding_rs::UTF_8
+    }
+
     fn format(&self) -> Format {
         let plain = Format::for_new_file(Encoding::for_label(self.encoding.as_bytes()));
         Format { has_bom: self.has_bom, ..plain }

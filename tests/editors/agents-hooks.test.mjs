@@ -51,7 +51,7 @@ for (const [Agent, options] of VARIANTS) {
           edit("crlf.txt", "six", "MODEL"),
           write("whole.txt", TEXT.replace("five", "5")),
           edit("odd.txt", "three", "MODEL"),
-          edit("odd.txt", "two", "2"),
+          edit("odd.txt", "one", "1"),
         ],
         options,
       );
@@ -63,7 +63,7 @@ for (const [Agent, options] of VARIANTS) {
           "made\nby PERSON $&\n",
           crlf(TEXT.replace("two\nthree", "2\n2.5\n3").replace("six", () => "PERSON $&")),
           crlf(TEXT.replace("five", "5")),
-          "\ufeffone\r\n2\nPERSON $&\r\nfour",
+          "\ufeff1\r\ntwo\nPERSON $&\r\nfour",
         ],
       );
       assert.doesNotMatch(run.heard, /does not hold|did not write/);
@@ -176,6 +176,16 @@ test("codex: a patch through the shell is reviewed, in the folder that it runs i
   await run.finished();
   assert.deepEqual([project.read("sub/a.txt"), project.read("a.txt")], [TEXT.replace("two", "PERSON"), TEXT]);
   assert.match(run.heard, /\+PERSON/);
+});
+
+test("codex: a rejection that comes after its script has given up goes with the next prompt", async (t) => {
+  const { agent, person } = await startReviewed(t, Codex, { "a.txt": TEXT });
+  const run = await agent.open([edit("a.txt", "two", "2"), "I will not wait."]);
+  await run.prompt("First job");
+  await run.terminal.shows("I will not wait.");
+  await person.rejects("Two is a word.");
+  await run.prompt("Second job");
+  await run.hears(/Second job[^]*Two is a word/);
 });
 
 test("opencode: edits that come at once to adjacent lines all land", async (t) => {

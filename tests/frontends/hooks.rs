@@ -245,6 +245,74 @@ fn unsaved_text_under_the_edit_is_written_with_it_and_the_rest_stays_unsaved() {
 }
 
 #[test]
+fn a_save_between_the_verdict_and_the_write_is_neither_lost_nor_undone() {
+    let (mine, both) = (TEXT.replace("five", "mine"), TEXT.replace("five", "mine").replace("two", "2"));
+    for written in [TEXT.replace("two", "2"), both.clone()] {
+        let (project, mut editor) = plugin(&[("a", TEXT)]);
+        editor.open("a");
+        accept(&project, &mut editor, "claude", &edit(&project, "a", "two", "2"), None);
+        editor.type_over("a", "five", "mine");
+        editor.save("a");
+        editor.sync();
+        editor.sync();
+        project.write("a", written);
+        assert_eq!(context_after(&project, &mut editor, "PostToolUse"), Value::Null);
+        assert_eq!(project.read("a"), both);
+        editor.finish(start(&mut project.command(&["undo", "--yes"]), ""));
+        assert_eq!(project.read("a"), mine);
+    }
+}
+
+#[test]
+fn lines_given_up_in_a_clash_are_not_said_to_be_written() {
+    let (project, mut editor) = plugin(&[("a", TEXT)]);
+    editor.open("a");
+    editor.type_over("a", "two", "two typed");
+    editor.sync();
+    let reply = accept(
+        &project,
+        &mut editor,
+        "claude",
+        &edit(&project, "a", "two\n", "2\n"),
+        Some(&TEXT.replace("two", "2")),
+    );
+    assert_eq!(
+        (&reply["updatedInput"]["new_string"], &reply["additionalContext"]),
+        (&json!("2\n"), &Value::Null)
+    );
+}
+
+#[test]
+fn an_edit_that_gemini_would_make_to_another_file_or_would_garble_is_refused() {
+    let (project, mut editor) = plugin(&[("types/a", TEXT), ("a b", TEXT)]);
+    project.write("wide", b"\xff\xfea\0\n\0");
+    for (path, cause) in [("@types/a", "two files"), ("a%20b", "decode the %"), ("wide", "UTF-16")] {
+        let write =
+            payload(&project, "BeforeTool", "write_file", json!({ "file_path": path, "content": "x" }));
+        let reply: Value =
+            serde_json::from_str(&editor.finish(begin(&project, "gemini", &write)).succeeds()).unwrap();
+        assert_eq!(reply["decision"], "deny");
+        assert_says(reply["reason"].clone(), cause);
+    }
+}
+
+#[test]
+fn news_that_gemini_would_cut_off_goes_with_the_next_message() {
+    let (project, mut editor) = plugin(&[("a", TEXT)]);
+    let event =
+        |name| payload(&project, name, "write_file", json!({ "file_path": "a", "content": "model\n" }));
+    accept(&project, &mut editor, "gemini", &event("BeforeTool"), Some("person\n"));
+    project.write("a", "person\n");
+    let mut after = event("AfterTool");
+    after["tool_response"] = json!({ "llmContent": "x".repeat(70_000) });
+    let mut context =
+        |payload| reply(editor.finish(begin(&project, "gemini", &payload)))["additionalContext"].take();
+    context(after);
+    assert_says(context(event("BeforeAgent")), "+person");
+    assert_eq!(context(event("BeforeAgent")), Value::Null);
+}
+
+#[test]
 fn an_edit_is_not_credited_to_an_agent_whose_tool_never_ran() {
     let project = Project::new(&[("a", TEXT)]);
     let run = |payload: Value| assert_eq!(reply(finish(begin(&project, "claude", &payload))), Value::Null);

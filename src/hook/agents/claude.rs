@@ -53,6 +53,10 @@ impl Adapter for Claude {
         true
     }
 
+    fn keeps_utf16(&self) -> bool {
+        true
+    }
+
     fn deletes_line_break(&self) -> bool {
         true
     }

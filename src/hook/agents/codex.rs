@@ -1,6 +1,7 @@
 //! Codex's `apply_patch`.
 
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -35,6 +36,11 @@ impl Adapter for Codex {
 
     fn is_own_file(&self, path: &Path) -> bool {
         is_in(path, ("CODEX_HOME", ".codex"), &["memories", "plans"])
+    }
+
+    /// A script gives control back after 30 s, and its model may then go on without the result.
+    fn is_heard(&self, _: &Value, waited: Duration) -> bool {
+        waited < Duration::from_secs(28)
     }
 
     fn takes_context_early(&self) -> bool {

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
+use std::time::Duration;
 
 use memchr::memmem;
 use serde_json::{Value, json};
@@ -53,6 +54,18 @@ fn is_plan_name(payload: &Value) -> bool {
         && is_planning()
 }
 
+/// Gemini CLI drops a leading `@`, and reads a path as a URL.
+fn doubt_about(path: &str) -> Option<String> {
+    let is_escape = |bytes: &[u8]| bytes[0] == b'%' && bytes[1..].iter().all(u8::is_ascii_hexdigit);
+    if path.starts_with('@') || path.starts_with("file:") {
+        Some(format!("{path} could mean two files. Give its plain, absolute path."))
+    } else {
+        path.as_bytes().windows(3).any(is_escape).then(|| {
+            format!("Your tool would decode the % in {path}. Give the plain name, or use the shell if the % is part of it.")
+        })
+    }
+}
+
 impl Gemini {
     /// Whether the mode that setup has set lets this call through, and the default mode would not.
     fn is_let_through(&self, payload: &Value) -> bool {
@@ -92,7 +105,10 @@ impl Adapter for Gemini {
             "BeforeTool" => NAMES
                 .edit_in(tool, input, folder_of(payload)?)
                 .filter(|_| !is_plan_name(payload))
-                .map_or(Moment::BeforeOtherTool, Moment::BeforeEdit),
+                .map_or(Moment::BeforeOtherTool, |edit| {
+                    doubt_about(input["file_path"].as_str().unwrap_or_default())
+                        .map_or(Moment::BeforeEdit(edit), Moment::BeforeUnclearEdit)
+                }),
             "AfterTool" => Moment::AfterTool,
             "BeforeAgent" => Moment::BetweenTurns,
             _ => return None,
@@ -117,6 +133,11 @@ impl Adapter for Gemini {
 
     fn is_own_file(&self, path: &Path) -> bool {
         is_plan_file(path) || is_in(path, ("GEMINI_CLI_HOME", ""), &[".gemini/tmp", ".gemini/GEMINI.md"])
+    }
+
+    /// A tool's result is cut at 64 KiB, and context goes at its end.
+    fn is_heard(&self, payload: &Value, _: Duration) -> bool {
+        payload["tool_response"]["llmContent"].as_str().is_none_or(|result| result.len() < 32 << 10)
     }
 
     /// Only the transcript shows an interrupt. A model's own text cannot fake one, as its quotes are escaped there.
