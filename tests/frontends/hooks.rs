@@ -230,15 +230,15 @@ fn unsaved_text_under_the_edit_is_written_with_it_and_the_rest_stays_unsaved() {
     editor.type_over("a", "two", "two typed");
     editor.type_over("a", "five", "five typed");
     editor.sync();
-    let resolved = "one\ntwo typed\n2\nthree\nfour\nfive typed\n";
+    let resolved = "one\n2 typed\nthree\nfour\nfive typed\n";
     let reply = accept(&project, &mut editor, "claude", &edit(&project, "a", "two\n", "2\n"), Some(resolved));
     let input = &reply["updatedInput"];
     project.write(
         "a",
         TEXT.replace(input["old_string"].as_str().unwrap(), input["new_string"].as_str().unwrap()),
     );
-    assert_eq!(project.read("a"), "one\ntwo typed\n2\nthree\nfour\nfive\n");
-    assert_says(reply["additionalContext"].clone(), "unsaved text under your edit in a is written with it");
+    assert_eq!(project.read("a"), "one\n2 typed\nthree\nfour\nfive\n");
+    assert_says(reply["additionalContext"].clone(), "+2 typed");
     assert_eq!(context_after(&project, &mut editor, "PostToolUse"), Value::Null);
     assert_eq!(editor.text("a"), resolved);
     editor.told("safe to overwrite");
@@ -276,10 +276,7 @@ fn lines_given_up_in_a_clash_are_not_said_to_be_written() {
         &edit(&project, "a", "two\n", "2\n"),
         Some(&TEXT.replace("two", "2")),
     );
-    assert_eq!(
-        (&reply["permissionDecision"], &reply["additionalContext"]),
-        (&json!("allow"), &Value::Null)
-    );
+    assert_eq!((&reply["permissionDecision"], &reply["additionalContext"]), (&json!("allow"), &Value::Null));
 }
 
 #[test]
