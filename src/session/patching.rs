@@ -18,7 +18,7 @@ use crate::text::endings::{LfView, same_lines, to_lf};
 use crate::text::words::listed;
 use crate::text::{BOM, Edits};
 use crate::tools::Source;
-use crate::tools::patch::{Applied, Dialect, Kind, Patch, Section};
+use crate::tools::patch::{Applied, Dialect, Kind, Patch, Section, Side, cut_off};
 use crate::workspace::guard::{Guard, Target};
 use crate::workspace::modes;
 
@@ -132,6 +132,13 @@ pub fn plan(
     let (mut already, mut obstacles) = (Vec::new(), Vec::new());
     for (section, index, destination) in steps {
         let played = player.play(section, index, destination);
+        let is_about_text = played.as_ref().err().is_none_or(|failure| failure.code == Code::NoMatch);
+        if section.may_be_cut
+            && is_about_text
+            && player.side_of(section, destination.unwrap_or(index)) != Some(Side::New)
+        {
+            return Err(cut_off());
+        }
         let result = player.files[destination.unwrap_or(index)].target();
         match played {
             Ok(true) => continue,
@@ -263,6 +270,12 @@ impl Player<'_> {
     fn source<'s>(&self, name: &'s str, content: &Content, text: &'s str) -> Source<'s> {
         let has_bom = content.origin.is_some_and(|origin| self.files[origin].loaded.snapshot.format.has_bom);
         Source { name, text: Some(text), has_bom }
+    }
+
+    /// What git's `index` line says of the text that file `index` holds now.
+    fn side_of(&self, section: &Section, index: usize) -> Option<Side> {
+        let content = self.files[index].now.as_ref()?;
+        section.side_of(self.source("", content, &content.text()))
     }
 
     /// `content`, which file `index` holds, after the hunks. `None` where it has them already.

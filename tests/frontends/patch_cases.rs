@@ -56,6 +56,9 @@ fn numbers_and_counts_are_only_hints() {
     }
     let cut = patch("--- /dev/null\n+++ b/f\n@@ -0,0 +1,90 @@\n+a\n");
     assert_says(gives(&[], cut, &[("f", "a\n")])["notes"].clone(), "may be cut off");
+    refuses(&[("f", "a\nb\nc\n")], diff_of_f("@@ -1,3 +1,3 @@\n a\n-b\n"), "truncated", "cut off");
+    let renamed = patch("diff --git a/f b/long\nrename from f\nrename to lo");
+    refuses(&[("f", "a\n")], renamed, "truncated", "cut off");
     let too_long = "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n-a\n+A\n--- a/g\n+++ b/g\n@@ -1 +1 @@\n-b\n+B\n";
     gives(&[("f", "a\n"), ("g", "b\n")], patch(too_long), &[("f", "A\n"), ("g", "B\n")]);
 }

@@ -163,3 +163,28 @@ fn gits_paths_count_from_the_top_and_others_from_here() {
     assert_ends(&project.call(&["--yes", "--root", "sub"], &call), "applied");
     assert_eq!(project.read("sub/f"), "b\n");
 }
+
+#[test]
+fn a_diff_that_is_cut_off_gives_the_whole_text_or_nothing() {
+    for (old, new) in [(Some("a\nb\nc\n"), "a\nB\nlimit = 10000\n"), (None, "one\ntwo\n")] {
+        let project = repository(&Vec::from_iter(old.map(|old| ("f", old))));
+        let before = files(&project);
+        project.write("f", new);
+        commit(&project);
+        let patch = git(&project, "diff HEAD~ HEAD");
+        git(&project, "checkout --quiet HEAD~");
+        for end in patch.find("@@").unwrap()..patch.len() - 1 {
+            let outcome = apply_in(&project, "", &patch[..end]).outcome();
+            assert_eq!(
+                (&outcome["status"], &files(&project)),
+                (&"failed".into(), &before),
+                "{}",
+                &patch[..end]
+            );
+        }
+        assert_ends(&apply_in(&project, "", &patch[..patch.len() - 3]).outcome(), "truncated");
+        // A shell's `$(…)` takes off the final line break.
+        apply_in(&project, "", patch.trim_end()).succeeds();
+        assert_eq!(project.read("f"), new);
+    }
+}

@@ -40,7 +40,8 @@ impl Section {
         !self.hunks.is_empty()
     }
 
-    fn side_of(&self, source: Source) -> Option<Side> {
+    /// What git's `index` line says of `source`.
+    pub fn side_of(&self, source: Source) -> Option<Side> {
         self.blobs.as_ref()?.side_of(source)
     }
 

@@ -6,6 +6,8 @@ use crate::tools::Source;
 
 /// Fewer digits than git ever writes could match by chance.
 const LEAST_DIGITS: usize = 7;
+/// How the id of an empty file starts, with SHA-1 and with SHA-256.
+const EMPTY: [&str; 2] = ["e69de29", "473a0f4"];
 
 #[derive(Debug)]
 pub struct BlobIds {
@@ -24,6 +26,10 @@ impl BlobIds {
     pub fn parse(range: &str) -> Option<Self> {
         let (old, new) = range.split_once("..")?;
         (old.len().min(new.len()) >= LEAST_DIGITS).then(|| Self { old: old.into(), new: new.into() })
+    }
+
+    pub fn ends_empty(&self) -> bool {
+        EMPTY.iter().any(|id| self.new.starts_with(id))
     }
 
     /// The side that `source` is, as it stands or with the LF endings that git may have stored.

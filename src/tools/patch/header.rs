@@ -97,6 +97,10 @@ impl Header {
         true
     }
 
+    pub fn has_blobs(&self) -> bool {
+        self.blobs.is_some()
+    }
+
     /// Whether it shows that the patch has no `a/` and `b/`.
     pub fn lacks_prefixes(&self) -> bool {
         matches!(&self.labels, Some((old, new)) if old.name == new.name)

@@ -1,5 +1,7 @@
 //! One hunk, in whichever dialect it came.
 
+use crate::text::lines;
+
 #[derive(Debug, Default)]
 pub struct Hunk {
     /// Both sides have the patch's own line endings, and no final break where it says so.
@@ -47,6 +49,16 @@ impl Hunk {
         if let Some(sign) = self.last_sign.take() {
             self.sides(sign).for_each(|side| _ = side.pop());
         }
+    }
+
+    /// Whether it could be only the start of a hunk with these counts.
+    pub fn is_short_of(&self, counts: (usize, usize)) -> bool {
+        let (old, new) = (lines::count(&self.old), lines::count(&self.new));
+        old <= counts.0 && new <= counts.1 && (old, new) != counts
+    }
+
+    pub fn ends_in_removal(&self) -> bool {
+        self.last_sign == Some('-')
     }
 
     pub fn is_empty(&self) -> bool {

@@ -14,6 +14,7 @@ mod unified;
 use encoding_rs::Encoding;
 
 pub use self::apply::Applied;
+pub use self::blob::Side;
 
 use self::blob::BlobIds;
 use self::hunk::Hunk;
@@ -49,13 +50,24 @@ pub struct Section {
     pub is_executable: Option<bool>,
     /// Which commit of a series it belongs to. A copy is of the text from before its commit.
     pub commit: usize,
+    /// Git made it, and it looks cut off. It holds only if its result is the text that the `index` line names.
+    pub may_be_cut: bool,
     hunks: Vec<Hunk>,
     blobs: Option<BlobIds>,
 }
 
 impl Section {
     fn new(paths: Vec<String>, kind: Kind, dialect: Dialect) -> Self {
-        Self { paths, kind, dialect, is_executable: None, commit: 0, hunks: Vec::new(), blobs: None }
+        Self {
+            paths,
+            kind,
+            dialect,
+            is_executable: None,
+            commit: 0,
+            may_be_cut: false,
+            hunks: Vec::new(),
+            blobs: None,
+        }
     }
 }
 
@@ -100,14 +112,23 @@ fn parse(text: &str) -> Result<(Vec<Section>, Vec<String>)> {
     if opening.ends_with('\r') {
         rows.iter_mut().for_each(|row| *row = row.strip_suffix('\r').unwrap_or(row));
     }
-    let (sections, notes) =
-        if codex::opens(opening) { (codex::parse(&rows)?, Vec::new()) } else { unified::parse(&rows)? };
+    let (sections, notes) = if codex::opens(opening) {
+        (codex::parse(&rows)?, Vec::new())
+    } else {
+        unified::parse(&rows, text.ends_with('\n'))?
+    };
     if sections.is_empty() {
         return Err(Code::InvalidParameter.because(
             "The patch names no file to change. Give the output of `git diff` or `diff -u`, with its --- and +++ lines, or the *** Begin Patch form.",
         ));
     }
     Ok((sections, notes))
+}
+
+pub fn cut_off() -> Failure {
+    Code::Truncated.because(
+        "The patch looks cut off: it ends before its last file's lines do, so nothing changed. Give all of it, with its final line break, or correct the counts in its last @@ line.",
+    )
 }
 
 /// `index` counts the patch's lines from 0.

@@ -2,7 +2,7 @@
 
 use super::header::{self, GIT, Header, USE_GIT, has_labels, unsupported};
 use super::hunk::{Hunk, Ranges};
-use super::{Section, malformed, stray_line};
+use super::{Kind, Section, cut_off, malformed, stray_line};
 use crate::failure::{Code, Result};
 use crate::text::lines;
 use crate::text::words::{listed, shortened};
@@ -14,10 +14,12 @@ pub fn opens(row: &str) -> bool {
     row.starts_with(header::GIT) || row.starts_with("--- ")
 }
 
-/// Returns the sections and the notes.
-pub fn parse(rows: &[&str]) -> Result<(Vec<Section>, Vec<String>)> {
+/// Returns the sections and the notes. `is_ended` says that the last row has its line break.
+pub fn parse(rows: &[&str], is_ended: bool) -> Result<(Vec<Section>, Vec<String>)> {
     let (mut files, mut left_out) = (Vec::<(Header, Vec<Hunk>, usize)>::new(), Vec::new());
-    let (mut at, mut commit, mut is_cut_short) = (0, 0, false);
+    let (mut at, mut commit) = (0, 0);
+    // The counts that the last hunk states, and whether it reaches the last row.
+    let (mut stated, mut is_at_end) = (None, false);
     // Whether a commit's message is being read, and whether the last hunk has surely ended.
     let (mut is_message, mut is_counted, mut is_unsure) = (false, false, false);
     while let Some(row) = rows.get(at) {
@@ -36,10 +38,10 @@ pub fn parse(rows: &[&str]) -> Result<(Vec<Section>, Vec<String>)> {
             let (header, hunks, _) = files.last_mut().ok_or_else(|| {
                 malformed(at, "starts a hunk of no file. Put the lines --- a/PATH and +++ b/PATH before it.")
             })?;
-            let stated = Ranges::of(row).map_or(0, |ranges| ranges.counts.1);
+            stated = Ranges::of(row).map(|ranges| ranges.counts);
             let hunk;
             (hunk, is_counted) = read_hunk(rows, &mut at, header);
-            is_cut_short = at == rows.len() && hunk.trailing == 0 && 2 * lines::count(&hunk.new) < stated;
+            is_at_end = at == rows.len();
             hunks.push(hunk);
             is_unsure = true;
             continue;
@@ -54,17 +56,39 @@ pub fn parse(rows: &[&str]) -> Result<(Vec<Section>, Vec<String>)> {
         }
         at += 1;
     }
+    let last = files.last().and_then(|(_, hunks, _)| hunks.last()).zip(stated);
+    let short = last.filter(|(hunk, counts)| hunk.is_short_of(*counts));
+    let is_machine_made = files.last().is_some_and(|(header, ..)| header.has_blobs());
+    if short.is_some_and(|(hunk, _)| hunk.ends_in_removal()) || (!is_ended && ends_in_part_of_name(rows)) {
+        return Err(cut_off());
+    }
+    let is_cut_short = short.is_some_and(|(hunk, (_, new))| {
+        is_machine_made || (is_at_end && hunk.trailing == 0 && 2 * lines::count(&hunk.new) < new)
+    });
+    let may_be_cut = is_machine_made && (short.is_some() || (is_at_end && !is_ended));
     let has_prefixes = !files.iter().any(|(header, ..)| header.lacks_prefixes());
-    let sections = files
+    let mut sections = files
         .into_iter()
-        .map(|(header, hunks, commit)| Ok(Section { commit, ..header.into_section(hunks, has_prefixes)? }));
+        .map(|(header, hunks, commit)| Ok(Section { commit, ..header.into_section(hunks, has_prefixes)? }))
+        .collect::<Result<Vec<_>>>()?;
+    if let Some(last) = sections.last_mut().filter(|last| last.kind != Kind::Delete) {
+        let lacks_hunks = !last.has_hunks() && last.blobs.as_ref().is_some_and(|blobs| !blobs.ends_empty());
+        last.may_be_cut = may_be_cut || lacks_hunks;
+    }
     let note = (!left_out.is_empty()).then(|| {
         let names = listed(&left_out, left_out.len());
         format!("The patch only mentions {names}, and changes nothing there. `diff -N` includes such files.")
     });
     let cut = is_cut_short
         .then(|| "The last hunk has fewer lines than it says, so the patch may be cut off.".into());
-    Ok((sections.collect::<Result<_>>()?, note.into_iter().chain(cut).collect()))
+    Ok((sections, note.into_iter().chain(cut).collect()))
+}
+
+/// Git names the destination of a move or a copy twice, so a cut in the second shows.
+fn ends_in_part_of_name(rows: &[&str]) -> bool {
+    let name = rows.last().and_then(|row| row.strip_prefix("rename to ").or(row.strip_prefix("copy to ")));
+    let names = rows.iter().rfind(|row| row.starts_with(GIT));
+    name.zip(names).is_some_and(|(name, names)| !names.ends_with(name.trim_start_matches('"')))
 }
 
 fn starts_commit(row: &str) -> bool {
