@@ -1,6 +1,6 @@
 //! Plays a patch's sections over the files' true texts, and makes one change set of where they end.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -61,6 +61,9 @@ impl File {
         &self.loaded.snapshot.target
     }
 }
+
+/// A section with its file, and the file that it moves or copies that to.
+type Step<'a> = (&'a Section, usize, Option<usize>);
 
 struct Player<'a> {
     patch: &'a Patch,
@@ -129,6 +132,7 @@ pub fn plan(
     let files = targets.into_iter().enumerate().map(load).collect::<Result<_>>()?;
     let mut player =
         Player { patch, control, may_rewrite: !policy.applies, files, notes: patch.notes.clone() };
+    player.check_series(&steps)?;
     let (mut already, mut obstacles) = (Vec::new(), Vec::new());
     for (section, index, destination) in steps {
         let played = player.play(section, index, destination);
@@ -164,7 +168,10 @@ pub fn plan(
 }
 
 fn applied_before(patch: &Patch, already: &[(&Section, Target)]) -> Failure {
-    let names = listed(already.iter().map(|(_, target)| target.name()), already.len());
+    let mut seen = HashSet::new();
+    let names =
+        Vec::from_iter(already.iter().map(|(_, target)| target.name()).filter(|name| seen.insert(*name)));
+    let names = listed(&names, names.len());
     // A wrong path looks just like a deletion that was made.
     if already.iter().all(|(section, _)| section.kind == Kind::Delete) {
         return Code::FileNotFound.because(format!(
@@ -188,6 +195,41 @@ fn exists_already(name: &str) -> Failure {
 }
 
 impl Player<'_> {
+    /// Refuses a series whose result a file has already. Its first hunks may well fit that result again.
+    fn check_series(&self, steps: &[Step]) -> Result<()> {
+        // The sections that change each file, and whether each takes the file away.
+        let mut histories = vec![Vec::new(); self.files.len()];
+        for &(section, index, destination) in steps {
+            histories[destination.unwrap_or(index)].push((section, section.kind == Kind::Delete));
+            if matches!(section.kind, Kind::Move { .. }) {
+                histories[index].push((section, true));
+            }
+        }
+        let is_made = |index: usize| match histories[index][..] {
+            [(first, is_removed), .., (last, false)] => {
+                // A series may also end where it began.
+                let may_be_start =
+                    || (is_removed && !first.has_hunks()) || self.side_of(first, index) == Some(Side::Old);
+                self.side_of(last, index) == Some(Side::New) && !may_be_start()
+            }
+            _ => false,
+        };
+        let made: HashSet<_> = (0..self.files.len()).filter(|index| is_made(*index)).collect();
+        if made.is_empty() {
+            return Ok(());
+        }
+        let is_all_made = histories.iter().enumerate().all(|(index, history)| match history.last() {
+            Some((_, true)) => self.files[index].now.is_none(),
+            Some((last, _)) if last.has_hunks() => self.side_of(last, index) == Some(Side::New),
+            _ => history.is_empty() || self.files[index].now.is_some(),
+        });
+        let already = steps.iter().filter_map(|&(section, index, destination)| {
+            let result = destination.unwrap_or(index);
+            (is_all_made || made.contains(&result)).then(|| (section, self.files[result].target().clone()))
+        });
+        Err(applied_before(self.patch, &Vec::from_iter(already)))
+    }
+
     /// Returns `false` where the files are already as `section` would leave them.
     fn play(&mut self, section: &Section, index: usize, destination: Option<usize>) -> Result<bool> {
         let file = &self.files[index];

@@ -188,3 +188,19 @@ fn a_diff_that_is_cut_off_gives_the_whole_text_or_nothing() {
         assert_eq!(project.read("f"), new);
     }
 }
+
+#[test]
+fn a_series_lands_once() {
+    let project = repository(&[("back", "x\n"), ("f", "1\n2\n3\n")]);
+    for (back, text) in [("y\n", "1\n2\n3\n4\n"), ("x\n", "1\n2\n3\n5\n")] {
+        project.write("back", back);
+        project.write("f", text);
+        commit(&project);
+    }
+    let series = git(&project, "format-patch --stdout -2");
+    git(&project, "checkout --quiet HEAD~2");
+    for expected in ["applied", "no_change"] {
+        assert_ends(&apply_in(&project, "", &series).outcome(), expected);
+        assert_eq!(files(&project), ["back: x\n", "f: 1\n2\n3\n5\n"]);
+    }
+}
