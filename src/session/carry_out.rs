@@ -116,6 +116,7 @@ pub fn dry_run(plan: &Plan) -> Report {
 
 pub async fn verdict(context: Arc<Context>, plan: Arc<Plan>, verdict: Verdict) -> Result<Finished> {
     let rejected = |plan: &Plan, reason| Report { reason, ..outline(plan, Ending::Rejected) }.into();
+    super::review::check_moves(&plan, &verdict)?;
     let approved = match verdict {
         Verdict::Reject { reason } => return Ok(rejected(&plan, reason)),
         Verdict::Accept { taken, reason } => off_thread(move || Approved::new(plan, taken, reason)).await?,

@@ -369,10 +369,19 @@ impl Player<'_> {
             .iter()
             .map(|file| (file.loaded.snapshot.format, file.target().real().to_path_buf()))
             .collect();
+        let source_of = |(index, file): (usize, &File)| {
+            let from = file.now.as_ref().filter(|now| now.was_moved)?.origin?;
+            let name = self.files[from].target().name().to_string();
+            (from != index && !destinations.contains_key(&from)).then_some((index, name))
+        };
+        let mut sources: HashMap<_, _> = self.files.iter().enumerate().filter_map(source_of).collect();
         let mut edits = Vec::new();
         for (index, File { mut loaded, first, now, .. }) in self.files.into_iter().enumerate() {
-            let mut placement =
-                Placement { destination: destinations.remove(&index), ..Placement::default() };
+            let mut placement = Placement {
+                destination: destinations.remove(&index),
+                takes_text_of: sources.remove(&index),
+                ..Placement::default()
+            };
             let name = loaded.snapshot.target.name();
             let (operation, changes) = match (&first, now) {
                 (None, None) => continue,
@@ -410,6 +419,11 @@ impl Player<'_> {
                     }
                 }
             };
+            self.notes.extend(
+                placement.takes_text_of.iter().map(|from| {
+                    format!("The text of {from} moves to {name}, which shows as a change to each.")
+                }),
+            );
             loaded.text = first.map(Arc::unwrap_or_clone);
             loaded.check_holds(&changes)?;
             edits.push(FileEdit { placement, ..loaded.with_operation(operation, changes) });

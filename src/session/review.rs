@@ -185,8 +185,33 @@ impl Review {
                 };
             }
         }
+        check_moves(&self.plan, &verdict)?;
         Ok(Decision { plan: self.plan.clone(), verdict })
     }
+}
+
+/// Refuses a verdict that takes a text out of one file, and drops its arrival in another.
+pub fn check_moves(plan: &Plan, verdict: &Verdict) -> Result<()> {
+    let Verdict::Accept { taken, .. } = verdict else { return Ok(()) };
+    let files = || plan.files.iter().zip(taken);
+    for (FileEdit { change, placement, .. }, arrival) in files() {
+        let Some(from) = &placement.takes_text_of else { continue };
+        // What the reviewer has typed there is their own version of the text.
+        let is_dropped = change.as_taken(arrival.clone()).is_none_or(|kept| {
+            let text = kept.new_text();
+            text != change.new_text() && change.diff().subset_giving(&change.old, &text).is_some()
+        });
+        let leaves = |(file, taken): (&FileEdit, &Taken)| {
+            file.change.name == *from && file.change.as_taken(taken.clone()).is_some()
+        };
+        if is_dropped && files().any(leaves) {
+            return Err(Code::Conflict.because(format!(
+                "The text of {from} moves to {to}, and would be lost without the change to {to}, so nothing changed. Keep both files, or drop both.",
+                to = change.name
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// `file` for its current text, with the marked edits if it clashes. `None` where it can stay as it is.

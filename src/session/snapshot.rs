@@ -44,6 +44,8 @@ impl FileSnapshot {
 pub struct Placement {
     /// Where a move leads.
     pub destination: Option<Target>,
+    /// The file whose text moves here, where that shows as a change to each of the two.
+    pub takes_text_of: Option<String>,
     /// The permissions of a file that comes back.
     pub mode: Option<u32>,
     /// The edit goes to the disk unless the buffer has unsaved text.

@@ -245,3 +245,22 @@ fn a_plugin_is_told_what_becomes_of_each_file() {
     let moved = json!({ "uri": uri(&project.path("old")), "newUri": uri(&project.path("lib/new")) });
     editor.until("the move", |editor| editor.notifications.iter().any(|sent| sent["params"] == moved));
 }
+
+#[test]
+fn a_move_that_shows_as_two_changes_cannot_lose_its_text() {
+    for (body, to) in [
+        ("*** Delete File: gone\n*** Update File: old\n*** Move to: gone\n", "gone"),
+        ("*** Update File: old\n*** Move to: new\n*** Add File: old\n+fresh\n", "new"),
+    ] {
+        let mut review = Review::of(Persona::Helix, &[], body);
+        let (written, moves) =
+            (review.editor.text(&review.diff_file), format!("The text of old moves to {to}"));
+        assert_says(written.clone(), &moves);
+        review.choose("+a\n", "Reject this file");
+        assert_says(review.choose("#", "Accept all")["error"].clone(), &moves);
+        assert_eq!(review.files(), BEFORE);
+        review.editor.retype(&review.diff_file, &written);
+        assert_ends(&review.accept(), "applied");
+        assert_eq!(review.project.read(to), "a\nb\n");
+    }
+}
