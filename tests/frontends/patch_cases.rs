@@ -171,6 +171,8 @@ fn hunks_go_where_codex_puts_them() {
     ] {
         gives(&[("f", CLASSES)], update_f(&format!("{headings}-    x\n+    y\n")), &[("f", &nth(line))]);
     }
+    let repeated = update_f("@@   def f():\n   def f():\n-    x\n+    y\n");
+    refuses(&[("f", CLASSES)], repeated, "count_mismatch", "fits at both line 2 and line 7");
     for (old, hunks, new) in [
         ("x\ny\nx\n", "@@\n-x\n+X\n*** End of File\n\n", "x\ny\nX\n"),
         ("x\ny\nx\n", "@@\n y\n@@\n-x\n+X\n", "x\ny\nX\n"),

@@ -160,6 +160,11 @@ impl<'a> Placer<'a> {
             }
         }
         let (line, has_other) = found.ok_or(Unplaced::Missing)?;
+        // Models often repeat the heading as the first line of context.
+        let is_unmarked = !hunk.headings.is_empty() && !hunk.is_last && hunk.hint.is_none();
+        if is_unmarked && self.lines.has_at(self.last.1 - 1, &sides.old) {
+            return Err(Unplaced::Ambiguous(self.last.1 - 1, line));
+        }
         self.settle(line, None, &sides.old);
         Ok((line, has_other && hunk.headings.is_empty()))
     }
