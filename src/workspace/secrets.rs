@@ -56,9 +56,14 @@ pub fn has_secret_name(path: &Path) -> bool {
 /// Code that only names the header does not count: the key's own digits must follow.
 pub fn holds_private_key(text: &str) -> bool {
     static KEY: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[ \t\r\n]|\\n|[A-Za-z-]+: .*\n)*[A-Za-z0-9+/]{40}",
-        )
+        Regex::new(concat!(
+            r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----",
+            // Line breaks, the key's own fields, and what joins strings or starts a comment in code.
+            r#"(?:[ \t\r\n"'`+,.;&()\\#*>]|\\[rn]|// |[A-Za-z-]+: .*(?:\n|\\n))*"#,
+            // The start of a statement that adds the next string.
+            r#"(?:[A-Za-z_][A-Za-z0-9_.]*[ +=.(<]*["'`])?"#,
+            r"[A-Za-z0-9+/]{40}",
+        ))
         .expect("the pattern is valid")
     });
     let start = &text[..text.floor_char_boundary(KEY_WITHIN_BYTES)];

@@ -35,6 +35,10 @@ fn which_files_are_secret() {
     let (header, digits) = (["-----BEGIN OPENSSH", "PRIVATE KEY-----"].join(" "), SECRET.repeat(9));
     project.write("deploy", format!("{header}\n{digits}\n"));
     project.write("account.json", format!("{{\"key\": \"{header}\\n{digits}\"}}"));
+    for joint in ["\\n\" +\n\t\"", "\\r\\n\"\n  b\"", "\",\n  \"", "\\n\");\nkey.append(\"", "\\n\\\n"] {
+        project.write("code", format!("key = \"{header}{joint}{digits}\"\n"));
+        assert!(!is_readable(&project, "code"), "{joint}");
+    }
     project.write("parse.py", format!("HEADER = '{header}'\n{TEXT}"));
     assert_eq!(
         ["deploy", "account.json", "parse.py"].map(|name| is_readable(&project, name)),
