@@ -20,8 +20,28 @@ pub fn paths_in_patch(call: &Call, roots: &[PathBuf]) -> Vec<String> {
 
 /// Returns one entry for each section.
 pub fn locate(patch: &Patch, roots: &[PathBuf]) -> Vec<SectionPaths> {
-    let exists = |path: &Path| roots.iter().any(|root| root.join(path).exists());
-    let base = base(patch, roots, exists);
+    locate_from(&base(patch, roots, |path| exists(roots, path)), patch, roots)
+}
+
+/// The paths as counted from `directory`, where git's paths name other files there too. So it is with
+/// `git diff --relative` or `--no-index` in a subfolder, and nothing in the diff says so.
+pub fn locate_rivals(patch: &Patch, roots: &[PathBuf], first: &[SectionPaths]) -> Option<Vec<SectionPaths>> {
+    if !patch.sections.iter().any(|section| section.dialect == Dialect::Git) {
+        return None;
+    }
+    let rivals = locate_from(Path::new(patch.directory.as_deref().unwrap_or_default()), patch, roots);
+    let real =
+        |paths: &SectionPaths| roots.iter().find_map(|root| root.join(&paths.file).canonicalize().ok());
+    let is_other = |(rival, first)| real(rival).is_some_and(|rival| Some(rival) != real(first));
+    rivals.iter().zip(first).any(is_other).then_some(rivals)
+}
+
+fn exists(roots: &[PathBuf], path: &Path) -> bool {
+    roots.iter().any(|root| root.join(path).exists())
+}
+
+fn locate_from(base: &Path, patch: &Patch, roots: &[PathBuf]) -> Vec<SectionPaths> {
+    let exists = |path: &Path| exists(roots, path);
     let spelled = |path: &String| match path.trim().is_empty() {
         true => String::new(),
         false => base.join(path).to_string_lossy().into(),

@@ -83,6 +83,41 @@ pub fn plan(
     policy: &Policy,
     control: &Control,
 ) -> Result<(Vec<FileEdit>, Vec<String>)> {
+    let paths = patch_paths::locate(patch, roots);
+    let rivals = patch_paths::locate_rivals(patch, roots, &paths);
+    let load = |paths| load(loader, guard, patch, paths, roots, policy, control);
+    let (player, steps) = load(paths)?;
+    let Some((rival, rival_steps)) = rivals.and_then(|paths| load(paths).ok()) else {
+        return play_all(player, steps);
+    };
+    match (player.has_named_texts(&steps), rival.has_named_texts(&rival_steps)) {
+        (true, false) => return play_all(player, steps),
+        (false, true) => return play_all(rival, rival_steps),
+        _ => {}
+    }
+    let [name, other] = [&player, &rival].map(|player| player.files[0].target().name().to_string());
+    let planned = play_all(player, steps)?;
+    if play_all(rival, rival_steps).is_err_and(|failure| failure.code != Code::NoChange) {
+        return Ok(planned);
+    }
+    let what = format!(
+        "The patch fits both {name} and {other}, so nothing changed. Let its paths count from the top of the repository, and"
+    );
+    Err(Code::CountMismatch
+        .because(format!("{what} set `directory` to that folder."))
+        .or_to_person(format!("{what} apply it in that folder.")))
+}
+
+/// Vets and reads the files at `paths`, which has one entry for each section.
+fn load<'a>(
+    loader: &Loader,
+    guard: &Guard,
+    patch: &'a Patch,
+    paths: Vec<SectionPaths>,
+    roots: &[PathBuf],
+    policy: &Policy,
+    control: &'a Control,
+) -> Result<(Player<'a>, Vec<Step<'a>>)> {
     // Each file comes with whether a section removes it.
     let (mut targets, mut index_of) = (Vec::<(Target, bool)>::new(), HashMap::new());
     let mut enter = |path: &str, is_removed: bool| {
@@ -98,9 +133,7 @@ pub fn plan(
         Ok(index)
     };
     let mut steps = Vec::new();
-    for (section, SectionPaths { file: path, destination }) in
-        patch.sections.iter().zip(patch_paths::locate(patch, roots))
-    {
+    for (section, SectionPaths { file: path, destination }) in patch.sections.iter().zip(paths) {
         let file = enter(&path, matches!(section.kind, Kind::Delete | Kind::Move { .. }))?;
         let to = destination.as_ref().map(|to| enter(to, false)).transpose()?;
         if let Some(to) = destination.filter(|name| to == Some(file) && Path::new(name) != Path::new(&path)) {
@@ -130,8 +163,11 @@ pub fn plan(
         Ok(File { loaded, first: now.as_ref().map(Content::text), now, before_commit: None })
     };
     let files = targets.into_iter().enumerate().map(load).collect::<Result<_>>()?;
-    let mut player =
-        Player { patch, control, may_rewrite: !policy.applies, files, notes: patch.notes.clone() };
+    Ok((Player { patch, control, may_rewrite: !policy.applies, files, notes: patch.notes.clone() }, steps))
+}
+
+fn play_all(mut player: Player, steps: Vec<Step>) -> Result<(Vec<FileEdit>, Vec<String>)> {
+    let patch = player.patch;
     player.check_series(&steps)?;
     let (mut already, mut obstacles) = (Vec::new(), Vec::new());
     for (section, index, destination) in steps {
@@ -195,6 +231,15 @@ fn exists_already(name: &str) -> Failure {
 }
 
 impl Player<'_> {
+    /// Whether every file that is there has a text that an `index` line names.
+    fn has_named_texts(&self, steps: &[Step]) -> bool {
+        let mut is_named = Vec::from_iter(self.files.iter().map(|file| file.now.is_none()));
+        for &(section, index, _) in steps {
+            is_named[index] = is_named[index] || self.side_of(section, index).is_some();
+        }
+        is_named.into_iter().all(|is_named| is_named) && self.files.iter().any(|file| file.now.is_some())
+    }
+
     /// Refuses a series whose result a file has already. Its first hunks may well fit that result again.
     fn check_series(&self, steps: &[Step]) -> Result<()> {
         // The sections that change each file, and whether each takes the file away.

@@ -149,7 +149,11 @@ fn gits_paths_count_from_the_top_and_others_from_here() {
     assert_says(same_tree.err, "The patch is already applied to f, new, so nothing changed.");
     git(&project, "reset --quiet --hard");
 
+    // Only the `index` line can tell the two files apart, and here it names both.
+    assert_says(apply_in(&project, "sub", &from_top).outcome()["error"].clone(), "fits both f and sub/f");
+    project.write("sub/f", "a\nb\n");
     apply_in(&project, "sub", &from_top).succeeds();
+    project.write("sub/f", "a\n");
     apply_in(&project, "sub", "--- f\n+++ f\n@@ -1 +1 @@\n-a\n+here\n").succeeds();
     assert_eq!(files(&project), ["f: top\n", "new: n\n", "sub/f: here\n"]);
 
@@ -202,5 +206,18 @@ fn a_series_lands_once() {
     for expected in ["applied", "no_change"] {
         assert_ends(&apply_in(&project, "", &series).outcome(), expected);
         assert_eq!(files(&project), ["back: x\n", "f: 1\n2\n3\n5\n"]);
+    }
+}
+
+#[test]
+fn a_relative_diff_never_edits_the_namesake_at_the_top() {
+    for (top, expected, text) in [("a\n", "count_mismatch", "a\n"), ("a\nb\n", "applied", "A\n")] {
+        let project = repository(&[("f", top), ("sub/f", "a\n")]);
+        project.write("sub/f", "A\n");
+        let relative = git(&project, "-C sub diff --relative");
+        assert_eq!(apply_in(&project, "sub", &relative).outcome()["status"], "failed");
+        project.write("sub/f", "a\n");
+        assert_ends(&apply_in(&project, "sub", &relative).outcome(), expected);
+        assert_eq!([project.read("f"), project.read("sub/f")], [top, text]);
     }
 }
