@@ -310,3 +310,15 @@ fn a_plain_diff_is_never_applied_twice() {
         refuses(&[("f", &project.read("f"))], diff_of_f(hunks), "no_change", "already applied to f");
     }
 }
+
+#[test]
+fn of_two_files_the_old_one_is_patched_unless_it_is_a_backup() {
+    let diff = |old: &str, new: &str| patch(&format!("--- {old}\n+++ {new}\n@@ -1 +1 @@\n-1\n+2\n"));
+    for new in ["new.json", "config.new"] {
+        let after = [("config.json", "2\n"), (new, "2\n")];
+        gives(&[("config.json", "1\n"), (new, "2\n")], diff("config.json", new), &after);
+    }
+    for old in ["f.c.orig", "f.c~", "f.bak", "before/f.c"] {
+        refuses(&[(old, "1\n"), ("f.c", "2\n")], diff(old, "f.c"), "no_change", "applied to f.c,");
+    }
+}

@@ -159,13 +159,14 @@ impl Header {
                 return Ok((vec![bare.unwrap_or(name).into()], kind));
             }
         };
+        let candidates = if kind == Kind::Edit { names::edited } else { names::candidates };
         Ok(match names::without_letters(old, new) {
             // Git says so when it renames. Without its header, two names say it.
             Some((old, new)) if !self.is_git && kind == Kind::Edit && old != new && !old.starts_with(new) => {
                 (vec![old.into()], Kind::Move { to: new.into() })
             }
-            Some((old, new)) => (names::candidates(old, new), kind),
-            None => (names::candidates(old, new), kind),
+            Some((old, new)) => (candidates(old, new), kind),
+            None => (candidates(old, new), kind),
         })
     }
 }

@@ -89,6 +89,26 @@ pub fn without_letters<'a>(old: &'a str, new: &'a str) -> Option<(&'a str, &'a s
     (from != to && is_letter(from) && is_letter(to)).then_some((old, new))
 }
 
+/// Whether `old` is named as a copy of `new` that was kept from before, or lies outside the project.
+fn is_backup(old: &str, new: &str) -> bool {
+    fn words(path: &str) -> impl Iterator<Item = &str> {
+        path.rsplit('/')
+            .next()
+            .unwrap_or(path)
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+    }
+    words(new).all(|word| words(old).any(|own| own == word))
+        || words(old).any(|word| ["orig", "original", "old", "bak", "backup"].contains(&word))
+        || old.starts_with('/')
+        || old.starts_with("../")
+}
+
+/// As `candidates`, for an edit. Of two unrelated names, the hunks were made to fit the old one.
+pub fn edited(old: &str, new: &str) -> Vec<String> {
+    if is_backup(old, new) { candidates(old, new) } else { vec![old.into(), new.into()] }
+}
+
 /// The paths that a diff from `old` to `new` may be meant for, the likeliest first.
 pub fn candidates(old: &str, new: &str) -> Vec<String> {
     if old == new {
