@@ -322,3 +322,16 @@ fn of_two_files_the_old_one_is_patched_unless_it_is_a_backup() {
         refuses(&[(old, "1\n"), ("f.c", "2\n")], diff(old, "f.c"), "no_change", "applied to f.c,");
     }
 }
+
+#[test]
+fn a_twin_that_has_the_new_lines_is_not_taken_for_the_hunks_own_place() {
+    let text = |one: u8, two: u8| {
+        let function = |name, value| format!("def {name}():\n  a\n  t = {value}\n  b\n");
+        format!("#\n#\n#\n{}{}", function("one", one), function("two", two))
+    };
+    let diff = |header: &str| diff_of_f(&format!("{header}\n   a\n-  t = 1\n+  t = 2\n   b\n"));
+    let before = text(2, 1);
+    gives(&[("f", &before)], diff("@@ -6,3 +6,3 @@ def two():"), &[("f", &text(2, 2))]);
+    refuses(&[("f", &before)], diff("@@ -2,3 +2,3 @@ def one():"), "no_change", "already applied");
+    refuses(&[("f", &before)], diff("@@ -6,3 +6,3 @@"), "count_mismatch", "may be applied already at line 5");
+}

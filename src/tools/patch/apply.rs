@@ -93,6 +93,13 @@ impl Section {
                 let made = (sides.old != sides.new)
                     .then(|| placer.already_at(hunk, &sides, placed.as_ref().ok().copied()));
                 if let Some(line) = made.flatten().filter(|_| *side != Some(Side::Old)) {
+                    if let Ok(old_at) = placed
+                        && side.is_none()
+                        && placer.is_guess(hunk, &sides, old_at, line)
+                    {
+                        let why = Unplaced::MaybeMade(old_at, line);
+                        return Err(self.unplaced(source.name, &lines, index, &sides, why));
+                    }
                     placer.settle(line, new_hint, &sides.new);
                     already.push(index + 1);
                     continue;
@@ -187,6 +194,14 @@ impl Section {
                     "fits at both line {} and line {}. Add lines of context, or its line number.",
                     first + 1,
                     second + 1
+                ),
+            ),
+            Unplaced::MaybeMade(old_at, new_at) => (
+                Code::CountMismatch,
+                format!(
+                    "fits at line {}, but may be applied already at line {}. Correct its line number, or leave it out.",
+                    old_at + 1,
+                    new_at + 1
                 ),
             ),
             Unplaced::NoHeading(heading) => (

@@ -24,10 +24,16 @@ impl<'a> Sides<'a> {
     }
 }
 
+fn are_apart(Sides { old, new }: &Sides, old_at: usize, new_at: usize) -> bool {
+    new_at + lines::count(new) <= old_at || old_at + lines::count(old) <= new_at
+}
+
 pub enum Unplaced {
     Missing,
     /// It fits at least these two lines equally well.
     Ambiguous(usize, usize),
+    /// Its old lines are at the first of these lines, and its new ones at the second.
+    MaybeMade(usize, usize),
     NoHeading(String),
     /// It only adds lines, and does not say where.
     NoContext,
@@ -98,7 +104,7 @@ impl<'a> Placer<'a> {
     pub fn already_at(
         &self,
         hunk: &Hunk,
-        Sides { old, new }: &Sides,
+        sides @ Sides { old, new }: &Sides,
         old_at: Option<usize>,
     ) -> Option<usize> {
         let hint = hunk.hint.map(|(_, new)| new);
@@ -120,13 +126,39 @@ impl<'a> Placer<'a> {
         let (old_hint, new_hint) =
             hunk.hint.filter(|(old_hint, _)| *old_hint != old_at && !new.is_empty())?;
         let new_at = self.nearest(hunk, new, hint).ok()?;
-        let is_apart = new_at + new_count <= old_at || old_at + old_count <= new_at;
+        let is_apart = are_apart(sides, old_at, new_at);
         let is_telling = match new_at == new_hint {
             true => is_apart || hunk.leading.min(hunk.trailing) > 0,
             false => is_apart && hunk.leading + hunk.trailing >= TELLING_CONTEXT,
         };
-        let distance = |line: usize, hint: usize| line.abs_diff(hint.saturating_add_signed(self.drift));
-        (is_telling && distance(new_at, new_hint) < distance(old_at, old_hint)).then_some(new_at)
+        let is_nearer = self.distance(new_at, new_hint) < self.distance(old_at, old_hint);
+        (is_telling && is_nearer && !(is_apart && self.heading_prefers(hunk, old_at, new_at)))
+            .then_some(new_at)
+    }
+
+    /// Whether only nearness says that the new lines at `new_at` are the hunk's own, and the old ones at `old_at`
+    /// a look-alike. In a file that has shifted, it may as well be the other way round.
+    pub fn is_guess(&self, hunk: &Hunk, sides: &Sides, old_at: usize, new_at: usize) -> bool {
+        are_apart(sides, old_at, new_at)
+            && hunk.hint.is_some_and(|(_, hint)| new_at != hint && self.distance(new_at, hint) > 0)
+            && !self.heading_prefers(hunk, new_at, old_at)
+    }
+
+    fn distance(&self, line: usize, hint: usize) -> usize {
+        line.abs_diff(hint.saturating_add_signed(self.drift))
+    }
+
+    /// Whether `line` is in the function that git has named after the hunk's `@@`, and `other` is not.
+    fn heading_prefers(&self, hunk: &Hunk, line: usize, other: usize) -> bool {
+        // Git cuts a long heading at about this many bytes.
+        const CUT_BYTES: usize = 76;
+        hunk.headings.first().is_some_and(|heading| {
+            let is_named = |own: &str| {
+                own.trim_end() == heading || (heading.len() >= CUT_BYTES && own.starts_with(heading))
+            };
+            let is_inside = |line| self.lines.function_above(line).is_some_and(is_named);
+            is_inside(line) && !is_inside(other)
+        })
     }
 
     /// Codex's rule: the first match after the last hunk and the headings. A hunk with no old lines goes at the

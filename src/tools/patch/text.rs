@@ -76,6 +76,12 @@ impl<'a> Lines<'a> {
         })
     }
 
+    /// The line that git would name after the `@@` of a hunk at `line`: the last before it that starts with a name.
+    pub fn function_above(&self, line: usize) -> Option<&'a str> {
+        let starts_name = |c: char| c.is_ascii_alphabetic() || c == '_' || c == '$';
+        self.text[..self.offset(line)].lines().rev().find(|line| line.starts_with(starts_name))
+    }
+
     fn index(&self, key: usize) -> &Index<'a> {
         self.indexes[key].get_or_init(|| {
             let mut index = Index::default();

@@ -146,6 +146,9 @@ fn read_hunk(rows: &[&str], at: &mut usize, header: &Header) -> (Hunk, bool) {
     let length = counted.unwrap_or_else(|| apparent_length(body));
     let mut hunk = Hunk::default();
     hunk.hint = ranges.map(|ranges| ranges.starts);
+    hunk.headings.extend(
+        rows[*at].splitn(3, "@@").nth(2).map(str::trim).filter(|rest| !rest.is_empty()).map(String::from),
+    );
     for row in &body[..length] {
         if !hunk.push(row) {
             hunk.drop_break();
