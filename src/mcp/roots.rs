@@ -48,6 +48,12 @@ impl Roots {
         }
         let paths = current.paths_of_call(call);
         let holds_all = |root: &&PathBuf| paths.iter().all(|path| is_inside(path, root));
+        let is_in_a_root = |path: &PathBuf| roots.iter().any(|root| is_inside(path, root));
+        if paths.iter().all(is_in_a_root) && !roots.iter().any(|root| holds_all(&root)) {
+            return Err(Code::OutsideWorkspace.because(
+                "The patch has files in several roots, and one patch stays within one root, so nothing changed. Send one patch for each root.",
+            ));
+        }
         let Some(root) = roots.iter().find(holds_all).filter(|root| **root != roots[0]) else {
             return Ok(current);
         };
@@ -93,7 +99,8 @@ impl Roots {
             roots
         });
         let answer = tokio::time::timeout(ANSWER_WAIT, listing).await;
-        self.is_silent.store(answer.is_err(), Relaxed);
+        let is_answered = answer.is_ok();
+        self.is_silent.store(!is_answered, Relaxed);
         // A client on another machine names folders that are not here.
         match answer
             .ok()
@@ -104,6 +111,9 @@ impl Roots {
                 self.has_named_folders.store(true, Relaxed);
                 Ok(roots)
             }
+            None if has_named_folders && is_answered => Err(Code::OutsideWorkspace.because(
+                "The client no longer names a folder that exists here, so nothing changed. Open a folder in the client, then repeat the call.",
+            )),
             None if has_named_folders => Err(Code::Timeout.because(
                 "The client did not say which folder it works in now, so nothing changed. Repeat the call.",
             )),

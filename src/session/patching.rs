@@ -19,6 +19,7 @@ use crate::text::words::listed;
 use crate::text::{BOM, Edits};
 use crate::tools::Source;
 use crate::tools::patch::{Applied, Dialect, Kind, Patch, Section, Side, cut_off};
+use crate::workspace::disk::Unreadable;
 use crate::workspace::guard::{Guard, Target};
 use crate::workspace::modes;
 
@@ -154,7 +155,15 @@ fn load<'a>(
     let load = |(index, (target, is_removed)): (usize, (Target, bool))| {
         control.check()?;
         let load = if is_removed { Loader::load_preferring_disk } else { Loader::load };
-        let mut loaded = load(loader, target, patch.encoding)?;
+        let name = target.name().to_string();
+        let mut loaded = load(loader, target, patch.encoding).map_err(|failure| {
+            if !is_removed || failure.message != Unreadable::Binary.failure(&name).message {
+                return failure;
+            }
+            Code::NotATextFile.because(format!(
+                "{name} is a binary file, which a patch cannot delete or move. Use the shell."
+            ))
+        })?;
         if policy.hides_secrets && secrets::are_in(&loaded, guard) {
             return Err(secrets::uneditable(Code::Ignored, loaded.snapshot.target.name()));
         }

@@ -70,6 +70,8 @@ fn an_added_root_is_open_unless_the_server_is_confined() {
         assert_ends(&call_in(&mut agent, &[&app, &lib], &call), "applied");
     }
     assert_ends(&call_in(&mut agent, &[&app, &lib], &search("../b", "one", "x")), "outside_workspace");
+    let across = crate::patches::begin_patch(&format!("*** Delete File: a\n*** Delete File: {in_lib}\n"));
+    assert_says(call_in(&mut agent, &[&app, &lib], &across)["error"].clone(), "stays within one root");
 
     let mut agent = with_roots(&project, &["--yes", "--root", "app"]);
     assert_ends(&call_in(&mut agent, &[&app, &lib], &search(&in_lib, "4", "x")), "outside_workspace");
@@ -93,6 +95,12 @@ fn a_client_that_names_no_root_keeps_the_start_folder_unless_it_has_moved() {
     let mut agent = with_roots(&project, &["--yes"]);
     assert_ends(&call_in(&mut agent, &[&project.path("tree")], &search("a", "3", "4")), "applied");
     assert_ends(&agent.tool(&search("a", "3", "wrong")), "timeout");
+    let mut agent = with_roots(&project, &["--yes"]);
+    assert_ends(&call_in(&mut agent, &[&project.path("tree")], &search("a", "4", "5")), "applied");
+    assert_says(
+        call_in(&mut agent, &[], &search("a", "3", "wrong"))["error"].clone(),
+        "no longer names a folder",
+    );
     assert_eq!(project.read("a"), "3\n");
 }
 

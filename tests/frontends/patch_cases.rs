@@ -256,6 +256,8 @@ fn a_miss_names_the_file_the_hunk_and_the_cause() {
 
 #[test]
 fn what_is_not_text_is_refused_by_name() {
+    let renamed = patch("diff --git a/p b/q\nsimilarity index 100%\nrename from p\nrename to q\n");
+    refuses(&[("p", "PNG\0")], renamed, "not_a_text_file", "cannot delete or move. Use the shell");
     for (entry, code, part) in [
         (
             "diff --git a/p.png b/p.png\nindex 1234567..89abcde 100644\nBinary files a/p.png and b/p.png differ\n",
