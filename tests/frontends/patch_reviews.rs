@@ -133,6 +133,16 @@ fn a_preview_gives_way_to_the_diff_and_the_person_ends_in_the_moved_file() {
 }
 
 #[test]
+fn a_swap_is_never_previewed() {
+    let moved = |from: &str, to: &str| format!("*** Update File: {from}\n*** Move to: {to}\n");
+    let swap = [moved("old", "t"), moved("gone", "old"), moved("t", "gone")].concat();
+    let mut review = Review::of(Persona::VsCode, &["gone", "old"], &swap);
+    assert_says(review.editor.text(&review.diff_file), "The text of gone moves to old");
+    review.choose("+bye", "Reject this file");
+    assert_says(review.choose("#", "Accept all")["error"].clone(), "would be lost");
+}
+
+#[test]
 fn unsaved_text_stops_the_whole_patch() {
     for (persona, name) in
         PERSONAS.into_iter().flat_map(|persona| ["gone", "old"].map(|name| (persona, name)))

@@ -163,6 +163,8 @@ impl Views {
         let can_show = |file: &FileEdit| match self.session.buffers().checked(file.path()) {
             // The editor would do these itself: a deletion with any unsaved text, and a new file with no mode.
             _ if file.change.operation.removes() || file.placement.mode.is_some() => false,
+            // A preview could take one half of a move, and lose the text.
+            _ if file.placement.takes_text_of.is_some() => false,
             Some(buffer) => matches!(buffer.sync_state(), SyncState::Clean | SyncState::Unsaved),
             None => {
                 plan.request.policy.opening == Opening::Open
