@@ -19,6 +19,9 @@ for (const change of ["echo six >>a.txt", "mv a.bak a.txt"]) {
     const expected = "one\n2\nthree\nfour\nfive\nsix\n";
     assert.deepEqual([outcome.status, outcome.saved, project.read("a.txt")], ["applied", true, expected]);
     await helix.isOn(" a.txt  ");
+    // The warning is shown only while the cursor is on its line, and the review ends on the edit's.
+    await helix.isOn(" 2:1");
+    await helix.press("g", "g");
     await helix.shows(":reload");
     assert.doesNotMatch(helix.screen(), /:w\b/);
     await helix.enter(":reload");

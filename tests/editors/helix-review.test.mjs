@@ -9,6 +9,7 @@ const TEXT = "one\ntwo\nthree\n";
 
 async function acceptAndSave(helix, call) {
   await helix.decide("Accept");
+  await helix.shows("Save a.txt");
   await helix.isOn("a.txt [+]");
   await helix.save();
   return call;

@@ -1,11 +1,13 @@
 // The real Helix under tmux, set up as docs/helix.md says.
 
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { Project, redline, until } from "./support/project.mjs";
 import { Terminal } from "./support/terminal.mjs";
 
 const ANSWER = /No proposal is waiting|not supported for any language server/;
+const SPACE_MENU = "Open file picker";
 const MENU_CHOICE = "7m\x1b[38;5;0m\x1b[48;5;15m";
 
 export class Helix extends Terminal {
@@ -105,7 +107,13 @@ export class Helix extends Terminal {
   }
 
   /** `verdict` is `Accept` or `Reject`. */
-  decide(verdict, by = "key") {
-    return by === "key" ? this.press("Space", verdict === "Accept" ? "A" : "X") : this.action(`${verdict} all`);
+  async decide(verdict, by = "key") {
+    if (by !== "key") return this.action(`${verdict} all`);
+    await this.press("Space");
+    await this.shows(SPACE_MENU);
+    await this.press(verdict === "Accept" ? "A" : "X");
+    // Helix is frozen until the key's commands have run, and would take later keys before the server's messages.
+    await this.hides(SPACE_MENU);
+    await sleep(300);
   }
 }
