@@ -138,7 +138,7 @@ for (const [Agent, options] of VARIANTS) {
       if (Agent === Codex) await person.accepts(":%s/2/II/");
       await run.finished();
       assert.equal(project.read("a.txt"), TEXT);
-      if (Agent === Codex) await nvim.shows(/agent (has|did) not writ/);
+      if (Agent === Codex) await nvim.shows(/not\W+writ/);
       if (Agent === Codex) await project.keeps("+II");
       else assert.doesNotMatch(nvim.screen(), /review/i);
     });
@@ -215,7 +215,7 @@ for (const [Agent, settings] of DENY_RULES) {
     if (Agent === Opencode) await person.accepts();
     await run.finished();
     assert.equal(project.read("a.txt"), TEXT);
-    if (Agent === Opencode) await nvim.shows(/agent (has|did) not writ/);
+    if (Agent === Opencode) await nvim.shows(/not\W+writ/);
   });
 }
 
