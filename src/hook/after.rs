@@ -76,7 +76,7 @@ async fn new_errors(editor: &EditorInfo, event: &Event, written: Option<(String,
 /// Agents' tools change line endings, the BOM and the last line breaks unasked.
 fn is_much_the_same(a: &Snapshot, b: &Snapshot) -> bool {
     let lines = |file: &Snapshot| Some(to_lf(file.text.as_ref()?).trim_end_matches('\n').to_string());
-    lines(a).is_some() && lines(a) == lines(b)
+    lines(a).is_some_and(|a| Some(a) == lines(b))
 }
 
 /// The change from `then` to `wanted`, made to the text that the person has `saved` since.

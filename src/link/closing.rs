@@ -67,7 +67,7 @@ impl Closing {
     /// `None` where the step's command is not to run.
     pub async fn answer(&self, session: &Session, step: KeyStep) -> Result<Option<String>> {
         if step == KeyStep::OpenFirst {
-            let writes = session.writes_accepted(self.verdict().await?.0).await;
+            let writes = session.agents().writes_accepted(self.verdict().await?.0).await;
             let to_open = writes.iter().filter_map(|write| place_to_reload(session, write)).collect();
             self.with_press(|press| press.to_open = to_open)?;
         }

@@ -202,9 +202,9 @@ impl Listener {
                     });
                 Ok(Reply::Waiting(listed.collect()))
             }
-            Ask::SavedSinceVerdict { id } => Ok(Reply::Saved(session.saved_since_verdict(&id))),
+            Ask::SavedSinceVerdict { id } => Ok(Reply::Saved(session.agents().saved_since_verdict(&id))),
             Ask::AfterTool { conversation, written } => {
-                Ok(Reply::NewErrors(session.hear_from_agent(&conversation, written).await))
+                Ok(Reply::NewErrors(session.agents().hear_from_agent(&conversation, written).await))
             }
             Ask::Decided(step) => self.closing.answer(session, step).await.map(Reply::Decided),
             Ask::Show { id } => {

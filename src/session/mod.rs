@@ -1,5 +1,6 @@
 //! The one path of an edit, for every frontend: plan, review, commit, report.
 
+mod agent_queries;
 mod apply_in_editor;
 mod call;
 mod carry_out;
@@ -16,6 +17,7 @@ mod loader;
 mod merge;
 mod new_errors;
 mod patch_paths;
+mod patch_player;
 mod patching;
 mod path_locks;
 mod plan;

@@ -8,12 +8,12 @@ use serde_json::{Map, Value};
 use tokio::time::{Instant, timeout, timeout_at};
 use tracing::Instrument;
 
+use super::agent_queries::AgentQueries;
 use super::call::{CallHandle, Stage};
 use super::carry_out::{self, Approved, Finished};
 use super::context::Context;
-use super::diagnostics::{Diagnostics, NewError};
+use super::diagnostics::Diagnostics;
 use super::editor::{Editor, OtherEditors};
-use super::handovers::{AgentWrite, Written};
 use super::plan::{CheckedRequest, Plan};
 use super::preview::{self, Previewed};
 use super::read::{self, Reading};
@@ -30,7 +30,6 @@ use crate::tasks::{OnDrop, contained, off_thread, off_thread_if_large};
 use crate::text::Digest;
 use crate::workspace::buffers::Buffers;
 use crate::workspace::history::Entry;
-use crate::workspace::outside_write::Snapshot;
 
 /// A commit is quick unless the editor is blocked, so it is worth this much past the caller's own wait.
 const COMMIT_PATIENCE: Duration = Duration::from_secs(5);
@@ -394,45 +393,8 @@ impl Session {
         report
     }
 
-    /// The errors that `conversation` has not heard of. With `written`, its agent has had its turn to write the
-    /// accepted edit with that id.
-    pub async fn hear_from_agent(
-        &self,
-        conversation: &str,
-        written: Option<(String, Written)>,
-    ) -> Vec<NewError> {
-        let (deadline, mut edited) = (Instant::now() + new_errors::PATIENCE, Vec::new());
-        if let Some((id, written)) = written
-            && let Some(handover) = self.context.handovers.get(&id)
-        {
-            handover.conclude(written);
-            handover.wait_for(deadline, |progress| progress.is_shown).await;
-            let path = |write: &AgentWrite| write.destination.as_ref().unwrap_or(&write.path).clone();
-            edited.extend(handover.writes.iter().filter(|_| written != Written::NotAtAll).map(path));
-        }
-        new_errors::collect(&self.context, conversation, edited, deadline).await
-    }
-
-    /// See `Handover::saved`.
-    pub fn saved_since_verdict(&self, id: &str) -> Vec<Snapshot> {
-        self.context
-            .handovers
-            .get(id)
-            .map(|handover| handover.saved.lock().unwrap().clone())
-            .unwrap_or_default()
-    }
-
-    /// What agents have written of the edits accepted `since` then. It waits a moment for them.
-    pub async fn writes_accepted(&self, since: Instant) -> Vec<AgentWrite> {
-        for call in self.calls.committing().iter().filter(|call| !call.policy.applies) {
-            call.finished().await;
-        }
-        let mut writes = Vec::new();
-        for handover in self.context.handovers.all().iter().filter(|handover| handover.at >= since) {
-            handover.wait_for_write().await;
-            writes.extend(handover.writes.iter().cloned());
-        }
-        writes
+    pub fn agents(&self) -> AgentQueries<'_> {
+        AgentQueries { context: &self.context, calls: &self.calls }
     }
 
     /// One request of `caller` ends without the report.
