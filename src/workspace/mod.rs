@@ -28,6 +28,7 @@ pub mod stamp;
 mod store;
 pub mod substitution;
 pub mod transaction;
+pub mod version;
 pub mod walk;
 pub mod write;
 
