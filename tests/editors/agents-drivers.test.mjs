@@ -6,13 +6,11 @@ import test from "node:test";
 import { AGENTS, edit, read, shell, write } from "./agents/index.mjs";
 import { Project, until } from "./support/project.mjs";
 
-const ALLOW_SHELL = { claude: ["--allowedTools", "Bash"], gemini: ["--allowed-tools", "run_shell_command"] };
-
 for (const Agent of AGENTS) {
   test(`${Agent.id} carries out each kind of step`, async (t) => {
     const project = new Project(t, { "a.txt": "one\ntwo\n" });
     const script = [read("a.txt"), [edit("a.txt", "two", "2"), write("b.txt", "new\n")], shell("expr 1000 + 234")];
-    const run = await new Agent(project).run(script, { args: ALLOW_SHELL[Agent.id] ?? [] });
+    const run = await new Agent(project).run(script, { shell: true });
     assert.deepEqual([project.read("a.txt"), project.read("b.txt")], ["one\n2\n", "new\n"]);
     assert.equal(run.results.length, 4);
     assert.match(run.results[0], /two/);

@@ -28,8 +28,8 @@ export function merged(base, extra) {
  * A driver has `static id` (its name in `redline setup`), `api`, `ready` (a sign that its terminal takes a prompt),
  * `configure(settings)`, `command(url, prompt, options)`, and a method for each kind of step.
  *
- * The options of a run are `plan` (plan mode; read-only in Codex), `ask` (no automatic acceptance of edits), `model`,
- * `args`, `env`, `cwd` and `prompt`.
+ * The options of a run are `plan` (plan mode; read-only in Codex), `ask` (no automatic acceptance of edits), `shell`
+ * (any command runs unasked), `model`, `args`, `env`, `cwd` and `prompt`.
  */
 export class Agent {
   /** Makes `project` a git repository. `settings` go into the agent's user-level config. */

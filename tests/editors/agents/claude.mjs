@@ -15,11 +15,12 @@ export class Claude extends Agent {
     });
   }
 
-  command(url, prompt, { plan, ask, model, args }) {
+  command(url, prompt, { plan, ask, shell, model, args }) {
     const mode = plan ? "plan" : ask ? "default" : "acceptEdits";
     const program = packaged(`@anthropic-ai/claude-code-${PLATFORM}/claude`);
+    const options = ["--permission-mode", mode, ...(shell ? ["--allowedTools", "Bash"] : []), ...(model ? ["--model", model] : []), ...args];
     return {
-      command: [program, ...(prompt ? ["-p", prompt] : []), "--permission-mode", mode, ...(model ? ["--model", model] : []), ...args],
+      command: [program, ...(prompt ? ["-p", prompt] : []), ...options],
       env: {
         ANTHROPIC_BASE_URL: url,
         ANTHROPIC_API_KEY: KEY,

@@ -22,10 +22,11 @@ export class Gemini extends Agent {
     this.writeHome(".gemini/trustedFolders.json", { [this.project.root]: "TRUST_FOLDER" });
   }
 
-  command(url, prompt, { plan, ask, model, args }) {
+  command(url, prompt, { plan, ask, shell, model, args }) {
     const mode = ask ? [] : ["--approval-mode", plan ? "plan" : "auto_edit"];
+    const options = [...mode, ...(shell ? ["--allowed-tools", "run_shell_command"] : []), ...(model ? ["--model", model] : []), ...args];
     return {
-      command: [process.execPath, packaged(".bin/gemini"), ...(prompt ? ["-p", prompt] : []), ...mode, ...(model ? ["--model", model] : []), ...args],
+      command: [process.execPath, packaged(".bin/gemini"), ...(prompt ? ["-p", prompt] : []), ...options],
       // In a container, REMOTE_CONTAINERS keeps it from looking for an IDE on the container's host.
       env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: KEY, REMOTE_CONTAINERS: "1", GEMINI_CLI_NO_RELAUNCH: "true" },
     };
