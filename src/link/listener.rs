@@ -173,6 +173,7 @@ impl Listener {
         match ask {
             Ask::Probe { paths, call } => self.probe(paths, call).await.map(Reply::Probed),
             Ask::UnsavedFiles => self.unsaved_files().await.map(Reply::UnsavedFiles),
+            Ask::UnsavedText(path) => super::unsaved_text::answer(session.clone(), path).await,
             Ask::Run { request, wait, has_other_reviewer } => {
                 let caller = request.policy.caller.clone();
                 peer.identify(&caller);

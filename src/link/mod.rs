@@ -9,6 +9,7 @@ mod other_editors;
 mod registration;
 mod route;
 mod socket;
+mod unsaved_text;
 pub mod wire;
 
 pub use self::connection::Connection;

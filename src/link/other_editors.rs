@@ -1,6 +1,6 @@
 //! Lets a session ask the other editors on this machine.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tokio::runtime::Handle;
 
@@ -8,7 +8,7 @@ use super::connection::Connection;
 use super::editor_info::EditorInfo;
 use super::wire::{Ask, Reply};
 use crate::failure::Result;
-use crate::session::{OtherEditors, UnsavedFile};
+use crate::session::{OtherEditors, UnsavedFile, UnsavedText};
 use crate::workspace::guard;
 
 pub struct RunningEditors {
@@ -37,5 +37,9 @@ impl OtherEditors for RunningEditors {
             _ => Vec::new(),
         });
         Ok(files.collect())
+    }
+
+    fn unsaved_texts(&self, path: &Path) -> Vec<UnsavedText> {
+        self.runtime.block_on(super::unsaved_text::ask(&self.own_token, path))
     }
 }

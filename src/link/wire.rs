@@ -27,6 +27,7 @@ pub enum Ask {
         call: Option<(Digest, CallerId)>,
     },
     UnsavedFiles,
+    UnsavedText(PathBuf),
     /// A process counts as gone once all the connections that it has run or waited on are closed.
     Run {
         request: Box<Request>,
@@ -83,6 +84,7 @@ pub enum Reply {
     Failed(Failure),
     Probed(Probe),
     UnsavedFiles(Vec<UnsavedFile>),
+    UnsavedText(Option<crate::session::UnsavedText>),
     /// The editor cannot take the call now, and the caller is to go on without it.
     Unavailable,
     Report(Box<Report>),

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::handovers::Written;
 use super::snapshot::FileEdit;
+use super::unsaved_text::UnsavedText;
 use crate::failure::Result;
 use crate::workspace::buffer::Buffer;
 use crate::workspace::stamp::FileId;
@@ -108,4 +109,7 @@ pub struct UnsavedFile {
 pub trait OtherEditors: Send + Sync {
     /// It blocks, and fails if an editor that works in one of `roots` cannot be asked.
     fn unsaved_files(&self, roots: &[PathBuf]) -> Result<Vec<UnsavedFile>>;
+
+    /// What each of them that has unsaved text in the file at `path` would save. It blocks.
+    fn unsaved_texts(&self, path: &Path) -> Vec<UnsavedText>;
 }

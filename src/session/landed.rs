@@ -10,6 +10,7 @@ use super::context::Context;
 use super::loader::{Loader, Purpose};
 use super::report::{FileState, SaveAdvice};
 use super::snapshot::FileEdit;
+use super::unsaved_text::UnsavedText;
 use crate::change::trace::{Trace, has_rewording, trace};
 use crate::change::{FileChange, Operation, unified};
 use crate::failure::Result;
@@ -31,6 +32,9 @@ pub struct Landed {
     revision: u64,
     /// The disk is known to have had the edit.
     was_saved: bool,
+    /// It has just landed in this editor's buffer. The look that follows at once must not wait for other editors.
+    #[serde(skip)]
+    is_fresh: bool,
 }
 
 pub struct Whereabouts {
@@ -45,7 +49,7 @@ pub struct Whereabouts {
 
 impl Landed {
     pub fn on_disk(file: &FileEdit) -> Self {
-        Self { was_saved: true, ..Self::in_buffer(file, file.change.clone()) }
+        Self { was_saved: true, is_fresh: false, ..Self::in_buffer(file, file.change.clone()) }
     }
 
     pub fn in_buffer(file: &FileEdit, change: Arc<FileChange>) -> Self {
@@ -55,6 +59,7 @@ impl Landed {
             change,
             revision: file.snapshot.revision.unwrap_or(0),
             was_saved: false,
+            is_fresh: true,
         }
     }
 
@@ -84,8 +89,9 @@ impl Landed {
             || !matches!(loader.unsaved_in(&self.path), Ok(None))
     }
 
-    /// It reads the disk.
+    /// It reads the disk, and may ask the other editors.
     pub fn find(&mut self, context: &Context) -> Whereabouts {
+        let is_fresh = std::mem::take(&mut self.is_fresh);
         let is_closed = *context.is_closed.borrow();
         let buffer = context.buffers.checked(&self.path).filter(|_| !is_closed);
         let unseen =
@@ -110,20 +116,24 @@ impl Landed {
                         .is_none_or(|buffer| has_edit(&buffer))
             }
         };
-        let advice = |buffer: &Buffer| match buffer.sync_state() {
-            SyncState::Unsaved if buffer.baseline.has_merged => Some(SaveAdvice::ConfirmOverwrite),
-            SyncState::Unsaved => Some(SaveAdvice::Save),
-            // If the disk has had the edit and lost it, a merge takes it out of the buffer too.
-            SyncState::Diverged if !was_saved => Some(SaveAdvice::MergeFirst),
-            _ => None,
-        };
-        let state = match &buffer {
-            _ if is_on_disk => FileState::Saved,
-            Some(buffer) => {
-                advice(buffer).filter(|_| has_edit(&buffer)).map_or(FileState::Dropped, FileState::Unsaved)
+        let advice =
+            |unsaved: UnsavedText| (self.trace(Some(&unsaved.text)) != Trace::None).then_some(unsaved.advice);
+        let in_own_buffer = || match &buffer {
+            // Once the disk has had the edit and lost it, only the merged text tells whether the buffer keeps it.
+            Some(buffer) if buffer.sync_state() == SyncState::Diverged && !was_saved => {
+                has_edit(&buffer).then_some(SaveAdvice::MergeFirst)
             }
-            None if unseen == Some(true) && !is_closed => FileState::Unsaved(SaveAdvice::Save),
-            None => FileState::Dropped,
+            Some(buffer) => UnsavedText::of(buffer).and_then(advice),
+            None => (unseen == Some(true) && !is_closed).then_some(SaveAdvice::Save),
+        };
+        // A redo goes to the editor in use, which need not be the one that took the edit.
+        let in_other_editor = || match is_fresh {
+            true => None,
+            false => context.other_editors.unsaved_texts(&self.path).into_iter().find_map(advice),
+        };
+        let state = match is_on_disk {
+            true => FileState::Saved,
+            false => in_own_buffer().or_else(in_other_editor).map_or(FileState::Dropped, FileState::Unsaved),
         };
         self.was_saved |= is_on_disk && was_saved;
         let saved = disk.ok().flatten().filter(|_| is_on_disk);

@@ -36,6 +36,7 @@ mod service;
 mod snapshot;
 mod uncollected;
 mod undo;
+mod unsaved_text;
 mod waiting;
 mod write_to_disk;
 
@@ -54,3 +55,4 @@ pub use self::review::{Decision, Draft, Review};
 pub use self::service::{Observer, Session};
 pub use self::snapshot::{FileEdit, text_bytes};
 pub use self::undo::{find as find_entry, revertible};
+pub use self::unsaved_text::UnsavedText;

@@ -259,5 +259,26 @@ fn a_repeat_does_not_double_an_edit_that_only_another_editor_has() {
     other.type_over("a", "one", "one more");
     other.sync();
     let outcome = project.call(&["--wait", "0"], &growing("a"));
-    assert_eq!((&outcome["id"], states(&outcome)), (&id, vec!["a dropped".into()]));
+    assert_eq!((&outcome["id"], states(&outcome)), (&id, vec!["a unsaved".into()]));
+}
+
+#[test]
+fn an_edit_that_is_redone_into_a_buffer_is_unsaved_whichever_editor_took_it_first() {
+    for (restarts, changes_disk) in [(false, true), (true, false), (true, true)] {
+        let (project, mut editor) = helix(&[]);
+        let mut agent = Agent::start(&project, &["--wait", "0"]);
+        let id = agent.tool(&growing("a"))["id"].take();
+        editor.command("redline.accept", json!([id]));
+        editor.finish(start(&mut project.command(&["undo", "--yes"]), "")).succeeds();
+        if restarts {
+            editor.quit();
+            editor = Editor::start(&project, Persona::Helix, "auto");
+        }
+        editor.open("a");
+        assert_ends(&editor.command("redline.redo", json!([])), "applied");
+        if changes_disk {
+            project.write("a", "one\ntwo\nthree\n");
+        }
+        assert_eq!(states(&agent.tool(&wait_for(&id))), ["a unsaved"]);
+    }
 }
