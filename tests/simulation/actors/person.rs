@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::oracle::files::{Files, Name};
+use crate::oracle::files::{Effect, Files, Name, effects};
 use crate::oracle::report::Stage;
 use crate::oracle::text::Text;
 use crate::oracle::{Checked, ensure};
@@ -49,9 +49,19 @@ impl World {
     /// Returns what was typed, for the trace.
     pub fn type_unsent(&mut self, editor: usize, name: Name) -> String {
         let buffer = self.files.buffers[&(name, editor)].clone();
+        let (permitted, landed) = (self.permitted.clone(), self.landed.clone());
         let mut after = self.edited(&buffer.text, 't');
         // The record takes such a buffer for clean, which holds only if the person got there by undoing.
-        while after == buffer.loaded && !buffer.caught_up.is_empty() {
+        let looks_clean = |after: &Text| *after == buffer.loaded && !buffer.caught_up.is_empty();
+        // No server can tell its own edit from the same one typed while that is on its way.
+        let is_on_its_way = |after: &Text| {
+            let typed = effects(&buffer.text.items, &after.items);
+            let is_due = |effect: &Effect| {
+                permitted.contains(&(name, *effect)) && !landed.contains(&(name, effect.inverse()))
+            };
+            !typed.is_empty() && typed.iter().all(is_due)
+        };
+        while looks_clean(&after) || is_on_its_way(&after) {
             after = self.edited(&buffer.text, 't');
         }
         self.retype_unsent(editor, name, after)

@@ -65,7 +65,8 @@ fn has_state(files: &Files, name: Name, landed: &[Effect], state: &str) -> bool 
                 && files.modified(name).any(|(_, buffer)| has_some(&buffer.text.items))
                 && (is_gone || files.true_items(name).iter().any(has_some))
         }
-        "dropped" => is_gone || !files.true_items(name).iter().all(has_all),
+        // A removal is overwritten along with its function, though the line stays absent.
+        "dropped" => is_gone || !landed.iter().all(|effect| files.surely_holds(&(name, *effect))),
         _ => false,
     }
 }

@@ -92,6 +92,20 @@ fn the_current_text_has_both_the_typing_and_the_disks_changes() {
 }
 
 #[test]
+fn a_removal_is_dropped_once_its_line_is_back_or_its_function_is_gone() {
+    let removal = [(NAME, Effect { item: SHELL, adds: false })].into();
+    let facts = Facts { landed: removal, ..Facts::at(Stage::Accepted) };
+    let dropped = json!({ "status": "failed", "files": [{ "path": NAME, "state": "dropped" }] });
+    let check = |disk: Text| {
+        let files = Files { disk: [(NAME, disk)].into(), ..Files::default() };
+        kind(check_outcome(&dropped, &facts, &[files], &[NAME]))
+    };
+    assert_eq!(check(text(&[])), Some(Kind::FalseReport));
+    assert_eq!(check(text(&[SHELL])), None);
+    assert_eq!(check(Text::of_blocks(&text(&[]).blocks()[1..])), None);
+}
+
+#[test]
 fn an_outcome_is_true_of_one_state_of_the_files() {
     let facts = Facts { landed: proposal(), replacements: Some(1), ..Facts::at(Stage::Accepted) };
     let outcome = |status: &str, state: &str| {
