@@ -21,8 +21,25 @@ end, {
   end,
 })
 
+vim.keymap.set('n', '<Plug>(redline-start)', function()
+  require('redline.command').start()
+end, { desc = 'Redline: review what waits' })
+for name, command in pairs({
+  keep = 'keep',
+  revert = 'revert',
+  comment = 'comment',
+  next = 'next',
+  previous = 'previous',
+  ['keep-all'] = 'keep!',
+  ['revert-all'] = 'revert!',
+  mode = 'mode toggle',
+}) do
+  vim.keymap.set('n', ('<Plug>(redline-%s)'):format(name), ('<Cmd>Redline %s<CR>'):format(command))
+end
+
 vim.lsp.config('redline', require('redline.protocol'))
 require('redline.server').attach_everywhere()
 require('redline.server').report_use()
 require('redline.reload').watch_files()
 require('redline.errors').watch()
+require('redline.changes').watch()

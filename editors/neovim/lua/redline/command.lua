@@ -1,53 +1,99 @@
 -- `:Redline`.
 
+local changes = require('redline.changes')
 local message = require('redline.message')
 local review = require('redline.review')
 local server = require('redline.server')
+local stepping = require('redline.stepping')
 local tools = require('redline.tools')
+local unreviewed = require('redline.unreviewed')
 local waiting = require('redline.waiting')
 
 local M = {}
 
---- Each takes the rest of the line. A review in another tab page is shown, not decided unseen.
----@type table<string, fun(rest: string?)>
-local REVIEW_COMMANDS = {
-  review = function(id)
-    if review.is_waiting() and not id then
-      return review.focus()
-    end
-    if review.is_in_view() then
-      review.put_off()
-    end
-    server.execute('review', id)
+--- Opens a review, or goes to the one that is open.
+---@param id? string
+function M.review(id)
+  if review.is_foremost() and not id then
+    return review.focus()
+  end
+  if review.is_in_view() or review.is_waiting() then
+    review.put_off()
+  end
+  server.execute('review', id)
+end
+
+--- A review in another tab page is shown, not decided unseen.
+---@param verdict 'accept'|'reject'
+---@param note? string
+---@param rest? redline.Rest
+local function decide(verdict, note, rest)
+  if review.is_in_view() then
+    review[verdict](note, rest --[[@as any]])
+  elseif review.is_waiting() then
+    review.focus()
+  else
+    server.execute(verdict, (note or rest) and { reason = note, rest = rest })
+  end
+end
+
+--- Each takes the rest of the line. `!` makes a command reach further.
+---@type table<string, fun(text: string?, bang: boolean)>
+local COMMANDS = {
+  review = M.review,
+  list = waiting.pick,
+  accept = function(note, bang)
+    decide('accept', note, bang and 'afterwards' or nil)
   end,
-  accept = function()
-    if review.is_waiting() or review.is_in_view() then
-      return (review.is_in_view() and review.accept or review.focus)()
-    end
-    server.execute('accept')
+  reject = function(reason, bang)
+    decide('reject', reason or '', bang and 'reject' or nil)
   end,
-  reject = function(reason)
-    if review.is_waiting() or review.is_in_view() then
-      return (review.is_in_view() and review.reject or review.focus)(reason or '')
-    end
-    server.execute('reject', reason and { reason = reason })
+  step = stepping.start,
+  keep = function(_, bang)
+    unreviewed.decide('keep', bang and 'all' or 'here')
+  end,
+  revert = function(_, bang)
+    unreviewed.decide('revert', bang and 'all' or 'here')
+  end,
+  comment = unreviewed.comment,
+  next = function()
+    unreviewed.go(false)
+  end,
+  previous = function()
+    unreviewed.go(true)
+  end,
+  changes = changes.list,
+  mode = unreviewed.set_mode,
+  undo = function()
+    server.execute('undo')
+  end,
+  redo = function()
+    server.execute('redo')
   end,
 }
 
+--- What the one key outside a review does.
+function M.start()
+  if #waiting.ids() > 0 or review.is_waiting() then
+    return M.review()
+  end
+  stepping.start()
+end
+
 ---@return string[]
 local function names()
-  local all = vim.list_extend(vim.tbl_keys(REVIEW_COMMANDS), vim.tbl_keys(tools.all))
+  local all = vim.list_extend(vim.tbl_keys(COMMANDS), vim.tbl_keys(tools.all))
   table.sort(all)
   return all
 end
 
 ---@param call redline.Call
 function M.run(call)
-  local name = call.fargs[1] or 'review'
+  local name, bang = (call.fargs[1] or 'review'):match('^(.-)(!?)$')
   if tools.all[name] then
     tools.run(name, call)
-  elseif REVIEW_COMMANDS[name] then
-    REVIEW_COMMANDS[name](call.args:match('^%S+%s+(.+)'))
+  elseif COMMANDS[name] then
+    COMMANDS[name](call.args:match('^%S+%s+(.+)'), bang == '!')
   else
     message.show(
       ('No such command: %s. Use %s.'):format(name, table.concat(names(), ', ')),
@@ -61,7 +107,8 @@ end
 ---@return string[]
 function M.complete(lead, line)
   local name = line:match('Red%a*%s+(%S+)%s')
-  local words = not name and names() or name == 'review' and waiting.ids() or (tools.all[name] or {}).options
+  local arguments = { review = waiting.ids(), mode = { 'before', 'after', 'off', 'toggle' } }
+  local words = not name and names() or arguments[name] or (tools.all[name] or {}).options
   return vim.tbl_filter(function(word)
     return vim.startswith(word, lead)
   end, words or {})

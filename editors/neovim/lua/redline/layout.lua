@@ -1,17 +1,24 @@
--- The tab page of a review: a header above the two sides of a diff.
+-- The tab page of a review: a header above a diff, which has one column or two.
+
+local column = require('redline.column')
+local paint = require('redline.paint')
+local visible = require('redline.message').visible
 
 local api = vim.api
-local visible = require('redline.message').visible
 
 ---@class redline.Layout
 ---@field tab integer
----@field windows { header: integer, old: integer, new: integer }
+---@field windows { header: integer, old?: integer, new: integer }
+---@field private buffers redline.Sides On show.
 ---@field private origin integer The window that the person came from.
 ---@field private hiding_flags string[] Taken out of 'diffopt' for now.
 local Layout = {}
 Layout.__index = Layout
 
 local CONTEXT_LINES = 3
+--- Below this, each of two columns would wrap ordinary code.
+local TWO_COLUMNS_WIDTH = 140
+local FOLD_TEXT = [[printf('  %d unchanged lines ', v:foldend - v:foldstart + 1)]]
 local HIDING_FLAGS = { 'iblank', 'icase', 'iwhite', 'iwhiteall', 'iwhiteeol' }
 local namespace = api.nvim_create_namespace('redline.header')
 
@@ -37,8 +44,7 @@ function Layout.open(header)
   local origin = api.nvim_get_current_win()
   vim.cmd(('tab sbuffer %d | clearjumps'):format(header))
   local windows = { header = api.nvim_get_current_win() }
-  windows.old = api.nvim_open_win(header, true, { split = 'below' })
-  windows.new = api.nvim_open_win(header, true, { split = 'right' })
+  windows.new = api.nvim_open_win(header, true, { split = 'below' })
   set_local(windows.header, {
     cursorline = false,
     diff = false,
@@ -88,22 +94,57 @@ function Layout:set_header(lines)
   api.nvim_win_set_height(window, math.min(height, math.floor(vim.o.lines / 2)))
 end
 
----@param side 'old'|'new'
----@param label string
-function Layout:set_label(side, label)
-  set_local(self.windows[side], { winbar = (visible(label):gsub('%%', '%%%%')) })
+---@param name string The file's.
+---@param age string What the old side is.
+---@param label string What the new side is.
+function Layout:set_labels(name, age, label)
+  local function set(window, text)
+    set_local(window, { winbar = (visible(text):gsub('%%', '%%%%')) })
+  end
+  if self.windows.old then
+    set(self.windows.old, name .. age)
+  end
+  set(self.windows.new, self.windows.old and label or name .. '  ' .. label)
+end
+
+--- The choice holds for later reviews too, and takes effect with the next `compare`.
+function Layout:switch_columns()
+  vim.g.redline_columns = self.windows.old and 1 or 2
+end
+
+---@return boolean
+function Layout:has_wanted_columns()
+  local wanted = vim.g.redline_columns or (vim.o.columns >= TWO_COLUMNS_WIDTH and 2 or 1)
+  return wanted == (self.windows.old and 2 or 1)
+end
+
+--- Opens or closes the window of the old side.
+---@private
+function Layout:fit_columns()
+  local old = self.windows.old
+  if self:has_wanted_columns() then
+    return
+  elseif old then
+    self.windows.old = nil
+    api.nvim_win_close(old, true)
+  else
+    self.windows.old = api.nvim_open_win(0, false, { split = 'left' })
+  end
 end
 
 --- Shows the two buffers as a diff.
----@param buffers { old: integer, new: integer }
+---@param buffers redline.Sides
 function Layout:compare(buffers)
+  self.buffers = buffers
   api.nvim_set_current_win(self.windows.new)
   vim.cmd('diffoff!')
-  for side, buffer in pairs(buffers) do
+  self:fit_columns()
+  paint.clear(buffers.new)
+  for _, side in ipairs({ 'new', self.windows.old and 'old' }) do
     local window = self.windows[side]
     set_local(window, { winfixbuf = false })
-    api.nvim_win_set_buf(window, buffer)
-    run_in(window, 'diffthis | clearjumps')
+    api.nvim_win_set_buf(window, buffers[side])
+    run_in(window, self.windows.old and 'diffthis | clearjumps' or 'clearjumps')
     -- No change may hide: past the window's edge, concealed, or as blanks at a line's end.
     set_local(window, {
       conceallevel = 0,
@@ -111,17 +152,62 @@ function Layout:compare(buffers)
       list = true,
       listchars = 'tab:  ,trail:·,nbsp:␣',
       number = true,
+      signcolumn = self.windows.old and 'no' or 'yes',
       statusline = '%=%l/%L ',
       winfixbuf = true,
       wrap = true,
     })
   end
+  if not self.windows.old then
+    set_local(self.windows.new, { foldenable = true, foldmethod = 'manual', foldtext = FOLD_TEXT })
+    self:redraw(true)
+  end
+end
+
+--- Brings one column up to date with what was typed. Diff mode does that by itself.
+---@param folds? boolean Whether to fold anew.
+function Layout:redraw(folds)
+  if not self.windows.old then
+    api.nvim_win_call(self.windows.new, function()
+      column.draw(self.buffers, folds)
+    end)
+  end
+end
+
+--- The line of each change on the new side.
+---@private
+---@return integer[]
+function Layout:change_lines()
+  return vim.tbl_map(function(change)
+    return column.line_of(self.buffers.new, change)
+  end, column.changes(self.buffers))
+end
+
+--- Goes to the next change, or with -1 to the one before.
+---@param direction 1|-1
+---@return boolean has_moved
+function Layout:step(direction)
+  local cursor, lines = api.nvim_win_get_cursor(self.windows.new)[1], vim.iter(self:change_lines())
+  local found = (direction == 1 and lines or lines:rev()):find(function(line)
+    return (line - cursor) * direction > 0
+  end)
+  if found then
+    self:go_to(found)
+  end
+  return found ~= nil
+end
+
+function Layout:go_to_last()
+  self:go_to(table.remove(self:change_lines()))
 end
 
 --- Call this last: a header that grows scrolls each side on its own.
 ---@param wanted? integer A line of the new side. By default, its first change.
 function Layout:go_to(wanted)
   api.nvim_set_current_win(self.windows.new)
+  if not self.windows.old then
+    return paint.reveal(wanted or self:change_lines()[1] or 1)
+  end
   vim.cmd(('keepjumps normal! %s'):format(wanted and wanted .. 'Gzv' or 'gg'))
   if not wanted and vim.fn.diff_hlID(1, 1) == 0 and vim.fn.diff_filler(1) == 0 then
     vim.cmd('silent! keepjumps normal! ]c')
@@ -142,8 +228,14 @@ end
 function Layout:drop_hunk()
   local buffer = api.nvim_win_get_buf(self.windows.new)
   local before = vim.b[buffer].changedtick
-  local is_on_old = api.nvim_get_current_win() == self.windows.old
-  run_in(is_on_old and self.windows.old or self.windows.new, is_on_old and 'diffput' or 'diffget')
+  if not self.windows.old then
+    api.nvim_set_current_win(self.windows.new)
+    column.drop_hunk(self.buffers, vim.fn.line('.'))
+  elseif api.nvim_get_current_win() == self.windows.old then
+    vim.cmd.diffput()
+  else
+    run_in(self.windows.new, 'diffget')
+  end
   return vim.b[buffer].changedtick ~= before
 end
 

@@ -86,4 +86,21 @@ function M.show(text, level)
   end)
 end
 
+--- Asks for a line of text.
+---@param prompt string
+---@param default? string
+---@param on_answer fun(typed: string)
+---@param on_cancel? fun()
+function M.ask(prompt, default, on_answer, on_cancel)
+  vim.ui.input({ prompt = prompt, default = default }, function(typed)
+    vim.cmd.redraw()
+    vim.api.nvim_echo({}, false, {})
+    if typed then
+      on_answer(typed)
+    elseif on_cancel then
+      on_cancel()
+    end
+  end)
+end
+
 return M

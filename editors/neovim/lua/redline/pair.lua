@@ -5,10 +5,12 @@ local server = require('redline.server')
 
 local api = vim.api
 
+---@alias redline.Sides { old: integer, new: integer }
+
 ---@class redline.Pair
 ---@field file redline.File
 ---@field is_dropped boolean
----@field buffers? { old: integer, new: integer } Made when the file is first shown.
+---@field buffers? redline.Sides Made when the file is first shown.
 ---@field private name string
 ---@field private target_tick? integer When the review opened, if the target had a buffer.
 ---@field private on_change fun()
@@ -69,8 +71,7 @@ function Pair:fill(side)
   local options = vim.bo[buffer]
   local undolevels = options.undolevels
   options.modifiable, options.undolevels = true, -1
-  local lines = vim.split(self.implies_break and text:sub(1, -2) or text, '\n', { plain = true })
-  api.nvim_buf_set_lines(buffer, 0, -1, true, lines)
+  api.nvim_buf_set_lines(buffer, 0, -1, true, self:split(text))
   options.modifiable, options.undolevels, options.modified = side == 'new', undolevels, false
   -- `:edit!` detaches this, and fills the buffer again.
   api.nvim_buf_attach(buffer, false, { on_lines = self.on_change })
@@ -90,7 +91,7 @@ end
 
 --- Makes the buffers, and passes each to `prepare`, unless they exist.
 ---@param prepare fun(buffer: integer)
----@return { old: integer, new: integer }
+---@return redline.Sides
 function Pair:load(prepare)
   if self.buffers then
     return self.buffers
@@ -121,24 +122,41 @@ end
 --- The text as the person has it now, or JSON's null for a dropped file.
 ---@return string|vim.NIL
 function Pair:final_text()
-  if self.is_dropped then
-    return vim.NIL
-  end
+  return self.is_dropped and vim.NIL or self:current_text()
+end
+
+---@private
+---@return string
+function Pair:current_text()
   return self.buffers and api.nvim_buf_is_loaded(self.buffers.new) and self:read(self.buffers.new)
     or self.text
 end
 
+---@private
+---@param text string
+---@return string[]
+function Pair:split(text)
+  return vim.split(self.implies_break and text:sub(1, -2) or text, '\n', { plain = true })
+end
+
+--- The lines of the new side, also if the file is dropped or has not been shown.
+---@return string[]
+function Pair:lines()
+  return self:split(self:current_text())
+end
+
 --- Says what accepting does to the file.
+---@param is_unreviewed? boolean
 ---@return string
-function Pair:label()
+function Pair:label(is_unreviewed)
   if self.is_dropped then
-    return 'DROPPED: will not be applied'
+    return is_unreviewed and 'DROPPED: will be reverted' or 'DROPPED: will not be applied'
   elseif self.file.movedTo then
     return 'MOVED to ' .. self.file.movedTo
   elseif self.file.isDeleted then
     return self:final_text() == '' and 'DELETED (text here would keep it)' or 'KEPT, with this text'
   end
-  return 'Proposed (you can edit it)'
+  return is_unreviewed and 'To keep (you can edit it)' or 'Proposed (you can edit it)'
 end
 
 --- Whether the target's buffer may have changed since the review opened.
@@ -152,7 +170,7 @@ function Pair:clashes()
   if self.is_dropped or not self.file.clashLine then
     return {}
   end
-  return clash.find(vim.split(self:final_text() --[[@as string]], '\n', { plain = true }), self.file)
+  return clash.find(self:lines(), self.file)
 end
 
 --- Whether the text differs from the one that the review opened with.

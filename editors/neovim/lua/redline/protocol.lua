@@ -1,8 +1,10 @@
 -- What the plugin adds to lsp/redline.lua: its side of the messages in docs/protocol.md.
 
+local changes = require('redline.changes')
 local message = require('redline.message')
 local mode = require('redline.mode')
 local server = require('redline.server')
+local status = require('redline.status')
 local waiting = require('redline.waiting')
 
 ---@class redline.File
@@ -23,10 +25,16 @@ local waiting = require('redline.waiting')
 ---@field removed integer
 ---@field notes string[]
 ---@field files redline.File[]
+---@field isUnasked? boolean It follows a verdict, and the person has not asked for it.
+---@field isUnreviewed? boolean It has the changes that are made already.
+
+---@alias redline.Rest 'reject'|'afterwards'
 
 ---@class redline.Answer
 ---@field verdict 'accept'|'reject'|'later'
 ---@field reason? string
+---@field rest? redline.Rest
+---@field comments? redline.Comment[]
 ---@field texts? (string|vim.NIL)[]
 
 local LEVELS = { vim.log.levels.ERROR, vim.log.levels.WARN }
@@ -38,7 +46,7 @@ local function on_status(proposals)
 end
 
 --- Neovim runs each request in a coroutine, and answers with what that returns.
----@param start fun(answer: fun(result: table))
+---@param start fun(answer: fun(result: table|vim.NIL))
 ---@return table
 local function answer_later(start)
   local request = coroutine.running()
@@ -50,11 +58,15 @@ end
 
 ---@type vim.lsp.Config
 return {
-  capabilities = { experimental = { redlineReview = true, redlineWrite = true, redlineErrors = true } },
+  capabilities = {
+    experimental = { redlineReview = true, redlineWrite = true, redlineErrors = true, redlineChanges = true },
+  },
   -- The server takes `redlineReview` as a promise that no typing is held back.
   flags = { debounce_text_changes = 0 },
   on_exit = vim.schedule_wrap(function()
     on_status({})
+    changes.clear()
+    status.set_unreviewed({ changes = 0, files = 0 })
   end),
   handlers = {
     ---@param proposal redline.Proposal
@@ -63,8 +75,31 @@ return {
         require('redline.review').open(proposal, assert(vim.lsp.get_client_by_id(context.client_id)), answer)
       end)
     end,
-    ['redline/status'] = function(_, status)
-      on_status(status.waiting)
+    ['redline/status'] = function(_, params)
+      on_status(params.waiting)
+    end,
+    ['redline/changes'] = function(_, params)
+      changes.set(params.uri, params.changes)
+    end,
+    ['redline/unreviewed'] = function(_, counts)
+      status.set_unreviewed(counts)
+    end,
+    ['redline/comment'] = function(_, params)
+      return answer_later(function(answer)
+        require('redline.unreviewed').ask_for_comment(params.line, function(text)
+          answer(text and { text = text } or vim.NIL)
+        end)
+      end)
+    end,
+    -- The plugin draws these itself. As diagnostics they would add signs, and stand between real ones.
+    ['textDocument/publishDiagnostics'] = function(err, params, context)
+      params.diagnostics = vim.tbl_filter(function(diagnostic)
+        return diagnostic.code ~= 'unreviewed'
+      end, params.diagnostics)
+      -- Neovim would make a buffer for each closed file.
+      if #params.diagnostics > 0 or vim.fn.bufexists(vim.uri_to_fname(params.uri)) == 1 then
+        vim.lsp.handlers['textDocument/publishDiagnostics'](err, params, context)
+      end
     end,
     ['redline/write'] = function(_, params)
       return answer_later(function(answer)
@@ -96,9 +131,9 @@ return {
     ['window/showMessage'] = function(_, params)
       message.show(params.message, LEVELS[params.type])
     end,
-    -- A document that took the place of a review would get the keys that were meant for the review.
+    -- A document that took the place of a review, or of what is being typed in, would get its keys.
     ['window/showDocument'] = function(err, params, context)
-      if require('redline.review').is_in_view() then
+      if require('redline.review').is_in_view() or mode.is_typing() then
         return { success = false }
       end
       return vim.lsp.handlers['window/showDocument'](err, params, context)

@@ -3,10 +3,14 @@
 local Draft = require('redline.draft')
 local Layout = require('redline.layout')
 local Pair = require('redline.pair')
-local clash = require('redline.clash')
+local Remarks = require('redline.remarks')
+local adjust = require('redline.adjust')
+local header = require('redline.header')
 local keys = require('redline.keys')
 local message = require('redline.message')
 local mode = require('redline.mode')
+local paint = require('redline.paint')
+local presses = require('redline.presses')
 local server = require('redline.server')
 local waiting = require('redline.waiting')
 
@@ -14,6 +18,8 @@ local api = vim.api
 local M = {}
 
 local REFRESH_PATIENCE_MS = 5000
+--- How long a review that has opened by itself takes no verdict.
+local LOOK_MS = 500
 
 ---@class redline.Review
 ---@field proposal redline.Proposal
@@ -22,6 +28,11 @@ local REFRESH_PATIENCE_MS = 5000
 ---@field index integer Of the pair on show.
 ---@field buffers integer[]
 ---@field layout redline.Layout
+---@field remarks redline.Remarks
+---@field shown_at number
+---@field shows_all_keys? boolean
+local Review = {}
+Review.__index = Review
 
 ---@type redline.Review?
 local current
@@ -29,26 +40,35 @@ local current
 --- Gives the server the texts: with the answer if that is still due, else as a draft.
 ---@param review redline.Review
 ---@param verdict 'accept'|'reject'|'later'
----@param reason? string
-local function answer(review, verdict, reason)
-  if review.answer then
-    review.answer({ verdict = verdict, reason = reason, texts = review.draft:hand_over() })
-    review.answer = nil
-  else
-    review.draft:send()
+---@param rest? redline.Rest
+local function answer(review, verdict, rest)
+  if not review.answer then
+    return review.draft:send()
+  end
+  review.answer({
+    verdict = verdict,
+    rest = rest,
+    reason = review.remarks.note,
+    comments = review.remarks:comments(review.draft.pairs),
+    texts = review.draft:hand_over(),
+  })
+  review.answer = nil
+  if verdict ~= 'later' then
+    Remarks.forget(review.proposal.id)
+    presses.note_verdict()
   end
 end
 
 ---@param review redline.Review
 ---@param verdict 'accept'|'reject'|'later'
----@param options? { reason?: string, returns?: boolean }
+---@param options? { rest?: redline.Rest, returns?: boolean }
 local function finish(review, verdict, options)
   if current ~= review then
     return
   end
   current, options = nil, options or {}
   api.nvim_del_augroup_by_name('redline.review')
-  answer(review, verdict, options.reason)
+  answer(review, verdict, options.rest)
   local copies = vim.tbl_map(Pair.copy_to_buffer, review.draft:at_risk())
   review.layout:close(review.buffers, options.returns or review.layout:is_current())
   if #copies > 0 then
@@ -70,38 +90,32 @@ local function index_of_clash(review)
   end
 end
 
+--- The review of unreviewed changes is in no list, and lasts as long as its server.
 ---@param review redline.Review
----@return string
-local function ending_notice(review)
-  if vim.list_contains(waiting.ids(), review.proposal.id) then
-    return 'This view is out of date. :Redline opens the proposal again.'
-  end
-  return review.draft:has_server() and 'This proposal no longer waits. :q closes it.'
-    or 'redline has stopped, so this proposal no longer waits. :q closes it.'
+---@return boolean
+local function still_waits(review)
+  return review.proposal.isUnreviewed and review.draft:has_server() or waiting.has(review.proposal.id)
 end
 
 ---@param review redline.Review
-local function describe(review)
-  local proposal, layout = review.proposal, review.layout
-  local pair, count = review.draft.pairs[review.index], #review.draft.pairs
-  local lines = { { ('%s  +%d -%d'):format(proposal.title, proposal.added, proposal.removed), 'Title' } }
-  table.insert(lines, review.answer and { keys.legend(), 'Special' } or { ending_notice(review), 'ErrorMsg' })
-  if count > 1 then
-    table.insert(lines, { keys.legend('files'), 'Special' })
+---@return table<string, function>
+local function actions_of(review)
+  local actions = { accept = M.accept, reject = M.reject }
+  for name, action in pairs(adjust) do
+    actions[name] = function()
+      action(review)
+    end
   end
-  for _, note in ipairs(proposal.notes) do
-    table.insert(lines, { note, 'WarningMsg' })
+  if not review.proposal.isUnreviewed then
+    actions.list = waiting.pick
+    actions.accept_rest = function()
+      M.accept(nil, 'afterwards')
+    end
+    actions.reject_rest = function()
+      M.reject(nil, 'reject')
+    end
   end
-  if review.answer and #pair:clashes() > 0 then
-    table.insert(lines, { 'Edit the lines between the markers, or: ' .. keys.legend('clash'), 'ErrorMsg' })
-  end
-  if pair:shows_final_break() then
-    table.insert(lines, { 'An empty last line stands for the final line break.', 'WarningMsg' })
-  end
-  local place = count > 1 and ('%d/%d '):format(review.index, count) or ''
-  layout:set_label('old', place .. pair.file.path .. (pair.file.isNew and ' (new file)' or ' (now)'))
-  layout:set_label('new', pair:label())
-  layout:set_header(lines)
+  return actions
 end
 
 ---@param review redline.Review
@@ -109,7 +123,18 @@ end
 local function prepare(review, buffer)
   table.insert(review.buffers, buffer)
   vim.bo[buffer].buftype, vim.bo[buffer].modeline = 'acwrite', false
-  keys.map(buffer, M)
+  keys.map(buffer, actions_of(review))
+  -- These are diff mode's, which one column lacks.
+  for lhs, direction in pairs({ [']c'] = 1, ['[c'] = -1 }) do
+    vim.keymap.set('n', lhs, function()
+      if review.layout.windows.old then
+        return vim.cmd(('silent! normal! %d%s'):format(vim.v.count1, lhs))
+      end
+      for _ = 1, vim.v.count1 do
+        review.layout:step(direction)
+      end
+    end, { buffer = buffer })
+  end
   api.nvim_create_autocmd('BufWriteCmd', {
     buffer = buffer,
     callback = function()
@@ -123,16 +148,25 @@ local function prepare(review, buffer)
   })
 end
 
----@param review redline.Review
 ---@param index integer Wraps round.
-local function show_file(review, index)
-  review.index = (index - 1) % #review.draft.pairs + 1
-  local pair = review.draft.pairs[review.index]
-  review.layout:compare(pair:load(function(buffer)
-    prepare(review, buffer)
+---@param line? integer By default, that of the first clash or change.
+function Review:show_file(index, line)
+  self.index = (index - 1) % #self.draft.pairs + 1
+  local pair = self.draft.pairs[self.index]
+  self.layout:compare(pair:load(function(buffer)
+    prepare(self, buffer)
   end))
-  describe(review)
-  review.layout:go_to(vim.tbl_get(pair:clashes(), 1, 'first'))
+  header.describe(self)
+  self:redraw()
+  self.layout:go_to(line or vim.tbl_get(pair:clashes(), 1, 'first'))
+end
+
+function Review:redraw()
+  local pair = self.draft.pairs[self.index]
+  if current == self and self.layout:is_whole() and api.nvim_buf_is_loaded(pair.buffers.new) then
+    self.layout:redraw()
+    self.remarks:draw(pair)
+  end
 end
 
 --- Has the server send the review again, with the adjustments carried over to the targets' new text.
@@ -141,17 +175,16 @@ local function refresh(review)
   local index, line = review.index, api.nvim_win_get_cursor(review.layout.windows.new)[1]
   answer(review, 'later')
   vim.schedule(function()
-    server.execute('review', review.proposal.id)
+    server.execute('review', not review.proposal.isUnreviewed and review.proposal.id or nil)
   end)
   -- Keys queue up meanwhile, and so reach the new view.
   vim.wait(REFRESH_PATIENCE_MS, function()
-    return current ~= review or not vim.list_contains(waiting.ids(), review.proposal.id)
+    return current ~= review or not still_waits(review)
   end, 5)
   if current == review then
-    describe(review)
+    header.describe(review)
   elseif current and not index_of_clash(current) then
-    show_file(current, index)
-    current.layout:go_to(line)
+    current:show_file(index, line)
   end
 end
 
@@ -169,8 +202,10 @@ local function watch(review)
   })
   api.nvim_create_autocmd('WinClosed', {
     group = group,
-    pattern = vim.tbl_map(tostring, vim.tbl_values(review.layout.windows)),
-    callback = function()
+    callback = function(event)
+      if not vim.list_contains(vim.tbl_values(review.layout.windows), tonumber(event.match)) then
+        return
+      end
       local returns = review.layout:is_current()
       vim.schedule(function()
         if current == review then
@@ -189,9 +224,24 @@ local function watch(review)
     callback = function()
       local file = review.draft.pairs[review.index].file
       if (file.clashLine or file.isDeleted) and review.layout:is_whole() then
-        describe(review)
+        header.describe(review)
       end
     end,
+  })
+  api.nvim_create_autocmd({ 'TextChanged', 'TextChangedI', 'WinResized' }, {
+    group = group,
+    callback = paint.after_a_pause(function()
+      review:redraw()
+    end),
+  })
+  api.nvim_create_autocmd({ 'VimResized', 'TabEnter' }, {
+    group = group,
+    callback = vim.schedule_wrap(function()
+      local layout = review.layout
+      if current == review and M.is_in_view() and layout:is_whole() and not layout:has_wanted_columns() then
+        review:show_file(review.index, api.nvim_win_get_cursor(layout.windows.new)[1])
+      end
+    end),
   })
   -- An adjusted proposal stops `:qall` only if no server keeps it.
   api.nvim_create_autocmd('ExitPre', {
@@ -213,7 +263,7 @@ end
 ---@param client vim.lsp.Client
 ---@param on_answer fun(answer: redline.Answer) Called once.
 function M.open(proposal, client, on_answer)
-  if mode.is_typing() then
+  if mode.is_typing() or proposal.isUnasked and (M.is_waiting() or not presses.is_idle()) then
     on_answer({ verdict = 'later' })
     return message.show('To review: ' .. proposal.title)
   end
@@ -221,15 +271,24 @@ function M.open(proposal, client, on_answer)
   if api.nvim_get_mode().mode:sub(1, 1) ~= 'n' then
     vim.cmd.normal({ vim.keycode('<Esc>'), bang = true })
   end
-  local header = api.nvim_create_buf(false, true)
-  api.nvim_buf_set_name(header, ('redline://%s/review'):format(proposal.id))
-  local layout = Layout.open(header)
-  local draft = Draft.new(proposal, client)
-  current =
-    { proposal = proposal, answer = on_answer, draft = draft, index = 1, buffers = {}, layout = layout }
-  prepare(current, header)
+  local buffer = api.nvim_create_buf(false, true)
+  api.nvim_buf_set_name(buffer, ('redline://%s/review'):format(proposal.id))
+  current = setmetatable({
+    proposal = proposal,
+    answer = on_answer,
+    layout = Layout.open(buffer),
+    draft = Draft.new(proposal, client),
+    remarks = Remarks.of(proposal.id),
+    index = 1,
+    buffers = {},
+    shown_at = presses.now(),
+  }, Review)
+  prepare(current, buffer)
   watch(current)
-  show_file(current, index_of_clash(current) or 1)
+  current:show_file(index_of_clash(current) or 1)
+  -- A large review takes a while to appear.
+  vim.cmd.redraw()
+  current.shown_at = presses.now()
   api.nvim_echo({}, false, {})
   M.check_still_waiting()
 end
@@ -238,6 +297,12 @@ end
 ---@return boolean
 function M.is_waiting()
   return current ~= nil and current.answer ~= nil
+end
+
+--- Whether the open review is the one to go on with. A proposal goes before unreviewed changes.
+---@return boolean
+function M.is_foremost()
+  return M.is_waiting() and not (assert(current).proposal.isUnreviewed and #waiting.ids() > 0)
 end
 
 ---@return boolean
@@ -253,12 +318,12 @@ end
 --- every mode, as the person's next keys would otherwise reach one of their files.
 function M.check_still_waiting()
   local review = current
-  if not review or vim.list_contains(waiting.ids(), review.proposal.id) then
+  if not review or still_waits(review) then
     return
   end
   answer(review, 'later')
   if review.layout:is_whole() then
-    describe(review)
+    header.describe(review)
   end
   mode.after_typing(function()
     if not review.layout:is_current() and #review.draft:at_risk() == 0 then
@@ -273,94 +338,55 @@ function M.put_off()
   end
 end
 
-function M.accept()
+--- Says why, if the key that is being handled cannot decide `review`.
+---@param review redline.Review
+---@return boolean
+local function takes_verdict(review)
+  if not review.answer then
+    message.show(header.ending_notice(review), vim.log.levels.WARN)
+  elseif presses.is_hasty(review.shown_at, review.proposal.isUnasked and LOOK_MS or 0) then
+    message.show('That key came too soon to count. Look, then press it again.')
+  else
+    return true
+  end
+  return false
+end
+
+---@param note? string
+---@param rest? 'afterwards'
+function M.accept(note, rest)
   local review = assert(current)
   local index = index_of_clash(review)
-  if not review.answer then
-    message.show(ending_notice(review), vim.log.levels.WARN)
+  review.remarks.note = note or review.remarks.note
+  if not takes_verdict(review) then
+    return
   elseif index then
-    show_file(review, index)
-    message.show('Resolve this clash first.', vim.log.levels.WARN)
-  else
-    finish(review, 'accept')
+    review:show_file(index)
+    return message.show('Resolve this clash first.', vim.log.levels.WARN)
   end
+  finish(review, 'accept', { rest = rest })
 end
 
----@param reason? string Asked for if missing.
-function M.reject(reason)
+---@param reason? string Asked for if it is missing, and the person has not said anything yet.
+---@param rest? 'reject'
+function M.reject(reason, rest)
   local review = assert(current)
-  if not review.answer then
-    return message.show(ending_notice(review), vim.log.levels.WARN)
-  end
-  if reason then
-    return finish(review, 'reject', { reason = reason ~= '' and reason or nil })
-  end
-  vim.ui.input({ prompt = 'Reject, because (optional): ' }, function(typed)
-    vim.cmd.redraw()
-    if typed and current == review then
-      M.reject(typed)
+  local remarks, is_unreviewed = review.remarks, review.proposal.isUnreviewed
+  local function reject(note)
+    remarks.note = note ~= '' and note or remarks.note
+    if review.answer then
+      finish(review, 'reject', { rest = rest })
+    elseif current == review then
+      message.show(header.ending_notice(review), vim.log.levels.WARN)
     end
-  end)
-end
-
-function M.drop_hunk()
-  local review = assert(current)
-  local file = review.draft.pairs[review.index].file
-  -- These have only one thing to drop. A new file less its one hunk would be an empty file.
-  if file.isNew or file.isDeleted or (file.movedTo and file.oldText == file.newText) then
-    M.drop_file()
-  elseif not review.layout:drop_hunk() then
-    message.show('The cursor is not on a change: ]c goes to the next one.')
   end
-end
-
-function M.next_file()
-  local review = assert(current)
-  show_file(review, review.index + 1)
-end
-
-function M.previous_file()
-  local review = assert(current)
-  show_file(review, review.index - 1)
-end
-
---- Leaves the file on show out of the proposal, or takes it back in.
-function M.drop_file()
-  local review = assert(current)
-  local pair = review.draft.pairs[review.index]
-  pair.is_dropped = not pair.is_dropped
-  review.draft:send_soon()
-  describe(review)
-end
-
---- Resolves the clash at the cursor, and goes to the file's next one.
----@param side 'current'|'proposed'
-local function take(side)
-  local review = assert(current)
-  local pair = review.draft.pairs[review.index]
-  local line = api.nvim_win_get_cursor(review.layout.windows.new)[1]
-  local found = vim.iter(pair:clashes()):find(function(candidate)
-    return candidate.first <= line and line <= candidate.last
-  end)
-  if found then
-    clash.resolve(pair.buffers.new, found, side)
-    describe(review)
+  if not takes_verdict(review) then
+    return
+  elseif reason or not is_unreviewed and (remarks.note or #remarks:comments(review.draft.pairs) > 0) then
+    return reject(reason)
   end
-  local remaining = pair:clashes()[1]
-  if remaining or found then
-    review.layout:go_to(math.min((remaining or found).first, api.nvim_buf_line_count(pair.buffers.new)))
-  end
-  if not found then
-    message.show(remaining and 'The cursor was not on a clash. It is now.' or 'This file has no clash.')
-  end
-end
-
-function M.take_current()
-  take('current')
-end
-
-function M.take_proposed()
-  take('proposed')
+  local verb = is_unreviewed and 'Revert all' or rest and 'Reject the rest' or 'Reject'
+  message.ask(verb .. ', because (optional): ', remarks.note, reject)
 end
 
 return M

@@ -1,6 +1,7 @@
 -- Starts the server, attaches it to every file, and runs its commands.
 
 local message = require('redline.message')
+local presses = require('redline.presses')
 
 local M = {}
 
@@ -62,9 +63,8 @@ end
 ---@return integer?
 function M.buffer_of(uri)
   local file = vim.uri_to_fname(uri)
-  return vim.iter(vim.api.nvim_list_bufs()):find(function(buffer)
-    return vim.api.nvim_buf_is_loaded(buffer) and vim.api.nvim_buf_get_name(buffer) == file
-  end)
+  local buffer = vim.fn.bufloaded(file) == 1 and vim.fn.bufadd(file)
+  return buffer and vim.api.nvim_buf_get_name(buffer) == file and buffer or nil
 end
 
 ---@param buffer integer
@@ -140,9 +140,8 @@ function M.report_use()
   end
   local group = vim.api.nvim_create_augroup('redline.use', {})
   vim.api.nvim_create_autocmd('FocusGained', { group = group, callback = report })
-  vim.on_key(function(_, typed)
-    -- Keys from `:normal` and from scripts have no typed form.
-    if typed ~= '' and vim.uv.now() - reported_at >= REPORT_INTERVAL_MS then
+  presses.watch(function()
+    if vim.uv.now() - reported_at >= REPORT_INTERVAL_MS then
       report()
     end
   end)
@@ -173,23 +172,32 @@ local function running_client()
   return M.client()
 end
 
+--- Runs a command of the server, and shows a failure.
+---@param name string Without `redline.`.
+---@param arguments any[]
+---@param on_end fun(result: table?) Gets nothing after a failure.
+function M.call(name, arguments, on_end)
+  local client = running_client()
+  if not client then
+    message.show(M.obstacle() or 'redline did not start. See :checkhealth redline', vim.log.levels.WARN)
+    return on_end()
+  end
+  local command = { title = name, command = 'redline.' .. name, arguments = arguments }
+  client:exec_cmd(command, nil, function(failure, result)
+    if failure then
+      message.show(failure.message, vim.log.levels.ERROR)
+    end
+    on_end(result)
+  end)
+end
+
 --- The server itself tells how a proposal ends, so only failures and dry runs are shown here.
 ---@param name string Without `redline.`.
 ---@param argument? table|string
 ---@param typed_in? 'command' Says that a person typed a tool's parameters.
 function M.execute(name, argument, typed_in)
-  local client = running_client()
-  if not client then
-    return message.show(
-      M.obstacle() or 'redline did not start. See :checkhealth redline',
-      vim.log.levels.WARN
-    )
-  end
-  local command = { title = name, command = 'redline.' .. name, arguments = { argument, typed_in } }
-  client:exec_cmd(command, nil, function(failure, outcome)
-    if failure then
-      message.show(failure.message, vim.log.levels.ERROR)
-    elseif outcome and outcome.status == 'proposed' then
+  M.call(name, { argument, typed_in }, function(outcome)
+    if outcome and outcome.status == 'proposed' then
       message.show(outcome.summary)
     end
   end)

@@ -26,9 +26,11 @@ end
 ---@param old string[]
 ---@param new string[]
 ---@return redline.Hunk[]
-local function hunks_between(old, new)
-  local found =
-    diff(table.concat(old, '\n') .. '\n', table.concat(new, '\n') .. '\n', { result_type = 'indices' })
+function M.hunks_between(old, new)
+  local function joined(lines)
+    return #lines > 0 and table.concat(lines, '\n') .. '\n' or ''
+  end
+  local found = diff(joined(old), joined(new), { result_type = 'indices', indent_heuristic = true })
   return vim.tbl_map(function(hunk)
     -- The diff counts from 1, but names an empty range by the line before it.
     local old_start, new_start = hunk[1] - math.min(hunk[2], 1), hunk[3] - math.min(hunk[4], 1)
@@ -45,7 +47,7 @@ end
 ---@param buffer integer
 ---@param lines string[]
 function M.set_lines(buffer, lines)
-  local hunks = hunks_between(M.lines(buffer), lines)
+  local hunks = M.hunks_between(M.lines(buffer), lines)
   if #hunks > MOST_HUNKS then
     hunks[1].old_end, hunks[1].new_end = hunks[#hunks].old_end, hunks[#hunks].new_end
     hunks = { hunks[1] }
@@ -59,7 +61,7 @@ end
 ---@param line integer From 1.
 ---@param hunks redline.Hunk[]
 ---@return integer
-local function line_after(line, hunks)
+function M.line_after(line, hunks)
   local shift = 0
   for _, hunk in ipairs(hunks) do
     if line <= hunk.old_start then
@@ -85,15 +87,15 @@ function M.keeping_views(buffer, action)
   local failure = api.nvim_buf_call(buffer, function()
     return select(2, pcall(action))
   end)
-  local hunks = next(views) and hunks_between(before, M.lines(buffer)) or {}
+  local hunks = next(views) and M.hunks_between(before, M.lines(buffer)) or {}
   if views[api.nvim_get_current_win()] and mode.is_visual() then
-    anchor[2] = line_after(anchor[2], hunks)
+    anchor[2] = M.line_after(anchor[2], hunks)
     vim.fn.setpos('.', anchor)
     vim.cmd('normal! o')
   end
   for window, view in pairs(views) do
-    view.lnum = line_after(view.lnum, hunks)
-    view.topline = view.topline > 1 and line_after(view.topline, hunks) or 1
+    view.lnum = M.line_after(view.lnum, hunks)
+    view.topline = view.topline > 1 and M.line_after(view.topline, hunks) or 1
     api.nvim_win_call(window, function()
       vim.fn.winrestview(view)
     end)

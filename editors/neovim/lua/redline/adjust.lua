@@ -1,0 +1,137 @@
+-- What the keys of a review do, short of a verdict.
+
+local clash = require('redline.clash')
+local header = require('redline.header')
+local keys = require('redline.keys')
+local message = require('redline.message')
+
+local api = vim.api
+
+---@type table<string, fun(review: redline.Review)>
+local M = {}
+
+---@param review redline.Review
+---@return redline.Pair pair The one on show.
+---@return integer line The cursor's, on its new side.
+local function place(review)
+  return review.draft.pairs[review.index], api.nvim_win_get_cursor(review.layout.windows.new)[1]
+end
+
+function M.drop_hunk(review)
+  local file = place(review).file
+  -- These have only one thing to drop. A new file less its one hunk would be an empty file.
+  if file.isNew or file.isDeleted or (file.movedTo and file.oldText == file.newText) then
+    M.drop_file(review)
+  elseif not review.layout:drop_hunk() then
+    message.show(
+      ('The cursor is not on a change: %s goes to the next one.'):format(keys.typed('next_change'))
+    )
+  end
+end
+
+--- Leaves the file on show out of the proposal, or takes it back in.
+function M.drop_file(review)
+  local pair = place(review)
+  pair.is_dropped = not pair.is_dropped
+  review.draft:send_soon()
+  header.describe(review)
+end
+
+function M.next_file(review)
+  review:show_file(review.index + 1)
+end
+
+function M.previous_file(review)
+  review:show_file(review.index - 1)
+end
+
+function M.pick_file(review)
+  local function format_item(pair)
+    return message.visible(pair.file.path)
+  end
+  vim.ui.select(review.draft.pairs, { prompt = 'Go to file:', format_item = format_item }, function(_, index)
+    vim.cmd.redraw()
+    if index and review.layout:is_whole() then
+      review:show_file(index)
+    end
+  end)
+end
+
+function M.next_change(review)
+  if review.layout:step(1) then
+    return
+  elseif review.index < #review.draft.pairs then
+    return review:show_file(review.index + 1)
+  end
+  message.show('That was the last change.')
+end
+
+function M.previous_change(review)
+  if review.layout:step(-1) then
+    return
+  elseif review.index > 1 then
+    review:show_file(review.index - 1)
+    return review.layout:go_to_last()
+  end
+  message.show('That was the first change.')
+end
+
+function M.columns(review)
+  local _, line = place(review)
+  review.layout:switch_columns()
+  review:show_file(review.index, line)
+end
+
+function M.help(review)
+  review.shows_all_keys = not review.shows_all_keys
+  header.describe(review)
+end
+
+function M.note(review)
+  message.ask('Note for the agent: ', review.remarks.note, function(typed)
+    review.remarks.note = typed ~= '' and typed or nil
+    if review.layout:is_whole() then
+      header.describe(review)
+    end
+  end)
+end
+
+function M.comment(review)
+  local pair, line = place(review)
+  message.ask(('Comment on line %d: '):format(line), review.remarks:comment_at(pair, line), function(typed)
+    if review.layout:is_whole() then
+      review.remarks:set_comment(pair, line, typed)
+    end
+  end)
+end
+
+--- Resolves the clash at the cursor, and goes to the file's next one.
+---@param review redline.Review
+---@param side 'current'|'proposed'
+local function take(review, side)
+  local pair, line = place(review)
+  local found = vim.iter(pair:clashes()):find(function(candidate)
+    return candidate.first <= line and line <= candidate.last
+  end)
+  if found then
+    clash.resolve(pair.buffers.new, found, side)
+    header.describe(review)
+  end
+  local remaining = pair:clashes()[1]
+  if remaining or found then
+    review.layout:go_to(math.min((remaining or found).first, api.nvim_buf_line_count(pair.buffers.new)))
+  end
+  if not found then
+    message.show(remaining and 'The cursor was not on a clash. It is now.' or 'This file has no clash.')
+  end
+end
+
+function M.take_current(review)
+  take(review, 'current')
+end
+
+function M.take_proposed(review)
+  take(review, 'proposed')
+end
+
+return M
