@@ -12,13 +12,13 @@ test("a patch is adjusted file by file, and the window follows a move", async (t
   await openReview(nvim);
   await nvim.shows("Deletes gone.txt. Moves old.txt to lib/new.txt.");
   nvim.type("\\x]f");
-  await nvim.shows(/gone\.txt \(now\).*DELETED/);
+  await nvim.shows(/gone\.txt +DELETED.*\n- +goodbye/);
   await insert(nvim, "ispared");
   await nvim.shows("KEPT, with this text");
   nvim.type("u");
   await nvim.shows("DELETED");
   nvim.type("]f");
-  await nvim.shows(/old\.txt \(now\).*MOVED to lib\/new\.txt/);
+  await nvim.shows(/old\.txt +MOVED to lib\/new\.txt/);
   await insert(nvim, "A by hand");
   nvim.type("\\a");
   assert.equal((await call).status, "applied");

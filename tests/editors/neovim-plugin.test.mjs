@@ -16,7 +16,7 @@ test("an agent's edit to unsaved text is adjusted and accepted, and the next rej
   await until("the unsaved text", async () => (await agent.read("notes")).includes("unsaved"));
   const accepted = replace("notes", "unsaved", "proposed\nlines");
   await openReview(nvim);
-  await nvim.shows(/Replace 1 occurrence in notes +\+2 -1\n\\a accept +\\r reject/);
+  await nvim.shows(/Replace 1 occurrence in notes +\+2 -1\n<CR> accept +<BS> reject/);
   nvim.type("A and adjusted");
   await nvim.press("Escape");
   await nvim.enter(":w");

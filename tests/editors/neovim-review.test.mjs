@@ -111,7 +111,7 @@ test("a review shows what was typed since the proposal", async (t) => {
   await nvim.shows("To review");
   await insert(nvim, "A typed");
   await nvim.enter(":Redline");
-  await nvim.shows(/one typed +│.* one typed/);
+  await nvim.shows(/ 1 one typed\n.*two\n- +three\n\+ +3 3\n/);
   nvim.type("\\a");
   assert.deepEqual([(await call).status, (await call).modifiedByUser, project.read("a.py")], ["applied", false, "one\ntwo\n3\n"]);
 });
@@ -157,7 +157,7 @@ test("a review catches up with its target when the person comes back to it", asy
   await insert(nvim, "A adjusted");
   await insert(nvim, "jgTGA typed");
   nvim.type("gt");
-  await nvim.shows(/1 adjusted[^]*three typed +│.* three typed/);
+  await nvim.shows(/1 adjusted[^]*\n +3 three typed/);
   await insert(nvim, "A!");
   nvim.type("\\a");
   assert.deepEqual([(await call).status, project.read("a.py")], ["applied", "1 adjusted\ntwo!\nthree\n"]);

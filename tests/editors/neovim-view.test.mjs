@@ -170,7 +170,7 @@ test("help and checkhealth work", async (t) => {
 
 test("both sides open with the start of the first change in sight", async (t) => {
   const lines = (word, count) => Array.from({ length: count }, (_, index) => `${word} ${index}\n`).join("");
-  const { nvim, propose } = await start(t, { long: lines("kept", 50) + lines("gone", 60) + lines("end", 50) });
+  const { nvim, propose } = await start(t, { long: lines("kept", 50) + lines("gone", 60) + lines("end", 50) }, "vim.g.redline_columns = 2");
   const { call } = await propose("long", lines("kept", 50) + lines("end", 50));
   const tops = "vim.cmd('redraw') return vim.tbl_map(function(window) return vim.fn.line('w0', window) end, vim.api.nvim_tabpage_list_wins(0))";
   assert.deepEqual(await nvim.lua(tops), [1, 48, 48]);

@@ -1,6 +1,8 @@
 // The plugin as `redline setup neovim` installs it, in a terminal of 80 columns, with an agent beside it.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
 
 import { until } from "../support/project.mjs";
 import { inTerminal, pluginProject } from "./editor.mjs";
@@ -13,6 +15,32 @@ export async function start(t, files, { open = Object.keys(files).slice(0, 1), i
   const nvim = await inTerminal(project, ...open);
   const agent = await project.agent(...flags);
   return { project, nvim, agent, replace: agent.replace };
+}
+
+/** Lua for `init` that stops the clock by which the plugin times keys. Only `Person` moves it on. */
+export const STOPPED_CLOCK = `vim.api.nvim_create_autocmd('VimEnter', { callback = function()
+  require('redline.presses').now = function() return (vim.uv.fs_stat(vim.env.HOME .. '/clock') or { size = 0 }).size end
+end })
+`;
+
+/** Presses keys in a Neovim that has `STOPPED_CLOCK`, and counts them. */
+export class Person {
+  keys = 0;
+
+  constructor(project, nvim) {
+    Object.assign(this, { nvim, clock: path.join(project.home, "clock") });
+  }
+
+  waits(milliseconds) {
+    fs.appendFileSync(this.clock, " ".repeat(milliseconds));
+  }
+
+  /** Looks at the screen for a second, then presses `keys`. */
+  presses(...keys) {
+    this.waits(1000);
+    this.keys += keys.length;
+    return this.nvim.press(...keys);
+  }
 }
 
 /** Types `keys`, which start Insert mode, and goes back to Normal mode. */

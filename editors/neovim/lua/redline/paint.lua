@@ -13,6 +13,8 @@ local M = {}
 
 local CONTEXT_LINES = 3
 local NARROWEST = 20
+--- Neovim measures a text line by line.
+local MOST_MEASURED = 1000
 local PAUSE_MS = 100
 --- Below tree-sitter's, so that new code keeps its colours.
 local PRIORITY = 90
@@ -197,8 +199,11 @@ end
 function M.reveal(line)
   vim.cmd(('keepjumps normal! %dGzv'):format(line))
   local top = math.max(vim.fn.line('.') - CONTEXT_LINES, 1)
-  local above = api.nvim_win_text_height(0, { end_row = vim.fn.line('.') - 1 }).all
-  top = above <= vim.fn.winheight(0) / 2 and 1 or top
+  local function rows_until(last)
+    return last > MOST_MEASURED and math.huge or api.nvim_win_text_height(0, { end_row = last - 1 }).all
+  end
+  local height = vim.fn.winheight(0)
+  top = (rows_until(vim.fn.line('$')) < height or rows_until(top) <= height / 3) and 1 or top
   vim.fn.winrestview({ topline = top, topfill = rows_above(top) })
 end
 

@@ -77,7 +77,9 @@ function Remarks:draw(pair)
     local rows = vim.tbl_map(function(row)
       return { { row, 'RedlineNote' } }
     end, paint.wrapped('↳ ' .. visible(comment), paint.room(buffer).width))
-    api.nvim_buf_set_extmark(buffer, namespace, line - 1, 0, { virt_lines = rows })
+    -- A row of its own would put the sides of a diff out of step.
+    local look = vim.fn.getwinvar(vim.fn.bufwinid(buffer), '&diff') == 1 and { virt_text = rows[1] }
+    api.nvim_buf_set_extmark(buffer, namespace, line - 1, 0, look or { virt_lines = rows })
   end
 end
 

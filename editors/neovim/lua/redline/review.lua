@@ -286,8 +286,7 @@ function M.open(proposal, client, on_answer)
   prepare(current, buffer)
   watch(current)
   current:show_file(index_of_clash(current) or 1)
-  -- A large review takes a while to appear.
-  vim.cmd.redraw()
+  -- A large review takes a while to build.
   current.shown_at = presses.now()
   api.nvim_echo({}, false, {})
   M.check_still_waiting()

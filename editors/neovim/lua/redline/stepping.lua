@@ -17,6 +17,7 @@ local LOOK_MS = 250
 
 ---@class redline.Stepping
 ---@field shown_at number When the cursor came to its change.
+---@field left integer Changes.
 ---@field is_busy? boolean The server has yet to answer the last key.
 ---@field shows_all_keys? boolean
 ---@field bar? integer The buffer of the legend.
@@ -83,7 +84,7 @@ end
 ---@param stepping redline.Stepping
 ---@return integer buffer
 local function open_bar(stepping)
-  local entries = vim.list_extend({ ('%d left:'):format(status.unreviewed().changes) }, keys.legend('step'))
+  local entries = vim.list_extend({ ('%d left:'):format(stepping.left) }, keys.legend('step'))
   vim.list_extend(entries, stepping.shows_all_keys and keys.legend('step_more') or {})
   local buffer, width, height = api.nvim_create_buf(false, true), vim.fn.winwidth(0), vim.fn.winheight(0)
   local lines = keys.lines(entries, width)
@@ -113,6 +114,15 @@ local function show()
   end
 end
 
+---@param left integer
+local function recount(left)
+  assert(state).left = left
+  if left == 0 then
+    M.leave()
+  end
+  show()
+end
+
 --- Runs a command that moves on, and takes no other key until it has.
 ---@param send fun(on_end: fun(progress: redline.Progress?))
 local function move_on(send)
@@ -123,10 +133,9 @@ local function move_on(send)
   stepping.is_busy = true
   send(function(progress)
     stepping.is_busy, stepping.shown_at = false, presses.now()
-    if progress and progress.left == 0 and state == stepping then
-      M.leave()
+    if state == stepping then
+      recount(progress and progress.left or status.unreviewed().changes)
     end
-    show()
   end)
 end
 
@@ -203,7 +212,9 @@ local function watch()
     end
   end)
   on('User', function()
-    vim.schedule(status.unreviewed().changes == 0 and M.leave or show)
+    if not assert(state).is_busy then
+      recount(status.unreviewed().changes)
+    end
   end, 'RedlineStatus')
 end
 
@@ -213,7 +224,7 @@ function M.start()
     return message.show('No change is unreviewed.')
   end
   M.leave()
-  state = { shown_at = presses.now() }
+  state = { shown_at = presses.now(), left = status.unreviewed().changes }
   watch()
   if not changes.at_cursor() then
     return go(false)
