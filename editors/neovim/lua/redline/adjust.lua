@@ -6,9 +6,10 @@ local keys = require('redline.keys')
 local message = require('redline.message')
 
 local api = vim.api
+local M = {}
 
 ---@type table<string, fun(review: redline.Review)>
-local M = {}
+local actions = {}
 
 ---@param review redline.Review
 ---@return redline.Pair pair The one on show.
@@ -17,11 +18,11 @@ local function place(review)
   return review.draft.pairs[review.index], api.nvim_win_get_cursor(review.layout.windows.new)[1]
 end
 
-function M.drop_hunk(review)
+function actions.drop_hunk(review)
   local file = place(review).file
   -- These have only one thing to drop. A new file less its one hunk would be an empty file.
   if file.isNew or file.isDeleted or (file.movedTo and file.oldText == file.newText) then
-    M.drop_file(review)
+    actions.drop_file(review)
   elseif not review.layout:drop_hunk() then
     message.show(
       ('The cursor is not on a change: %s goes to the next one.'):format(keys.typed('next_change'))
@@ -30,22 +31,22 @@ function M.drop_hunk(review)
 end
 
 --- Leaves the file on show out of the proposal, or takes it back in.
-function M.drop_file(review)
+function actions.drop_file(review)
   local pair = place(review)
   pair.is_dropped = not pair.is_dropped
   review.draft:send_soon()
   header.describe(review)
 end
 
-function M.next_file(review)
+function actions.next_file(review)
   review:show_file(review.index + 1)
 end
 
-function M.previous_file(review)
+function actions.previous_file(review)
   review:show_file(review.index - 1)
 end
 
-function M.pick_file(review)
+function actions.pick_file(review)
   local function format_item(pair)
     return message.visible(pair.file.path)
   end
@@ -57,7 +58,7 @@ function M.pick_file(review)
   end)
 end
 
-function M.next_change(review)
+function actions.next_change(review)
   if review.layout:step(1) then
     return
   elseif review.index < #review.draft.pairs then
@@ -66,7 +67,7 @@ function M.next_change(review)
   message.show('That was the last change.')
 end
 
-function M.previous_change(review)
+function actions.previous_change(review)
   if review.layout:step(-1) then
     return
   elseif review.index > 1 then
@@ -76,18 +77,18 @@ function M.previous_change(review)
   message.show('That was the first change.')
 end
 
-function M.columns(review)
+function actions.columns(review)
   local _, line = place(review)
   review.layout:switch_columns()
   review:show_file(review.index, line)
 end
 
-function M.help(review)
+function actions.help(review)
   review.shows_all_keys = not review.shows_all_keys
   header.describe(review)
 end
 
-function M.note(review)
+function actions.note(review)
   message.ask('Note for the agent: ', review.remarks.note, function(typed)
     review.remarks.note = typed ~= '' and typed or nil
     if review.layout:is_whole() then
@@ -96,7 +97,7 @@ function M.note(review)
   end)
 end
 
-function M.comment(review)
+function actions.comment(review)
   local pair, line = place(review)
   message.ask(('Comment on line %d: '):format(line), review.remarks:comment_at(pair, line), function(typed)
     if review.layout:is_whole() then
@@ -126,12 +127,35 @@ local function take(review, side)
   end
 end
 
-function M.take_current(review)
+function actions.take_current(review)
   take(review, 'current')
 end
 
-function M.take_proposed(review)
+function actions.take_proposed(review)
   take(review, 'proposed')
+end
+
+--- Maps the keys in one of the review's buffers.
+---@param review redline.Review
+---@param buffer integer
+function M.map(review, buffer)
+  local function bound(action)
+    return function()
+      action(review)
+    end
+  end
+  keys.map(buffer, vim.tbl_map(bound, actions))
+  -- These are diff mode's, which one column lacks.
+  for lhs, direction in pairs({ [']c'] = 1, ['[c'] = -1 }) do
+    vim.keymap.set('n', lhs, function()
+      if review.layout.windows.old then
+        return vim.cmd(('silent! normal! %d%s'):format(vim.v.count1, lhs))
+      end
+      for _ = 1, vim.v.count1 do
+        review.layout:step(direction)
+      end
+    end, { buffer = buffer })
+  end
 end
 
 return M

@@ -58,6 +58,16 @@ function Draft:send_soon()
   end
 end
 
+--- The first file that still has a clash.
+---@return integer?
+function Draft:index_of_clash()
+  for index, pair in ipairs(self.pairs) do
+    if #pair:clashes() > 0 then
+      return index
+    end
+  end
+end
+
 ---@return boolean
 function Draft:has_server()
   return not self.client:is_stopped()

@@ -79,17 +79,6 @@ local function finish(review, verdict, options)
   end
 end
 
---- The first file that still has a clash.
----@param review redline.Review
----@return integer?
-local function index_of_clash(review)
-  for index, pair in ipairs(review.draft.pairs) do
-    if #pair:clashes() > 0 then
-      return index
-    end
-  end
-end
-
 --- The review of unreviewed changes is in no list, and lasts as long as its server.
 ---@param review redline.Review
 ---@return boolean
@@ -99,13 +88,8 @@ end
 
 ---@param review redline.Review
 ---@return table<string, function>
-local function actions_of(review)
+local function verdicts_of(review)
   local actions = { accept = M.accept, reject = M.reject }
-  for name, action in pairs(adjust) do
-    actions[name] = function()
-      action(review)
-    end
-  end
   if not review.proposal.isUnreviewed then
     actions.list = waiting.pick
     actions.accept_rest = function()
@@ -123,18 +107,8 @@ end
 local function prepare(review, buffer)
   table.insert(review.buffers, buffer)
   vim.bo[buffer].buftype, vim.bo[buffer].modeline = 'acwrite', false
-  keys.map(buffer, actions_of(review))
-  -- These are diff mode's, which one column lacks.
-  for lhs, direction in pairs({ [']c'] = 1, ['[c'] = -1 }) do
-    vim.keymap.set('n', lhs, function()
-      if review.layout.windows.old then
-        return vim.cmd(('silent! normal! %d%s'):format(vim.v.count1, lhs))
-      end
-      for _ = 1, vim.v.count1 do
-        review.layout:step(direction)
-      end
-    end, { buffer = buffer })
-  end
+  keys.map(buffer, verdicts_of(review))
+  adjust.map(review, buffer)
   api.nvim_create_autocmd('BufWriteCmd', {
     buffer = buffer,
     callback = function()
@@ -183,7 +157,7 @@ local function refresh(review)
   end, 5)
   if current == review then
     header.describe(review)
-  elseif current and not index_of_clash(current) then
+  elseif current and not current.draft:index_of_clash() then
     current:show_file(index, line)
   end
 end
@@ -285,7 +259,7 @@ function M.open(proposal, client, on_answer)
   }, Review)
   prepare(current, buffer)
   watch(current)
-  current:show_file(index_of_clash(current) or 1)
+  current:show_file(current.draft:index_of_clash() or 1)
   -- A large review takes a while to build.
   current.shown_at = presses.now()
   api.nvim_echo({}, false, {})
@@ -355,7 +329,7 @@ end
 ---@param rest? 'afterwards'
 function M.accept(note, rest)
   local review = assert(current)
-  local index = index_of_clash(review)
+  local index = review.draft:index_of_clash()
   review.remarks.note = note or review.remarks.note
   if not takes_verdict(review) then
     return
