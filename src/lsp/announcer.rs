@@ -114,7 +114,7 @@ impl Observer for Announcer {
                     self.views.show_or_say(&call).await;
                 }
             });
-        } else {
+        } else if !self.client.profile.announces_itself {
             self.client.say(&format!("To review: {}", plan.proposal.headline()));
         }
     }

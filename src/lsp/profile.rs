@@ -62,6 +62,8 @@ pub struct Profile {
     pub reports_errors: bool,
     /// Its prompts block nothing, and are the handiest way to a review.
     pub announces_by_prompt: bool,
+    /// Its plugin tells the person what waits, from `redline/status`.
+    pub announces_itself: bool,
     /// VS Code 1.114 turns `[text](command:...)` in a message into a live link.
     pub links_in_messages: bool,
     /// Neovim 0.12 prints an edit's label over our last message.
@@ -175,7 +177,8 @@ impl Profile {
             saving,
             answers_ping: declares("redlinePing"),
             reports_errors: declares("redlineErrors"),
-            announces_by_prompt: is_zed || (is_vs_code && has_plugin),
+            announces_by_prompt: is_zed,
+            announces_itself: declares("redlineAnnounce"),
             links_in_messages: is_vs_code,
             prints_labels: is_neovim,
             names_inner_folders: is_helix,

@@ -109,8 +109,6 @@ test("adjustments outlive their proposal", async (t) => {
     await window.shows(BUTTON, "No Longer Waiting");
     await isKept("+new before");
     await window.command("Notifications: Clear All Notifications");
-    // VS Code pops up no more than three messages in 0.8 s.
-    await window.page.waitForTimeout(1000);
     await append("new before", " after");
     await isKept("new before after");
     await window.command("View: Close Editor");
@@ -233,8 +231,7 @@ test("the person's own text, and changes on disk", async (t) => {
     await window.shows(TOAST, "overwriting is safe");
     await window.lacks(TOAST, "Failed to save");
     assert.equal(project.read("both.txt"), "top\n\nold\n\nend\nshell\n");
-    await window.press("Control+s");
-    await window.find(`${TOAST} .monaco-button`, "Overwrite").click();
+    await window.overwrite();
     assert.equal((await call).saved, true);
     assert.equal(project.read("both.txt"), "typed top\n\nnew\n\nend\nshell\n");
   });
@@ -275,6 +272,7 @@ test("the person's own text, and changes on disk", async (t) => {
       assert.equal(onDisk(), changed);
       await window.command("Notifications: Clear All Notifications");
       await window.command("View: Revert and Close Editor");
+      await window.lacks(".tab", name);
     }
   });
 });

@@ -29,8 +29,7 @@ test("an agent's own edits", async (t) => {
     assert.equal(project.read("a.txt"), "top\n\nnew adjusted\n\nend\n");
     await window.shows(TOAST, "safe to overwrite");
     await window.shows(LINE, /new.adjusted/);
-    await window.press("Control+s");
-    await window.find(`${TOAST} .monaco-button`, "Overwrite").click();
+    await window.overwrite();
     await project.holds("a.txt", "typed top\n\nnew adjusted\n\nend\n");
   });
 

@@ -50,7 +50,7 @@ test("the extension", async (t) => {
     await window.shows(".view-line", /still.one/);
     assert.deepEqual(await window.tabs(), ["app.txt"]);
 
-    await window.find(`${TOAST} .monaco-button`, "Review").click();
+    await window.find(`${TOAST} a`, "Review").click();
     await window.shows(".tab", "Replace 1 occurrence in app.txt (+1 −1)");
     await append("TWO", " adjusted");
     assert.equal(project.read("app.txt"), "\ufeffone\r\ntwo\r\nthree 😀\r\n");
@@ -128,6 +128,16 @@ test("the extension", async (t) => {
     assert.equal(project.read("keep.txt"), "keep\n");
   });
 
+  await step("a notification goes with its proposal, also from under the bell", async () => {
+    const withdraw = agent.propose("keep.txt", "keep", "lose");
+    await window.shows(`${TOAST} a`, "Review");
+    await window.screenshot("notification");
+    await window.command("Notifications: Show Notifications");
+    await window.shows(".notifications-center a", "Review");
+    await withdraw();
+    await window.lacks(`${TOAST} a`, "Review");
+  });
+
   await step("one of several files is dropped, and stays so when closed for later", async () => {
     const call = agent.call("search_and_replace", { path: "pets", search: "cat", replace: "dog" });
     await review();
@@ -179,7 +189,7 @@ test("the extension", async (t) => {
   });
 
   await step("prompts reach a second folder, and show the server's refusal", async () => {
-    await window.openFile("other.txt");
+    await window.openFile("../second/other.txt");
     for (const old of ["nowhere", "here"]) {
       await window.command("Redline: Replace Exact Text");
       await window.answer("Exact text", old);

@@ -9,7 +9,7 @@ import type { Draft } from "./draft";
 import type { ProposalFiles } from "./proposalFiles";
 import type { Review } from "./review";
 import { type Reviews, sayEnded } from "./reviews";
-import { setContext, textTabs } from "./tabs";
+import { setContext, textTabs, uriOnScreen } from "./tabs";
 import type { WaitingList } from "./waiting";
 
 const SHOW_FILE = "redline.showFile";
@@ -90,7 +90,10 @@ async function updateButtons(waiting: WaitingList, reviews: Reviews, files: Prop
 }
 
 export function registerControls(waiting: WaitingList, reviews: Reviews, files: ProposalFiles): vscode.Disposable[] {
-  const update = () => updateButtons(waiting, reviews, files);
+  const update = () => {
+    waiting.noteOnScreen(reviews.onScreen()?.review.id ?? files.idAt(uriOnScreen()));
+    return updateButtons(waiting, reviews, files);
+  };
   const command = (name: string, run: (file: ReviewFile) => unknown) =>
     vscode.commands.registerCommand(`redline.${name}`, (clicked: unknown) => {
       const file = reviews.onScreen(clicked);

@@ -53,7 +53,7 @@ function connect(server: Executable, verdicts: Verdicts, saver: Saver): Language
   });
   client.registerFeature({
     fillClientCapabilities: (capabilities) =>
-      (capabilities.experimental = { redlineReview: true, redlinePing: true, redlineErrors: true }),
+      (capabilities.experimental = Object.fromEntries(protocol.CAPABILITIES.map((name) => [name, true]))),
     initialize: () => undefined,
     getState: () => ({ kind: "static" }),
     clear: () => undefined,

@@ -2,6 +2,8 @@
 
 import { NotificationType, RequestType } from "vscode-languageclient/node";
 
+export const CAPABILITIES = ["redlineReview", "redlineAnnounce", "redlinePing", "redlineErrors"];
+
 export interface OfferedFile {
   uri: string;
   path: string;

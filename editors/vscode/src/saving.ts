@@ -5,7 +5,7 @@ import { createHash } from "node:crypto";
 
 import * as vscode from "vscode";
 
-import { warn } from "./messages";
+import { warn, withoutLinks } from "./messages";
 
 /** What a document's file held when it was last loaded or saved. */
 interface Base {
@@ -29,7 +29,7 @@ async function digestOnDisk({ uri, encoding }: vscode.TextDocument): Promise<str
 }
 
 async function sayNotSaved({ uri }: vscode.TextDocument): Promise<void> {
-  const name = vscode.workspace.asRelativePath(uri).replaceAll("](", "] (");
+  const name = withoutLinks(vscode.workspace.asRelativePath(uri));
   const message = `${name} has the edit, but is not saved, as its file may have changed on disk.`;
   if (await warn(message, "Compare"))
     await vscode.commands.executeCommand("workbench.files.action.compareWithSaved", uri);

@@ -169,11 +169,20 @@ export class Window {
     });
   }
 
+  /** Sets the quick input's text in one go. Typed text would land in an editor if the input closed meanwhile. */
+  #fill(text) {
+    const set = (input, value) => {
+      input.value = value;
+      input.dispatchEvent(new Event("input"));
+    };
+    return this.find(".quick-input-box input").evaluate(set, text, { timeout: PATIENCE });
+  }
+
   /** Types in the quick input, and takes the row that shows `label`. */
   pick(text, label) {
     return this.choose(this.find(".quick-input-list .label-name", label), async () => {
       await this.press("F1");
-      await this.find(".quick-input-box input").fill(text, { timeout: PATIENCE });
+      await this.#fill(text);
     });
   }
 
@@ -181,9 +190,11 @@ export class Window {
     return this.pick(`>${title}`, title);
   }
 
+  /** It goes by the whole path, as the search by name may not know a new file yet. */
   async openFile(name) {
-    await this.pick(name, path.basename(name));
-    await this.shows(`.monaco-editor.focused[data-uri$="/${name}"]`);
+    const file = this.#project.path(name);
+    await this.pick(file, path.basename(name));
+    await this.shows(`.monaco-editor.focused[data-uri$="${file}"]`);
   }
 
   async answer(prompt, text) {
@@ -195,6 +206,14 @@ export class Window {
   /** Chooses the code action `title` at the cursor. */
   codeAction(title) {
     return this.choose(this.find(".action-widget .monaco-list-row", title), () => this.press("Control+."));
+  }
+
+  /** Saves over a change on disk. VS Code's question is always under the bell, whether or not it popped up. */
+  async overwrite() {
+    await this.press("Control+s");
+    await this.command("Notifications: Show Notifications");
+    await this.find(".notifications-center .monaco-button", "Overwrite").click();
+    await this.command("Notifications: Clear All Notifications");
   }
 
   /** Keeps a picture of the window in the folder that `REDLINE_SCREENSHOTS` names, if it is set. */
