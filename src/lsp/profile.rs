@@ -177,7 +177,7 @@ impl Profile {
             saving,
             answers_ping: declares("redlinePing"),
             reports_errors: declares("redlineErrors"),
-            announces_by_prompt: is_zed,
+            announces_by_prompt: is_zed || (is_vs_code && has_plugin && !declares("redlineAnnounce")),
             announces_itself: declares("redlineAnnounce"),
             links_in_messages: is_vs_code,
             prints_labels: is_neovim,
