@@ -1,18 +1,16 @@
 //! One project with its actors, and the record of everything that has happened to its files.
 
-use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
-
 use fastrand::Rng;
 
 use crate::actors::agent::Caller;
 use crate::actors::editor::Window;
 use crate::actors::proposals::Proposal;
 use crate::actors::undo::History;
+use crate::oracle::Checked;
 use crate::oracle::files::{Change, Files, Name, Writer, effects};
-use crate::oracle::text::{BODY, Item, Mark, Place, Text, new_function};
-use crate::oracle::{Checked, ensure};
-use crate::support::{PATIENCE, Project};
+use crate::oracle::text::{BODY, Item, Place, Text, new_function};
+use crate::runner::{Action, Journal, Simulation};
+use crate::support::Project;
 
 pub const FOLDER: &str = "src";
 /// The last one does not exist at first.
@@ -21,10 +19,7 @@ pub const NAMES: [Name; 4] = ["src/a.py", "src/b.py", "src/c.py", "src/d.py"];
 pub const NOTES: &str = "notes.txt";
 const MOST_FUNCTIONS: usize = 6;
 
-type Action = fn(&mut World) -> Checked;
-
-/// With their weights. An action that is not possible just now does nothing, and is not counted as a step.
-const ACTIONS: [(u32, Action); 20] = [
+const ACTIONS: [Action<World>; 20] = [
     (7, World::open_file),
     (12, World::type_in_file),
     (2, World::undo_typing),
@@ -66,17 +61,17 @@ pub struct World {
     pub permits_clash: bool,
     /// Whether someone got in redline's way during this step.
     pub was_disturbed: bool,
-    pub counts: BTreeMap<String, usize>,
     /// Last, so that it outlives the processes.
     pub project: Project,
     /// The line ending of every file. The oracle sees LF.
     pub ending: &'static str,
-    last_mark: u32,
-    trace: Vec<String>,
+    journal: Journal,
 }
 
-impl World {
-    pub fn new(seed: u64) -> Self {
+impl Simulation for World {
+    const NAME: &str = "edits";
+
+    fn new(seed: u64) -> Self {
         let mut world = Self {
             random: Rng::with_seed(seed),
             windows: [None, None],
@@ -90,11 +85,9 @@ impl World {
             landed: Change::new(),
             permits_clash: false,
             was_disturbed: false,
-            counts: BTreeMap::new(),
             project: Project::new(&[(NOTES, "notes\n")]),
             ending: if seed.is_multiple_of(4) { "\r\n" } else { "\n" },
-            last_mark: 0,
-            trace: Vec::new(),
+            journal: Journal::default(),
         };
         for name in &NAMES[..3] {
             let text = world.new_text();
@@ -104,42 +97,44 @@ impl World {
         world
     }
 
-    pub fn step(&mut self) -> Checked {
+    fn step(&mut self) -> Checked {
         if self.callers.is_empty() {
             self.start_callers();
             (0..self.random.usize(1..=2)).try_for_each(|editor| self.start_editor(editor))?;
         }
         self.record();
         (self.step_start, self.was_disturbed) = (self.moments.len() - 1, false);
-        let told = self.trace.len();
-        while self.trace.len() == told {
-            let weighted = ACTIONS.iter().flat_map(|(weight, action)| (0..*weight).map(move |_| *action));
-            self.pick(weighted).unwrap()(self)?;
-        }
+        self.take_one_of(&ACTIONS)?;
         self.settle()?;
         self.hear_patient_calls()?;
         self.check_adjustments_kept()?;
-        self.reload_by_themselves()?;
-        self.count("steps");
-        Ok(())
+        self.reload_by_themselves()
     }
 
-    pub fn pick<T>(&mut self, choices: impl IntoIterator<Item = T>) -> Option<T> {
-        self.random.choice(choices.into_iter().collect::<Vec<_>>())
+    fn state(&self) -> Vec<String> {
+        let disk = self.files.disk.iter().map(|(name, text)| format!("{name} on disk: {text:?}"));
+        let buffers = self.files.buffers.iter();
+        disk.chain(buffers.map(|((name, editor), buffer)| format!("{name} in editor {editor}: {buffer:?}")))
+            .collect()
     }
 
-    pub fn one_in(&mut self, times: u32) -> bool {
-        self.random.u32(..times) == 0
+    fn serve_editors(&mut self) -> Checked {
+        self.running().into_iter().try_for_each(|editor| self.serve_editor(editor))
     }
 
+    fn random(&mut self) -> &mut Rng {
+        &mut self.random
+    }
+
+    fn journal(&mut self) -> &mut Journal {
+        &mut self.journal
+    }
+}
+
+impl World {
     /// The first files are the busiest, so that the actors meet.
     pub fn pick_name(&mut self) -> Name {
         NAMES[self.pick([0, 0, 0, 0, 1, 1, 2, 3]).unwrap()]
-    }
-
-    pub fn new_mark(&mut self, letter: char) -> Mark {
-        self.last_mark += 1;
-        Mark(letter, self.last_mark)
     }
 
     pub fn new_text(&mut self) -> Text {
@@ -172,30 +167,6 @@ impl World {
             _ => blocks.insert(self.random.usize(..=blocks.len()), new_function(self.new_mark('f'))),
         }
         Text::of_blocks(&blocks)
-    }
-
-    pub fn log(&mut self, line: String) {
-        self.trace.push(format!("{:>3} {line}", self.counts.get("steps").unwrap_or(&0) + 1));
-    }
-
-    /// Logs what follows from the step's action.
-    pub fn note(&mut self, line: String) {
-        self.trace.push(format!("      {line}"));
-    }
-
-    pub fn count(&mut self, event: &str) {
-        *self.counts.entry(event.into()).or_default() += 1;
-    }
-
-    pub fn trace(&self) -> String {
-        let disk = self.files.disk.iter().map(|(name, text)| format!("End: {name} on disk: {text:?}"));
-        let buffers = self
-            .files
-            .buffers
-            .iter()
-            .map(|((name, editor), buffer)| format!("End: {name} in editor {editor}: {buffer:?}"));
-        let lines = self.trace.iter().cloned().chain(disk).chain(buffers);
-        lines.map(|line| line + "\n").collect()
     }
 
     pub fn record(&mut self) {
@@ -260,31 +231,6 @@ impl World {
             }
         }
         Ok(())
-    }
-
-    /// Serves both editors until `found` gives something.
-    pub fn wait<T>(&mut self, what: &str, mut found: impl FnMut(&mut Self) -> Option<T>) -> Checked<T> {
-        let started = Instant::now();
-        loop {
-            self.serve_editors()?;
-            if let Some(found) = found(self) {
-                return Ok(found);
-            }
-            ensure!(started.elapsed() < PATIENCE, Hang, "never came: {what}");
-            std::thread::park_timeout(Duration::from_millis(20));
-        }
-    }
-
-    /// As `wait`, where finding out takes a request, whose answer would end the next pause at once.
-    pub fn poll<T>(
-        &mut self,
-        what: &str,
-        mut found: impl FnMut(&mut Self) -> Checked<Option<T>>,
-    ) -> Checked<T> {
-        self.wait(what, |world| {
-            std::thread::sleep(Duration::from_millis(10));
-            found(world).transpose()
-        })?
     }
 
     /// Lets redline make the `permitted` effects while `action` runs, and returns those that it made.

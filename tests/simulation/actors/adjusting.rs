@@ -11,6 +11,7 @@ use crate::oracle::files::Effect;
 use crate::oracle::text::{ASSIGNMENTS, BODY, Item, Mark, Text, marked, split_line};
 use crate::oracle::view::{MARKERS, without_clashes};
 use crate::oracle::{Checked, Kind};
+use crate::runner::Simulation;
 use crate::world::World;
 
 impl World {

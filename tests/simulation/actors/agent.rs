@@ -11,6 +11,7 @@ use crate::oracle::files::{Change, Effect, Name};
 use crate::oracle::report::Stage;
 use crate::oracle::text::{BODY, Text};
 use crate::oracle::{Checked, ensure};
+use crate::runner::Simulation;
 use crate::support::agent::{Agent, checked};
 use crate::support::{ending, tool};
 use crate::world::{NAMES, World};

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::oracle::files::{Change, Effect, Name};
 use crate::oracle::text::{ASSIGNMENTS, BODY, Item, Mark, Place, Text, marked, split_line};
+use crate::runner::Simulation;
 use crate::support::{search, with, write_to_file};
 use crate::world::{FOLDER, NAMES, World};
 

@@ -10,6 +10,7 @@ use crate::oracle::report::{Stage, check_outcome, counted, counted_as_shown};
 use crate::oracle::text::{BODY, Item};
 use crate::oracle::view::{MARKERS, Shown};
 use crate::oracle::{Checked, ensure};
+use crate::runner::Simulation;
 use crate::world::{NAMES, World};
 
 impl World {

@@ -9,6 +9,7 @@ use crate::oracle::files::{Buffer, Name};
 use crate::oracle::text::Text;
 use crate::oracle::view::MARKERS;
 use crate::oracle::{Checked, ensure};
+use crate::runner::Simulation;
 use crate::support::document::Persona;
 use crate::support::editor::{Editor, path_of};
 use crate::world::{NAMES, NOTES, World};
@@ -130,17 +131,15 @@ impl World {
         self.observe_disk()
     }
 
-    pub fn serve_editors(&mut self) -> Checked {
-        for editor in self.running() {
-            while self.window(editor).client.poll() {
-                let client = &mut self.window(editor).client;
-                if let Some(message) = client.messages.pop() {
-                    self.show_message(editor, message)?;
-                } else if let Some(message) = client.try_question().or(client.notifications.pop()) {
-                    self.serve(editor, &message)?;
-                } else {
-                    self.take_shown_files(editor)?;
-                }
+    pub fn serve_editor(&mut self, editor: usize) -> Checked {
+        while self.window(editor).client.poll() {
+            let client = &mut self.window(editor).client;
+            if let Some(message) = client.messages.pop() {
+                self.show_message(editor, message)?;
+            } else if let Some(message) = client.try_question().or(client.notifications.pop()) {
+                self.serve(editor, &message)?;
+            } else {
+                self.take_shown_files(editor)?;
             }
         }
         Ok(())

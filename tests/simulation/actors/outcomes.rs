@@ -10,6 +10,7 @@ use super::proposals::Proposal;
 use crate::oracle::files::Files;
 use crate::oracle::report::{Facts, Stage, check_outcome};
 use crate::oracle::{Checked, Kind, ensure};
+use crate::runner::Simulation;
 use crate::support::agent::checked;
 use crate::support::ending;
 use crate::world::{NAMES, World};

@@ -6,6 +6,7 @@ use crate::oracle::files::{Effect, Files, Name, effects};
 use crate::oracle::report::Stage;
 use crate::oracle::text::Text;
 use crate::oracle::{Checked, ensure};
+use crate::runner::Simulation;
 use crate::support::document::Persona;
 use crate::support::editor::{Editor, uri};
 use crate::world::{World, described};

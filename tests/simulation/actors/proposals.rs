@@ -9,6 +9,7 @@ use crate::oracle::files::Change;
 use crate::oracle::report::{Facts, Stage};
 use crate::oracle::text::Mark;
 use crate::oracle::{Checked, ensure};
+use crate::runner::Simulation;
 use crate::support::editor::uri;
 use crate::world::NOTES;
 use crate::world::World;

@@ -10,6 +10,7 @@ use crate::oracle::files::Buffer;
 use crate::oracle::files::{Name, Writer};
 use crate::oracle::text::Text;
 use crate::oracle::{Checked, ensure};
+use crate::runner::Simulation;
 use crate::support::document::Persona;
 use crate::world::{World, described};
 

@@ -10,6 +10,7 @@ use crate::oracle::report::counted_as_shown;
 use crate::oracle::text::{Mark, Text};
 use crate::oracle::view::{MARKERS, Shown, shown_by_diff, shown_by_texts};
 use crate::oracle::{Checked, ensure};
+use crate::runner::Simulation;
 use crate::support::document::Persona;
 use crate::world::{NAMES, World};
 

@@ -6,16 +6,14 @@ use std::time::{Duration, SystemTime};
 use crate::oracle::files::Name;
 use crate::oracle::text::Text;
 use crate::oracle::{Checked, ensure};
-use crate::support::{Ran, finish, start};
+use crate::runner::Simulation;
+use crate::support::{Ran, start};
 use crate::world::{NAMES, World, described};
 
 impl World {
     /// Runs redline to its end, while the editors serve it.
     pub fn run_command(&mut self, args: &[&str], stdin: String) -> Checked<Ran> {
-        let (child, owner) = (start(&mut self.project.command(args), stdin), std::thread::current());
-        let (sender, ended) = std::sync::mpsc::channel();
-        std::thread::spawn(move || sender.send(finish(child)).map(|()| owner.unpark()));
-        let ran = self.wait("the end of a command", |_| ended.try_recv().ok())?;
+        let ran = self.wait_for_exit(start(&mut self.project.command(args), stdin))?;
         ensure!(matches!(ran.code, Some(0 | 1 | 3 | 4)), Protocol, "redline {args:?} broke down: {ran:?}");
         Ok(ran)
     }

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::oracle::files::{Change, Effect, Files, Name};
 use crate::oracle::{Checked, Kind, ensure};
+use crate::runner::Simulation;
 use crate::support::ending;
 use crate::world::World;
 
