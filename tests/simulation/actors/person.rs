@@ -89,22 +89,28 @@ impl World {
         Ok(())
     }
 
-    /// Whether an unmodified buffer gets a `text` that its file has had and lost since it was loaded. No server can
-    /// tell that from a reload that is reported late.
-    fn looks_reloaded(&self, editor: usize, name: Name, text: &Text) -> bool {
+    /// Whether no server could tell an undo to `text` from something else.
+    fn is_ambiguous_undo(&self, editor: usize, name: Name, text: &Text) -> bool {
         let buffer = &self.files.buffers[&(name, editor)];
-        let is_same_load = |files: &&Files| {
-            files.buffers.get(&(name, editor)).is_some_and(|then| then.loaded == buffer.loaded)
+        let with_same_load = |files: &Files| {
+            let then = files.buffers.get(&(name, editor)).filter(|then| then.loaded == buffer.loaded)?;
+            Some((then.text.clone(), files.on_disk(name)))
         };
-        !buffer.is_modified()
+        let since_load: Vec<(Text, Text)> = self.moments.iter().rev().map_while(with_same_load).collect();
+        // A text that the file has had and lost may be a reload that is reported late.
+        let looks_reloaded = !buffer.is_modified()
             && self.files.on_disk(name) != *text
-            && self.moments.iter().rev().take_while(is_same_load).any(|files| files.on_disk(name) == *text)
+            && since_load.iter().any(|(_, disk)| disk == text);
+        // While the buffer equalled its file it may have been reloaded unseen, and then this undo is typing.
+        let looks_typed =
+            *text == buffer.loaded && since_load.iter().any(|(then, disk)| then == disk && then != text);
+        looks_reloaded || looks_typed
     }
 
     pub fn undo_typing(&mut self) -> Checked {
         let Some((name, editor)) = self.pick_buffer() else { return Ok(()) };
         let Some(text) = self.window(editor).undo_steps.entry(name).or_default().pop() else { return Ok(()) };
-        if self.looks_reloaded(editor, name, &text) {
+        if self.is_ambiguous_undo(editor, name, &text) {
             return Ok(());
         }
         let typed = self.retype_unsent(editor, name, text);
