@@ -288,3 +288,14 @@ fn removing_a_function_clashes_with_moving_and_changing_it() {
     let edits = diff::between(&base, &[&*a, &c].concat());
     assert!(rebase(&base, &edits, &[&*b.replace("= 1", "= 2"), &a, &c].concat()).is_err());
 }
+
+#[test]
+fn a_line_added_to_a_function_never_ends_another() {
+    let [one, two] = ["def f():|    end(1)||", "def f():|    end()||def g():|    end(2)||"].map(lines);
+    for (base, proposed) in [(&one, &two), (&two, &one)] {
+        let current = format!("{}\n    mine()\n\n", base.trim_end());
+        let changed = |text: &str| "def f():\n".len()..text.len() - 1;
+        let edits = Edits::one(changed(base), &proposed[changed(proposed)]);
+        assert_eq!(rebased(base, &edits, &current), None);
+    }
+}

@@ -10,7 +10,7 @@ use super::copies::Copies;
 use super::insertion::{Side, attachment, insertion_point, is_unmoved, keeps_parent};
 use super::line_map::LineMap;
 use super::moves::{Span, intact};
-use super::outline::Outline;
+use super::outline::{Outline, indent_of};
 use crate::text::diff;
 
 pub enum Placement {
@@ -143,7 +143,20 @@ fn to_do(block: &Block, map: &LineMap) -> Option<Found> {
     if first.is_some_and(is_deeper) && !keeps_parent(block, map, lines.start) {
         return None;
     }
+    if strands_line(block, lines.end, map) {
+        return None;
+    }
     Some(Found { neighbours: neighbours_kept(&block.old, &lines, map), lines })
+}
+
+/// Whether the current line `below` the block was added to the end of a function, and the block opens or joins
+/// functions above it. The line would then end another function.
+fn strands_line(block: &Block, below: usize, map: &LineMap) -> bool {
+    let is_added = !block.old.is_empty() && below < map.new.len() && map.old_of(below).is_none();
+    let Some(indent) = is_added.then(|| map.new.indent(below)).flatten() else { return false };
+    let next_indent = (block.old.end..map.old.len()).find_map(|line| map.old.indent(line)).unwrap_or(0);
+    let outer_lines = |text: &str| text.lines().filter_map(indent_of).filter(|it| *it < indent).count();
+    indent > next_indent && outer_lines(block.text) != outer_lines(map.old.slice(block.old.clone()))
 }
 
 /// How many lines around a moved line are searched for ones that tell where it stood.
