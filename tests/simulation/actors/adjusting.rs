@@ -57,6 +57,10 @@ impl World {
                 else {
                     return Ok(());
                 };
+                // A call that is made anew may find its edit back by other means, and then has its mark twice.
+                if has_mark(&file.old, proposed) {
+                    return Ok(());
+                }
                 let new = file.new.take().unwrap();
                 if keeps_line {
                     file.new = Some(Text::parse(&new)?.without(call.effects[2].item).raw.to_string());

@@ -252,7 +252,11 @@ impl World {
         let (caller, waiting) = (self.random.usize(..self.callers.len()), self.waiting());
         let Some(proposal) = self.pick(waiting) else { return Ok(()) };
         let (id, call) = (self.proposals[proposal].id.clone(), self.proposals[proposal].call.clone());
-        if self.callers[caller].manner != Manner::Polling || call.is_rewrite() {
+        // From a caller who has yet to hear of an earlier run of it, the call is a repeat of that.
+        let is_earlier =
+            |wanted: &usize| *wanted != proposal && Rc::ptr_eq(&self.proposals[*wanted].call, &call);
+        let Caller { manner, wanted, .. } = &self.callers[caller];
+        if *manner != Manner::Polling || call.is_rewrite() || wanted.keys().any(is_earlier) {
             return Ok(());
         }
         self.log(format!("caller {caller} makes the same call as {id}"));
