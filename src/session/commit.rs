@@ -21,6 +21,7 @@ use crate::change::rebase::rebase;
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
 use crate::tasks::{off_thread, off_thread_if_large};
+use crate::tools::Tool;
 use crate::workspace::guard::{Access, Guard};
 use crate::workspace::history::{self, Recorder};
 
@@ -130,8 +131,15 @@ impl Commit {
                     continue;
                 }
                 (Refresh::RunAgain, Some(job)) => plan.run_again(job, &loader, &file, &self.control),
-                (Refresh::RebaseSent, _) => left_to_send(&loader, &file).inspect(|left| {
+                (Refresh::RebaseSent, job) => left_to_send(&loader, &file).and_then(|left| {
                     self.in_editor.extend(left.is_none().then(|| file.clone()));
+                    // A rewrite names no place, and a second run would lose the typing.
+                    let is_unseen = plan.request.policy.approval == Approval::Given;
+                    match job.filter(|job| is_unseen && left.is_some() && !matches!(job.tool, Tool::Write(_)))
+                    {
+                        Some(job) => plan.run_again(job, &loader, &file, &self.control),
+                        None => Ok(left),
+                    }
                 }),
                 _ => vet_again(&guard, &plan, &file).and_then(|()| rebase_file(&loader, &file)),
             };

@@ -77,6 +77,17 @@ fn typing_that_has_not_arrived_is_never_overwritten() {
 }
 
 #[test]
+fn an_unreviewed_edit_that_the_editor_skips_must_match_again() {
+    let (_project, mut editor) = editing(Persona::VsCode, "def f():\n    a = 1\n    b = 2\n");
+    editor.type_unsent("a", "f()", "g()");
+    assert_ends(
+        &editor.tool(&search("a", "f():\n    a = 1\n    b = 2", "f():\n    a = 1\n    b = 3")),
+        "no_match",
+    );
+    assert_eq!(editor.text("a"), "def g():\n    a = 1\n    b = 2\n");
+}
+
+#[test]
 fn a_miss_waits_for_neovims_late_typing() {
     let (_project, mut editor) = editing(Persona::Neovim, "one\n");
     let id = editor.begin_tool(&search("a", "typed", "2"));
