@@ -1,0 +1,116 @@
+//! What git did between two positions, as steps that each take files from one tree to another.
+
+use super::objects::Objects;
+use super::position::Position;
+use super::reflog::{self, Kind};
+use super::repository::Repository;
+use super::span::{Sides, Span};
+
+pub struct Step {
+    pub kind: Kind,
+    pub span: Span,
+}
+
+/// The changes in a stash: to tracked files, and the untracked files.
+pub struct Stash([Span; 2]);
+
+impl Stash {
+    fn new(id: &str) -> Self {
+        Self([Span::new(Some(format!("{id}^1")), Some(id.into())), Span::new(None, Some(format!("{id}^3")))])
+    }
+
+    pub fn sides(&self, repository: &Repository, name: &[u8]) -> Option<&Sides> {
+        self.0.iter().find_map(|span| span.sides(repository, name))
+    }
+}
+
+/// A merge, rebase or cherry-pick that has stopped.
+pub struct Stopped {
+    /// The change that git was bringing in.
+    pub incoming: Span,
+    /// From `HEAD` to what git wrote. Git before 2.38 does not record that.
+    pub written: Option<Span>,
+}
+
+impl Stopped {
+    fn at(repository: &Repository, position: &Position) -> Option<Self> {
+        let incoming = match (&position.merging, &position.picking) {
+            (Some(theirs), _) => {
+                let base = repository.run_for_text(&["merge-base", position.head.as_ref()?, theirs]);
+                Span::new(base, Some(theirs.clone()))
+            }
+            (_, theirs) => Span::new(Some(format!("{}^", theirs.as_ref()?)), theirs.clone()),
+        };
+        Some(Self { incoming, written: written(position) })
+    }
+}
+
+fn written(position: &Position) -> Option<Span> {
+    position.merged.is_some().then(|| Span::new(position.head.clone(), position.merged.clone()))
+}
+
+pub struct History {
+    pub repository: Repository,
+    pub objects: Objects,
+    /// The stopped merge that was given up or finished.
+    pub ended: Option<Stopped>,
+    pub steps: Vec<Step>,
+    pub stopped: Option<Stopped>,
+    pub pushed: Vec<Stash>,
+    /// The stashes that may have been applied. Git keeps no record of that.
+    pub applicable: Vec<Stash>,
+    /// From `HEAD` to what a merge among these moves wrote, with its conflict markers.
+    pub written: Option<Span>,
+}
+
+impl History {
+    /// `None` if git did nothing of note.
+    pub fn between(repository: Repository, earlier: &Position, now: &Position) -> Option<Self> {
+        let steps = steps(&repository, earlier, now);
+        let stop = |position: &Position| (position.merging.clone(), position.picking.clone());
+        let has_other_stop = stop(earlier) != stop(now) || !steps.is_empty();
+        let may_have_applied = earlier.index != now.index || earlier.stashes != now.stashes;
+        if !has_other_stop && !may_have_applied {
+            return None;
+        }
+        let pushed = now.stashes.iter().rev().filter(|id| !earlier.stashes.contains(id));
+        let (kept, dropped): (Vec<_>, Vec<_>) =
+            earlier.stashes.iter().partition(|id| now.stashes.contains(id));
+        Some(Self {
+            ended: has_other_stop.then(|| Stopped::at(&repository, earlier)).flatten(),
+            steps,
+            stopped: has_other_stop.then(|| Stopped::at(&repository, now)).flatten(),
+            pushed: pushed.map(|id| Stash::new(id)).collect(),
+            applicable: dropped.into_iter().chain(kept).map(|id| Stash::new(id)).collect(),
+            written: written(now).filter(|_| earlier.merged != now.merged),
+            objects: Objects::new(&repository.own),
+            repository,
+        })
+    }
+}
+
+/// Moves that follow each other become one step, as a rebase takes a change out only to put it back.
+fn steps(repository: &Repository, earlier: &Position, now: &Position) -> Vec<Step> {
+    let entries =
+        (earlier.reflog != now.reflog).then(|| reflog::between(repository, &earlier.reflog, &now.reflog));
+    let mut steps: Vec<Step> = Vec::new();
+    let mut at = earlier.head.clone();
+    let is_move = |kind| matches!(kind, Kind::Checkout | Kind::Reset | Kind::Combine);
+    for entry in entries.flatten().unwrap_or_default() {
+        let to = Some(entry.commit);
+        match steps.last_mut() {
+            Some(last) if is_move(last.kind) && is_move(entry.kind) => {
+                if at != to && (last.kind != Kind::Reset || last.span.from == at) {
+                    last.kind = entry.kind;
+                }
+                last.span.to = to.clone();
+            }
+            _ => steps.push(Step { kind: entry.kind, span: Span::new(at, to.clone()) }),
+        }
+        at = to;
+    }
+    if at != now.head {
+        steps.push(Step { kind: Kind::Unknown, span: Span::new(at, now.head.clone()) });
+    }
+    steps
+}

@@ -1,0 +1,186 @@
+//! The project's files as last seen, to find what a shell command changed.
+
+mod contents;
+mod copies;
+mod index;
+mod lending;
+mod listing;
+mod rules;
+mod untracked;
+mod walk;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use rayon::prelude::*;
+
+use self::contents::{Contents, Settled};
+use self::copies::Copies;
+use self::index::{File, Folder, GaveUp, Index, Source};
+use self::listing::OpenFolder;
+pub use self::rules::is_ignored;
+pub use self::untracked::{MOST_FILES, Untracked};
+use self::walk::{Suspect, Walk};
+use super::private;
+use super::stamp::since_1970;
+use super::version::{Difference, Version};
+
+/// A folder that was too large is counted again after this long, or once its `.git` or `.gitignore` changes.
+const RETRY_AFTER: Duration = Duration::from_secs(600);
+
+/// It is a cache: a record that is missing, damaged or in another format is made again.
+pub struct Tree {
+    root: PathBuf,
+    folder: PathBuf,
+    index: Index,
+    copies: Copies,
+    is_changed: bool,
+}
+
+impl Tree {
+    /// `root` is resolved, and `folder` is the tree's alone. The caller keeps other processes out of it.
+    pub fn open(root: &Path, folder: &Path) -> Tree {
+        let mut index = Index::read(root, folder).unwrap_or_default();
+        let copies = Copies::new(folder, &mut index);
+        Self { root: root.into(), folder: folder.into(), index, copies, is_changed: false }
+    }
+
+    /// Takes the disk as it is now.
+    pub fn refresh(&mut self) -> Result<(), Untracked> {
+        self.look(false).map(drop)
+    }
+
+    /// Takes the disk as it is now, and returns what differs from the last look, sorted by name.
+    pub fn scan(&mut self) -> Result<Vec<Difference>, Untracked> {
+        if self.index.folders.is_empty() {
+            return self.refresh().and(Err(Untracked::NoEarlierLook));
+        }
+        self.look(true)
+    }
+
+    /// The file at the last look. The outer `None` means that the tree does not cover the name.
+    pub fn version(&self, name: &str) -> Option<Option<Version>> {
+        match self.file(name) {
+            Some(file) => Some(Some(self.contents().version(file))),
+            None => self.would_cover(name).then_some(None),
+        }
+    }
+
+    /// Records a change that is accounted for, so that the next scan compares with it.
+    pub fn set(&mut self, name: &str, version: Option<&Version>) {
+        let old = self.file(name).map(|file| file.source.clone());
+        if old.is_none() && (version.is_none() || !self.would_cover(name)) {
+            return;
+        }
+        let (path, name) = index::split(name.as_bytes());
+        let file = version.map(|Version { content, mode }| {
+            let old = old.filter(|old| contents::holds(old, content));
+            let source = old.unwrap_or_else(|| self.contents().keep(content));
+            // With no bytes to compare, the file on disk has to stand for the version.
+            let stat = (source == Source::Unread).then(|| self.stat(path, name)).flatten();
+            File { name: name.into(), stamp: stat.map(|stat| stat.hash()), mode: *mode, source }
+        });
+        let folder: &mut Folder = self.index.folders.entry(path.into()).or_default();
+        match file {
+            Some(file) => folder.put(file),
+            None => folder.files.retain(|file| file.name != name),
+        }
+        (folder.stamp, self.is_changed) = (None, true);
+    }
+
+    /// A kill leaves the old record or the new one.
+    pub fn save(mut self) -> io::Result<()> {
+        if self.is_changed {
+            private::make_folder(&self.folder)?;
+            let copies = self.copies.collect(&mut self.index);
+            self.index.write(&self.root, &self.folder)?;
+            copies.sweep();
+        }
+        Ok(())
+    }
+
+    fn contents(&self) -> Contents<'_> {
+        Contents::new(&self.copies, &self.index.lenders)
+    }
+
+    fn file(&self, name: &str) -> Option<&File> {
+        let (path, name) = index::split(name.as_bytes());
+        let folder = self.index.folders.get(path)?;
+        folder.files.get(folder.find(name).ok()?)
+    }
+
+    fn stat(&self, folder: &[u8], name: &[u8]) -> Option<listing::Stat> {
+        OpenFolder::open(&self.root.join(str::from_utf8(folder).ok()?)).ok()?.stat(name).ok()
+    }
+
+    /// Whether the last look would have seen a file of this name.
+    fn would_cover(&self, name: &str) -> bool {
+        let was_hidden = |start: usize| {
+            let part = name[start..].split('/').next().unwrap_or_default().as_bytes();
+            let folder = self.index.folders.get(&name.as_bytes()[..start]);
+            folder.is_some_and(|folder| {
+                folder.is_unread || folder.left_out.iter().any(|(name, _)| name == part)
+            })
+        };
+        let mut starts = [0].into_iter().chain(name.match_indices('/').map(|(slash, _)| slash + 1));
+        !self.index.folders.is_empty() && !starts.any(was_hidden) && !is_ignored(&self.root, name)
+    }
+
+    fn look(&mut self, reports: bool) -> Result<Vec<Difference>, Untracked> {
+        let started = since_1970(SystemTime::now());
+        let remedies =
+            || rules::hash_of_stamps([".gitignore", ".git/index"].iter().map(|name| self.root.join(name)));
+        if self.index.gave_up.is_some_and(|at| {
+            started.as_secs().abs_diff(at.seconds_since_1970) < RETRY_AFTER.as_secs()
+                && at.remedies == remedies()
+        }) {
+            return Err(Untracked::TooManyFiles);
+        }
+        OpenFolder::open(&self.root).and_then(|root| root.own_stat()).map_err(|_| Untracked::Unreadable)?;
+        let old = std::mem::take(&mut self.index.folders);
+        let found = match Walk::new(&self.root, &self.folder, started, &self.index.repositories, old).run() {
+            Ok(found) => found,
+            Err(untracked) => {
+                let gave_up = Some(GaveUp { seconds_since_1970: started.as_secs(), remedies: remedies() });
+                self.index = Index { gave_up, copies: self.index.copies.wrapping_add(1), ..Index::default() };
+                (self.copies, self.is_changed) = (Copies::new(&self.folder, &mut self.index), true);
+                return Err(untracked);
+            }
+        };
+        self.is_changed |= found.has_other_folders || found.repositories != self.index.repositories;
+        (self.index.folders, self.index.repositories) = (found.folders, found.repositories);
+        self.index.gave_up = None;
+        Ok(self.settle(found.suspects, started, reports))
+    }
+
+    fn settle(&mut self, mut suspects: Vec<Suspect>, started: Duration, reports: bool) -> Vec<Difference> {
+        if suspects.is_empty() {
+            return Vec::new();
+        }
+        // The suspects' old copies are out of the index by now, which makes room for their new ones.
+        self.copies = Copies::new(&self.folder, &mut self.index);
+        suspects.retain(|suspect| reports || !suspect.is_leaving);
+        suspects.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        let loans = lending::loans(&self.root, &suspects, &mut self.index.lenders);
+        let contents = self.contents();
+        let settle = |(suspect, loan): (&Suspect, _)| match reports && !suspect.was_hidden {
+            true => contents.compare(&self.root, started, suspect, loan),
+            false => Settled { file: contents.adopt(&self.root, started, suspect, loan), difference: None },
+        };
+        let settled: Vec<_> = suspects.par_iter().zip(loans).map(settle).collect();
+        drop(contents);
+        let mut differences = Vec::new();
+        for (suspect, Settled { file, difference }) in suspects.iter().zip(settled) {
+            self.is_changed |= file != suspect.old;
+            if let Some(folder) = self.index.folders.get_mut(index::split(&suspect.path).0) {
+                match file {
+                    Some(file) => folder.put(file),
+                    None => folder.stamp = None,
+                }
+            }
+            differences.extend(difference);
+        }
+        differences
+    }
+}
