@@ -7,6 +7,7 @@ pub mod operation;
 pub mod rebase;
 pub mod trace;
 pub mod unified;
+pub mod unreviewed;
 
 pub use self::action::Action;
 pub use self::file::FileChange;

@@ -30,6 +30,7 @@ mod store;
 pub mod substitution;
 pub mod transaction;
 pub mod tree;
+pub mod unreviewed;
 pub mod version;
 pub mod walk;
 pub mod write;

@@ -1,0 +1,268 @@
+//! The marked text, and what agents' edits and a person's verdicts do to it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::change::rebase::rebase;
+use crate::text::words::is_word_char;
+use crate::text::{Edits, diff, endings, lines};
+
+/// Whether a change is known to be an agent's. The later ones are weaker.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Certainty {
+    Sure,
+    /// It is sure once the shell command with this id turns out to have run.
+    Awaiting(String),
+    Unsure,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// Hunks with the same id are one change to the reviewer. An agent's edit to a hunk gives it a new one.
+    pub id: u64,
+    pub conversation: String,
+    pub certainty: Certainty,
+}
+
+impl Origin {
+    pub fn new(conversation: &str, certainty: Certainty) -> Self {
+        Self { id: fastrand::u64(..), conversation: conversation.into(), certainty }
+    }
+
+    pub fn is_sure(&self) -> bool {
+        self.certainty == Certainty::Sure
+    }
+
+    /// The origin of this change joined with the `earlier` ones.
+    pub fn after<'a>(&'a self, earlier: impl IntoIterator<Item = &'a Origin>) -> Self {
+        let certainties = earlier.into_iter().map(|origin| &origin.certainty);
+        Self::new(&self.conversation, certainties.fold(&self.certainty, Ord::max).clone())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hunk {
+    /// The agent's lines, counted from 0. It is empty where the agent has only removed lines.
+    pub lines: Range<usize>,
+    /// The lines that the person had there.
+    pub old: String,
+    pub origin: Origin,
+}
+
+impl Hunk {
+    /// Whether the two share a line, or one lies strictly inside the other.
+    pub(super) fn overlaps(&self, lines: &Range<usize>) -> bool {
+        self.lines.start < lines.end && lines.start < self.lines.end
+    }
+
+    pub(super) fn touches(&self, lines: &Range<usize>) -> bool {
+        self.lines.start <= lines.end && lines.start <= self.lines.end
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct MarkedText {
+    pub text: Arc<String>,
+    /// They are in order, and do not overlap.
+    pub hunks: Vec<Hunk>,
+}
+
+/// The runs of lines that differ, as `diff::changed_runs`, at no cost for an equal start and end.
+pub(super) fn changed_lines(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
+    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let shifted = |range: Range<usize>| range.start + head..range.end + head;
+    let runs = diff::changed_runs(&old[head..old.len() - tail], &new[head..new.len() - tail]);
+    runs.into_iter().map(|(from, to)| (shifted(from), shifted(to))).collect()
+}
+
+/// The lines in `range`, with the old lines of `hunks` in place of the agents'.
+pub(super) fn old_text<'a>(
+    lines: &[&str],
+    range: Range<usize>,
+    hunks: impl IntoIterator<Item = &'a Hunk>,
+) -> String {
+    let (mut text, mut at) = (String::new(), range.start);
+    for hunk in hunks {
+        text.extend(lines[at..hunk.lines.start].iter().copied().chain([hunk.old.as_str()]));
+        at = hunk.lines.end;
+    }
+    text + &lines[at..range.end].concat()
+}
+
+/// The hunks that turn `old` into `lines[range]`. Those with no word between them are one change.
+fn hunks_between(old: &str, lines: &[&str], range: Range<usize>, origin: &Origin) -> Vec<Hunk> {
+    let old_lines: Vec<&str> = lines::split(old).collect();
+    let mut hunks: Vec<Hunk> = Vec::new();
+    for (from, to) in changed_lines(&old_lines, &lines[range.clone()]) {
+        let to = range.start + to.start..range.start + to.end;
+        let near = hunks.last().filter(|last| is_filler(&lines[last.lines.end..to.start]));
+        let origin = near.map_or_else(|| origin.after([]), |last| last.origin.clone());
+        hunks.push(Hunk { lines: to, old: old_lines[from].concat(), origin });
+    }
+    hunks
+}
+
+fn is_filler(lines: &[&str]) -> bool {
+    lines.len() <= 2 && !lines.iter().any(|line| line.contains(is_word_char))
+}
+
+impl MarkedText {
+    pub fn plain(text: impl Into<Arc<String>>) -> Self {
+        Self { text: text.into(), hunks: Vec::new() }
+    }
+
+    pub fn lines(&self) -> Vec<&str> {
+        lines::split(&self.text).collect()
+    }
+
+    /// The edits that take back the hunks which `is_wanted` picks.
+    pub fn reversal(&self, is_wanted: impl Fn(&Origin) -> bool) -> Edits {
+        let lines = self.lines();
+        let (mut bytes, mut edits) = (diff::byte_ranges(&lines, 0), Edits::default());
+        for hunk in self.hunks.iter().filter(|hunk| is_wanted(&hunk.origin)) {
+            edits.push_joined(bytes(hunk.lines.clone()), &hunk.old);
+        }
+        edits
+    }
+
+    /// The text with none of the agents' changes.
+    pub fn base(&self) -> String {
+        self.reversal(|_| true).apply(&self.text)
+    }
+
+    /// The same marks, after an agent has changed the text to `text`.
+    pub fn edited(&self, text: Arc<String>, origin: &Origin) -> Self {
+        let (from, to): (_, Vec<&str>) = (self.lines(), lines::split(&text).collect());
+        let mut runs = changed_lines(&from, &to).into_iter().peekable();
+        let (mut earlier, mut hunks, mut shift) = (self.hunks.iter().peekable(), Vec::<Hunk>::new(), 0);
+        let moved = |hunk: &Hunk, shift| Hunk { lines: shifted(&hunk.lines, shift), ..hunk.clone() };
+        let joins = |hunk: &Hunk, range: &Range<usize>| {
+            let is_alike = hunk.lines.is_empty()
+                || (&hunk.origin.conversation, &hunk.origin.certainty) == (&origin.conversation, &origin.certainty);
+            hunk.overlaps(range) || is_alike && hunk.touches(range)
+        };
+        let mut last_new: Option<Origin> = None;
+        while let Some((mut range, mut last_run)) = runs.next().map(|run| (run.0.clone(), run)) {
+            while let Some(hunk) = earlier.next_if(|hunk| hunk.lines.end <= range.start && !joins(hunk, &range)) {
+                hunks.push(moved(hunk, shift));
+            }
+            let mut joined = Vec::new();
+            loop {
+                if let Some(hunk) = earlier.next_if(|hunk| joins(hunk, &range)) {
+                    range = range.start.min(hunk.lines.start)..range.end.max(hunk.lines.end);
+                    joined.push(hunk);
+                } else if let Some(run) = runs.next_if(|(from, _)| from.start <= range.end) {
+                    range.end = range.end.max(run.0.end);
+                    last_run = run;
+                } else {
+                    break;
+                }
+            }
+            let start = range.start.wrapping_add_signed(shift);
+            shift = last_run.1.end as isize - last_run.0.end as isize;
+            let old = old_text(&from, range.clone(), joined.iter().copied());
+            let origin = origin.after(joined.iter().map(|hunk| &hunk.origin));
+            let mut new = hunks_between(&old, &to, start..range.end.wrapping_add_signed(shift), &origin);
+            if let Some((last, first)) = hunks.last().zip(new.first())
+                && last_new.as_ref() == Some(&last.origin)
+                && last.origin.certainty == first.origin.certainty
+                && is_filler(&to[last.lines.end..first.lines.start])
+            {
+                let id = first.origin.id;
+                new.iter_mut().filter(|hunk| hunk.origin.id == id).for_each(|hunk| hunk.origin = last.origin.clone());
+            }
+            last_new = new.last().map(|hunk| hunk.origin.clone());
+            hunks.append(&mut new);
+        }
+        hunks.extend(earlier.map(|hunk| moved(hunk, shift)));
+        Self::tidy(text, hunks)
+    }
+
+    /// Mends the joints that a missing last line break leaves, and drops hunks that change nothing.
+    pub(super) fn tidy(text: Arc<String>, mut hunks: Vec<Hunk>) -> Self {
+        let lines: Vec<&str> = lines::split(&text).collect();
+        let lacks_break = |text: &str| !text.is_empty() && !text.ends_with('\n');
+        let trailing = hunks.partition_point(|hunk| hunk.lines.start < lines.len());
+        if lacks_break(&text) && trailing < hunks.len() {
+            let removed = hunks.split_off(trailing);
+            if hunks.last().is_none_or(|hunk| hunk.lines.end < lines.len()) {
+                let (last, origin) = (lines.len() - 1, removed[0].origin.clone());
+                hunks.push(Hunk { lines: last..lines.len(), old: lines[last].into(), origin });
+            }
+            let last = hunks.last_mut().expect("one was just made sure of");
+            for hunk in removed {
+                last.old += if lacks_break(&last.old) { endings::usual(&text) } else { "" };
+                last.old += &hunk.old;
+                last.origin.certainty = hunk.origin.certainty.max(last.origin.certainty.clone());
+            }
+        }
+        let count = hunks.len();
+        for (index, hunk) in hunks.iter_mut().enumerate() {
+            if lacks_break(&hunk.old) && (hunk.lines.end < lines.len() || index + 1 < count) {
+                hunk.old += endings::usual(&text);
+            }
+        }
+        hunks.retain(|hunk| !lines::split(&hunk.old).eq(lines[hunk.lines.clone()].iter().copied()));
+        let mut marked = Self { text: text.clone(), hunks };
+        let reversal = marked.reversal(|_| true);
+        if reversal.result_len(text.len()) == text.len() && reversal.apply(&text) == *text {
+            marked.hunks.clear();
+        }
+        marked
+    }
+
+    /// Takes the marks off what the person has seen of `shown` and `is_wanted` picks. Of a hunk that an agent
+    /// has edited since, only the new part stays.
+    pub fn keep(&mut self, shown: &Self, is_wanted: impl Fn(&Origin) -> bool) {
+        let ids = |marked: &Self| marked.hunks.iter().map(|hunk| hunk.origin.id).collect::<foldhash::HashSet<_>>();
+        let (seen, present) = (ids(shown), ids(self));
+        self.hunks.retain(|hunk| !(seen.contains(&hunk.origin.id) && is_wanted(&hunk.origin)));
+        let Some(newer) = self.hunks.iter().find(|hunk| !seen.contains(&hunk.origin.id)) else { return };
+        let reversal = shown.reversal(|origin| is_wanted(origin) && !present.contains(&origin.id));
+        let (without, base) = (reversal.apply(&shown.text), self.base());
+        let Ok(kept) = rebase(&without, &reversal.inverse(&shown.text), &base) else { return };
+        if kept.edits.is_empty() {
+            return;
+        }
+        let lines = self.lines();
+        let mut hunks = hunks_between(&kept.edits.apply(&base), &lines, 0..lines.len(), &newer.origin);
+        for hunk in &mut hunks {
+            let near = self.hunks.iter().filter(|earlier| earlier.touches(&hunk.lines));
+            if let Some(earlier) = near.max_by_key(|earlier| &earlier.origin.certainty) {
+                hunk.origin = earlier.origin.clone();
+            }
+        }
+        self.hunks = hunks;
+    }
+
+    /// The person turns out to have made this text out of `before`. A hunk that is just their change loses its
+    /// mark, and one that has some of it may be theirs.
+    pub fn disown(&mut self, before: &str) {
+        let (from, text): (Vec<&str>, _) = (lines::split(before).collect(), self.text.clone());
+        for (old, new) in changed_lines(&from, &Vec::from_iter(lines::split(&text))) {
+            let old = from[old].concat();
+            self.hunks.retain(|hunk| hunk.lines != new || hunk.old != old);
+            for hunk in self.hunks.iter_mut().filter(|hunk| hunk.overlaps(&new) && !new.is_empty()) {
+                hunk.origin.certainty = Certainty::Unsure;
+            }
+        }
+    }
+
+    /// Adds those hunks of `other`, which has the same text, that meet none here. Returns whether there were any.
+    pub fn add(&mut self, other: Self) -> bool {
+        let mut new = other.hunks;
+        new.retain(|hunk| !self.hunks.iter().any(|own| own.overlaps(&hunk.lines) || own.lines == hunk.lines));
+        let has_any = !new.is_empty();
+        self.hunks.append(&mut new);
+        self.hunks.sort_by_key(|hunk| (hunk.lines.start, hunk.lines.end));
+        has_any
+    }
+}
+
+pub(super) fn shifted(range: &Range<usize>, shift: isize) -> Range<usize> {
+    range.start.wrapping_add_signed(shift)..range.end.wrapping_add_signed(shift)
+}

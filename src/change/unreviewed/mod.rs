@@ -1,0 +1,8 @@
+//! A text with the lines in it that agents have changed and no person has reviewed.
+
+mod alignment;
+mod follow;
+mod marked;
+
+pub use self::follow::{Followed, follow};
+pub use self::marked::{Certainty, Hunk, MarkedText, Origin};

@@ -1,0 +1,248 @@
+//! Tells whose each change is, by what was running when it came. While a shell command runs, a change is that
+//! command's unless someone reports it as their own. At any other time it is the person's.
+
+use std::time::Duration;
+
+use super::conversations::{Conversation, Moment, belongs_to, now, since};
+use super::entry::text_of;
+use super::feedback::Feedback;
+use super::recording::Author;
+use super::state::Command;
+use super::store::{Store, settled_stamp};
+use crate::change::unreviewed::{Certainty, Origin};
+use crate::text::Digest;
+use crate::text::endings::{LfView, to_lf};
+use crate::workspace::git::{Cause, Moves, Position};
+use crate::workspace::tree;
+use crate::workspace::version::{Difference, Version};
+
+/// In a longer command, the person may have saved in an editor that does not tell us.
+const TOO_SHORT_FOR_A_PERSON: Duration = Duration::from_secs(5);
+/// An editor reports a save within this time.
+const SAVE_LAG: Duration = Duration::from_secs(3);
+const LONGEST_COMMAND: Duration = Duration::from_secs(6 * 3600);
+
+fn command_id(conversation: &str, call: &str) -> String {
+    Digest::of_pieces([conversation, "\n", call]).to_string()
+}
+
+impl Store {
+    /// Notes that `conversation` is alive. Between turns none of its commands is running.
+    pub fn hear_from(&mut self, conversation: &Conversation, moment: Moment) {
+        if matches!(moment, Moment::TurnStart | Moment::TurnEnd | Moment::End) {
+            self.give_up_on(|command| belongs_to(&command.conversation, conversation.id));
+        }
+        self.state.sessions.note(conversation, moment);
+    }
+
+    /// Lets the conversation's edits land unreviewed until its turn ends.
+    pub fn let_through(&mut self, conversation: &str) {
+        self.state.sessions.let_through(conversation);
+    }
+
+    pub fn lets_through(&self, conversation: &str) -> bool {
+        self.state.sessions.is_let_through(conversation)
+    }
+
+    /// What the conversation's model has not heard yet. It counts as heard once the store is saved.
+    pub fn take_feedback(&mut self, conversation: &str) -> Vec<Feedback> {
+        self.catch_up();
+        let (sessions, mut known) = (&self.state.sessions, foldhash::HashMap::default());
+        let heard = self.state.untold.extract_if(.., |untold| {
+            *known.entry(untold.to.clone()).or_insert_with(|| sessions.reaches(&untold.to, conversation))
+        });
+        heard.map(|untold| untold.feedback).collect()
+    }
+
+    /// Whether the person's saves must be recorded, so that they are not taken for a command's.
+    pub fn needs_saves(&self) -> bool {
+        !self.state.commands.is_empty() || since(self.state.last_command_end) < SAVE_LAG
+    }
+
+    /// Enters changes whose author is known. Those of an agent to files that git ignores are left out.
+    pub fn record(&mut self, mut differences: Vec<Difference>, author: &Author) {
+        differences.retain(|difference| difference.before != difference.after);
+        if self.state.commands.is_empty() {
+            if matches!(author, Author::Person) && self.needs_saves() {
+                differences.iter().for_each(|difference| self.disown(difference));
+            }
+            self.catch_up_to(&differences);
+        } else {
+            self.enter_running(&mut differences, author);
+        }
+        match author {
+            Author::Person => {
+                differences.iter().for_each(|difference| self.enter_persons(&difference.name, difference.after.as_ref()))
+            }
+            Author::Agent { conversation, certainty } => {
+                differences.retain(|it| self.state.files.contains_key(&it.name) || !tree::is_ignored(self.root(), &it.name));
+                self.enter_agents(&differences, &Origin::new(conversation, certainty.clone()));
+            }
+        }
+    }
+
+    /// Gives the running commands what they have done to the files of `known` before those changes came.
+    fn enter_running(&mut self, known: &mut Vec<Difference>, author: &Author) {
+        let mut earlier = Vec::new();
+        known.retain(|difference| {
+            let Difference { name, before, after } = difference;
+            let Some(seen) = self.tree().version(name) else { return true };
+            let same = |version: &Option<Version>| version.as_ref().map(|it| &it.content) == seen.as_ref().map(|it| &it.content);
+            // Another command's hook has come between the write and its report.
+            if same(after) {
+                match author {
+                    Author::Person => self.disown(difference),
+                    Author::Agent { .. } if !self.entry(name).is_some_and(|entry| entry.holds(after.as_ref())) => return true,
+                    Author::Agent { .. } => {}
+                }
+                return false;
+            }
+            if !same(before) {
+                earlier.push(Difference { name: name.clone(), before: seen, after: before.clone() });
+            }
+            self.tree().set(name, after.as_ref());
+            true
+        });
+        if !earlier.is_empty() {
+            let (git, origin) = (self.git_moves().0, self.origin_of_running(&earlier));
+            self.enter_commands(earlier, git.as_ref(), &origin);
+        }
+    }
+
+    /// A command whose hook came before it may still have been refused, so its changes await its end.
+    fn origin_of_running(&mut self, differences: &[Difference]) -> Origin {
+        let command = self.state.commands.iter_mut().max_by_key(|command| (!command.is_detached, command.started));
+        let command = command.expect("a command is running");
+        command.names.extend(differences.iter().map(|difference| difference.name.clone()));
+        let certainty = if command.is_detached { Certainty::Unsure } else { Certainty::Awaiting(command.id.clone()) };
+        Origin::new(&command.conversation, certainty)
+    }
+
+    /// What git has done since the last look, and where it stands now.
+    fn git_moves(&self) -> (Option<Moves>, Option<Position>) {
+        let (earlier, root) = (self.state.git.as_ref(), self.root());
+        let now = Position::of(root, earlier);
+        let both = earlier.zip(now.as_ref()).filter(|(earlier, now)| earlier != now);
+        (both.and_then(|(earlier, now)| Moves::between(root, earlier, now)), now)
+    }
+
+    /// Brings the entries up to date with what the person has done to their files. It waits while a command runs.
+    pub fn catch_up(&mut self) {
+        let sessions = self.state.sessions.clone();
+        self.give_up_on(|command| since(command.started) > LONGEST_COMMAND || sessions.has_ended(&command.conversation));
+        if self.state.commands.is_empty() {
+            self.catch_up_to(&[]);
+            self.look_for_absent();
+        }
+    }
+
+    /// The files of `known` are taken as they were before those changes.
+    fn catch_up_to(&mut self, known: &[Difference]) {
+        let git;
+        (git, self.state.git) = self.git_moves();
+        if let Some(git) = &git {
+            self.names().iter().for_each(|(name, _)| self.keep_committed(name, git));
+        }
+        let is_known: foldhash::HashSet<&str> = known.iter().map(|difference| difference.name.as_str()).collect();
+        let mut changed = self.changed_entries(|name| !is_known.contains(name));
+        for Difference { name, before, after } in known {
+            // The store may have seen the change before its report came.
+            if let Some(entry) = self.entry(name).filter(|entry| !entry.holds(before.as_ref()) && !entry.holds(after.as_ref())) {
+                changed.push(Difference { name: name.clone(), before: entry.now(), after: before.clone() });
+            }
+        }
+        for difference in changed {
+            match git.as_ref().map_or(Cause::Edit, |git| git.cause(&difference)) {
+                Cause::Edit => self.enter_persons(&difference.name, difference.after.as_ref()),
+                _ => self.enter_gits(&difference.name, difference.after.as_ref()),
+            }
+        }
+    }
+
+    /// How the files of the entries differ from them.
+    fn changed_entries(&mut self, is_wanted: impl Fn(&str) -> bool) -> Vec<Difference> {
+        let mut changed = Vec::new();
+        for (name, _) in self.names().into_iter().filter(|(name, _)| is_wanted(name)) {
+            let path = self.path_of(&name);
+            let stamp = settled_stamp(&path);
+            if stamp.is_some() && stamp == self.state.files[&name].stamp {
+                continue;
+            }
+            let (entry, after) = (self.read(&name, &self.state.files[&name]), Version::read(&path));
+            if entry.holds(after.as_ref()) && after.as_ref().is_none_or(|after| after.mode == entry.mode) {
+                self.state.files.entry(name).and_modify(|slot| slot.stamp = stamp);
+            } else {
+                changed.push(Difference { name, before: entry.now(), after });
+            }
+        }
+        changed
+    }
+
+    /// The person's own commit keeps what it contains.
+    fn keep_committed(&mut self, name: &str, git: &Moves) {
+        let Some(mut committed) = git.committed(name) else { return };
+        let Some(entry) = self.take(name) else { return };
+        if let Some((marked, text)) = entry.marked().zip(text_of(committed.as_ref())) {
+            let text = LfView::new(&marked.text).rewrite(&to_lf(text)).apply(&marked.text);
+            committed = Some(Version::of_bytes(text, entry.mode));
+        }
+        let kept: Vec<u64> = entry.clone().surviving_in(committed.as_ref()).origins().map(|origin| origin.id).collect();
+        self.put(entry.only(|origin| !kept.contains(&origin.id)));
+    }
+
+    /// Call it just before the conversation's shell command `call` runs.
+    pub fn begin_command(&mut self, conversation: &str, call: &str) {
+        let id = command_id(conversation, call);
+        self.give_up_on(|command| command.id == id);
+        self.catch_up();
+        if self.state.commands.is_empty() {
+            self.state.untracked = self.tree().refresh().err().map(|why| why.to_string());
+        } else {
+            self.scan(None);
+        }
+        let (conversation, names) = (conversation.into(), Default::default());
+        self.state.commands.push(Command { id, conversation, started: now(), is_detached: false, names });
+    }
+
+    /// Call it once the tool has returned. `is_watched` says that an editor reports the person's saves, and
+    /// `goes_on` that the command runs on in the background. It does nothing for a call that is no command.
+    pub fn end_command(&mut self, conversation: &str, call: &str, is_watched: bool, goes_on: bool) {
+        let id = command_id(conversation, call);
+        let Some(index) = self.state.commands.iter().position(|command| command.id == id) else { return };
+        let command = self.state.commands.remove(index);
+        let is_sure = !command.is_detached && (is_watched || since(command.started) < TOO_SHORT_FOR_A_PERSON);
+        let certainty = if is_sure { Certainty::Sure } else { Certainty::Unsure };
+        for name in &command.names {
+            if let Some(mut entry) = self.take(name) {
+                let awaiting = entry.origins_mut().filter(|origin| origin.certainty == Certainty::Awaiting(id.clone()));
+                awaiting.for_each(|origin| origin.certainty = certainty.clone());
+                self.put(entry);
+            }
+        }
+        self.scan(Some(Origin::new(conversation, certainty)));
+        if goes_on {
+            self.state.commands.push(Command { is_detached: true, names: Default::default(), ..command });
+        }
+    }
+
+    /// Ends commands whose hook never came. What has changed meanwhile may be anyone's.
+    fn give_up_on(&mut self, is_over: impl Fn(&Command) -> bool) {
+        let over = self.state.commands.extract_if(.., |command| is_over(command)).collect::<Vec<_>>();
+        if let Some(command) = over.last().filter(|_| self.state.commands.is_empty()) {
+            self.scan(Some(Origin::new(&command.conversation, Certainty::Unsure)));
+        }
+    }
+
+    /// Enters all that has changed since the last look at the tree, by default under the running commands.
+    fn scan(&mut self, origin: Option<Origin>) {
+        let differences = self.tree().scan().unwrap_or_else(|why| {
+            self.state.untracked = Some(why.to_string());
+            self.changed_entries(|_| true)
+        });
+        let git;
+        (git, self.state.git) = self.git_moves();
+        let origin = origin.unwrap_or_else(|| self.origin_of_running(&differences));
+        self.enter_commands(differences, git.as_ref(), &origin);
+        self.state.last_command_end = now();
+    }
+}

@@ -1,0 +1,55 @@
+//! What a person has done about an agent's changes, for its model to hear.
+
+use serde::{Deserialize, Serialize};
+
+/// A `diff` leads from the agent's text to the person's. There is none for a file that is secret or not text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Feedback {
+    Reverted { name: String, diff: Option<String>, is_saved: bool },
+    RevertUndone { name: String },
+    Rewrote { name: String, diff: Option<String> },
+    /// The person has deleted or moved the file.
+    Removed { name: String },
+    Note { text: String },
+    /// `line` counts from 1, and `quote` is its text.
+    Comment { name: String, line: Option<usize>, quote: Option<String>, text: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Untold {
+    pub to: String,
+    #[serde(flatten)]
+    pub feedback: Feedback,
+}
+
+/// Past this many, feedback comes without its diff.
+const MOST_WITH_DIFF: usize = 100;
+/// Someone who saves often would otherwise send a diff for each save.
+const MOST_REWRITES_OF_A_FILE: usize = 3;
+
+pub(super) fn add(all: &mut Vec<Untold>, to: &str, mut feedback: Feedback) {
+    let is_for = |untold: &Untold| untold.to == to;
+    let is_crowded = all.len() >= MOST_WITH_DIFF;
+    match &mut feedback {
+        Feedback::RevertUndone { name } => {
+            let is_revert =
+                |untold: &Untold| is_for(untold) && matches!(&untold.feedback, Feedback::Reverted { name: other, .. } if other == name);
+            if let Some(index) = all.iter().rposition(is_revert) {
+                all.remove(index);
+                return;
+            }
+        }
+        Feedback::Rewrote { name, diff } => {
+            let is_same =
+                |untold: &&Untold| is_for(untold) && matches!(&untold.feedback, Feedback::Rewrote { name: other, .. } if other == name);
+            diff.take_if(|_| is_crowded || all.iter().filter(is_same).count() >= MOST_REWRITES_OF_A_FILE);
+        }
+        Feedback::Reverted { diff, .. } => _ = diff.take_if(|_| is_crowded),
+        _ => {}
+    }
+    let untold = Untold { to: to.into(), feedback };
+    if !(matches!(untold.feedback, Feedback::Rewrote { diff: None, .. }) && all.contains(&untold)) {
+        all.push(untold);
+    }
+}

@@ -1,0 +1,88 @@
+//! Where a project's store lies.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::text::Digest;
+use crate::workspace::private;
+use crate::workspace::stamp::Stamp;
+use crate::workspace::walk::enclosing_repository;
+
+const STATE: &str = "state.json";
+const MODE: &str = "mode";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Folder {
+    /// The project's own folder, resolved.
+    pub root: PathBuf,
+    path: PathBuf,
+}
+
+impl Folder {
+    pub fn of(root: &Path) -> io::Result<Self> {
+        let name = Digest::of(root.as_os_str().as_encoded_bytes()).to_string();
+        Ok(Self { root: root.into(), path: private::in_home("projects")?.join(name) })
+    }
+
+    /// The project that the resolved `folder` is in: its git repository, or else the nearest folder that has a store,
+    /// or else `folder` itself. The home folder's store is only its own.
+    pub fn around(folder: &Path) -> io::Result<Self> {
+        if let Some(repository) = enclosing_repository(folder) {
+            return Self::of(repository);
+        }
+        let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
+        let above = folder.ancestors().take_while(|above| !home.as_ref().is_some_and(|home| home.starts_with(above)));
+        let known = above.filter_map(|above| Self::of(above).ok()).find(|known| known.path.exists());
+        known.map_or_else(|| Self::of(folder), Ok)
+    }
+
+    /// Every project that has a store.
+    pub fn all() -> Vec<Self> {
+        let paths = private::in_home("projects").map(|all| private::entries(&all)).unwrap_or_default();
+        let read = |path: PathBuf| Some(Self { root: std::fs::read_to_string(path.join("root")).ok()?.into(), path });
+        paths.into_iter().filter_map(read).collect()
+    }
+
+    /// It changes when a project gets a store.
+    pub fn stamp_of_all() -> Option<Stamp> {
+        Stamp::of(&private::in_home("projects").ok()?)
+    }
+
+    /// They change whenever the store or the mode does.
+    pub fn stamps(&self) -> [Option<Stamp>; 2] {
+        [Stamp::of(&self.state()), Stamp::of(&self.mode())]
+    }
+
+    pub(super) fn make(&self) -> io::Result<()> {
+        if !self.path.join("root").exists() {
+            // Whoever lists the projects must find the root in each.
+            let staging = self.path.with_file_name(format!("../project-{}", private::token()));
+            self.path.parent().map_or(Ok(()), private::make_folder)?;
+            private::make_folder(&staging.join("files"))?;
+            private::write_file(&staging.join("root"), self.root.as_os_str().as_encoded_bytes())?;
+            if std::fs::rename(&staging, &self.path).is_err() {
+                std::fs::remove_dir_all(&staging)?;
+            }
+        }
+        private::make_folder(&self.path)
+    }
+
+    pub(super) fn state(&self) -> PathBuf {
+        self.path.join(STATE)
+    }
+
+    pub(super) fn mode(&self) -> PathBuf {
+        self.path.join(MODE)
+    }
+
+    pub(super) fn join(&self, name: &str) -> PathBuf {
+        self.path.join(name)
+    }
+
+    /// A kill leaves the old file or the new one.
+    pub(super) fn replace(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(self.join("files"))?;
+        file.write_all(bytes)?;
+        file.persist(path).map(drop).map_err(|failed| failed.error)
+    }
+}

@@ -1,0 +1,27 @@
+//! A project's unreviewed changes, its mode, and the feedback that its agents have yet to hear. They lie in
+//! `~/.redline/projects`, and every process works on them under one lock.
+//!
+//! A hook opens the `Store`, calls `hear_from`, then `record`, `begin_command` or `end_command`, then `take_feedback`,
+//! and last `save`. Whatever else differs in a marked file is the person's doing, and is found by `catch_up`.
+
+mod commands;
+mod conversations;
+mod entry;
+mod feedback;
+mod folder;
+mod mode;
+mod moves;
+mod recording;
+mod state;
+mod store;
+mod stored_entry;
+mod verdicts;
+
+pub use self::conversations::{Conversation, Moment, Process};
+pub use self::entry::{Body, Entry, Event};
+pub use self::feedback::Feedback;
+pub use self::folder::Folder;
+pub use self::mode::Mode;
+pub use self::recording::Author;
+pub use self::store::Store;
+pub use crate::change::unreviewed::Certainty;

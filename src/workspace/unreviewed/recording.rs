@@ -1,0 +1,221 @@
+//! Enters each change to a file under its author: an agent, the person, or git.
+
+use std::time::Duration;
+
+use super::conversations::{now, since};
+use super::entry::{Body, Entry, text_of};
+use super::feedback::Feedback;
+use super::moves;
+use super::state::{Absent, Reason};
+use super::store::{Store, settled_stamp};
+use crate::change::unified;
+use crate::change::unreviewed::{Certainty, Origin};
+use crate::text::Edits;
+use crate::text::words::shortened;
+use crate::workspace::git::{Cause, Moves};
+use crate::workspace::guard::{Access, Guard};
+use crate::workspace::version::{Content, Difference, Version};
+
+const MOST_DIFF_CHARS: usize = 4000;
+const MOST_ABSENT: usize = 2000;
+const LIFE_IN_GIT: Duration = Duration::from_secs(90 * 24 * 3600);
+/// Later, the same text again is more likely the person's own work than an undo.
+const LIFE_OF_REVERTED: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Debug)]
+pub enum Author {
+    /// Also for an agent's edit that the person has accepted.
+    Person,
+    Agent { conversation: String, certainty: Certainty },
+}
+
+impl Store {
+    /// Whether the text of the file `name` is kept from models.
+    pub fn is_secret(&self, name: &str, text: &str) -> bool {
+        let target = Guard::vet_recorded(self.root(), &self.path_of(name));
+        let guard = Guard::new(Access::Edit);
+        target.map_or(true, |target| guard.is_secret(&target, text) || guard.vet_again(&target).is_err())
+    }
+
+    /// The diff of `edits` as a model may see it.
+    pub fn diff_for_model(&self, name: &str, old: &str, edits: &Edits) -> Option<String> {
+        let is_secret = || self.is_secret(name, old) || self.is_secret(name, edits.inserted());
+        (!edits.is_empty() && !is_secret()).then(|| shortened(&unified::render(name, old, edits), MOST_DIFF_CHARS).into())
+    }
+
+    /// Takes out the entry of `name`, for the file as `version`. What differs from the last look is the person's.
+    pub(super) fn take_as(&mut self, name: &str, version: Option<&Version>) -> Entry {
+        let Some(entry) = self.take(name) else { return Entry::plain(name, version) };
+        if matches!(entry.body, Body::Whole { new: Some(Content::Unknown), .. }) && version.is_some() {
+            return entry;
+        }
+        let old = entry.marked().map(|marked| marked.text.clone()).unwrap_or_default();
+        let (entry, rewritten) = entry.followed(version);
+        if let Some((edits, origins)) = rewritten {
+            let feedback = match version {
+                Some(_) => Feedback::Rewrote { name: name.into(), diff: self.diff_for_model(name, &old, &edits) },
+                None => Feedback::Removed { name: name.into() },
+            };
+            self.tell_authors(origins.iter().filter(|origin| origin.is_sure()), &feedback);
+        }
+        entry
+    }
+
+    pub(super) fn tell_authors<'a>(&mut self, origins: impl Iterator<Item = &'a Origin>, feedback: &Feedback) {
+        let conversations = std::collections::BTreeSet::from_iter(origins.map(|origin| &origin.conversation));
+        conversations.into_iter().for_each(|to| self.tell(to, feedback.clone()));
+    }
+
+    pub(super) fn enter_persons(&mut self, name: &str, version: Option<&Version>) {
+        if self.state.files.contains_key(name) {
+            let entry = self.take_as(name, version);
+            self.put(entry);
+        }
+    }
+
+    /// A save that its editor reports only after a command's end has been taken for the command's.
+    pub(super) fn disown(&mut self, Difference { name, before, after }: &Difference) {
+        if !self.entry(name).is_some_and(|entry| entry.holds(after.as_ref())) {
+            return;
+        }
+        let Some(entry) = self.take(name) else { return };
+        let entry = match (entry.marked(), before) {
+            (Some(marked), _) => {
+                let mut marked = marked.clone();
+                marked.disown(text_of(before.as_ref()).unwrap_or_default());
+                entry.with_text(marked)
+            }
+            _ => entry.only(|_| false),
+        };
+        self.put(entry);
+    }
+
+    pub(super) fn enter_agents(&mut self, differences: &[Difference], origin: &Origin) {
+        let moves = moves::find(differences, |name| !self.state.files.contains_key(name));
+        let sources: foldhash::HashSet<usize> = moves.values().copied().collect();
+        let mut moved_away: foldhash::HashMap<String, String> =
+            self.state.files.iter().filter_map(|(name, slot)| Some((slot.moved_from.clone()?, name.clone()))).collect();
+        for (index, Difference { name, after, .. }) in differences.iter().enumerate() {
+            if sources.contains(&index) {
+                continue;
+            }
+            let source = &differences[*moves.get(&index).unwrap_or(&index)];
+            if let Some(moved) = moved_away.remove(name).filter(|moved| *moved != source.name) {
+                self.split_move(&moved, name);
+            }
+            let mut entry = self.take_as(&source.name, source.before.as_ref());
+            if source.name != *name && self.state.files.contains_key(name) {
+                let gone = entry.edited(&source.name, None, origin);
+                self.put(gone);
+                entry = self.take_as(name, None);
+            }
+            self.put(entry.edited(name, after.as_ref(), origin));
+        }
+    }
+
+    /// Another file has taken the `old_name` of the file `name`, whose move now counts as a deletion and a new file.
+    fn split_move(&mut self, name: &str, old_name: &str) {
+        if self.state.files.get(name).is_some_and(|slot| slot.moved_from.as_deref() == Some(old_name))
+            && let Some(entry) = self.take(name)
+            && let Some(event) = entry.event.clone()
+        {
+            let origin = event.origin.after(entry.origins());
+            self.put(Entry::plain(name, None).edited(name, entry.now().as_ref(), &origin));
+            self.put(entry.edited(name, None, &origin));
+        }
+    }
+
+    /// Enters what differs since a command began, as the command's unless git has done it.
+    pub(super) fn enter_commands(&mut self, differences: Vec<Difference>, git: Option<&Moves>, origin: &Origin) {
+        let (mut edits, mut unclear) = (Vec::new(), Vec::new());
+        for mut difference in differences {
+            match git.map_or(Cause::Edit, |git| git.cause(&difference)) {
+                Cause::Edit => edits.push(difference),
+                Cause::Unclear => unclear.push(difference),
+                Cause::Git => self.enter_gits(&difference.name, difference.after.as_ref()),
+                Cause::EditAfterGit(left) => {
+                    self.enter_gits(&difference.name, left.as_ref());
+                    difference.before = left;
+                    edits.push(difference);
+                }
+            }
+        }
+        self.enter_agents(&edits, origin);
+        self.enter_agents(&unclear, &Origin::new(&origin.conversation, Certainty::Unsure));
+    }
+
+    /// Git has made the file `version`. No one has reverted anything by that.
+    pub(super) fn enter_gits(&mut self, name: &str, version: Option<&Version>) {
+        if let Some(entry) = self.take(name) {
+            let left = entry.clone().surviving_in(version);
+            let ids: foldhash::HashSet<u64> = left.origins().map(|origin| origin.id).collect();
+            self.note_absent(entry.only(|origin| !ids.contains(&origin.id)), Reason::Git);
+            self.put(left);
+        }
+        self.bring_back(name, version);
+    }
+
+    pub(super) fn note_absent(&mut self, entry: Entry, reason: Reason) {
+        if !entry.is_empty() {
+            let slot = self.write(&entry);
+            self.state.absent.push(Absent { name: entry.name, slot, reason, time: now() });
+        }
+    }
+
+    /// Gives absent changes their marks again where `version` of the file `name` has them.
+    fn bring_back(&mut self, name: &str, version: Option<&Version>) {
+        let absent: Vec<_> = self.state.absent.extract_if(.., |absent| absent.name == name).collect();
+        let mut still_absent = Vec::new();
+        for absent in absent.into_iter().rev() {
+            let entry = self.read(name, &absent.slot);
+            let is_possible = absent.reason == Reason::Git || entry.holds(version);
+            let back = is_possible.then(|| entry.clone().surviving_in(version)).filter(|back| !back.is_empty());
+            let Some(back) = back else {
+                still_absent.push(absent);
+                continue;
+            };
+            self.discard(name, absent.slot);
+            let origins = Vec::from_iter(back.origins().cloned());
+            self.note_absent(entry.only(|origin| !origins.contains(origin)), absent.reason);
+            let current = self.take_as(name, version);
+            let (entry, is_back) = match current.marked().cloned().zip(back.marked()) {
+                _ if current.is_empty() => (back, true),
+                Some((mut marked, returned)) => {
+                    let is_back = marked.add(returned.clone());
+                    (Entry { event: current.event.or(back.event), ..current }.with_text(marked), is_back)
+                }
+                None => (current, false),
+            };
+            self.put(entry);
+            if is_back && absent.reason == Reason::Reverted {
+                self.tell_authors(origins.iter(), &Feedback::RevertUndone { name: name.into() });
+            }
+        }
+        self.state.absent.extend(still_absent.into_iter().rev());
+    }
+
+    /// Looks for absent changes in the files that have changed, and gives up on the oldest.
+    pub(super) fn look_for_absent(&mut self) {
+        let mut surplus = self.state.absent.len().saturating_sub(MOST_ABSENT);
+        let is_over = |absent: &mut Absent| {
+            let life = if absent.reason == Reason::Git { LIFE_IN_GIT } else { LIFE_OF_REVERTED };
+            let is_over = surplus > 0 || since(absent.time) > life;
+            surplus = surplus.saturating_sub(1);
+            is_over
+        };
+        for Absent { name, slot, reason, .. } in self.state.absent.extract_if(.., is_over).collect::<Vec<_>>() {
+            self.discard(&name, slot);
+            if reason == Reason::Git {
+                self.note_loss(format!("Unreviewed changes to {name} left with a stash or a branch, and are no longer watched."));
+            }
+        }
+        let names = std::collections::BTreeSet::from_iter(self.state.absent.iter().map(|absent| absent.name.clone()));
+        let stamps: foldhash::HashMap<_, _> = names.into_iter().map(|name| (name.clone(), settled_stamp(&self.path_of(&name)))).collect();
+        let has_changed = |absent: &&Absent| absent.slot.stamp.is_none() || absent.slot.stamp != stamps[&absent.name];
+        let changed = self.state.absent.iter().filter(has_changed).map(|absent| absent.name.clone());
+        for name in std::collections::BTreeSet::from_iter(changed) {
+            self.bring_back(&name, Version::read(&self.path_of(&name)).as_ref());
+        }
+        self.state.absent.iter_mut().for_each(|absent| absent.slot.stamp = stamps.get(&absent.name).copied().flatten());
+    }
+}

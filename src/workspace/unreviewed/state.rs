@@ -1,0 +1,72 @@
+//! `state.json`: the list of a project's entries, and all else that its store knows.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::conversations::Sessions;
+use super::feedback::Untold;
+use crate::text::Digest;
+use crate::workspace::git::Position;
+
+pub const FORMAT: u32 = 1;
+
+/// Names the file that has an entry.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Slot {
+    pub file: String,
+    pub size: u64,
+    pub digest: Digest,
+    /// Stands for the metadata of the project's file when that was last seen to fit the entry.
+    pub stamp: Option<Digest>,
+    pub moved_from: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    /// A stash or another branch has them.
+    Git,
+    Reverted,
+}
+
+/// Changes that their file has lost, and that get their marks back if they return.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Absent {
+    pub name: String,
+    pub slot: Slot,
+    pub reason: Reason,
+    pub time: u64,
+}
+
+/// A shell command that may be running.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Command {
+    pub id: String,
+    pub conversation: String,
+    pub started: u64,
+    /// Its tool has returned, and it goes on in the background.
+    pub is_detached: bool,
+    /// The files with changes that await its end.
+    pub names: BTreeSet<String>,
+}
+
+/// Times are in microseconds since 1970.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    pub format: u32,
+    pub files: BTreeMap<String, Slot>,
+    pub absent: Vec<Absent>,
+    pub untold: Vec<Untold>,
+    pub sessions: Sessions,
+    pub commands: Vec<Command>,
+    pub last_command_end: u64,
+    pub git: Option<Position>,
+    /// Why shell commands are not tracked.
+    pub untracked: Option<String>,
+    /// How many changed files did not fit in the list.
+    pub unlisted: usize,
+    /// What was lost, in sentences for the person. They stay until everything is kept or reverted.
+    pub losses: Vec<String>,
+}

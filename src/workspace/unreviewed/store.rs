@@ -1,0 +1,238 @@
+//! Opens a project's store, reads and replaces its entries, and saves it.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::entry::{Body, Entry, Event};
+use super::feedback::{self, Feedback};
+use super::folder::Folder;
+use super::state::{FORMAT, Reason, Slot, State};
+use super::stored_entry;
+use crate::change::unreviewed::{Certainty, Origin};
+use crate::text::Digest;
+use crate::text::words::{counted, listed};
+use crate::workspace::private;
+use crate::workspace::stamp::Stamp;
+use crate::workspace::tree::Tree;
+use crate::workspace::version::Content;
+
+const MOST_FILES: usize = 10_000;
+/// Past this, a file is listed without its bytes.
+const MOST_BYTES: u64 = 512 << 20;
+const MOST_LOSSES: usize = 20;
+
+/// It holds the project's lock. Nothing is stored before `save`.
+pub struct Store {
+    folder: Folder,
+    pub(super) state: State,
+    saved: State,
+    /// The files of entries that `state` may no longer name.
+    outdated: Vec<String>,
+    bytes: u64,
+    tree: Option<Tree>,
+    error: Option<io::Error>,
+    _lock: File,
+}
+
+/// `None` where a write could still leave the file's stamp as it is.
+pub(super) fn settled_stamp(path: &Path) -> Option<Digest> {
+    let stamp = Stamp::of(path);
+    stamp.is_none_or(|stamp| stamp.is_settled()).then(|| Digest::of(format!("{stamp:?}")))
+}
+
+impl Store {
+    /// `root` is the project's resolved folder.
+    pub fn open(root: &Path) -> io::Result<Self> {
+        let folder = Folder::of(root)?;
+        folder.make()?;
+        let lock = private::lock(&folder.join("lock"))?;
+        let saved = read_state(&folder)?;
+        let slots = saved.files.values().chain(saved.absent.iter().map(|absent| &absent.slot));
+        let bytes = slots.map(|slot| slot.size).sum();
+        let (outdated, tree, error) = Default::default();
+        Ok(Self { folder, state: saved.clone(), saved, outdated, bytes, tree, error, _lock: lock })
+    }
+
+    /// `None`, at the cost of one look, where no agent has left anything in this project.
+    pub fn existing(root: &Path) -> io::Result<Option<Self>> {
+        Folder::of(root).is_ok_and(|folder| folder.state().exists()).then(|| Self::open(root)).transpose()
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.folder.root
+    }
+
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        name.split('/').fold(self.folder.root.clone(), |path, part| path.join(part))
+    }
+
+    /// The files that have unreviewed changes, in order. The digest changes with the entry.
+    pub fn names(&self) -> Vec<(String, Digest)> {
+        self.state.files.iter().map(|(name, slot)| (name.clone(), slot.digest)).collect()
+    }
+
+    pub fn entry(&self, name: &str) -> Option<Entry> {
+        Some(self.read(name, self.state.files.get(name)?))
+    }
+
+    /// An entry that a power cut has damaged still lists its file.
+    pub(super) fn read(&self, name: &str, slot: &Slot) -> Entry {
+        let bytes = fs::read(self.folder.join("files").join(&slot.file)).ok();
+        let entry = bytes.filter(|bytes| Digest::of(bytes) == slot.digest).and_then(|bytes| stored_entry::decode(&bytes));
+        entry.unwrap_or_else(|| {
+            let origin = Origin { id: 0, ..Origin::new("", Certainty::Unsure) };
+            let event = Some(Event { origin, old_name: Some(name.into()), old_mode: None });
+            let body = Body::Whole { old: Some(Content::Unknown), new: Some(Content::Unknown) };
+            Entry { name: name.into(), event, body, mode: None }
+        })
+    }
+
+    /// Takes an entry out, to be changed and `put` back.
+    pub(super) fn take(&mut self, name: &str) -> Option<Entry> {
+        let slot = self.state.files.remove(name)?;
+        Some(self.discard(name, slot))
+    }
+
+    pub(super) fn discard(&mut self, name: &str, slot: Slot) -> Entry {
+        let entry = self.read(name, &slot);
+        self.bytes -= slot.size;
+        self.outdated.push(slot.file);
+        entry
+    }
+
+    pub(super) fn put(&mut self, entry: Entry) {
+        if entry.is_empty() {
+            return;
+        }
+        if self.state.files.len() >= MOST_FILES {
+            self.state.unlisted += 1;
+            return;
+        }
+        let slot = self.write(&entry);
+        self.state.files.insert(entry.name, slot);
+    }
+
+    pub(super) fn write(&mut self, entry: &Entry) -> Slot {
+        let mut bytes = stored_entry::encode(entry);
+        if self.bytes + bytes.len() as u64 > MOST_BYTES {
+            bytes = stored_entry::encode(&without_bytes(entry));
+        }
+        let (file, size) = (format!("{:016x}", fastrand::u64(..)), bytes.len() as u64);
+        if let Err(error) = private::write_file(&self.folder.join("files").join(&file), &bytes) {
+            self.error.get_or_insert(error);
+        }
+        self.bytes += size;
+        self.outdated.push(file.clone());
+        Slot { file, size, digest: Digest::of(&bytes), stamp: None, moved_from: entry.moved_from().map(String::from) }
+    }
+
+    pub(super) fn tree(&mut self) -> &mut Tree {
+        self.tree.get_or_insert_with(|| {
+            let folder = self.folder.join("tree");
+            let _ = private::make_folder(&folder);
+            Tree::open(&self.folder.root, &folder)
+        })
+    }
+
+    /// Leaves `feedback` for the conversation `to`.
+    pub fn tell(&mut self, to: &str, feedback: Feedback) {
+        feedback::add(&mut self.state.untold, to, feedback);
+    }
+
+    pub(super) fn note_loss(&mut self, sentence: String) {
+        if self.state.losses.len() < MOST_LOSSES {
+            self.state.losses.push(sentence);
+        }
+    }
+
+    /// What the list of changes leaves out, in sentences for a person.
+    pub fn notices(&self) -> Vec<String> {
+        let State { absent, untracked, unlisted, losses, .. } = &self.state;
+        let away = absent.iter().filter(|absent| absent.reason == Reason::Git).map(|absent| &absent.name);
+        let away = std::collections::BTreeSet::from_iter(away);
+        let away = (!away.is_empty()).then(|| {
+            format!("A stash or another branch has unreviewed changes to {}.", listed(&away, away.len()))
+        });
+        let unlisted = (*unlisted > 0).then(|| {
+            format!("The list holds {MOST_FILES} files at most, and leaves out {}.", counted(*unlisted, "change"))
+        });
+        untracked.iter().chain(&unlisted).chain(losses).chain(&away).cloned().collect()
+    }
+
+    pub fn save(mut self) -> io::Result<()> {
+        let written = match self.error.take() {
+            Some(error) => Err(error),
+            None if self.state == self.saved => Ok(()),
+            None => {
+                self.state.format = FORMAT;
+                self.folder.replace(&self.folder.state(), &serde_json::to_vec(&self.state)?)
+            }
+        };
+        self.remove_unnamed_files(if written.is_ok() { &self.state } else { &self.saved });
+        written?;
+        // After a kill just here, the next command finds the same differences again, which does no harm.
+        self.tree.take().map_or(Ok(()), Tree::save)
+    }
+
+    fn remove_unnamed_files(&self, state: &State) {
+        if self.outdated.is_empty() {
+            return;
+        }
+        let slots = state.files.values().chain(state.absent.iter().map(|absent| &absent.slot));
+        let (named, folder) = (HashSet::<_>::from_iter(slots.map(|slot| slot.file.as_str())), self.folder.join("files"));
+        // Listing the folder finds what a killed process has left.
+        let paths = match named.is_empty() || fastrand::u8(..64) == 0 {
+            true => private::entries(&folder),
+            false => self.outdated.iter().map(|file| folder.join(file)).collect(),
+        };
+        let is_named = |path: &PathBuf| path.file_name().and_then(|name| name.to_str()).is_some_and(|name| named.contains(name));
+        paths.into_iter().filter(|path| !is_named(path)).for_each(|path| drop(fs::remove_file(path)));
+    }
+}
+
+fn without_bytes(entry: &Entry) -> Entry {
+    let (base, first) = (entry.base(), entry.origins().next().expect("an empty entry is not stored"));
+    let event = Event {
+        origin: first.after(entry.origins()),
+        old_name: entry.old_name().map(String::from),
+        old_mode: base.as_ref().and_then(|base| base.mode),
+    };
+    let body = Body::Whole { old: base.map(|_| Content::Unknown), new: (!entry.is_deleted()).then_some(Content::Unknown) };
+    Entry { name: entry.name.clone(), event: Some(event), body, mode: entry.mode }
+}
+
+fn read_state(folder: &Folder) -> io::Result<State> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    let bytes = match fs::read(folder.state()) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(State::default()),
+        bytes => bytes?,
+    };
+    match serde_json::from_slice::<State>(&bytes) {
+        Ok(state) if state.format == FORMAT => Ok(state),
+        _ if serde_json::from_slice(&bytes).is_ok_and(|found: Versioned| found.format > FORMAT) => {
+            Err(io::Error::other("a later release of redline has written it. Use that release"))
+        }
+        _ => rebuild_state(folder),
+    }
+}
+
+/// The entries name their files, so the list can be made again.
+fn rebuild_state(folder: &Folder) -> io::Result<State> {
+    let loss = "The store was damaged. Its list was rebuilt, and comments that no agent had heard are lost.";
+    let mut state = State { format: FORMAT, losses: vec![loss.into()], ..State::default() };
+    let mut paths = private::entries(&folder.join("files"));
+    paths.sort_by_cached_key(|path| Stamp::of(path).map(|stamp| stamp.modified));
+    for path in paths {
+        let bytes = fs::read(&path)?;
+        if let Some((entry, file)) = stored_entry::decode(&bytes).zip(path.file_name().and_then(|name| name.to_str())) {
+            let (size, digest, moved_from) = (bytes.len() as u64, Digest::of(&bytes), entry.moved_from().map(String::from));
+            state.files.insert(entry.name, Slot { file: file.into(), size, digest, stamp: None, moved_from });
+        }
+    }
+    folder.replace(&folder.state(), &serde_json::to_vec(&state)?).map(|()| state)
+}

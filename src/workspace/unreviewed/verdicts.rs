@@ -1,0 +1,50 @@
+//! What a person's keeping, reverting and commenting do to the store.
+
+use super::entry::Entry;
+use super::feedback::Feedback;
+use super::state::Reason;
+use super::store::{Store, settled_stamp};
+use crate::change::unreviewed::Origin;
+
+impl Store {
+    /// Takes the marks off the changes of `shown`, which the person has seen and decided.
+    pub fn keep(&mut self, shown: &Entry) {
+        let Some(entry) = self.take(&shown.name) else { return };
+        let ids: foldhash::HashSet<u64> = shown.origins().map(|origin| origin.id).collect();
+        let is_seen = |origin: &Origin| ids.contains(&origin.id);
+        let entry = match entry.marked().cloned().zip(shown.marked()) {
+            Some((mut marked, shown)) => {
+                marked.keep(shown, is_seen);
+                let mut entry = entry;
+                entry.event.take_if(|event| is_seen(&event.origin));
+                entry.with_text(marked)
+            }
+            None => entry.only(|origin| !is_seen(origin)),
+        };
+        self.put(entry);
+    }
+
+    /// The changes of `shown` are being reverted. They get their marks back if that is undone.
+    pub fn note_reverted(&mut self, shown: Entry, is_saved: bool) {
+        // While the revert is only in a buffer, the file still has the changes.
+        let stamp = settled_stamp(&self.path_of(&shown.name)).filter(|_| !is_saved);
+        if is_saved || stamp.is_some() {
+            self.note_absent(shown, Reason::Reverted);
+            self.state.absent.last_mut().into_iter().for_each(|absent| absent.slot.stamp = stamp);
+        }
+    }
+
+    /// Leaves `feedback` for the conversations that made `origins`, or else for the one that was last at work.
+    pub fn tell_of<'a>(&mut self, origins: impl Iterator<Item = &'a Origin>, feedback: Feedback) {
+        let mut origins = origins.peekable();
+        match origins.peek() {
+            Some(_) => self.tell_authors(origins, &feedback),
+            None => self.tell(&self.state.sessions.latest(), feedback),
+        }
+    }
+
+    /// The person has decided on everything, and has had the notices with that.
+    pub fn clear_notices(&mut self) {
+        (self.state.unlisted, self.state.losses) = (0, Vec::new());
+    }
+}
