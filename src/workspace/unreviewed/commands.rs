@@ -8,11 +8,12 @@ use super::entry::text_of;
 use super::feedback::Feedback;
 use super::recording::Author;
 use super::state::Command;
-use super::store::{Store, settled_stamp};
+use super::store::{Store, settled_stamp, stamp_digest};
 use crate::change::unreviewed::{Certainty, Origin};
 use crate::text::Digest;
 use crate::text::endings::{LfView, to_lf};
 use crate::workspace::git::{Cause, Moves, Position};
+use crate::workspace::stamp::Stamp;
 use crate::workspace::tree;
 use crate::workspace::version::{Difference, Version};
 
@@ -20,6 +21,7 @@ use crate::workspace::version::{Difference, Version};
 const TOO_SHORT_FOR_A_PERSON: Duration = Duration::from_secs(5);
 /// An editor reports a save within this time.
 const SAVE_LAG: Duration = Duration::from_secs(3);
+const LONGEST_EDIT: Duration = Duration::from_secs(600);
 const LONGEST_COMMAND: Duration = Duration::from_secs(6 * 3600);
 
 fn command_id(conversation: &str, call: &str) -> String {
@@ -31,6 +33,7 @@ impl Store {
     pub fn hear_from(&mut self, conversation: &Conversation, moment: Moment) {
         if matches!(moment, Moment::TurnStart | Moment::TurnEnd | Moment::End) {
             self.give_up_on(|command| belongs_to(&command.conversation, conversation.id));
+            self.state.expected.retain(|_, time| since(*time) < SAVE_LAG);
         }
         self.state.sessions.note(conversation, moment);
     }
@@ -59,11 +62,27 @@ impl Store {
         !self.state.commands.is_empty() || since(self.state.last_command_end) < SAVE_LAG
     }
 
+    /// An agent is about to write these files. Until that is recorded, a change to them is not taken for the person's.
+    pub fn expect_edit<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
+        self.catch_up();
+        let marked = names.into_iter().filter(|name| self.state.files.contains_key(*name));
+        self.state.expected.extend(marked.map(|name| (name.into(), now())).collect::<Vec<_>>());
+    }
+
+    /// The file `name` lacks an edit that only its buffer has, and is not to be looked at until it changes.
+    pub fn await_save(&mut self, name: &str) {
+        let path = self.path_of(name);
+        if let Some(slot) = self.state.files.get_mut(name) {
+            slot.stamp = Some(stamp_digest(Stamp::of(&path)));
+        }
+    }
+
     /// Enters changes whose author is known. Those of an agent to files that git ignores are left out.
     pub fn record(&mut self, mut differences: Vec<Difference>, author: &Author) {
+        differences.iter().for_each(|difference| _ = self.state.expected.remove(&difference.name));
         differences.retain(|difference| difference.before != difference.after);
         if self.state.commands.is_empty() {
-            if matches!(author, Author::Person) && self.needs_saves() {
+            if !matches!(author, Author::Agent { .. }) && self.needs_saves() {
                 differences.iter().for_each(|difference| self.disown(difference));
             }
             self.catch_up_to(&differences);
@@ -73,6 +92,11 @@ impl Store {
         match author {
             Author::Person => {
                 differences.iter().for_each(|difference| self.enter_persons(&difference.name, difference.after.as_ref()))
+            }
+            Author::Accepted => {
+                let known = self.state.untold.len();
+                differences.iter().for_each(|difference| self.enter_persons(&difference.name, difference.after.as_ref()));
+                self.state.untold.truncate(known);
             }
             Author::Agent { conversation, certainty } => {
                 differences.retain(|it| self.state.files.contains_key(&it.name) || !tree::is_ignored(self.root(), &it.name));
@@ -91,7 +115,7 @@ impl Store {
             // Another command's hook has come between the write and its report.
             if same(after) {
                 match author {
-                    Author::Person => self.disown(difference),
+                    Author::Person | Author::Accepted => self.disown(difference),
                     Author::Agent { .. } if !self.entry(name).is_some_and(|entry| entry.holds(after.as_ref())) => return true,
                     Author::Agent { .. } => {}
                 }
@@ -143,7 +167,9 @@ impl Store {
         if let Some(git) = &git {
             self.names().iter().for_each(|(name, _)| self.keep_committed(name, git));
         }
-        let is_known: foldhash::HashSet<&str> = known.iter().map(|difference| difference.name.as_str()).collect();
+        self.state.expected.retain(|_, time| since(*time) < LONGEST_EDIT);
+        let is_known = known.iter().map(|difference| &difference.name).chain(self.state.expected.keys());
+        let is_known: foldhash::HashSet<String> = is_known.cloned().collect();
         let mut changed = self.changed_entries(|name| !is_known.contains(name));
         for Difference { name, before, after } in known {
             // The store may have seen the change before its report came.

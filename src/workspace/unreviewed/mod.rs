@@ -1,8 +1,9 @@
 //! A project's unreviewed changes, its mode, and the feedback that its agents have yet to hear. They lie in
 //! `~/.redline/projects`, and every process works on them under one lock.
 //!
-//! A hook opens the `Store`, calls `hear_from`, then `record`, `begin_command` or `end_command`, then `take_feedback`,
-//! and last `save`. Whatever else differs in a marked file is the person's doing, and is found by `catch_up`.
+//! A hook opens the `Store`, calls `hear_from`, then `expect_edit` or `begin_command` before a tool, and
+//! `record` or `end_command` and `take_feedback` after one, and last `save`.
+//! Whatever else differs in a marked file is the person's doing, and is found by `catch_up`.
 
 mod commands;
 mod conversations;

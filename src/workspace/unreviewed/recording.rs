@@ -24,8 +24,9 @@ const LIFE_OF_REVERTED: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Debug)]
 pub enum Author {
-    /// Also for an agent's edit that the person has accepted.
     Person,
+    /// An agent's edit that the person has accepted. It is theirs, and no news to the agent.
+    Accepted,
     Agent { conversation: String, certainty: Certainty },
 }
 

@@ -62,6 +62,8 @@ pub struct State {
     pub sessions: Sessions,
     pub commands: Vec<Command>,
     pub last_command_end: u64,
+    /// The files that an agent is about to edit, with when that was said.
+    pub expected: BTreeMap<String, u64>,
     pub git: Option<Position>,
     /// Why shell commands are not tracked.
     pub untracked: Option<String>,

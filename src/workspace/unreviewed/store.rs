@@ -39,7 +39,11 @@ pub struct Store {
 /// `None` where a write could still leave the file's stamp as it is.
 pub(super) fn settled_stamp(path: &Path) -> Option<Digest> {
     let stamp = Stamp::of(path);
-    stamp.is_none_or(|stamp| stamp.is_settled()).then(|| Digest::of(format!("{stamp:?}")))
+    stamp.is_none_or(|stamp| stamp.is_settled()).then(|| stamp_digest(stamp))
+}
+
+pub(super) fn stamp_digest(stamp: Option<Stamp>) -> Digest {
+    Digest::of(format!("{stamp:?}"))
 }
 
 impl Store {

@@ -3,8 +3,9 @@
 use super::entry::Entry;
 use super::feedback::Feedback;
 use super::state::Reason;
-use super::store::{Store, settled_stamp};
+use super::store::{Store, stamp_digest};
 use crate::change::unreviewed::Origin;
+use crate::workspace::stamp::Stamp;
 
 impl Store {
     /// Takes the marks off the changes of `shown`, which the person has seen and decided.
@@ -27,11 +28,9 @@ impl Store {
     /// The changes of `shown` are being reverted. They get their marks back if that is undone.
     pub fn note_reverted(&mut self, shown: Entry, is_saved: bool) {
         // While the revert is only in a buffer, the file still has the changes.
-        let stamp = settled_stamp(&self.path_of(&shown.name)).filter(|_| !is_saved);
-        if is_saved || stamp.is_some() {
-            self.note_absent(shown, Reason::Reverted);
-            self.state.absent.last_mut().into_iter().for_each(|absent| absent.slot.stamp = stamp);
-        }
+        let stamp = (!is_saved).then(|| stamp_digest(Stamp::of(&self.path_of(&shown.name))));
+        self.note_absent(shown, Reason::Reverted);
+        self.state.absent.last_mut().into_iter().for_each(|absent| absent.slot.stamp = stamp);
     }
 
     /// Leaves `feedback` for the conversations that made `origins`, or else for the one that was last at work.
