@@ -5,6 +5,7 @@ mod mistakes;
 pub mod model;
 mod outcome;
 pub mod person;
+pub mod unreviewed;
 mod vocabulary;
 
 pub use self::ending::{Status, failure, status};

@@ -80,7 +80,7 @@ pub(super) fn changed_lines(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Ra
 }
 
 /// The lines in `range`, with the old lines of `hunks` in place of the agents'.
-pub(super) fn old_text<'a>(
+pub fn old_text<'a>(
     lines: &[&str],
     range: Range<usize>,
     hunks: impl IntoIterator<Item = &'a Hunk>,

@@ -5,4 +5,4 @@ mod follow;
 mod marked;
 
 pub use self::follow::{Followed, follow};
-pub use self::marked::{Certainty, Hunk, MarkedText, Origin};
+pub use self::marked::{Certainty, Hunk, MarkedText, Origin, old_text};

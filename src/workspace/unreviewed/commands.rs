@@ -4,14 +4,13 @@
 use std::time::Duration;
 
 use super::conversations::{Conversation, Moment, belongs_to, now, since};
-use super::entry::text_of;
+use super::entry::{in_form_of, text_of};
 use super::feedback::Feedback;
-use super::recording::Author;
+use super::recording::{Author, SAVE_LAG};
 use super::state::Command;
 use super::store::{Store, settled_stamp, stamp_digest};
 use crate::change::unreviewed::{Certainty, Origin};
 use crate::text::Digest;
-use crate::text::endings::{LfView, to_lf};
 use crate::workspace::git::{Cause, Moves, Position};
 use crate::workspace::stamp::Stamp;
 use crate::workspace::tree;
@@ -19,8 +18,7 @@ use crate::workspace::version::{Difference, Version};
 
 /// In a longer command, the person may have saved in an editor that does not tell us.
 const TOO_SHORT_FOR_A_PERSON: Duration = Duration::from_secs(5);
-/// An editor reports a save within this time.
-const SAVE_LAG: Duration = Duration::from_secs(3);
+const MOST_SCANNED: usize = 1000;
 const LONGEST_EDIT: Duration = Duration::from_secs(600);
 const LONGEST_COMMAND: Duration = Duration::from_secs(6 * 3600);
 
@@ -59,7 +57,7 @@ impl Store {
 
     /// Whether the person's saves must be recorded, so that they are not taken for a command's.
     pub fn needs_saves(&self) -> bool {
-        !self.state.commands.is_empty() || since(self.state.last_command_end) < SAVE_LAG
+        !self.state.commands.is_empty() || self.state.scanned.values().any(|time| since(*time) < SAVE_LAG)
     }
 
     /// An agent is about to write these files. Until that is recorded, a change to them is not taken for the person's.
@@ -82,7 +80,7 @@ impl Store {
         differences.iter().for_each(|difference| _ = self.state.expected.remove(&difference.name));
         differences.retain(|difference| difference.before != difference.after);
         if self.state.commands.is_empty() {
-            if !matches!(author, Author::Agent { .. }) && self.needs_saves() {
+            if !matches!(author, Author::Agent { .. }) {
                 differences.iter().for_each(|difference| self.disown(difference));
             }
             self.catch_up_to(&differences);
@@ -103,6 +101,19 @@ impl Store {
                 self.enter_agents(&differences, &Origin::new(conversation, certainty.clone()));
             }
         }
+    }
+
+    /// The person has saved the file `name`. Its editor has the two texts, with line endings of its own.
+    pub fn record_save(&mut self, name: &str, base: &str, saved: &str) {
+        let (seen, on_disk) = (self.tree().version(name).flatten(), Version::read(&self.path_of(name)));
+        let (before, after) = match text_of(on_disk.as_ref()) {
+            Some(_) => {
+                let is_new = seen.is_none() && base.trim().is_empty();
+                (in_form_of(base, seen.as_ref().or(on_disk.as_ref())).filter(|_| !is_new), in_form_of(saved, on_disk.as_ref()))
+            }
+            None => (seen, on_disk),
+        };
+        self.record(vec![Difference { name: name.into(), before, after }], &Author::Person);
     }
 
     /// Gives the running commands what they have done to the files of `known` before those changes came.
@@ -206,12 +217,10 @@ impl Store {
 
     /// The person's own commit keeps what it contains.
     fn keep_committed(&mut self, name: &str, git: &Moves) {
-        let Some(mut committed) = git.committed(name) else { return };
+        let Some(committed) = git.committed(name) else { return };
         let Some(entry) = self.take(name) else { return };
-        if let Some((marked, text)) = entry.marked().zip(text_of(committed.as_ref())) {
-            let text = LfView::new(&marked.text).rewrite(&to_lf(text)).apply(&marked.text);
-            committed = Some(Version::of_bytes(text, entry.mode));
-        }
+        let converted = text_of(committed.as_ref()).and_then(|text| in_form_of(text, entry.now().as_ref()));
+        let committed = converted.or(committed);
         let kept: Vec<u64> = entry.clone().surviving_in(committed.as_ref()).origins().map(|origin| origin.id).collect();
         self.put(entry.only(|origin| !kept.contains(&origin.id)));
     }
@@ -268,7 +277,8 @@ impl Store {
         let git;
         (git, self.state.git) = self.git_moves();
         let origin = origin.unwrap_or_else(|| self.origin_of_running(&differences));
+        self.state.scanned.retain(|_, time| since(*time) < SAVE_LAG);
+        self.state.scanned.extend(differences.iter().take(MOST_SCANNED).map(|it| (it.name.clone(), now())));
         self.enter_commands(differences, git.as_ref(), &origin);
-        self.state.last_command_end = now();
     }
 }

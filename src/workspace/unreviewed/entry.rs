@@ -1,11 +1,10 @@
 //! One file's unreviewed changes.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use crate::change::unreviewed::{Followed, MarkedText, Origin, follow};
-use crate::text::Edits;
+use crate::text::endings::{LfView, same_lines, to_lf};
+use crate::text::{BOM, Edits};
 use crate::workspace::version::{Content, Version};
 
 /// A larger text is listed by name only.
@@ -48,6 +47,20 @@ pub fn as_text(content: &Content) -> Option<&str> {
 
 pub fn text_of(version: Option<&Version>) -> Option<&str> {
     as_text(&version?.content)
+}
+
+/// An editor's `text` with the BOM and the line endings of `model`.
+fn spelled_as(text: &str, model: &str) -> String {
+    if same_lines(text.trim_start_matches(BOM), model.trim_start_matches(BOM)) && text.ends_with('\n') == model.ends_with('\n') {
+        return model.into();
+    }
+    let bom = if model.starts_with(BOM) && !text.starts_with(BOM) { BOM } else { "" };
+    LfView::new(model).rewrite(&[bom, &to_lf(text)].concat()).apply(model)
+}
+
+/// As `spelled_as`, where `model` is a text.
+pub fn in_form_of(text: &str, model: Option<&Version>) -> Option<Version> {
+    Some(Version::of_bytes(spelled_as(text, text_of(model)?), model?.mode))
 }
 
 impl Entry {
@@ -164,7 +177,8 @@ impl Entry {
             event.old_mode = mode;
         }
         self.mode = mode;
-        if self.holds(version) {
+        let is_unknown = matches!(self.body, Body::Whole { new: Some(Content::Unknown), .. });
+        if self.holds(version) || is_unknown && version.is_some() {
             return (self.tidy(), None);
         }
         match self.marked().zip(text_of(version)) {
@@ -179,15 +193,16 @@ impl Entry {
         }
     }
 
-    /// The entry for `text`, which a buffer has.
-    pub fn in_text(self, text: Arc<String>) -> Self {
-        match self.marked() {
-            Some(marked) => {
-                let marked = follow(marked, text).marked;
-                self.with_text(marked)
-            }
-            None => self,
-        }
+    /// The entry for `text`, which a buffer has. One that `is_behind` shows only the changes that it has whole.
+    pub fn in_buffer(self, text: &str, is_behind: bool) -> Self {
+        let Some(marked) = self.marked() else { return self };
+        let followed = follow(marked, spelled_as(text, &marked.text).into());
+        self.with_text(if is_behind { followed.untouched() } else { followed.marked })
+    }
+
+    /// The entry for the file as `version`.
+    pub fn on_disk(self, version: Option<&Version>) -> Self {
+        self.followed(version).0
     }
 
     /// Only those changes that `version` has whole.

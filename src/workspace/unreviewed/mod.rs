@@ -5,6 +5,7 @@
 //! `record` or `end_command` and `take_feedback` after one, and last `save`.
 //! Whatever else differs in a marked file is the person's doing, and is found by `catch_up`.
 
+mod changes;
 mod commands;
 mod conversations;
 mod entry;
@@ -18,8 +19,9 @@ mod store;
 mod stored_entry;
 mod verdicts;
 
+pub use self::changes::{Change, Kind};
 pub use self::conversations::{Conversation, Moment, Process};
-pub use self::entry::{Body, Entry, Event};
+pub use self::entry::{Body, Entry, Event, in_form_of, text_of};
 pub use self::feedback::Feedback;
 pub use self::folder::Folder;
 pub use self::mode::Mode;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::conversations::{now, since};
-use super::entry::{Body, Entry, text_of};
+use super::entry::{Entry, text_of};
 use super::feedback::Feedback;
 use super::moves;
 use super::state::{Absent, Reason};
@@ -14,8 +14,10 @@ use crate::text::Edits;
 use crate::text::words::shortened;
 use crate::workspace::git::{Cause, Moves};
 use crate::workspace::guard::{Access, Guard};
-use crate::workspace::version::{Content, Difference, Version};
+use crate::workspace::version::{Difference, Version};
 
+/// An editor reports a save within this time.
+pub(super) const SAVE_LAG: Duration = Duration::from_secs(3);
 const MOST_DIFF_CHARS: usize = 4000;
 const MOST_ABSENT: usize = 2000;
 const LIFE_IN_GIT: Duration = Duration::from_secs(90 * 24 * 3600);
@@ -47,9 +49,6 @@ impl Store {
     /// Takes out the entry of `name`, for the file as `version`. What differs from the last look is the person's.
     pub(super) fn take_as(&mut self, name: &str, version: Option<&Version>) -> Entry {
         let Some(entry) = self.take(name) else { return Entry::plain(name, version) };
-        if matches!(entry.body, Body::Whole { new: Some(Content::Unknown), .. }) && version.is_some() {
-            return entry;
-        }
         let old = entry.marked().map(|marked| marked.text.clone()).unwrap_or_default();
         let (entry, rewritten) = entry.followed(version);
         if let Some((edits, origins)) = rewritten {
@@ -76,7 +75,8 @@ impl Store {
 
     /// A save that its editor reports only after a command's end has been taken for the command's.
     pub(super) fn disown(&mut self, Difference { name, before, after }: &Difference) {
-        if !self.entry(name).is_some_and(|entry| entry.holds(after.as_ref())) {
+        let was_scanned = self.state.scanned.get(name).is_some_and(|time| since(*time) < SAVE_LAG);
+        if !was_scanned || !self.entry(name).is_some_and(|entry| entry.holds(after.as_ref())) {
             return;
         }
         let Some(entry) = self.take(name) else { return };

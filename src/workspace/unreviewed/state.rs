@@ -61,7 +61,8 @@ pub struct State {
     pub untold: Vec<Untold>,
     pub sessions: Sessions,
     pub commands: Vec<Command>,
-    pub last_command_end: u64,
+    /// The files that a command has just been found to change, with when that was.
+    pub scanned: BTreeMap<String, u64>,
     /// The files that an agent is about to edit, with when that was said.
     pub expected: BTreeMap<String, u64>,
     pub git: Option<Position>,

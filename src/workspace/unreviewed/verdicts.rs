@@ -25,6 +25,13 @@ impl Store {
         self.put(entry);
     }
 
+    /// The file `name` has its `old_name` again, and takes its other changes along.
+    pub fn move_back(&mut self, name: &str, old_name: &str) {
+        if let Some(entry) = self.take(name) {
+            self.put(Entry { name: old_name.into(), event: None, ..entry });
+        }
+    }
+
     /// The changes of `shown` are being reverted. They get their marks back if that is undone.
     pub fn note_reverted(&mut self, shown: Entry, is_saved: bool) {
         // While the revert is only in a buffer, the file still has the changes.
