@@ -1,0 +1,178 @@
+//! Turns a verdict on unreviewed changes into edits, and what became of those into the store's new state.
+
+use std::path::Path;
+
+use super::reverting::edit_to;
+use super::shown::{Unreviewed, open_store};
+use super::tracking::Tracking;
+use crate::change::{Action, FileChange};
+use crate::failure::{Failure, Result};
+use crate::review::Taken;
+use crate::session::context::Context;
+use crate::session::loader::{Loader, Purpose};
+use crate::session::plan::Plan;
+use crate::session::report::{Ending, FileState, Note, Report};
+use crate::session::snapshot::FileEdit;
+use crate::text::{BOM, diff};
+use crate::workspace::modes;
+use crate::workspace::unreviewed::{Author, Entry, Feedback, Store, text_of};
+use crate::workspace::version::Version;
+
+/// What is to become of one file.
+struct Decided {
+    /// The changes that the person has seen and decided.
+    shown: Entry,
+    /// Those of them that do not stay as they are.
+    refused: Entry,
+    /// The person has typed a text of their own.
+    is_rewritten: bool,
+    wanted: Option<(String, Version)>,
+    has_edit: bool,
+}
+
+impl Decided {
+    fn reverted(shown: Entry) -> Self {
+        let wanted = shown.old_name().map(String::from).zip(shown.base());
+        Self { refused: shown.clone(), shown, is_rewritten: false, wanted, has_edit: false }
+    }
+
+    /// `taken` is what the reviewer has left of the file's change.
+    fn new(shown: Entry, change: &std::sync::Arc<FileChange>, taken: Taken) -> Self {
+        let is_changed = taken != Taken::Whole && shown.has_lines();
+        let Some(left) = change.as_taken(taken) else { return Self::reverted(shown) };
+        if !is_changed {
+            return Self { refused: shown.clone().only(|_| false), ..Self::reverted(shown) };
+        }
+        let text = [if left.has_bom { BOM } else { "" }, &left.new_text()].concat();
+        let wanted = Version::of_bytes(text, shown.mode.or(shown.base().and_then(|base| base.mode)));
+        let kept: Vec<u64> = shown.clone().surviving_in(Some(&wanted)).origins().map(|origin| origin.id).collect();
+        let refused = shown.clone().only(|origin| !kept.contains(&origin.id));
+        let is_rewritten = refused.base().is_none_or(|base| base.content != wanted.content);
+        Self { wanted: Some((shown.name.clone(), wanted)), shown, refused, is_rewritten, has_edit: false }
+    }
+
+    fn is_kept(&self) -> bool {
+        self.refused.is_empty() && !self.is_rewritten
+    }
+
+    fn feedback(&self, store: &Store, is_saved: bool) -> Feedback {
+        let (name, now) = (self.shown.name.clone(), self.shown.now());
+        let texts = text_of(now.as_ref()).zip(text_of(self.wanted.as_ref().map(|(_, version)| version)));
+        let diff = texts.and_then(|(old, new)| store.diff_for_model(&name, old, &diff::between(old, new)));
+        let outcome = match &self.wanted {
+            None => Some("It is deleted.".into()),
+            Some((old_name, _)) if *old_name != name => Some(format!("It is {old_name} again.")),
+            _ => now.is_none().then(|| "It is back.".into()),
+        };
+        if self.is_rewritten { Feedback::Rewrote { name, diff } } else { Feedback::Reverted { name, outcome, diff, is_saved } }
+    }
+}
+
+/// It holds the store's lock from the verdict until the edits are made.
+pub struct Deciding {
+    tracking: Tracking,
+    decided: Vec<Decided>,
+    /// Why files stay as they are.
+    failures: Vec<Failure>,
+    doubts: Option<String>,
+}
+
+impl Deciding {
+    /// Returns the edits to commit too. With no `taken`, all is reverted that is sure to be an agent's, or that was
+    /// picked as `is_one_change`. It blocks.
+    pub fn begin(
+        context: &Context,
+        plan: &Plan,
+        (unreviewed, is_one_change): (&Unreviewed, bool),
+        taken: Option<Vec<Taken>>,
+    ) -> Result<(Self, Vec<FileEdit>)> {
+        let (roots, entries) = (&plan.request.roots, unreviewed.entries.iter().cloned());
+        let (root, store) = (&roots[0], open_store(&roots[0])?);
+        let doubts = unreviewed.doubts().filter(|_| taken.is_none() && !is_one_change);
+        let mut decided: Vec<Decided> = match taken {
+            Some(taken) => {
+                let files = entries.zip(&plan.proposal.changes).zip(taken);
+                files.map(|((entry, change), taken)| Decided::new(entry, change, taken)).collect()
+            }
+            None => {
+                let sure = entries.map(|entry| if is_one_change { entry } else { only_sure(entry) });
+                sure.filter(|entry| !entry.is_empty()).map(Decided::reverted).collect()
+            }
+        };
+        let (loader, mut files, mut failures) = (Loader::new(context, roots, Purpose::Writing), Vec::new(), Vec::new());
+        decided.retain_mut(|decided| {
+            let wanted = decided.wanted.as_ref().map(|(name, version)| (name.as_str(), version));
+            let edit = match decided.is_kept() {
+                true => Ok(None),
+                false => edit_to(&loader, root, &decided.shown, wanted, plan.request.policy.needs_disk),
+            };
+            decided.has_edit = matches!(edit, Ok(Some(_)));
+            edit.map(|edit| files.extend(edit)).map_err(|failure| failures.push(failure)).is_ok()
+        });
+        Ok((Self { tracking: Tracking::new(store, Author::Accepted, &files), decided, failures, doubts }, files))
+    }
+
+    /// Brings the store and `report` in line with what the commit did. `remarks` are the person's own words. It blocks.
+    pub fn end(mut self, report: &mut Report, remarks: Vec<Feedback>, is_everything: bool) {
+        let (store, mut reverted_entries) = (&mut self.tracking.store, Vec::new());
+        let (mut kept, mut reverted, mut rewritten) = (0, 0, 0);
+        for remark in remarks {
+            let is_about = |entry: &&Entry| match &remark {
+                Feedback::Comment { name, .. } => entry.name == *name || entry.old_name() == Some(name),
+                _ => true,
+            };
+            let entries = self.decided.iter().map(|decided| &decided.shown).filter(is_about);
+            store.tell_of(entries.flat_map(Entry::origins), remark.clone());
+        }
+        let states: foldhash::HashMap<&str, _> = report.files.iter().map(|file| (file.name.as_str(), file)).collect();
+        let has_failed = matches!(report.ending, Ending::Failed(_));
+        for decided in self.decided {
+            let file = states.get(decided.shown.name.as_str());
+            if has_failed || decided.has_edit && !file.is_some_and(|file| file.has_edit()) {
+                continue;
+            }
+            store.keep(&decided.shown);
+            let refused = decided.refused.changes().len();
+            kept += decided.shown.changes().len().saturating_sub(refused);
+            if decided.is_kept() {
+                continue;
+            }
+            *if decided.is_rewritten { &mut rewritten } else { &mut reverted } += refused.max(1);
+            let is_saved = file.is_none_or(|file| file.state == FileState::Saved);
+            let authors = if decided.refused.is_empty() { &decided.shown } else { &decided.refused };
+            store.tell_of(authors.origins(), decided.feedback(store, is_saved));
+            if let Some(old_name) = decided.refused.moved_from() {
+                store.move_back(&decided.shown.name, old_name);
+            }
+            let path = decided.wanted.as_ref().map(|(name, _)| store.path_of(name));
+            self.failures.extend(path.zip(decided.refused.changed_mode()).and_then(|(path, mode)| restore_mode(&path, mode)));
+            reverted_entries.extend((!decided.is_rewritten).then_some((decided.refused, is_saved)));
+        }
+        self.tracking.record(report);
+        let store = &mut self.tracking.store;
+        reverted_entries.into_iter().for_each(|(entry, is_saved)| store.note_reverted(entry, is_saved));
+        if is_everything && !has_failed {
+            store.clear_notices();
+        }
+        report.action = Action::Decide { kept, reverted, rewritten };
+        let mut failures = self.failures.into_iter();
+        if kept + reverted + rewritten == 0 && !has_failed && let Some(failure) = failures.next() {
+            report.ending = Ending::Failed(failure);
+        }
+        let sentences = failures.map(|failure| failure.to_person().to_string()).take(MOST_FAILURES);
+        report.notes = sentences.chain(self.doubts).map(Note::Remark).chain(std::mem::take(&mut report.notes)).collect();
+        self.tracking.save(report);
+    }
+}
+
+const MOST_FAILURES: usize = 10;
+
+fn only_sure(entry: Entry) -> Entry {
+    let sure = entry.changes().into_iter().filter(|change| change.is_sure);
+    let ids: foldhash::HashSet<u64> = sure.flat_map(|change| change.ids).collect();
+    entry.only(|origin| ids.contains(&origin.id))
+}
+
+fn restore_mode(path: &Path, mode: u32) -> Option<Failure> {
+    modes::set(path, mode).err().map(|error| crate::workspace::io_failure("set the permissions of", path.display(), &error))
+}

@@ -1,0 +1,65 @@
+//! The edit that takes a file from what an agent left to what the person wants.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::change::{FileChange, Operation};
+use crate::failure::{Code, Result};
+use crate::session::loader::Loader;
+use crate::session::rebasing::{carry_over, load_for};
+use crate::session::snapshot::{FileEdit, Placement};
+use crate::text::{BOM, Edits, diff};
+use crate::workspace::format::{BYTES, Format};
+use crate::workspace::guard::Guard;
+use crate::workspace::unreviewed::{Entry, text_of};
+use crate::workspace::version::Version;
+
+/// `wanted` is the file's name and content afterwards, or `None` for no file. Returns `None` where that takes no edit.
+pub fn edit_to(
+    loader: &Loader,
+    root: &Path,
+    entry: &Entry,
+    wanted: Option<(&str, &Version)>,
+    prefers_disk: bool,
+) -> Result<Option<FileEdit>> {
+    let (name, now) = (&entry.name, entry.now());
+    let sides = [now.as_ref(), wanted.map(|(_, version)| version)];
+    let operation = match (&now, wanted) {
+        (None, _) => Operation::Create,
+        (_, None) => Operation::Delete,
+        (_, Some((to, _))) if to != name => Operation::Move { to: to.into() },
+        _ if sides[0].map(|it| &it.content) == sides[1].map(|it| &it.content) && entry.changed_mode().is_some() => return Ok(None),
+        _ => Operation::Edit,
+    };
+    if sides.iter().flatten().any(|version| version.bytes().is_none()) {
+        return Err(Code::NotATextFile.because(format!(
+            "{name} cannot be reverted: it is a link or is too large, so redline lacks its bytes. Mend it by hand, then keep it."
+        )));
+    }
+    let is_text = sides.iter().flatten().all(|version| text_of(Some(version)).is_some());
+    let format = Format::for_new_file((!is_text).then_some(BYTES));
+    let [mut old, mut new] = sides.map(|version| {
+        let bytes = version.and_then(Version::bytes).unwrap_or_default();
+        format.decode(bytes.into()).expect("the format was picked to fit")
+    });
+    let has_bom = is_text && old.starts_with(BOM) && (wanted.is_none() || new.starts_with(BOM));
+    for text in [&mut old, &mut new].into_iter().filter(|text| has_bom && !text.is_empty()) {
+        text.drain(..BOM.len());
+    }
+    let edits = if is_text || old == new { diff::between(&old, &new) } else { Edits::one(0..old.len(), &new) };
+    let change = Arc::new(FileChange::new(name.clone(), operation, old.into(), edits).with_bom(has_bom));
+
+    let vet = |name: &str| Guard::vet_recorded(root, Guard::recorded(root, name).real());
+    let placement = Placement {
+        destination: change.operation.destination().map(vet).transpose()?,
+        mode: sides[1].and_then(|version| version.mode).filter(|_| change.is_new()),
+        prefers_disk: prefers_disk || change.is_new(),
+        needs_disk: !is_text || change.converts(),
+        ..Placement::default()
+    };
+    let mut loaded = load_for(loader, vet(name)?, Some(format.encoding), &change.operation, &placement)?;
+    if change.shows_bom() {
+        loaded.show_bom();
+    }
+    carry_over(&change, &placement, loaded)
+}

@@ -1,0 +1,85 @@
+//! Tells the store whose a commit is, so that it is not taken for someone else's.
+
+use std::path::Path;
+
+use crate::failure::Result;
+use crate::session::plan::CheckedRequest;
+use crate::session::report::{FileState, Note, Report};
+use crate::session::request::{Approval, CallerId};
+use crate::session::snapshot::FileEdit;
+use crate::workspace::guard;
+use crate::workspace::unreviewed::{Author, Certainty, Folder, Store, in_form_of};
+use crate::workspace::version::{Difference, Version};
+
+use super::shown::store_failure;
+
+/// It holds the store's lock while the commit runs.
+pub struct Tracking {
+    pub(super) store: Store,
+    author: Author,
+    before: Vec<(String, Option<Version>)>,
+}
+
+fn paths_of(file: &FileEdit) -> impl Iterator<Item = &Path> {
+    [&file.snapshot.target].into_iter().chain(&file.placement.destination).map(|target| target.real())
+}
+
+impl Tracking {
+    pub(super) fn new(store: Store, author: Author, files: &[FileEdit]) -> Self {
+        let paths = files.iter().flat_map(paths_of).filter(|path| path.starts_with(store.root()));
+        let before = paths.map(|path| (guard::name_in(store.root(), path), Version::read(path))).collect();
+        Self { store, author, before }
+    }
+
+    /// `None` where the store can work the commit out by itself. It blocks.
+    pub fn begin(request: &CheckedRequest, files: &[FileEdit]) -> Result<Option<Self>> {
+        let policy = &request.policy;
+        let folder = Folder::around(files[0].snapshot.target.root()).map_err(|error| store_failure(&error));
+        if policy.is_unreviewed {
+            let (conversation, certainty) = (policy.conversation.clone().unwrap_or_default(), Certainty::Sure);
+            let store = Store::open(&folder?.root).map_err(|error| store_failure(&error))?;
+            return Ok(Some(Self::new(store, Author::Agent { conversation, certainty }, files)));
+        }
+        // A command that asks no one may be an agent's own.
+        if policy.caller == CallerId::Commands && policy.approval == Approval::Given {
+            return Ok(None);
+        }
+        let Some(store) = folder.ok().and_then(|folder| Store::existing(&folder.root).ok()?) else { return Ok(None) };
+        let is_accepted = policy.conversation.is_some();
+        let is_marked = || files.iter().flat_map(paths_of).any(|path| store.has_entry(&guard::name_in(store.root(), path)));
+        let is_needed = store.needs_saves() || is_accepted && is_marked();
+        Ok(is_needed.then(|| Self::new(store, if is_accepted { Author::Accepted } else { Author::Person }, files)))
+    }
+
+    /// It blocks.
+    pub fn end(mut self, report: &mut Report) {
+        self.record(report);
+        self.save(report);
+    }
+
+    pub(super) fn record(&mut self, report: &Report) {
+        let store = &mut self.store;
+        let with_now = |(name, before): (String, _)| Difference { after: Version::read(&store.path_of(&name)), name, before };
+        let mut differences: Vec<_> = std::mem::take(&mut self.before).into_iter().map(with_now).collect();
+        let mut unsaved = Vec::new();
+        // An agent's edit that only a buffer has gets its marks at once.
+        for edit in report.edits.iter().filter(|_| matches!(self.author, Author::Agent { .. })) {
+            let name = guard::name_in(store.root(), edit.snapshot.target.real());
+            let is_unsaved = report.files.iter().any(|file| matches!(file.state, FileState::Unsaved(_)) && file.name == edit.change.name);
+            if let Some(difference) = differences.iter_mut().find(|difference| is_unsaved && difference.name == name) {
+                let on_disk = difference.after.take().unwrap_or_else(|| Version::of_bytes("", None));
+                difference.before = in_form_of(&edit.change.old, Some(&on_disk));
+                difference.after = in_form_of(&edit.change.new_text(), Some(&on_disk));
+                unsaved.push(name);
+            }
+        }
+        store.record(differences, &self.author);
+        unsaved.iter().for_each(|name| store.await_save(name));
+    }
+
+    pub(super) fn save(self, report: &mut Report) {
+        if let Err(error) = self.store.save() {
+            report.notes.push(Note::Remark(store_failure(&error).message));
+        }
+    }
+}
