@@ -1,0 +1,119 @@
+//! `redline changes` and `redline mode`, and orders on unreviewed changes from outside the editor.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use serde_json::{Value, json};
+
+use super::{Root, terminal};
+use crate::change::{Operation, unified};
+use crate::failure::Result;
+use crate::link::Dispatcher;
+use crate::present::unreviewed as words;
+use crate::session::unreviewed::{Order, Progress, Selection, Unreviewed, Verb, store_failure};
+use crate::text::lines;
+use crate::workspace::unreviewed::{Change, Entry, Folder, Kind, Mode};
+
+#[derive(clap::Args)]
+pub struct ChangesArgs {
+    /// Print them as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    root: Root,
+}
+
+#[derive(clap::Args)]
+pub struct ModeArgs {
+    /// The new mode; with none, the current one is printed
+    mode: Option<Mode>,
+    #[command(flatten)]
+    root: Root,
+}
+
+/// The resolved folder of the project that `folder` is in.
+fn project_around(folder: &Path) -> Result<PathBuf> {
+    Folder::around(folder).map(|folder| folder.root).map_err(|error| store_failure(&error))
+}
+
+pub(super) fn project(root: &Root) -> Result<PathBuf> {
+    project_around(&root.resolved()?)
+}
+
+/// Keeps, reverts or comments at `selection`, or finds the next change from there. With an editor on the project, lines
+/// are those of its buffer.
+pub async fn order(selection: Selection, verb: Verb) -> Result<Progress> {
+    let root = match selection.path.as_deref().and_then(Path::parent) {
+        Some(folder) => project_around(folder)?,
+        None => project(&Root { root: None })?,
+    };
+    Dispatcher::new(root.clone()).order(Order { root, selection, verb }).await
+}
+
+pub fn mode(ModeArgs { mode, root }: ModeArgs) -> Result<ExitCode> {
+    let root = project(&root)?;
+    match mode {
+        Some(mode) => {
+            mode.set(&root).map_err(|error| store_failure(&error))?;
+            terminal::say(&words::mode(mode));
+        }
+        None => terminal::say(Mode::of(&root).name()),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub async fn changes(args: ChangesArgs) -> Result<ExitCode> {
+    let root = project(&args.root)?;
+    let unreviewed = Dispatcher::new(root.clone()).unreviewed().await?;
+    if args.json {
+        let files = Vec::from_iter(unreviewed.entries.iter().map(file_as_json));
+        let all = json!({ "root": root, "mode": Mode::of(&root), "files": files, "notes": notes(&unreviewed) });
+        let _ = std::io::Write::write_all(&mut std::io::stdout(), format!("{all}\n").as_bytes());
+        return Ok(ExitCode::SUCCESS);
+    }
+    terminal::print_diff(&String::from_iter(unreviewed.entries.iter().map(patch)));
+    let nothing = unreviewed.entries.is_empty().then(|| "There are no unreviewed changes.".into());
+    nothing.into_iter().chain(notes(&unreviewed)).for_each(|note| terminal::say_aside(&note));
+    Ok(ExitCode::SUCCESS)
+}
+
+fn notes(unreviewed: &Unreviewed) -> Vec<String> {
+    unreviewed.doubts().into_iter().chain(unreviewed.notices.clone()).collect()
+}
+
+/// It is what git would print, and names a file that has no lines to show.
+fn patch(entry: &Entry) -> String {
+    let (change, mut patch) = (entry.as_change(), String::new());
+    let header = unified::git_header(&change.name, &change.operation);
+    if entry.has_lines() {
+        change.write_patch(&mut patch, usize::MAX);
+    } else if !change.edits.is_empty() && entry.changes()[0].kind != Kind::Permissions || change.operation != Operation::Edit {
+        patch = unified::without_lines(&change.name, &change.operation, !change.edits.is_empty());
+    }
+    let git_mode = |mode: u32| format!("100{:03o}", mode & 0o777);
+    match entry.changed_mode().zip(entry.mode) {
+        Some((old, new)) => {
+            let rest = patch.strip_prefix(&format!("{header}\n")).unwrap_or(&patch);
+            let gap = if rest.is_empty() { "\n" } else { "" };
+            format!("{header}\nold mode {}\nnew mode {}\n{rest}{gap}", git_mode(old), git_mode(new))
+        }
+        None => patch,
+    }
+}
+
+fn file_as_json(entry: &Entry) -> Value {
+    let status = match entry.old_name() {
+        None => "created",
+        Some(_) if entry.is_deleted() => "deleted",
+        Some(old) if old != entry.name => "moved",
+        Some(_) => "edited",
+    };
+    let change = |change: Change| {
+        json!({
+            "line": change.lines.start + 1, "added": change.lines.len(), "removed": lines::count(&change.old),
+            "note": words::note(&change), "mayBeYours": !change.is_sure,
+        })
+    };
+    let changes = Vec::from_iter(entry.changes().into_iter().map(change));
+    json!({ "path": entry.name, "status": status, "movedFrom": entry.moved_from(), "changes": changes, "diff": patch(entry) })
+}
