@@ -10,7 +10,7 @@ use crate::change::{Operation, unified};
 use crate::failure::Result;
 use crate::link::Dispatcher;
 use crate::present::unreviewed as words;
-use crate::session::unreviewed::{Order, Progress, Selection, Unreviewed, Verb, store_failure};
+use crate::session::{Order, Tally, Selection, Unreviewed, Verb, store_failure};
 use crate::text::lines;
 use crate::workspace::unreviewed::{Change, Entry, Folder, Kind, Mode};
 
@@ -42,7 +42,7 @@ pub(super) fn project(root: &Root) -> Result<PathBuf> {
 
 /// Keeps, reverts or comments at `selection`, or finds the next change from there. With an editor on the project, lines
 /// are those of its buffer.
-pub async fn order(selection: Selection, verb: Verb) -> Result<Progress> {
+pub async fn order(selection: Selection, verb: Verb) -> Result<Tally> {
     let root = match selection.path.as_deref().and_then(Path::parent) {
         Some(folder) => project_around(folder)?,
         None => project(&Root { root: None })?,
@@ -73,7 +73,7 @@ pub async fn changes(args: ChangesArgs) -> Result<ExitCode> {
     }
     terminal::print_diff(&String::from_iter(unreviewed.entries.iter().map(patch)));
     let nothing = unreviewed.entries.is_empty().then(|| "There are no unreviewed changes.".into());
-    nothing.into_iter().chain(notes(&unreviewed)).for_each(|note| terminal::say_aside(&note));
+    nothing.into_iter().chain(notes(&unreviewed)).for_each(|note| terminal::warn(&note));
     Ok(ExitCode::SUCCESS)
 }
 

@@ -13,7 +13,7 @@ use super::uri;
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::present::{self, person, unreviewed as words};
-use crate::session::unreviewed::{Order, Place, Progress, Selection, Verb, store_failure};
+use crate::session::{Order, Place, Tally, Selection, Verb, store_failure};
 use crate::session::{Approval, Policy, Request, Saving, Task};
 use crate::workspace::guard;
 use crate::workspace::unreviewed::{Folder, Mode};
@@ -57,20 +57,20 @@ pub async fn execute(server: &Arc<Server>, command: &str, argument: Value) -> Re
         _ if arguments.backwards => Verb::Previous,
         _ => Verb::Next,
     };
-    let progress = carry_out(server, selection, verb).await?;
+    let tally = carry_out(server, selection, verb).await?;
     server.change_marks.refresh().await;
-    if let Some(Place { path, line }) = progress.next.as_ref().filter(|_| arguments.next || command == NEXT) {
+    if let Some(Place { path, line }) = tally.next.as_ref().filter(|_| arguments.next || command == NEXT) {
         server.views.files.show_place(path, line - 1).await;
     }
-    match &progress.report {
+    match &tally.report {
         // The announcer has told of a revert.
         Some(_) if command == REVERT => {}
-        Some(report) => server.client.say(&format!("{}. {}", person::summary(report), words::left(progress.left))),
-        None if progress.next.is_none() => server.client.say(&words::left(0)),
+        Some(report) => server.client.say(&format!("{}. {}", person::summary(report), words::left(tally.left))),
+        None if tally.next.is_none() => server.client.say(&words::left(0)),
         None => {}
     }
-    let next = progress.next.map(|Place { path, line }| json!({ "uri": uri::from_path(&path), "line": line }));
-    Ok(json!({ "count": progress.count, "left": progress.left, "next": next }))
+    let next = tally.next.map(|Place { path, line }| json!({ "uri": uri::from_path(&path), "line": line }));
+    Ok(json!({ "count": tally.count, "left": tally.left, "next": next }))
 }
 
 /// Zed cannot be made to save, and reloads by itself.
@@ -106,13 +106,13 @@ fn projects(server: &Server, path: Option<&Path>) -> Vec<PathBuf> {
 }
 
 /// In a workspace of several projects, "everything" is that of each.
-async fn carry_out(server: &Server, selection: Selection, verb: Verb) -> Result<Progress> {
-    let (mut total, mut nothing) = (None::<Progress>, None);
+async fn carry_out(server: &Server, selection: Selection, verb: Verb) -> Result<Tally> {
+    let (mut total, mut nothing) = (None::<Tally>, None);
     for root in projects(server, selection.path.as_deref()) {
         match server.session.carry_out_order(Order { root, selection: selection.clone(), verb: verb.clone() }).await {
-            Ok(progress) => {
-                progress.report.as_ref().and_then(present::failure).map_or(Ok(()), Err)?;
-                total = Some(total.into_iter().fold(progress, Progress::joined));
+            Ok(tally) => {
+                tally.report.as_ref().and_then(present::failure).map_or(Ok(()), Err)?;
+                total = Some(total.into_iter().fold(tally, Tally::joined));
             }
             Err(failure) if failure.code == Code::NoChange => nothing = Some(failure),
             Err(failure) => return Err(failure),

@@ -13,7 +13,7 @@ use super::protocol::{ChangesNotification, ChangesParams, MarkedChange, Unreview
 use super::roots::Roots;
 use super::uri;
 use crate::present::{person, unreviewed as words};
-use crate::session::unreviewed::in_buffer;
+use crate::session::in_buffer;
 use crate::session::{Notice, Saving, Session};
 use crate::tasks::off_thread;
 use crate::text::{Digest, lines};

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use super::uri;
 use crate::failure::Result;
-use crate::session::unreviewed::Selection;
+use crate::session::Selection;
 use crate::text::words::visible;
 use crate::workspace::{guard, io_failure, private, proposal_folder};
 

@@ -3,7 +3,7 @@
 use super::model::quoted;
 use crate::text::lines;
 use crate::text::words::{counted, shortened};
-use crate::workspace::unreviewed::{Change, Feedback, Kind, Mode};
+use crate::workspace::unreviewed::{Change, Reaction, Kind, Mode};
 
 /// Agents put a longer text of a hook in a file, or cut it.
 const MOST_FEEDBACK_BYTES: usize = 6000;
@@ -51,23 +51,24 @@ pub fn mode(mode: Mode) -> String {
     format!("Mode {}: {meaning}.", mode.name())
 }
 
-fn sentence(feedback: &Feedback, with_diff: bool) -> String {
+fn sentence(feedback: &Reaction, with_diff: bool) -> String {
     let rest = |diff: &Option<String>| match diff.as_ref().filter(|_| with_diff) {
         Some(diff) => format!("\n{}", quoted(diff)),
         None => " Read it again.".into(),
     };
     match feedback {
-        Feedback::Reverted { name, diff, is_saved } => {
+        Reaction::Reverted { name, outcome, diff, is_saved } => {
+ let rest = outcome.as_ref().map_or_else(|| rest(diff), |outcome| format!(" {outcome}"));
             let unsaved = if *is_saved { "" } else { " in their editor, where it is not saved yet" };
-            format!("The person reverted your change to {name}{unsaved}. Do not redo it unless they ask.{}", rest(diff))
+            format!("The person reverted your change to {name}{unsaved}. Do not redo it unless they ask.{rest}")
         }
-        Feedback::RevertUndone { name } => format!("The person undid their revert: {name} has your change again."),
-        Feedback::Rewrote { name, diff } => {
+        Reaction::RevertUndone { name } => format!("The person undid their revert: {name} has your change again."),
+        Reaction::Rewrote { name, diff } => {
             format!("The person changed what you wrote in {name}. Keep their version.{}", rest(diff))
         }
-        Feedback::Removed { name } => format!("The person deleted or moved {name}, which you had changed."),
-        Feedback::Note { text } => format!("The person's note on your changes: {text}"),
-        Feedback::Comment { name, line, quote, text } => {
+        Reaction::Removed { name } => format!("The person deleted or moved {name}, which you had changed."),
+        Reaction::Note { text } => format!("The person's note on your changes: {text}"),
+        Reaction::Comment { name, line, quote, text } => {
             let line = line.map_or(String::new(), |line| format!(":{line}"));
             let quote = quote.as_ref().map_or(String::new(), |quote| format!("\n> {}", shortened(quote, MOST_LINE_CHARS)));
             format!("The person's comment on {name}{line}: {text}{quote}")
@@ -76,8 +77,8 @@ fn sentence(feedback: &Feedback, with_diff: bool) -> String {
 }
 
 /// What the person wrote comes first, and diffs go where there is no room for them.
-pub fn feedback(all: &[Feedback]) -> Option<String> {
-    let is_written = |feedback: &&Feedback| matches!(feedback, Feedback::Note { .. } | Feedback::Comment { .. });
+pub fn feedback(all: &[Reaction]) -> Option<String> {
+    let is_written = |feedback: &&Reaction| matches!(feedback, Reaction::Note { .. } | Reaction::Comment { .. });
     let (written, done): (Vec<_>, Vec<_>) = all.iter().partition(is_written);
     let (mut parts, mut bytes, mut untold) = (Vec::new(), 0, 0);
     for feedback in written.into_iter().chain(done) {

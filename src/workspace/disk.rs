@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use encoding_rs::Encoding;
 
-use super::format::{Format, Undecodable};
+use super::format::{BYTES, Format, Undecodable};
 use super::io_error::io_failure;
 use super::large;
 use crate::failure::{Code, Failure, Result};
@@ -98,7 +98,7 @@ pub enum Unreadable {
 pub fn decode(bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> Result<Stored, Unreadable> {
     let format = Format::of(&bytes, encoding);
     let has_nul = |bytes: &[u8]| large::any_part(bytes, |_, part| memchr::memchr(0, part).is_some());
-    if format.encoding.is_ascii_compatible() && has_nul(&bytes) {
+    if format.encoding.is_ascii_compatible() && format.encoding != BYTES && has_nul(&bytes) {
         return Err(Unreadable::Binary);
     }
     let text = format.decode(bytes).map_err(|why| Unreadable::NotIn(format.encoding, why))?;

@@ -7,6 +7,9 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use crate::failure::{Code, Result};
 use crate::text::Edits;
 
+/// It reads each byte as one character, so that a binary file can be reverted as any other. No caller can name it.
+pub static BYTES: &Encoding = encoding_rs::X_USER_DEFINED;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
     pub encoding: &'static Encoding,
@@ -23,7 +26,7 @@ pub enum Undecodable {
 impl Format {
     /// By BOM, else as `named`, else UTF-8.
     pub fn of(bytes: &[u8], named: Option<&'static Encoding>) -> Self {
-        match Encoding::for_bom(bytes) {
+        match Encoding::for_bom(bytes).filter(|_| named != Some(BYTES)) {
             Some((encoding, _)) => Self { encoding, has_bom: true },
             None => Self { encoding: named.unwrap_or(UTF_8), has_bom: false },
         }

@@ -109,7 +109,12 @@ impl Guard {
                 Code::Conflict.because(format!("{name} now leads to another file, so nothing changed."))
             );
         }
-        Ok(Target { real: real.into(), written: real.into(), name, root: root.into(), is_folder: false })
+        Ok(Self::for_showing(root, real))
+    }
+
+    /// A file that is only named on the screen, and is neither read nor written through this target.
+    pub fn for_showing(root: &Path, real: &Path) -> Target {
+        Target { real: real.into(), written: real.into(), name: name_in(root, real), root: root.into(), is_folder: false }
     }
 
     /// Whether `target`, which holds `text`, has keys or passwords that no agent may be shown.
@@ -175,6 +180,11 @@ pub fn name_in(root: &Path, path: &Path) -> String {
         name if name.is_empty() => ".".into(),
         name => name.replace(std::path::MAIN_SEPARATOR, "/"),
     }
+}
+
+/// The inverse of `name_in`.
+pub fn path_in(root: &Path, name: &str) -> PathBuf {
+    name.split('/').fold(root.to_path_buf(), |path, part| path.join(part))
 }
 
 /// Refuses a path that goes on below a file, where nothing can be created.

@@ -26,6 +26,7 @@ mod secrets;
 mod spelling;
 mod staging;
 pub mod stamp;
+pub mod stand_ins;
 mod store;
 pub mod substitution;
 pub mod transaction;

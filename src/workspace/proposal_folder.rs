@@ -22,6 +22,17 @@ pub(super) fn prepare(folder: &Path) -> io::Result<()> {
     private::write_file(&folder.join(GIT_IGNORE), "*\n")
 }
 
+/// Writes a file straight into such a folder.
+pub fn write(path: &Path, text: &str) -> io::Result<()> {
+    path.parent().map_or(Ok(()), prepare)?;
+    private::write_file(path, text)
+}
+
+pub fn remove(path: &Path) {
+    let _ = fs::remove_file(path);
+    path.parent().into_iter().for_each(remove_if_empty);
+}
+
 /// Makes `folder`, and marks the files of `token` in it as in use until the result is dropped.
 pub fn lease(folder: &Path, token: &str) -> io::Result<File> {
     prepare(folder)?;

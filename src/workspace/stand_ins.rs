@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{private, proposal_folder};
+use super::{guard, private, proposal_folder};
 
 const PREFIX: &str = "old-";
 /// An editor attaches its servers by a file's extension, and every one has a language for diffs.
@@ -25,9 +25,8 @@ pub fn path_of(root: &Path, name: &str) -> PathBuf {
 /// It has the lines of `text`, each marked as removed.
 pub fn write(root: &Path, name: &str, text: &str) -> io::Result<PathBuf> {
     let (path, lines) = (path_of(root, name), String::from_iter(text.lines().flat_map(|line| ["-", line, "\n"])));
-    proposal_folder::prepare(&root.join(private::FOLDER))?;
     if std::fs::read(&path).ok().as_deref() != Some(lines.as_bytes()) {
-        private::write_file(&path, lines)?;
+        proposal_folder::write(&path, &lines)?;
     }
     Ok(path)
 }
@@ -35,15 +34,12 @@ pub fn write(root: &Path, name: &str, text: &str) -> io::Result<PathBuf> {
 /// The file that `path` stands for.
 pub fn original(root: &Path, path: &Path) -> Option<PathBuf> {
     let name = name_for(path.file_name()?.to_str()?).filter(|name| path_of(root, name) == path)?;
-    Some(name.split('/').fold(root.to_path_buf(), |path, part| path.join(part)))
+    Some(guard::path_in(root, &name))
 }
 
 /// Removes those whose original `is_needed` does not claim.
 pub fn sweep(root: &Path, is_needed: impl Fn(&str) -> bool) {
     let folder = root.join(private::FOLDER);
     let is_litter = |path: &PathBuf| path.file_name().and_then(|name| name_for(name.to_str()?)).is_some_and(|name| !is_needed(&name));
-    let litter = Vec::from_iter(private::entries(&folder).into_iter().filter(is_litter));
-    if litter.iter().filter(|path| std::fs::remove_file(path).is_ok()).count() > 0 {
-        proposal_folder::remove_if_empty(&folder);
-    }
+    private::entries(&folder).into_iter().filter(is_litter).for_each(|path| proposal_folder::remove(&path));
 }

@@ -3,9 +3,9 @@
 
 use std::time::Duration;
 
-use super::conversations::{Conversation, Moment, belongs_to, now, since};
+use super::conversations::{Conversation, TurnPoint, belongs_to, now, since};
 use super::entry::{in_form_of, text_of};
-use super::feedback::Feedback;
+use super::reaction::Reaction;
 use super::recording::{Author, SAVE_LAG};
 use super::state::Command;
 use super::store::{Store, settled_stamp, stamp_digest};
@@ -28,12 +28,12 @@ fn command_id(conversation: &str, call: &str) -> String {
 
 impl Store {
     /// Notes that `conversation` is alive. Between turns none of its commands is running.
-    pub fn hear_from(&mut self, conversation: &Conversation, moment: Moment) {
-        if matches!(moment, Moment::TurnStart | Moment::TurnEnd | Moment::End) {
+    pub fn hear_from(&mut self, conversation: &Conversation, point: TurnPoint) {
+        if matches!(point, TurnPoint::TurnStart | TurnPoint::TurnEnd | TurnPoint::End) {
             self.give_up_on(|command| belongs_to(&command.conversation, conversation.id));
             self.state.expected.retain(|_, time| since(*time) < SAVE_LAG);
         }
-        self.state.sessions.note(conversation, moment);
+        self.state.sessions.note(conversation, point);
     }
 
     /// Lets the conversation's edits land unreviewed until its turn ends.
@@ -46,13 +46,13 @@ impl Store {
     }
 
     /// What the conversation's model has not heard yet. It counts as heard once the store is saved.
-    pub fn take_feedback(&mut self, conversation: &str) -> Vec<Feedback> {
+    pub fn take_feedback(&mut self, conversation: &str) -> Vec<Reaction> {
         self.catch_up();
         let (sessions, mut known) = (&self.state.sessions, foldhash::HashMap::default());
         let heard = self.state.untold.extract_if(.., |untold| {
             *known.entry(untold.to.clone()).or_insert_with(|| sessions.reaches(&untold.to, conversation))
         });
-        heard.map(|untold| untold.feedback).collect()
+        heard.map(|untold| untold.reaction).collect()
     }
 
     /// Whether the person's saves must be recorded, so that they are not taken for a command's.

@@ -79,7 +79,7 @@ pub(super) fn belongs_to(id: &str, speaker: &str) -> bool {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Moment {
+pub enum TurnPoint {
     TurnStart,
     /// A hook runs before or after a tool.
     Tool,
@@ -109,19 +109,19 @@ impl Sessions {
         self.0.entry(session_of(id).into()).or_insert_with(new)
     }
 
-    pub fn note(&mut self, conversation: &Conversation, moment: Moment) {
+    pub fn note(&mut self, conversation: &Conversation, point: TurnPoint) {
         self.0.retain(|_, session| since(session.last_seen) < LIFE);
-        let ends_turn = matches!(moment, Moment::TurnStart | Moment::TurnEnd | Moment::End);
+        let ends_turn = matches!(point, TurnPoint::TurnStart | TurnPoint::TurnEnd | TurnPoint::End);
         if ends_turn && is_subagent(conversation.id) {
             return;
         }
-        if moment == Moment::End {
+        if point == TurnPoint::End {
             self.0.remove(session_of(conversation.id));
             return;
         }
         let session = self.entry(conversation.id);
-        let (is_in_turn, pause) = (moment != Moment::TurnEnd, since(session.last_seen));
-        if ends_turn || moment == Moment::Call && pause > LONGEST_PAUSE {
+        let (is_in_turn, pause) = (point != TurnPoint::TurnEnd, since(session.last_seen));
+        if ends_turn || point == TurnPoint::Call && pause > LONGEST_PAUSE {
             session.is_let_through = false;
         }
         // Most hooks then have nothing to write. A conversation may be resumed in another process.

@@ -206,7 +206,7 @@ impl Entry {
     }
 
     /// Only those changes that `version` has whole.
-    pub(super) fn surviving_in(self, version: Option<&Version>) -> Self {
+    pub fn surviving_in(self, version: Option<&Version>) -> Self {
         match self.marked().zip(text_of(version)) {
             _ if self.holds(version) => self,
             Some((marked, text)) => {

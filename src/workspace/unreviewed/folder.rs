@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::text::Digest;
-use crate::workspace::private;
+use crate::workspace::{guard, private};
 use crate::workspace::stamp::Stamp;
 use crate::workspace::walk::enclosing_repository;
 
@@ -46,6 +46,10 @@ impl Folder {
     /// It changes when a project gets a store.
     pub fn stamp_of_all() -> Option<Stamp> {
         Stamp::of(&private::in_home("projects").ok()?)
+    }
+
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        guard::path_in(&self.root, name)
     }
 
     /// They change whenever the store or the mode does.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::conversations::{now, since};
 use super::entry::{Entry, text_of};
-use super::feedback::Feedback;
+use super::reaction::Reaction;
 use super::moves;
 use super::state::{Absent, Reason};
 use super::store::{Store, settled_stamp};
@@ -52,18 +52,18 @@ impl Store {
         let old = entry.marked().map(|marked| marked.text.clone()).unwrap_or_default();
         let (entry, rewritten) = entry.followed(version);
         if let Some((edits, origins)) = rewritten {
-            let feedback = match version {
-                Some(_) => Feedback::Rewrote { name: name.into(), diff: self.diff_for_model(name, &old, &edits) },
-                None => Feedback::Removed { name: name.into() },
+            let reaction = match version {
+                Some(_) => Reaction::Rewrote { name: name.into(), diff: self.diff_for_model(name, &old, &edits) },
+                None => Reaction::Removed { name: name.into() },
             };
-            self.tell_authors(origins.iter().filter(|origin| origin.is_sure()), &feedback);
+            self.tell_authors(origins.iter().filter(|origin| origin.is_sure()), &reaction);
         }
         entry
     }
 
-    pub(super) fn tell_authors<'a>(&mut self, origins: impl Iterator<Item = &'a Origin>, feedback: &Feedback) {
+    pub(super) fn tell_authors<'a>(&mut self, origins: impl Iterator<Item = &'a Origin>, reaction: &Reaction) {
         let conversations = std::collections::BTreeSet::from_iter(origins.map(|origin| &origin.conversation));
-        conversations.into_iter().for_each(|to| self.tell(to, feedback.clone()));
+        conversations.into_iter().for_each(|to| self.tell(to, reaction.clone()));
     }
 
     pub(super) fn enter_persons(&mut self, name: &str, version: Option<&Version>) {
@@ -189,7 +189,7 @@ impl Store {
             };
             self.put(entry);
             if is_back && absent.reason == Reason::Reverted {
-                self.tell_authors(origins.iter(), &Feedback::RevertUndone { name: name.into() });
+                self.tell_authors(origins.iter(), &Reaction::RevertUndone { name: name.into() });
             }
         }
         self.state.absent.extend(still_absent.into_iter().rev());

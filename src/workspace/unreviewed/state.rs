@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::conversations::Sessions;
-use super::feedback::Untold;
+use super::reaction::Untold;
 use crate::text::Digest;
 use crate::workspace::git::Position;
 

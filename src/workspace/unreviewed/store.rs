@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::entry::{Body, Entry, Event};
-use super::feedback::{self, Feedback};
+use super::reaction::{self, Reaction};
 use super::folder::Folder;
 use super::state::{FORMAT, Reason, Slot, State};
 use super::stored_entry;
@@ -69,7 +69,11 @@ impl Store {
     }
 
     pub fn path_of(&self, name: &str) -> PathBuf {
-        name.split('/').fold(self.folder.root.clone(), |path, part| path.join(part))
+        self.folder.path_of(name)
+    }
+
+    pub fn has_entry(&self, name: &str) -> bool {
+        self.state.files.contains_key(name)
     }
 
     /// The files that have unreviewed changes, in order. The digest changes with the entry.
@@ -140,9 +144,9 @@ impl Store {
         })
     }
 
-    /// Leaves `feedback` for the conversation `to`.
-    pub fn tell(&mut self, to: &str, feedback: Feedback) {
-        feedback::add(&mut self.state.untold, to, feedback);
+    /// Leaves `reaction` for the conversation `to`.
+    pub fn tell(&mut self, to: &str, reaction: Reaction) {
+        reaction::add(&mut self.state.untold, to, reaction);
     }
 
     pub(super) fn note_loss(&mut self, sentence: String) {

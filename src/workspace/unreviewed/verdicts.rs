@@ -1,7 +1,7 @@
 //! What a person's keeping, reverting and commenting do to the store.
 
 use super::entry::Entry;
-use super::feedback::Feedback;
+use super::reaction::Reaction;
 use super::state::Reason;
 use super::store::{Store, stamp_digest};
 use crate::change::unreviewed::Origin;
@@ -40,12 +40,12 @@ impl Store {
         self.state.absent.last_mut().into_iter().for_each(|absent| absent.slot.stamp = stamp);
     }
 
-    /// Leaves `feedback` for the conversations that made `origins`, or else for the one that was last at work.
-    pub fn tell_of<'a>(&mut self, origins: impl Iterator<Item = &'a Origin>, feedback: Feedback) {
+    /// Leaves `reaction` for the conversations that made `origins`, or else for the one that was last at work.
+    pub fn tell_of<'a>(&mut self, origins: impl Iterator<Item = &'a Origin>, reaction: Reaction) {
         let mut origins = origins.peekable();
         match origins.peek() {
-            Some(_) => self.tell_authors(origins, &feedback),
-            None => self.tell(&self.state.sessions.latest(), feedback),
+            Some(_) => self.tell_authors(origins, &reaction),
+            None => self.tell(&self.state.sessions.latest(), reaction),
         }
     }
 

@@ -6,17 +6,17 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::shown::{self, Selection, Unreviewed, open_store, store_failure};
+use super::unreviewed::{self, Selection, Unreviewed, open_store, store_failure};
 use crate::change::Action;
 use crate::control::Control;
 use crate::failure::{Code, Result};
-use crate::session::context::Context;
-use crate::session::report::{Ending, Report};
-use crate::session::request::{Approval, Policy, Request, Task};
-use crate::session::service::Session;
+use super::context::Context;
+use super::report::{Ending, Report};
+use super::request::{Approval, Policy, Request, Task};
+use super::service::Session;
 use crate::tasks::off_thread;
 use crate::text::lines;
-use crate::workspace::unreviewed::{Entry, Feedback, Store, text_of};
+use crate::workspace::unreviewed::{Entry, Reaction, Store, text_of};
 use crate::workspace::version::Version;
 use crate::workspace::{guard, stand_ins};
 
@@ -51,7 +51,7 @@ pub struct Place {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Progress {
+pub struct Tally {
     /// What a keep or a revert did.
     pub report: Option<Report>,
     /// How many changes it decided, and how many are left.
@@ -64,13 +64,13 @@ pub struct Progress {
 impl Session {
     /// The project's unreviewed changes, for the files' true texts.
     pub async fn unreviewed(&self, root: PathBuf, selection: Selection) -> Result<Unreviewed> {
-        let context = self.context();
+        let context = self.context.clone();
         off_thread(move || Unreviewed::of(&context, &root, &selection)).await?
     }
 
-    pub async fn carry_out_order(self: &Arc<Self>, mut order: Order) -> Result<Progress> {
+    pub async fn carry_out_order(self: &Arc<Self>, mut order: Order) -> Result<Tally> {
         order.selection.path = order.selection.path.map(|path| stand_ins::original(&order.root, &path).unwrap_or(path));
-        let context = self.context();
+        let context = self.context.clone();
         context.await_reopening().await;
         let mut report = None;
         if let Verb::Revert { on_disk, is_blocked } = order.verb {
@@ -78,7 +78,7 @@ impl Session {
             let buffer = order.selection.path.as_ref().and_then(|path| context.buffers.checked(path));
             let reverting = tokio::spawn(async move { session.revert(order, on_disk).await });
             if is_blocked && buffer.is_some_and(|buffer| buffer.sync_state().has_unsaved_text()) {
-                return Ok(Progress::default());
+                return Ok(Tally::default());
             }
             report = Some(reverting.await.map_err(|_| Code::NotApplied.because("The editor is quitting."))??);
         }
@@ -89,9 +89,9 @@ impl Session {
                 Verb::Comment(text) => comment(&context, &mut store, &order.selection, text).map(|()| None),
                 _ => Ok(report),
             };
-            let progress = done.map(|report| progress(&context, &store, &order, report));
+            let tally = done.map(|report| tally(&context, &store, &order, report));
             store.save().map_err(|error| store_failure(&error))?;
-            progress
+            tally
         })
         .await?
     }
@@ -108,8 +108,8 @@ impl Session {
 
 fn keep(context: &Context, store: &mut Store, selection: &Selection) -> Result<Report> {
     let entries = match selection.is_one_change() {
-        true => shown::select(context, store, selection)?,
-        false => shown::stored(store, selection.path.as_deref()).collect(),
+        true => unreviewed::select(context, store, selection)?,
+        false => unreviewed::stored(store, selection.path.as_deref()).collect(),
     };
     entries.iter().for_each(|entry| store.keep(entry));
     if selection.path.is_none() {
@@ -124,13 +124,13 @@ fn comment(context: &Context, store: &mut Store, selection: &Selection, text: &s
     if text.is_empty() {
         return Err(Code::InvalidParameter.because("A comment needs a `text`."));
     }
-    let entries = Vec::from_iter(shown::stored(store, selection.path.as_deref()));
+    let entries = Vec::from_iter(unreviewed::stored(store, selection.path.as_deref()));
     let Some(path) = &selection.path else {
-        store.tell_of(entries.iter().flat_map(Entry::origins), Feedback::Note { text });
+        store.tell_of(entries.iter().flat_map(Entry::origins), Reaction::Note { text });
         return Ok(());
     };
     let name = guard::name_in(store.root(), path);
-    let entry = entries.into_iter().find(|entry| entry.name == name).map(|entry| shown::on_screen(context, store, entry));
+    let entry = entries.into_iter().find(|entry| entry.name == name).map(|entry| unreviewed::on_screen(context, store, entry));
     let whole = context.buffers.get(path).and_then(|buffer| buffer.text(&name).ok()).or_else(|| {
         let version = Version::read(path).or_else(|| entry.as_ref()?.base());
         text_of(version.as_ref()).map(String::from)
@@ -140,14 +140,14 @@ fn comment(context: &Context, store: &mut Store, selection: &Selection, text: &s
     let quote = index.and_then(|index| Some(lines::content(lines::split(whole.as_ref()?).nth(index)?).to_string()));
     let here = entry.as_ref().zip(index).and_then(|(entry, index)| entry.change_at(index));
     let origins = entry.iter().flat_map(Entry::origins).filter(|origin| here.as_ref().is_none_or(|here| here.ids.contains(&origin.id)));
-    store.tell_of(origins, Feedback::Comment { name, line: selection.line, quote, text });
+    store.tell_of(origins, Reaction::Comment { name, line: selection.line, quote, text });
     Ok(())
 }
 
-fn progress(context: &Context, store: &Store, order: &Order, report: Option<Report>) -> Progress {
-    let entries = Vec::from_iter(shown::stored(store, None).map(|entry| {
+fn tally(context: &Context, store: &Store, order: &Order, report: Option<Report>) -> Tally {
+    let entries = Vec::from_iter(unreviewed::stored(store, None).map(|entry| {
         let is_open = context.buffers.revision(&store.path_of(&entry.name)).is_some();
-        if is_open { shown::current(context, store, entry) } else { entry }
+        if is_open { unreviewed::current(context, store, entry) } else { entry }
     }));
     let mut places: Vec<(&Entry, std::ops::Range<usize>)> = Vec::new();
     for entry in &entries {
@@ -172,12 +172,12 @@ fn progress(context: &Context, store: &Store, order: &Order, report: Option<Repo
     };
     let next = next.and_then(|(entry, lines)| Some(Place { path: path_to_show(store.root(), entry)?, line: lines.start + 1 }));
     stand_ins::sweep(store.root(), |name| entries.iter().any(|entry| entry.name == name && entry.marked().is_none()));
-    Progress { report, count, left: places.len(), next }
+    Tally { report, count, left: places.len(), next }
 }
 
 fn path_to_show(root: &Path, entry: &Entry) -> Option<PathBuf> {
     if entry.marked().is_some() {
-        return Some(guard::Guard::recorded(root, &entry.name).real().into());
+        return Some(guard::path_in(root, &entry.name));
     }
     let change = entry.as_change();
     let text = if entry.has_lines() { change.old.to_string() } else { [change.old.as_str(), change.edits.inserted()].concat() };

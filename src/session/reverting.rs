@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Result};
-use crate::session::loader::Loader;
-use crate::session::rebasing::{carry_over, load_for};
-use crate::session::snapshot::{FileEdit, Placement};
+use super::loader::Loader;
+use super::rebasing::{carry_over, load_for};
+use super::snapshot::{FileEdit, Placement};
 use crate::text::{BOM, Edits, diff};
 use crate::workspace::format::{BYTES, Format};
-use crate::workspace::guard::Guard;
+use crate::workspace::guard::{self, Guard};
 use crate::workspace::unreviewed::{Entry, text_of};
 use crate::workspace::version::Version;
 
@@ -49,7 +49,7 @@ pub fn edit_to(
     let edits = if is_text || old == new { diff::between(&old, &new) } else { Edits::one(0..old.len(), &new) };
     let change = Arc::new(FileChange::new(name.clone(), operation, old.into(), edits).with_bom(has_bom));
 
-    let vet = |name: &str| Guard::vet_recorded(root, Guard::recorded(root, name).real());
+    let vet = |name: &str| Guard::vet_recorded(root, &guard::path_in(root, name));
     let placement = Placement {
         destination: change.operation.destination().map(vet).transpose()?,
         mode: sides[1].and_then(|version| version.mode).filter(|_| change.is_new()),

@@ -3,18 +3,18 @@
 use std::path::Path;
 
 use crate::failure::Result;
-use crate::session::plan::CheckedRequest;
-use crate::session::report::{FileState, Note, Report};
-use crate::session::request::{Approval, CallerId};
-use crate::session::snapshot::FileEdit;
+use super::plan::CheckedRequest;
+use super::report::{FileState, Note, Report};
+use super::request::{Approval, CallerId};
+use super::snapshot::FileEdit;
 use crate::workspace::guard;
 use crate::workspace::unreviewed::{Author, Certainty, Folder, Store, in_form_of};
 use crate::workspace::version::{Difference, Version};
 
-use super::shown::store_failure;
+use super::unreviewed::store_failure;
 
 /// It holds the store's lock while the commit runs.
-pub struct Tracking {
+pub struct Authorship {
     pub(super) store: Store,
     author: Author,
     before: Vec<(String, Option<Version>)>,
@@ -24,7 +24,7 @@ fn paths_of(file: &FileEdit) -> impl Iterator<Item = &Path> {
     [&file.snapshot.target].into_iter().chain(&file.placement.destination).map(|target| target.real())
 }
 
-impl Tracking {
+impl Authorship {
     pub(super) fn new(store: Store, author: Author, files: &[FileEdit]) -> Self {
         let paths = files.iter().flat_map(paths_of).filter(|path| path.starts_with(store.root()));
         let before = paths.map(|path| (guard::name_in(store.root(), path), Version::read(path))).collect();

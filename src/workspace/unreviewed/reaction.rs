@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 /// A `diff` leads from the agent's text to the person's. There is none for a file that is secret or not text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Feedback {
-    Reverted { name: String, diff: Option<String>, is_saved: bool },
+pub enum Reaction {
+    /// `outcome` says in a sentence that the file is gone, back or moved.
+    Reverted { name: String, outcome: Option<String>, diff: Option<String>, is_saved: bool },
     RevertUndone { name: String },
     Rewrote { name: String, diff: Option<String> },
     /// The person has deleted or moved the file.
@@ -20,7 +21,7 @@ pub enum Feedback {
 pub(super) struct Untold {
     pub to: String,
     #[serde(flatten)]
-    pub feedback: Feedback,
+    pub reaction: Reaction,
 }
 
 /// Past this many, feedback comes without its diff.
@@ -28,28 +29,28 @@ const MOST_WITH_DIFF: usize = 100;
 /// Someone who saves often would otherwise send a diff for each save.
 const MOST_REWRITES_OF_A_FILE: usize = 3;
 
-pub(super) fn add(all: &mut Vec<Untold>, to: &str, mut feedback: Feedback) {
+pub(super) fn add(all: &mut Vec<Untold>, to: &str, mut reaction: Reaction) {
     let is_for = |untold: &Untold| untold.to == to;
     let is_crowded = all.len() >= MOST_WITH_DIFF;
-    match &mut feedback {
-        Feedback::RevertUndone { name } => {
+    match &mut reaction {
+        Reaction::RevertUndone { name } => {
             let is_revert =
-                |untold: &Untold| is_for(untold) && matches!(&untold.feedback, Feedback::Reverted { name: other, .. } if other == name);
+                |untold: &Untold| is_for(untold) && matches!(&untold.reaction, Reaction::Reverted { name: other, .. } if other == name);
             if let Some(index) = all.iter().rposition(is_revert) {
                 all.remove(index);
                 return;
             }
         }
-        Feedback::Rewrote { name, diff } => {
+        Reaction::Rewrote { name, diff } => {
             let is_same =
-                |untold: &&Untold| is_for(untold) && matches!(&untold.feedback, Feedback::Rewrote { name: other, .. } if other == name);
+                |untold: &&Untold| is_for(untold) && matches!(&untold.reaction, Reaction::Rewrote { name: other, .. } if other == name);
             diff.take_if(|_| is_crowded || all.iter().filter(is_same).count() >= MOST_REWRITES_OF_A_FILE);
         }
-        Feedback::Reverted { diff, .. } => _ = diff.take_if(|_| is_crowded),
+        Reaction::Reverted { diff, .. } => _ = diff.take_if(|_| is_crowded),
         _ => {}
     }
-    let untold = Untold { to: to.into(), feedback };
-    if !(matches!(untold.feedback, Feedback::Rewrote { diff: None, .. }) && all.contains(&untold)) {
+    let untold = Untold { to: to.into(), reaction };
+    if !(matches!(untold.reaction, Reaction::Rewrote { diff: None, .. }) && all.contains(&untold)) {
         all.push(untold);
     }
 }

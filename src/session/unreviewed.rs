@@ -6,9 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::failure::{Code, Result};
-use crate::session::context::Context;
-use crate::session::loader::{Loader, Purpose};
-use crate::session::snapshot::{FileEdit, FileSnapshot, Placement};
+use super::context::Context;
+use super::loader::{Loader, Purpose};
+use super::snapshot::{FileEdit, FileSnapshot, Placement};
 use crate::text::words::listed;
 use crate::workspace::baseline::SyncState;
 use crate::workspace::buffer::Buffer;
@@ -114,7 +114,7 @@ pub(super) fn select(context: &Context, store: &Store, selection: &Selection) ->
 
 impl Unreviewed {
     /// It blocks. A project without a store has none.
-    pub(in crate::session) fn of(context: &Context, root: &Path, selection: &Selection) -> Result<Self> {
+    pub(super) fn of(context: &Context, root: &Path, selection: &Selection) -> Result<Self> {
         let Some(mut store) = Store::existing(root).map_err(|error| store_failure(&error))? else {
             return Ok(Self::default());
         };
@@ -141,8 +141,8 @@ impl Unreviewed {
     }
 
     /// The changes as a proposal would have them: from the person's files to the files now.
-    pub(in crate::session) fn as_files(&self, root: &Path) -> Result<Vec<FileEdit>> {
-        let target = |name: &str| Guard::recorded(root, name);
+    pub(super) fn as_files(&self, root: &Path) -> Result<Vec<FileEdit>> {
+        let target = |name: &str| Guard::for_showing(root, &guard::path_in(root, name));
         let file = |entry: &Entry| {
             let (change, format) = (Arc::new(entry.as_change()), Format::for_new_file(None));
             let (buffer, merged, revision, encoding) = Default::default();

@@ -3,19 +3,19 @@
 use std::path::Path;
 
 use super::reverting::edit_to;
-use super::shown::{Unreviewed, open_store};
-use super::tracking::Tracking;
+use super::unreviewed::{Unreviewed, open_store};
+use super::authorship::Authorship;
 use crate::change::{Action, FileChange};
 use crate::failure::{Failure, Result};
 use crate::review::Taken;
-use crate::session::context::Context;
-use crate::session::loader::{Loader, Purpose};
-use crate::session::plan::Plan;
-use crate::session::report::{Ending, FileState, Note, Report};
-use crate::session::snapshot::FileEdit;
+use super::context::Context;
+use super::loader::{Loader, Purpose};
+use super::plan::Plan;
+use super::report::{Ending, FileState, Note, Report};
+use super::snapshot::FileEdit;
 use crate::text::{BOM, diff};
 use crate::workspace::modes;
-use crate::workspace::unreviewed::{Author, Entry, Feedback, Store, text_of};
+use crate::workspace::unreviewed::{Author, Entry, Reaction, Store, text_of};
 use crate::workspace::version::Version;
 
 /// What is to become of one file.
@@ -55,7 +55,7 @@ impl Decided {
         self.refused.is_empty() && !self.is_rewritten
     }
 
-    fn feedback(&self, store: &Store, is_saved: bool) -> Feedback {
+    fn feedback(&self, store: &Store, is_saved: bool) -> Reaction {
         let (name, now) = (self.shown.name.clone(), self.shown.now());
         let texts = text_of(now.as_ref()).zip(text_of(self.wanted.as_ref().map(|(_, version)| version)));
         let diff = texts.and_then(|(old, new)| store.diff_for_model(&name, old, &diff::between(old, new)));
@@ -64,13 +64,13 @@ impl Decided {
             Some((old_name, _)) if *old_name != name => Some(format!("It is {old_name} again.")),
             _ => now.is_none().then(|| "It is back.".into()),
         };
-        if self.is_rewritten { Feedback::Rewrote { name, diff } } else { Feedback::Reverted { name, outcome, diff, is_saved } }
+        if self.is_rewritten { Reaction::Rewrote { name, diff } } else { Reaction::Reverted { name, outcome, diff, is_saved } }
     }
 }
 
 /// It holds the store's lock from the verdict until the edits are made.
 pub struct Deciding {
-    tracking: Tracking,
+    authorship: Authorship,
     decided: Vec<Decided>,
     /// Why files stay as they are.
     failures: Vec<Failure>,
@@ -109,16 +109,16 @@ impl Deciding {
             decided.has_edit = matches!(edit, Ok(Some(_)));
             edit.map(|edit| files.extend(edit)).map_err(|failure| failures.push(failure)).is_ok()
         });
-        Ok((Self { tracking: Tracking::new(store, Author::Accepted, &files), decided, failures, doubts }, files))
+        Ok((Self { authorship: Authorship::new(store, Author::Accepted, &files), decided, failures, doubts }, files))
     }
 
     /// Brings the store and `report` in line with what the commit did. `remarks` are the person's own words. It blocks.
-    pub fn end(mut self, report: &mut Report, remarks: Vec<Feedback>, is_everything: bool) {
-        let (store, mut reverted_entries) = (&mut self.tracking.store, Vec::new());
+    pub fn end(mut self, report: &mut Report, remarks: Vec<Reaction>, is_everything: bool) {
+        let (store, mut reverted_entries) = (&mut self.authorship.store, Vec::new());
         let (mut kept, mut reverted, mut rewritten) = (0, 0, 0);
         for remark in remarks {
             let is_about = |entry: &&Entry| match &remark {
-                Feedback::Comment { name, .. } => entry.name == *name || entry.old_name() == Some(name),
+                Reaction::Comment { name, .. } => entry.name == *name || entry.old_name() == Some(name),
                 _ => true,
             };
             let entries = self.decided.iter().map(|decided| &decided.shown).filter(is_about);
@@ -148,8 +148,8 @@ impl Deciding {
             self.failures.extend(path.zip(decided.refused.changed_mode()).and_then(|(path, mode)| restore_mode(&path, mode)));
             reverted_entries.extend((!decided.is_rewritten).then_some((decided.refused, is_saved)));
         }
-        self.tracking.record(report);
-        let store = &mut self.tracking.store;
+        self.authorship.record(report);
+        let store = &mut self.authorship.store;
         reverted_entries.into_iter().for_each(|(entry, is_saved)| store.note_reverted(entry, is_saved));
         if is_everything && !has_failed {
             store.clear_notices();
@@ -161,7 +161,7 @@ impl Deciding {
         }
         let sentences = failures.map(|failure| failure.to_person().to_string()).take(MOST_FAILURES);
         report.notes = sentences.chain(self.doubts).map(Note::Remark).chain(std::mem::take(&mut report.notes)).collect();
-        self.tracking.save(report);
+        self.authorship.save(report);
     }
 }
 
