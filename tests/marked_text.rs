@@ -71,7 +71,8 @@ fn any_edits_of_agents_are_taken_back_exactly() {
             for _ in 0..random.usize(1..4) {
                 let start = random.usize(..=lines.len());
                 let end = random.usize(start..=lines.len().min(start + 2));
-                let new = Vec::from_iter((0..random.usize(..3)).map(|_| pieces[random.usize(..pieces.len())]));
+                let new =
+                    Vec::from_iter((0..random.usize(..3)).map(|_| pieces[random.usize(..pieces.len())]));
                 lines.splice(start..end, new);
             }
             let (earlier, text) = (marked.clone(), Arc::new(lines.concat()));
@@ -79,7 +80,8 @@ fn any_edits_of_agents_are_taken_back_exactly() {
                 marked = follow(&marked, text).marked;
                 base = marked.base();
             } else {
-                marked = marked.edited(text, &Origin::new(["one", "two"][random.usize(..2)], Certainty::Sure));
+                marked =
+                    marked.edited(text, &Origin::new(["one", "two"][random.usize(..2)], Certainty::Sure));
                 assert_eq!(marked.base(), base, "{earlier:?} {marked:?}");
             }
             assert!(marked.hunks.is_sorted_by(|a, b| a.lines.end <= b.lines.start), "{earlier:?} {marked:?}");
@@ -98,10 +100,17 @@ fn no_line_of_the_persons_is_ever_marked() {
             let end = random.usize(start..=lines.len().min(start + 1));
             let line = format!("{} {number}\n", if is_person { "person" } else { "agent" });
             lines.splice(start..end, [line, "}\n".into()].into_iter().take(random.usize(..3)));
-            marked = if is_person { by_person(&marked, &lines.concat()) } else { by_agent(&marked, &lines.concat()) };
+            marked = if is_person {
+                by_person(&marked, &lines.concat())
+            } else {
+                by_agent(&marked, &lines.concat())
+            };
             let base = marked.base();
             assert!(!base.contains("agent"), "{marked:?}");
-            assert!(lines.iter().all(|line| !line.starts_with("person") || base.contains(line)), "{marked:?}");
+            assert!(
+                lines.iter().all(|line| !line.starts_with("person") || base.contains(line)),
+                "{marked:?}"
+            );
         }
     }
 }

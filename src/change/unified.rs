@@ -94,7 +94,8 @@ pub fn without_lines(name: &str, operation: &Operation, has_changed: bool) -> St
     let mut lines = vec![git_header(name, operation)];
     lines.extend(operation.destination().into_iter().flat_map(|to| rename_lines(name, to)));
     let sides = header(name, operation);
-    let [old, new] = [0, 1].map(|side| sides.lines().nth(side).unwrap_or_default()[4..].trim_end_matches('\t'));
+    let [old, new] =
+        [0, 1].map(|side| sides.lines().nth(side).unwrap_or_default()[4..].trim_end_matches('\t'));
     lines.extend(has_changed.then(|| format!("Binary files {old} and {new} differ")));
     lines.join("\n") + "\n\n"
 }

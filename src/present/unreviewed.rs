@@ -3,7 +3,7 @@
 use super::model::quoted;
 use crate::text::lines;
 use crate::text::words::{counted, shortened};
-use crate::workspace::unreviewed::{Change, Reaction, Kind, Mode};
+use crate::workspace::unreviewed::{Change, Kind, Mode, Reaction};
 
 /// Agents put a longer text of a hook in a file, or cut it.
 const MOST_FEEDBACK_BYTES: usize = 6000;
@@ -39,7 +39,11 @@ pub fn mark(change: &Change) -> String {
 }
 
 pub fn left(count: usize) -> String {
-    if count == 0 { "Nothing is left to review.".into() } else { format!("{} left.", counted(count, "change")) }
+    if count == 0 {
+        "Nothing is left to review.".into()
+    } else {
+        format!("{} left.", counted(count, "change"))
+    }
 }
 
 pub fn mode(mode: Mode) -> String {
@@ -58,11 +62,15 @@ fn sentence(feedback: &Reaction, with_diff: bool) -> String {
     };
     match feedback {
         Reaction::Reverted { name, outcome, diff, is_saved } => {
- let rest = outcome.as_ref().map_or_else(|| rest(diff), |outcome| format!(" {outcome}"));
+            let rest = outcome.as_ref().map_or_else(|| rest(diff), |outcome| format!(" {outcome}"));
             let unsaved = if *is_saved { "" } else { " in their editor, where it is not saved yet" };
-            format!("The person reverted your change to {name}{unsaved}. Do not redo it unless they ask.{rest}")
+            format!(
+                "The person reverted your change to {name}{unsaved}. Do not redo it unless they ask.{rest}"
+            )
         }
-        Reaction::RevertUndone { name } => format!("The person undid their revert: {name} has your change again."),
+        Reaction::RevertUndone { name } => {
+            format!("The person undid their revert: {name} has your change again.")
+        }
         Reaction::Rewrote { name, diff } => {
             format!("The person changed what you wrote in {name}. Keep their version.{}", rest(diff))
         }
@@ -70,7 +78,9 @@ fn sentence(feedback: &Reaction, with_diff: bool) -> String {
         Reaction::Note { text } => format!("The person's note on your changes: {text}"),
         Reaction::Comment { name, line, quote, text } => {
             let line = line.map_or(String::new(), |line| format!(":{line}"));
-            let quote = quote.as_ref().map_or(String::new(), |quote| format!("\n> {}", shortened(quote, MOST_LINE_CHARS)));
+            let quote = quote
+                .as_ref()
+                .map_or(String::new(), |quote| format!("\n> {}", shortened(quote, MOST_LINE_CHARS)));
             format!("The person's comment on {name}{line}: {text}{quote}")
         }
     }
@@ -78,7 +88,8 @@ fn sentence(feedback: &Reaction, with_diff: bool) -> String {
 
 /// What the person wrote comes first, and diffs go where there is no room for them.
 pub fn feedback(all: &[Reaction]) -> Option<String> {
-    let is_written = |feedback: &&Reaction| matches!(feedback, Reaction::Note { .. } | Reaction::Comment { .. });
+    let is_written =
+        |feedback: &&Reaction| matches!(feedback, Reaction::Note { .. } | Reaction::Comment { .. });
     let (written, done): (Vec<_>, Vec<_>) = all.iter().partition(is_written);
     let (mut parts, mut bytes, mut untold) = (Vec::new(), 0, 0);
     for feedback in written.into_iter().chain(done) {
@@ -92,7 +103,10 @@ pub fn feedback(all: &[Reaction]) -> Option<String> {
         }
     }
     parts.extend((untold > 0).then(|| {
-        format!("They also reverted or changed your work in {}. Read each file before you edit it.", counted(untold, "more place"))
+        format!(
+            "They also reverted or changed your work in {}. Read each file before you edit it.",
+            counted(untold, "more place")
+        )
     }));
     (!parts.is_empty()).then(|| parts.join("\n"))
 }

@@ -129,7 +129,8 @@ impl Arguments {
     pub fn encoding(&self) -> Result<Option<&'static Encoding>> {
         let Some(label) = self.text("encoding").filter(|label| !label.is_empty()) else { return Ok(None) };
         // That one stands for a binary file's bytes.
-        let known = Encoding::for_label_no_replacement(label.as_bytes()).filter(|it| *it != encoding_rs::X_USER_DEFINED);
+        let known = Encoding::for_label_no_replacement(label.as_bytes())
+            .filter(|it| *it != encoding_rs::X_USER_DEFINED);
         known.map(Some).ok_or_else(|| {
             Code::InvalidParameter.because(format!(
                 "`encoding` {:?} is not known. Use a WHATWG label, such as windows-1252, latin1, gbk, shift_jis or utf-16le.",

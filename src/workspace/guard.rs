@@ -114,7 +114,13 @@ impl Guard {
 
     /// A file that is only named on the screen, and is neither read nor written through this target.
     pub fn for_showing(root: &Path, real: &Path) -> Target {
-        Target { real: real.into(), written: real.into(), name: name_in(root, real), root: root.into(), is_folder: false }
+        Target {
+            real: real.into(),
+            written: real.into(),
+            name: name_in(root, real),
+            root: root.into(),
+            is_folder: false,
+        }
     }
 
     /// Whether `target`, which holds `text`, has keys or passwords that no agent may be shown.

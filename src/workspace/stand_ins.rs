@@ -24,7 +24,8 @@ pub fn path_of(root: &Path, name: &str) -> PathBuf {
 
 /// It has the lines of `text`, each marked as removed.
 pub fn write(root: &Path, name: &str, text: &str) -> io::Result<PathBuf> {
-    let (path, lines) = (path_of(root, name), String::from_iter(text.lines().flat_map(|line| ["-", line, "\n"])));
+    let (path, lines) =
+        (path_of(root, name), String::from_iter(text.lines().flat_map(|line| ["-", line, "\n"])));
     if std::fs::read(&path).ok().as_deref() != Some(lines.as_bytes()) {
         proposal_folder::write(&path, &lines)?;
     }
@@ -40,6 +41,8 @@ pub fn original(root: &Path, path: &Path) -> Option<PathBuf> {
 /// Removes those whose original `is_needed` does not claim.
 pub fn sweep(root: &Path, is_needed: impl Fn(&str) -> bool) {
     let folder = root.join(private::FOLDER);
-    let is_litter = |path: &PathBuf| path.file_name().and_then(|name| name_for(name.to_str()?)).is_some_and(|name| !is_needed(&name));
+    let is_litter = |path: &PathBuf| {
+        path.file_name().and_then(|name| name_for(name.to_str()?)).is_some_and(|name| !is_needed(&name))
+    };
     private::entries(&folder).into_iter().filter(is_litter).for_each(|path| proposal_folder::remove(&path));
 }

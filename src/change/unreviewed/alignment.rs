@@ -29,7 +29,8 @@ pub fn steps(from: &[&str], to: &[&str], hunks: &[Hunk]) -> Vec<Step> {
     for (index, (old, new)) in runs.iter().enumerate() {
         let next = runs.get(index + 1).map_or(from.len(), |(old, _)| old.start);
         let room = steps.last().map_or(0, |step| step.from.end)..next;
-        let step = slid(Step { from: old.clone(), to: new.clone(), is_formatting: false }, room, from, to, hunks);
+        let step =
+            slid(Step { from: old.clone(), to: new.clone(), is_formatting: false }, room, from, to, hunks);
         if near(hunks, &step.from).iter().any(|hunk| hunk.overlaps(&step.from)) {
             split_off_formatting(step, from, to, &mut steps);
         } else {
@@ -99,8 +100,11 @@ fn reflowed(old: &[&str], new: &[&str]) -> Option<(usize, usize)> {
     let (mut rows, mut columns) = (0, 0);
     let (mut left, mut right) = (String::new(), String::new());
     while left.is_empty() || left.len() != right.len() {
-        let (text, lines, count) =
-            if left.len() <= right.len() { (&mut left, old, &mut rows) } else { (&mut right, new, &mut columns) };
+        let (text, lines, count) = if left.len() <= right.len() {
+            (&mut left, old, &mut rows)
+        } else {
+            (&mut right, new, &mut columns)
+        };
         let Some(line) = lines.get(*count) else { break };
         text.push_str(line);
         *count += 1;

@@ -45,11 +45,13 @@ pub fn follow(earlier: &MarkedText, text: Arc<String>) -> Followed {
     let (mut pieces, mut hunks, mut shift) = (pieces.peekable(), Vec::new(), 0);
     let mut bytes = diff::byte_ranges(&from, 0);
     for step in &steps {
-        let is_before = |piece: &Hunk| piece.lines.end <= step.from.start && piece.lines.start < step.from.start;
+        let is_before =
+            |piece: &Hunk| piece.lines.end <= step.from.start && piece.lines.start < step.from.start;
         while let Some(piece) = pieces.next_if(is_before) {
             push(&mut hunks, Hunk { lines: shifted(&piece.lines, shift), ..piece });
         }
-        let within: Vec<Hunk> = std::iter::from_fn(|| pieces.next_if(|piece| piece.lines.end <= step.from.end)).collect();
+        let within: Vec<Hunk> =
+            std::iter::from_fn(|| pieces.next_if(|piece| piece.lines.end <= step.from.end)).collect();
         let around = near(&stayed, &step.from).iter().find(|hunk| hunk.overlaps(&step.from));
         shift = step.to.end as isize - step.from.end as isize;
         if let Some(hunk) = around.filter(|_| step.is_formatting) {
@@ -120,7 +122,10 @@ fn pieces_of(hunk: &Hunk, steps: &[Step], from: &[&str]) -> Vec<Hunk> {
         at += usize::from(!edit.text.is_empty());
         Hunk { lines: start..at, old: hunk.old[edit.range].into(), origin: hunk.origin.clone() }
     };
-    pairing::line_by_line(&hunk.old, Edit { range: 0..hunk.old.len(), text: &new }).into_iter().map(piece).collect()
+    pairing::line_by_line(&hunk.old, Edit { range: 0..hunk.old.len(), text: &new })
+        .into_iter()
+        .map(piece)
+        .collect()
 }
 
 /// Returns the hunks whose lines were cut out and put in elsewhere, at their new places, and then the others.
@@ -131,7 +136,9 @@ fn find_moved(hunks: &[Hunk], steps: &[Step], from: &[&str], to: &[&str]) -> (Ve
         // A removal has no lines of its own, so its neighbours stand for it.
         let margin = usize::from(hunk.lines.is_empty());
         let sought = hunk.lines.start.wrapping_sub(margin)..hunk.lines.end + margin;
-        let is_cut = |step: &Step| !step.is_formatting && step.from.start <= sought.start && sought.end <= step.from.end;
+        let is_cut = |step: &Step| {
+            !step.is_formatting && step.from.start <= sought.start && sought.end <= step.from.end
+        };
         let mut find = || -> Option<Range<usize>> {
             let sought = from.get(sought.clone()).filter(|_| steps_at(steps, hunk).iter().any(is_cut))?;
             sought.iter().find(|line| line.contains(is_word_char))?;
@@ -142,7 +149,8 @@ fn find_moved(hunks: &[Hunk], steps: &[Step], from: &[&str], to: &[&str]) -> (Ve
                 }
                 typed
             });
-            let mut places = typed.get(sought[0])?.iter().filter(|(at, end)| to[*at..*end].starts_with(sought));
+            let mut places =
+                typed.get(sought[0])?.iter().filter(|(at, end)| to[*at..*end].starts_with(sought));
             let (at, _) = places.next().filter(|_| places.next().is_none())?;
             Some(at + margin..at + margin + hunk.lines.len())
         };

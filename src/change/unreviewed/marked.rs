@@ -106,6 +106,10 @@ fn hunks_between(old: &str, lines: &[&str], range: Range<usize>, origin: &Origin
     hunks
 }
 
+fn lacks_break(text: &str) -> bool {
+    !text.is_empty() && !text.ends_with('\n')
+}
+
 fn is_filler(lines: &[&str]) -> bool {
     lines.len() <= 2 && !lines.iter().any(|line| line.contains(is_word_char))
 }
@@ -142,12 +146,16 @@ impl MarkedText {
         let moved = |hunk: &Hunk, shift| Hunk { lines: shifted(&hunk.lines, shift), ..hunk.clone() };
         let joins = |hunk: &Hunk, range: &Range<usize>| {
             let is_alike = hunk.lines.is_empty()
-                || (&hunk.origin.conversation, &hunk.origin.certainty) == (&origin.conversation, &origin.certainty);
+                || lacks_break(&hunk.old)
+                || (&hunk.origin.conversation, &hunk.origin.certainty)
+                    == (&origin.conversation, &origin.certainty);
             hunk.overlaps(range) || is_alike && hunk.touches(range)
         };
         let mut last_new: Option<Origin> = None;
         while let Some((mut range, mut last_run)) = runs.next().map(|run| (run.0.clone(), run)) {
-            while let Some(hunk) = earlier.next_if(|hunk| hunk.lines.end <= range.start && !joins(hunk, &range)) {
+            while let Some(hunk) =
+                earlier.next_if(|hunk| hunk.lines.end <= range.start && !joins(hunk, &range))
+            {
                 hunks.push(moved(hunk, shift));
             }
             let mut joined = Vec::new();
@@ -173,7 +181,9 @@ impl MarkedText {
                 && is_filler(&to[last.lines.end..first.lines.start])
             {
                 let id = first.origin.id;
-                new.iter_mut().filter(|hunk| hunk.origin.id == id).for_each(|hunk| hunk.origin = last.origin.clone());
+                new.iter_mut()
+                    .filter(|hunk| hunk.origin.id == id)
+                    .for_each(|hunk| hunk.origin = last.origin.clone());
             }
             last_new = new.last().map(|hunk| hunk.origin.clone());
             hunks.append(&mut new);
@@ -185,7 +195,6 @@ impl MarkedText {
     /// Mends the joints that a missing last line break leaves, and drops hunks that change nothing.
     pub(super) fn tidy(text: Arc<String>, mut hunks: Vec<Hunk>) -> Self {
         let lines: Vec<&str> = lines::split(&text).collect();
-        let lacks_break = |text: &str| !text.is_empty() && !text.ends_with('\n');
         let trailing = hunks.partition_point(|hunk| hunk.lines.start < lines.len());
         if lacks_break(&text) && trailing < hunks.len() {
             let removed = hunks.split_off(trailing);
@@ -200,11 +209,14 @@ impl MarkedText {
                 last.origin.certainty = hunk.origin.certainty.max(last.origin.certainty.clone());
             }
         }
-        let count = hunks.len();
-        for (index, hunk) in hunks.iter_mut().enumerate() {
-            if lacks_break(&hunk.old) && (hunk.lines.end < lines.len() || index + 1 < count) {
+        // The old text ends at this line, as far as the hunks after it have none.
+        let mut end = Some(lines.len());
+        for hunk in hunks.iter_mut().rev() {
+            let is_last = end == Some(hunk.lines.end);
+            if lacks_break(&hunk.old) && !is_last {
                 hunk.old += endings::usual(&text);
             }
+            end = (is_last && hunk.old.is_empty()).then_some(hunk.lines.start);
         }
         hunks.retain(|hunk| !lines::split(&hunk.old).eq(lines[hunk.lines.clone()].iter().copied()));
         let mut marked = Self { text: text.clone(), hunks };
@@ -218,7 +230,8 @@ impl MarkedText {
     /// Takes the marks off what the person has seen of `shown` and `is_wanted` picks. Of a hunk that an agent
     /// has edited since, only the new part stays.
     pub fn keep(&mut self, shown: &Self, is_wanted: impl Fn(&Origin) -> bool) {
-        let ids = |marked: &Self| marked.hunks.iter().map(|hunk| hunk.origin.id).collect::<foldhash::HashSet<_>>();
+        let ids =
+            |marked: &Self| marked.hunks.iter().map(|hunk| hunk.origin.id).collect::<foldhash::HashSet<_>>();
         let (seen, present) = (ids(shown), ids(self));
         self.hunks.retain(|hunk| !(seen.contains(&hunk.origin.id) && is_wanted(&hunk.origin)));
         let Some(newer) = self.hunks.iter().find(|hunk| !seen.contains(&hunk.origin.id)) else { return };

@@ -13,7 +13,9 @@ pub enum Kind {
     Lines,
     New,
     Deleted,
-    Moved { from: String },
+    Moved {
+        from: String,
+    },
     Permissions,
     /// The file is binary, very large, not UTF-8, or a link.
     NotText,
@@ -32,9 +34,15 @@ pub struct Change {
 }
 
 impl Change {
-    fn new<'a>(kind: Kind, lines: Range<usize>, old: String, origins: impl Iterator<Item = &'a Origin>) -> Self {
+    fn new<'a>(
+        kind: Kind,
+        lines: Range<usize>,
+        old: String,
+        origins: impl Iterator<Item = &'a Origin>,
+    ) -> Self {
         let origins = Vec::from_iter(origins);
-        let (ids, is_sure) = (origins.iter().map(|origin| origin.id).collect(), origins.iter().all(|it| it.is_sure()));
+        let (ids, is_sure) =
+            (origins.iter().map(|origin| origin.id).collect(), origins.iter().all(|it| it.is_sure()));
         Self { kind, lines, old, ids, is_sure }
     }
 
@@ -75,12 +83,21 @@ impl Entry {
             Body::Text(marked) => Some(marked),
         };
         let kind = self.moved_from().map_or(Kind::Permissions, |from| Kind::Moved { from: from.into() });
-        let event = self.event.as_ref().map(|event| Change::new(kind, 0..0, String::new(), [&event.origin].into_iter()));
+        let event = self
+            .event
+            .as_ref()
+            .map(|event| Change::new(kind, 0..0, String::new(), [&event.origin].into_iter()));
         let lines = marked.map(|marked| marked.lines()).unwrap_or_default();
-        let hunks = marked.into_iter().flat_map(|marked| marked.hunks.chunk_by(|a, b| a.origin.id == b.origin.id));
+        let hunks =
+            marked.into_iter().flat_map(|marked| marked.hunks.chunk_by(|a, b| a.origin.id == b.origin.id));
         let hunks = hunks.map(|hunks| {
             let range = hunks[0].lines.start..hunks[hunks.len() - 1].lines.end;
-            Change::new(Kind::Lines, range.clone(), old_text(&lines, range, hunks), hunks.iter().map(|hunk| &hunk.origin))
+            Change::new(
+                Kind::Lines,
+                range.clone(),
+                old_text(&lines, range, hunks),
+                hunks.iter().map(|hunk| &hunk.origin),
+            )
         });
         event.into_iter().chain(hunks).collect()
     }
@@ -119,13 +136,21 @@ impl Entry {
             None => {
                 let is_mode = self.changes().first().is_some_and(|change| change.kind == Kind::Permissions);
                 let side = |version: Option<Version>, age| match &version {
-                    Some(version) if is_mode => format!("(permissions {:o})\n", version.mode.unwrap_or_default() & 0o7777),
-                    Some(version) => text_of(Some(version)).filter(|_| self.is_deleted()).map_or_else(|| stand_in(version, age), String::from),
+                    Some(version) if is_mode => {
+                        format!("(permissions {:o})\n", version.mode.unwrap_or_default() & 0o7777)
+                    }
+                    Some(version) => text_of(Some(version))
+                        .filter(|_| self.is_deleted())
+                        .map_or_else(|| stand_in(version, age), String::from),
                     None => String::new(),
                 };
                 let is_same = self.moved_from().is_some() && self.base() == self.now();
                 let (old, new) = (side(self.base(), "old "), side(self.now(), "new "));
-                let edits = if is_same || old.is_empty() && new.is_empty() { Edits::default() } else { Edits::one(0..old.len(), &new) };
+                let edits = if is_same || old.is_empty() && new.is_empty() {
+                    Edits::default()
+                } else {
+                    Edits::one(0..old.len(), &new)
+                };
                 (old, edits)
             }
         };

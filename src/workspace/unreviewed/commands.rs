@@ -88,16 +88,20 @@ impl Store {
             self.enter_running(&mut differences, author);
         }
         match author {
-            Author::Person => {
-                differences.iter().for_each(|difference| self.enter_persons(&difference.name, difference.after.as_ref()))
-            }
+            Author::Person => differences
+                .iter()
+                .for_each(|difference| self.enter_persons(&difference.name, difference.after.as_ref())),
             Author::Accepted => {
                 let known = self.state.untold.len();
-                differences.iter().for_each(|difference| self.enter_persons(&difference.name, difference.after.as_ref()));
+                differences
+                    .iter()
+                    .for_each(|difference| self.enter_persons(&difference.name, difference.after.as_ref()));
                 self.state.untold.truncate(known);
             }
             Author::Agent { conversation, certainty } => {
-                differences.retain(|it| self.state.files.contains_key(&it.name) || !tree::is_ignored(self.root(), &it.name));
+                differences.retain(|it| {
+                    self.state.files.contains_key(&it.name) || !tree::is_ignored(self.root(), &it.name)
+                });
                 self.enter_agents(&differences, &Origin::new(conversation, certainty.clone()));
             }
         }
@@ -109,7 +113,10 @@ impl Store {
         let (before, after) = match text_of(on_disk.as_ref()) {
             Some(_) => {
                 let is_new = seen.is_none() && base.trim().is_empty();
-                (in_form_of(base, seen.as_ref().or(on_disk.as_ref())).filter(|_| !is_new), in_form_of(saved, on_disk.as_ref()))
+                (
+                    in_form_of(base, seen.as_ref().or(on_disk.as_ref())).filter(|_| !is_new),
+                    in_form_of(saved, on_disk.as_ref()),
+                )
             }
             None => (seen, on_disk),
         };
@@ -122,12 +129,18 @@ impl Store {
         known.retain(|difference| {
             let Difference { name, before, after } = difference;
             let Some(seen) = self.tree().version(name) else { return true };
-            let same = |version: &Option<Version>| version.as_ref().map(|it| &it.content) == seen.as_ref().map(|it| &it.content);
+            let same = |version: &Option<Version>| {
+                version.as_ref().map(|it| &it.content) == seen.as_ref().map(|it| &it.content)
+            };
             // Another command's hook has come between the write and its report.
             if same(after) {
                 match author {
                     Author::Person | Author::Accepted => self.disown(difference),
-                    Author::Agent { .. } if !self.entry(name).is_some_and(|entry| entry.holds(after.as_ref())) => return true,
+                    Author::Agent { .. }
+                        if !self.entry(name).is_some_and(|entry| entry.holds(after.as_ref())) =>
+                    {
+                        return true;
+                    }
                     Author::Agent { .. } => {}
                 }
                 return false;
@@ -146,10 +159,12 @@ impl Store {
 
     /// A command whose hook came before it may still have been refused, so its changes await its end.
     fn origin_of_running(&mut self, differences: &[Difference]) -> Origin {
-        let command = self.state.commands.iter_mut().max_by_key(|command| (!command.is_detached, command.started));
+        let command =
+            self.state.commands.iter_mut().max_by_key(|command| (!command.is_detached, command.started));
         let command = command.expect("a command is running");
         command.names.extend(differences.iter().map(|difference| difference.name.clone()));
-        let certainty = if command.is_detached { Certainty::Unsure } else { Certainty::Awaiting(command.id.clone()) };
+        let certainty =
+            if command.is_detached { Certainty::Unsure } else { Certainty::Awaiting(command.id.clone()) };
         Origin::new(&command.conversation, certainty)
     }
 
@@ -164,7 +179,9 @@ impl Store {
     /// Brings the entries up to date with what the person has done to their files. It waits while a command runs.
     pub fn catch_up(&mut self) {
         let sessions = self.state.sessions.clone();
-        self.give_up_on(|command| since(command.started) > LONGEST_COMMAND || sessions.has_ended(&command.conversation));
+        self.give_up_on(|command| {
+            since(command.started) > LONGEST_COMMAND || sessions.has_ended(&command.conversation)
+        });
         if self.state.commands.is_empty() {
             self.catch_up_to(&[]);
             self.look_for_absent();
@@ -184,7 +201,9 @@ impl Store {
         let mut changed = self.changed_entries(|name| !is_known.contains(name));
         for Difference { name, before, after } in known {
             // The store may have seen the change before its report came.
-            if let Some(entry) = self.entry(name).filter(|entry| !entry.holds(before.as_ref()) && !entry.holds(after.as_ref())) {
+            if let Some(entry) =
+                self.entry(name).filter(|entry| !entry.holds(before.as_ref()) && !entry.holds(after.as_ref()))
+            {
                 changed.push(Difference { name: name.clone(), before: entry.now(), after: before.clone() });
             }
         }
@@ -221,7 +240,8 @@ impl Store {
         let Some(entry) = self.take(name) else { return };
         let converted = text_of(committed.as_ref()).and_then(|text| in_form_of(text, entry.now().as_ref()));
         let committed = converted.or(committed);
-        let kept: Vec<u64> = entry.clone().surviving_in(committed.as_ref()).origins().map(|origin| origin.id).collect();
+        let kept: Vec<u64> =
+            entry.clone().surviving_in(committed.as_ref()).origins().map(|origin| origin.id).collect();
         self.put(entry.only(|origin| !kept.contains(&origin.id)));
     }
 
@@ -249,7 +269,8 @@ impl Store {
         let certainty = if is_sure { Certainty::Sure } else { Certainty::Unsure };
         for name in &command.names {
             if let Some(mut entry) = self.take(name) {
-                let awaiting = entry.origins_mut().filter(|origin| origin.certainty == Certainty::Awaiting(id.clone()));
+                let awaiting =
+                    entry.origins_mut().filter(|origin| origin.certainty == Certainty::Awaiting(id.clone()));
                 awaiting.for_each(|origin| origin.certainty = certainty.clone());
                 self.put(entry);
             }

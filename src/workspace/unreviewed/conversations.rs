@@ -36,7 +36,8 @@ impl Process {
         let wanted = ProcessRefreshKind::nothing().without_tasks();
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, wanted);
         let found = system.process(id).filter(|found| found.status() != ProcessStatus::Zombie)?;
-        let is_shell = SHELLS.contains(&found.name().to_string_lossy().to_lowercase().trim_end_matches(".exe"));
+        let is_shell =
+            SHELLS.contains(&found.name().to_string_lossy().to_lowercase().trim_end_matches(".exe"));
         Some((Self { id: id.as_u32(), started: found.start_time() }, found.parent(), is_shell))
     }
 
@@ -126,7 +127,8 @@ impl Sessions {
         }
         // Most hooks then have nothing to write. A conversation may be resumed in another process.
         if ends_turn || session.is_in_turn != is_in_turn || pause > LONGEST_PAUSE / 10 {
-            (session.last_seen, session.is_in_turn, session.process) = (now(), is_in_turn, (conversation.process)());
+            (session.last_seen, session.is_in_turn, session.process) =
+                (now(), is_in_turn, (conversation.process)());
         }
     }
 
@@ -150,13 +152,19 @@ impl Sessions {
     pub fn reaches(&self, id: &str, listener: &str) -> bool {
         let has_taken_over = || {
             let both = self.0.get(session_of(id)).zip(self.0.get(session_of(listener)));
-            both.is_some_and(|(old, new)| !old.is_in_turn && old.process == new.process && old.last_seen <= new.first_seen)
+            both.is_some_and(|(old, new)| {
+                !old.is_in_turn && old.process == new.process && old.last_seen <= new.first_seen
+            })
         };
         belongs_to(id, listener) || !is_subagent(listener) && (has_taken_over() || self.has_ended(id))
     }
 
     /// The session that was heard from last. With none, any will do.
     pub fn latest(&self) -> String {
-        self.0.iter().max_by_key(|(_, session)| session.last_seen).map(|(id, _)| id.clone()).unwrap_or_default()
+        self.0
+            .iter()
+            .max_by_key(|(_, session)| session.last_seen)
+            .map(|(id, _)| id.clone())
+            .unwrap_or_default()
     }
 }

@@ -51,7 +51,9 @@ pub fn text_of(version: Option<&Version>) -> Option<&str> {
 
 /// An editor's `text` with the BOM and the line endings of `model`.
 fn spelled_as(text: &str, model: &str) -> String {
-    if same_lines(text.trim_start_matches(BOM), model.trim_start_matches(BOM)) && text.ends_with('\n') == model.ends_with('\n') {
+    if same_lines(text.trim_start_matches(BOM), model.trim_start_matches(BOM))
+        && text.ends_with('\n') == model.ends_with('\n')
+    {
         return model.into();
     }
     let bom = if model.starts_with(BOM) && !text.starts_with(BOM) { BOM } else { "" };
@@ -95,7 +97,10 @@ impl Entry {
             Body::Text(marked) => &mut marked.hunks[..],
             Body::Whole { .. } => &mut [],
         };
-        self.event.iter_mut().map(|event| &mut event.origin).chain(hunks.iter_mut().map(|hunk| &mut hunk.origin))
+        self.event
+            .iter_mut()
+            .map(|event| &mut event.origin)
+            .chain(hunks.iter_mut().map(|hunk| &mut hunk.origin))
     }
 
     /// The name under which the person had the file, if they had it.
@@ -158,7 +163,9 @@ impl Entry {
         let (base, origin) = (self.base(), origin.after(self.origins()));
         let old_text = if base.is_none() { Some("") } else { text_of(base.as_ref()) };
         let body = match old_text.zip(text_of(version)) {
-            Some((old, new)) => Body::Text(MarkedText::plain(old.to_string()).edited(new.to_string().into(), &origin)),
+            Some((old, new)) => {
+                Body::Text(MarkedText::plain(old.to_string()).edited(new.to_string().into(), &origin))
+            }
             None => Body::Whole {
                 old: base.as_ref().map(|base| base.content.clone()),
                 new: version.map(|version| version.content.clone()),

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::text::Digest;
-use crate::workspace::{guard, private};
 use crate::workspace::stamp::Stamp;
 use crate::workspace::walk::enclosing_repository;
+use crate::workspace::{guard, private};
 
 const STATE: &str = "state.json";
 const MODE: &str = "mode";
@@ -31,7 +31,8 @@ impl Folder {
             return Self::of(repository);
         }
         let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
-        let above = folder.ancestors().take_while(|above| !home.as_ref().is_some_and(|home| home.starts_with(above)));
+        let above =
+            folder.ancestors().take_while(|above| !home.as_ref().is_some_and(|home| home.starts_with(above)));
         let known = above.filter_map(|above| Self::of(above).ok()).find(|known| known.path.exists());
         known.map_or_else(|| Self::of(folder), Ok)
     }
@@ -39,7 +40,9 @@ impl Folder {
     /// Every project that has a store.
     pub fn all() -> Vec<Self> {
         let paths = private::in_home("projects").map(|all| private::entries(&all)).unwrap_or_default();
-        let read = |path: PathBuf| Some(Self { root: std::fs::read_to_string(path.join("root")).ok()?.into(), path });
+        let read = |path: PathBuf| {
+            Some(Self { root: std::fs::read_to_string(path.join("root")).ok()?.into(), path })
+        };
         paths.into_iter().filter_map(read).collect()
     }
 

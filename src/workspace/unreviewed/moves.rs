@@ -12,8 +12,10 @@ const MOST_COMPARISONS: usize = 10_000;
 /// For each new file that is a deleted one under another name, the indexes of the two: the new one first.
 pub fn find(differences: &[Difference], is_free: impl Fn(&str) -> bool) -> HashMap<usize, usize> {
     let indexed = || differences.iter().enumerate();
-    let mut gone: Vec<(usize, &Version)> =
-        indexed().filter(|(_, it)| it.after.is_none()).filter_map(|(at, it)| Some((at, it.before.as_ref()?))).collect();
+    let mut gone: Vec<(usize, &Version)> = indexed()
+        .filter(|(_, it)| it.after.is_none())
+        .filter_map(|(at, it)| Some((at, it.before.as_ref()?)))
+        .collect();
     let new = indexed().filter(|(_, it)| !gone.is_empty() && it.before.is_none() && is_free(&it.name));
     let mut new: Vec<(usize, &Version)> = new.filter_map(|(at, it)| Some((at, it.after.as_ref()?))).collect();
     let file_name = |at: usize| differences[at].name.rsplit('/').next();
@@ -22,7 +24,8 @@ pub fn find(differences: &[Difference], is_free: impl Fn(&str) -> bool) -> HashM
     let (mut by_digest, mut moves) = (HashMap::<_, Vec<usize>>::default(), HashMap::default());
     gone.iter().for_each(|(at, version)| by_digest.entry(digest(version)).or_default().push(*at));
     for (to, version) in &new {
-        let same = by_digest.get_mut(&digest(version)).filter(|same| !same.is_empty() && digest(version).is_some());
+        let same =
+            by_digest.get_mut(&digest(version)).filter(|same| !same.is_empty() && digest(version).is_some());
         if let Some(same) = same {
             let namesake = same.iter().take(100).position(|from| file_name(*from) == file_name(*to));
             moves.insert(*to, same.swap_remove(namesake.unwrap_or(0)));
@@ -38,7 +41,8 @@ pub fn find(differences: &[Difference], is_free: impl Fn(&str) -> bool) -> HashM
     let mut gone: Vec<_> = gone.into_iter().map(|(at, version)| (at, lines_of(version))).collect();
     for (to, version) in new {
         let lines = lines_of(version);
-        let percent = |old: &HashSet<&str>| 100 * old.intersection(&lines).count() / old.len().max(lines.len()).max(1);
+        let percent =
+            |old: &HashSet<&str>| 100 * old.intersection(&lines).count() / old.len().max(lines.len()).max(1);
         let best = gone.iter().map(|(_, old)| percent(old)).enumerate().max_by_key(|(_, percent)| *percent);
         if let Some((index, _)) = best.filter(|(_, percent)| *percent >= 50) {
             moves.insert(to, gone.swap_remove(index).0);

@@ -7,14 +7,33 @@ use serde::{Deserialize, Serialize};
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Reaction {
     /// `outcome` says in a sentence that the file is gone, back or moved.
-    Reverted { name: String, outcome: Option<String>, diff: Option<String>, is_saved: bool },
-    RevertUndone { name: String },
-    Rewrote { name: String, diff: Option<String> },
+    Reverted {
+        name: String,
+        outcome: Option<String>,
+        diff: Option<String>,
+        is_saved: bool,
+    },
+    RevertUndone {
+        name: String,
+    },
+    Rewrote {
+        name: String,
+        diff: Option<String>,
+    },
     /// The person has deleted or moved the file.
-    Removed { name: String },
-    Note { text: String },
+    Removed {
+        name: String,
+    },
+    Note {
+        text: String,
+    },
     /// `line` counts from 1, and `quote` is its text.
-    Comment { name: String, line: Option<usize>, quote: Option<String>, text: String },
+    Comment {
+        name: String,
+        line: Option<usize>,
+        quote: Option<String>,
+        text: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,16 +53,20 @@ pub(super) fn add(all: &mut Vec<Untold>, to: &str, mut reaction: Reaction) {
     let is_crowded = all.len() >= MOST_WITH_DIFF;
     match &mut reaction {
         Reaction::RevertUndone { name } => {
-            let is_revert =
-                |untold: &Untold| is_for(untold) && matches!(&untold.reaction, Reaction::Reverted { name: other, .. } if other == name);
+            let is_revert = |untold: &Untold| {
+                is_for(untold)
+                    && matches!(&untold.reaction, Reaction::Reverted { name: other, .. } if other == name)
+            };
             if let Some(index) = all.iter().rposition(is_revert) {
                 all.remove(index);
                 return;
             }
         }
         Reaction::Rewrote { name, diff } => {
-            let is_same =
-                |untold: &&Untold| is_for(untold) && matches!(&untold.reaction, Reaction::Rewrote { name: other, .. } if other == name);
+            let is_same = |untold: &&Untold| {
+                is_for(untold)
+                    && matches!(&untold.reaction, Reaction::Rewrote { name: other, .. } if other == name)
+            };
             diff.take_if(|_| is_crowded || all.iter().filter(is_same).count() >= MOST_REWRITES_OF_A_FILE);
         }
         Reaction::Reverted { diff, .. } => _ = diff.take_if(|_| is_crowded),

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::conversations::{now, since};
 use super::entry::{Entry, text_of};
-use super::reaction::Reaction;
 use super::moves;
+use super::reaction::Reaction;
 use super::state::{Absent, Reason};
 use super::store::{Store, settled_stamp};
 use crate::change::unified;
@@ -29,7 +29,10 @@ pub enum Author {
     Person,
     /// An agent's edit that the person has accepted. It is theirs, and no news to the agent.
     Accepted,
-    Agent { conversation: String, certainty: Certainty },
+    Agent {
+        conversation: String,
+        certainty: Certainty,
+    },
 }
 
 impl Store {
@@ -43,7 +46,8 @@ impl Store {
     /// The diff of `edits` as a model may see it.
     pub fn diff_for_model(&self, name: &str, old: &str, edits: &Edits) -> Option<String> {
         let is_secret = || self.is_secret(name, old) || self.is_secret(name, edits.inserted());
-        (!edits.is_empty() && !is_secret()).then(|| shortened(&unified::render(name, old, edits), MOST_DIFF_CHARS).into())
+        (!edits.is_empty() && !is_secret())
+            .then(|| shortened(&unified::render(name, old, edits), MOST_DIFF_CHARS).into())
     }
 
     /// Takes out the entry of `name`, for the file as `version`. What differs from the last look is the person's.
@@ -53,7 +57,9 @@ impl Store {
         let (entry, rewritten) = entry.followed(version);
         if let Some((edits, origins)) = rewritten {
             let reaction = match version {
-                Some(_) => Reaction::Rewrote { name: name.into(), diff: self.diff_for_model(name, &old, &edits) },
+                Some(_) => {
+                    Reaction::Rewrote { name: name.into(), diff: self.diff_for_model(name, &old, &edits) }
+                }
                 None => Reaction::Removed { name: name.into() },
             };
             self.tell_authors(origins.iter().filter(|origin| origin.is_sure()), &reaction);
@@ -61,7 +67,11 @@ impl Store {
         entry
     }
 
-    pub(super) fn tell_authors<'a>(&mut self, origins: impl Iterator<Item = &'a Origin>, reaction: &Reaction) {
+    pub(super) fn tell_authors<'a>(
+        &mut self,
+        origins: impl Iterator<Item = &'a Origin>,
+        reaction: &Reaction,
+    ) {
         let conversations = std::collections::BTreeSet::from_iter(origins.map(|origin| &origin.conversation));
         conversations.into_iter().for_each(|to| self.tell(to, reaction.clone()));
     }
@@ -94,8 +104,12 @@ impl Store {
     pub(super) fn enter_agents(&mut self, differences: &[Difference], origin: &Origin) {
         let moves = moves::find(differences, |name| !self.state.files.contains_key(name));
         let sources: foldhash::HashSet<usize> = moves.values().copied().collect();
-        let mut moved_away: foldhash::HashMap<String, String> =
-            self.state.files.iter().filter_map(|(name, slot)| Some((slot.moved_from.clone()?, name.clone()))).collect();
+        let mut moved_away: foldhash::HashMap<String, String> = self
+            .state
+            .files
+            .iter()
+            .filter_map(|(name, slot)| Some((slot.moved_from.clone()?, name.clone())))
+            .collect();
         for (index, Difference { name, after, .. }) in differences.iter().enumerate() {
             if sources.contains(&index) {
                 continue;
@@ -127,7 +141,12 @@ impl Store {
     }
 
     /// Enters what differs since a command began, as the command's unless git has done it.
-    pub(super) fn enter_commands(&mut self, differences: Vec<Difference>, git: Option<&Moves>, origin: &Origin) {
+    pub(super) fn enter_commands(
+        &mut self,
+        differences: Vec<Difference>,
+        git: Option<&Moves>,
+        origin: &Origin,
+    ) {
         let (mut edits, mut unclear) = (Vec::new(), Vec::new());
         for mut difference in differences {
             match git.map_or(Cause::Edit, |git| git.cause(&difference)) {
@@ -170,7 +189,8 @@ impl Store {
         for absent in absent.into_iter().rev() {
             let entry = self.read(name, &absent.slot);
             let is_possible = absent.reason == Reason::Git || entry.holds(version);
-            let back = is_possible.then(|| entry.clone().surviving_in(version)).filter(|back| !back.is_empty());
+            let back =
+                is_possible.then(|| entry.clone().surviving_in(version)).filter(|back| !back.is_empty());
             let Some(back) = back else {
                 still_absent.push(absent);
                 continue;
@@ -204,19 +224,28 @@ impl Store {
             surplus = surplus.saturating_sub(1);
             is_over
         };
-        for Absent { name, slot, reason, .. } in self.state.absent.extract_if(.., is_over).collect::<Vec<_>>() {
+        for Absent { name, slot, reason, .. } in self.state.absent.extract_if(.., is_over).collect::<Vec<_>>()
+        {
             self.discard(&name, slot);
             if reason == Reason::Git {
-                self.note_loss(format!("Unreviewed changes to {name} left with a stash or a branch, and are no longer watched."));
+                self.note_loss(format!(
+                    "Unreviewed changes to {name} left with a stash or a branch, and are no longer watched."
+                ));
             }
         }
-        let names = std::collections::BTreeSet::from_iter(self.state.absent.iter().map(|absent| absent.name.clone()));
-        let stamps: foldhash::HashMap<_, _> = names.into_iter().map(|name| (name.clone(), settled_stamp(&self.path_of(&name)))).collect();
-        let has_changed = |absent: &&Absent| absent.slot.stamp.is_none() || absent.slot.stamp != stamps[&absent.name];
+        let names =
+            std::collections::BTreeSet::from_iter(self.state.absent.iter().map(|absent| absent.name.clone()));
+        let stamps: foldhash::HashMap<_, _> =
+            names.into_iter().map(|name| (name.clone(), settled_stamp(&self.path_of(&name)))).collect();
+        let has_changed =
+            |absent: &&Absent| absent.slot.stamp.is_none() || absent.slot.stamp != stamps[&absent.name];
         let changed = self.state.absent.iter().filter(has_changed).map(|absent| absent.name.clone());
         for name in std::collections::BTreeSet::from_iter(changed) {
             self.bring_back(&name, Version::read(&self.path_of(&name)).as_ref());
         }
-        self.state.absent.iter_mut().for_each(|absent| absent.slot.stamp = stamps.get(&absent.name).copied().flatten());
+        self.state
+            .absent
+            .iter_mut()
+            .for_each(|absent| absent.slot.stamp = stamps.get(&absent.name).copied().flatten());
     }
 }

@@ -6,8 +6,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::entry::{Body, Entry, Event};
-use super::reaction::{self, Reaction};
 use super::folder::Folder;
+use super::reaction::{self, Reaction};
 use super::state::{FORMAT, Reason, Slot, State};
 use super::stored_entry;
 use crate::change::unreviewed::{Certainty, Origin};
@@ -88,7 +88,9 @@ impl Store {
     /// An entry that a power cut has damaged still lists its file.
     pub(super) fn read(&self, name: &str, slot: &Slot) -> Entry {
         let bytes = fs::read(self.folder.join("files").join(&slot.file)).ok();
-        let entry = bytes.filter(|bytes| Digest::of(bytes) == slot.digest).and_then(|bytes| stored_entry::decode(&bytes));
+        let entry = bytes
+            .filter(|bytes| Digest::of(bytes) == slot.digest)
+            .and_then(|bytes| stored_entry::decode(&bytes));
         entry.unwrap_or_else(|| {
             let origin = Origin { id: 0, ..Origin::new("", Certainty::Unsure) };
             let event = Some(Event { origin, old_name: Some(name.into()), old_mode: None });
@@ -133,7 +135,13 @@ impl Store {
         }
         self.bytes += size;
         self.outdated.push(file.clone());
-        Slot { file, size, digest: Digest::of(&bytes), stamp: None, moved_from: entry.moved_from().map(String::from) }
+        Slot {
+            file,
+            size,
+            digest: Digest::of(&bytes),
+            stamp: None,
+            moved_from: entry.moved_from().map(String::from),
+        }
     }
 
     pub(super) fn tree(&mut self) -> &mut Tree {
@@ -164,7 +172,10 @@ impl Store {
             format!("A stash or another branch has unreviewed changes to {}.", listed(&away, away.len()))
         });
         let unlisted = (*unlisted > 0).then(|| {
-            format!("The list holds {MOST_FILES} files at most, and leaves out {}.", counted(*unlisted, "change"))
+            format!(
+                "The list holds {MOST_FILES} files at most, and leaves out {}.",
+                counted(*unlisted, "change")
+            )
         });
         untracked.iter().chain(&unlisted).chain(losses).chain(&away).cloned().collect()
     }
@@ -189,13 +200,16 @@ impl Store {
             return;
         }
         let slots = state.files.values().chain(state.absent.iter().map(|absent| &absent.slot));
-        let (named, folder) = (HashSet::<_>::from_iter(slots.map(|slot| slot.file.as_str())), self.folder.join("files"));
+        let (named, folder) =
+            (HashSet::<_>::from_iter(slots.map(|slot| slot.file.as_str())), self.folder.join("files"));
         // Listing the folder finds what a killed process has left.
         let paths = match named.is_empty() || fastrand::u8(..64) == 0 {
             true => private::entries(&folder),
             false => self.outdated.iter().map(|file| folder.join(file)).collect(),
         };
-        let is_named = |path: &PathBuf| path.file_name().and_then(|name| name.to_str()).is_some_and(|name| named.contains(name));
+        let is_named = |path: &PathBuf| {
+            path.file_name().and_then(|name| name.to_str()).is_some_and(|name| named.contains(name))
+        };
         paths.into_iter().filter(|path| !is_named(path)).for_each(|path| drop(fs::remove_file(path)));
     }
 }
@@ -207,7 +221,10 @@ fn without_bytes(entry: &Entry) -> Entry {
         old_name: entry.old_name().map(String::from),
         old_mode: base.as_ref().and_then(|base| base.mode),
     };
-    let body = Body::Whole { old: base.map(|_| Content::Unknown), new: (!entry.is_deleted()).then_some(Content::Unknown) };
+    let body = Body::Whole {
+        old: base.map(|_| Content::Unknown),
+        new: (!entry.is_deleted()).then_some(Content::Unknown),
+    };
     Entry { name: entry.name.clone(), event: Some(event), body, mode: entry.mode }
 }
 
@@ -237,8 +254,11 @@ fn rebuild_state(folder: &Folder) -> io::Result<State> {
     paths.sort_by_cached_key(|path| Stamp::of(path).map(|stamp| stamp.modified));
     for path in paths {
         let bytes = fs::read(&path)?;
-        if let Some((entry, file)) = stored_entry::decode(&bytes).zip(path.file_name().and_then(|name| name.to_str())) {
-            let (size, digest, moved_from) = (bytes.len() as u64, Digest::of(&bytes), entry.moved_from().map(String::from));
+        if let Some((entry, file)) =
+            stored_entry::decode(&bytes).zip(path.file_name().and_then(|name| name.to_str()))
+        {
+            let (size, digest, moved_from) =
+                (bytes.len() as u64, Digest::of(&bytes), entry.moved_from().map(String::from));
             state.files.insert(entry.name, Slot { file: file.into(), size, digest, stamp: None, moved_from });
         }
     }

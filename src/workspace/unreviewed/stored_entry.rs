@@ -70,7 +70,9 @@ pub fn decode(bytes: &[u8]) -> Option<Entry> {
         Side::Unknown => Content::Unknown,
     };
     let body = match body {
-        StoredBody::Whole { old, new } => Body::Whole { old: old.map(&mut content), new: new.map(&mut content) },
+        StoredBody::Whole { old, new } => {
+            Body::Whole { old: old.map(&mut content), new: new.map(&mut content) }
+        }
         StoredBody::Text(hunks) => {
             Body::Text(MarkedText { text: simdutf8::basic::from_utf8(rest).ok()?.to_string().into(), hunks })
         }
