@@ -17,7 +17,7 @@ impl Review {
     fn new(old: &str, edits: Edits) -> Self {
         let changes =
             vec![Arc::new(FileChange::new("f".into(), Operation::Edit, old.to_string().into(), edits))];
-        let proposal = Proposal { id: String::new(), title: String::new(), notes: Vec::new(), changes };
+        let proposal = Proposal::new(String::new(), String::new(), Vec::new(), changes);
         Self { written: editable_diff::write(&proposal, "").text, proposal }
     }
 
@@ -46,10 +46,9 @@ impl Review {
     }
 
     fn accept(&self, edited: &str) -> Result<((String, usize), Option<String>), Problem> {
-        match editable_diff::read(&self.proposal, &self.written, edited, false)? {
-            Verdict::Accept { mut taken, reason } => Ok((self.outcome(taken.remove(0)), reason)),
-            Verdict::Reject { .. } => panic!("a diff is read as an acceptance"),
-        }
+        let Verdict { mut taken, feedback, .. } =
+            editable_diff::read(&self.proposal, &self.written, edited, false)?;
+        Ok((self.outcome(taken.remove(0)), feedback.reason))
     }
 
     fn edited(&self, from: &str, to: &str) -> String {

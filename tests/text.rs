@@ -33,7 +33,7 @@ fn edited() -> impl Strategy<Value = (String, Edits)> {
 }
 
 fn accepted_text(change: &Arc<FileChange>, verdict: Verdict) -> String {
-    let Verdict::Accept { mut taken, .. } = verdict else { panic!("a diff is read as an acceptance") };
+    let Verdict { mut taken, .. } = verdict;
     change.as_taken(taken.remove(0)).map_or(change.old.to_string(), |change| change.new_text())
 }
 
@@ -86,7 +86,7 @@ proptest! {
     #[test]
     fn a_saved_diff_means_the_hunks_that_are_left((old, edits) in edited(), dropped in 0..4usize) {
         let change = Arc::new(FileChange::new("f".into(), Operation::Edit, old.clone().into(), edits));
-        let proposal = Proposal { id: String::new(), title: String::new(), notes: Vec::new(), changes: vec![change.clone()] };
+        let proposal = Proposal::new(String::new(), String::new(), Vec::new(), vec![change.clone()]);
         let written = editable_diff::write(&proposal, "").text;
         let mut edited: String = written.lines().map(|line| format!("{}\n", line.trim_end())).collect();
         if let Some((line, _)) = edited.lines().enumerate().filter(|(_, line)| line.starts_with("@@")).nth(dropped) {
@@ -101,7 +101,7 @@ proptest! {
         let change = Arc::new(FileChange::new("f".into(), Operation::Edit, old.into(), edits));
         prop_assert_eq!(change.taken_as(&to_lf(&change.new_text())), Taken::Whole);
         let last = last.replace('\r', "");
-        let text = accepted_text(&change, Verdict::Accept { taken: vec![change.taken_as(&last)], reason: None });
+        let text = accepted_text(&change, Verdict::accepting(vec![change.taken_as(&last)], None));
         prop_assert_eq!(to_lf(&text), last);
     }
 }

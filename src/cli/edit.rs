@@ -12,7 +12,6 @@ use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::link::{Dispatcher, Reviewer};
 use crate::present::{self, Outcome, Status};
-use crate::review::Verdict;
 use crate::session::report::Note;
 use crate::session::{Approval, CallerId, Opening, Policy, Report, Request, Task};
 use crate::tasks::off_thread;
@@ -61,7 +60,7 @@ impl Args {
                         let root = plan.files[0].snapshot.target.root().into();
                         let kept = kept.get_or_init(|| KeptDraft::new(root, &plan.proposal.id));
                         prompt::review(&mut terminal, &plan.proposal, false, kept)
-                            .unwrap_or(Verdict::Reject { reason: None })
+                            .unwrap_or_else(|| plan.proposal.rejected(None))
                     }))
                 }),
             }

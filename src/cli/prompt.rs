@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::terminal::{BOLD, Terminal, painted};
 use crate::change::{Action, FileChange, Operation, unified};
-use crate::review::{Proposal, Taken, Verdict, editable_diff};
+use crate::review::{Comment, Feedback, Proposal, Rest, Taken, Verdict, editable_diff};
 use crate::text::hunks::Hunk;
 use crate::text::lines;
 use crate::text::words::visible;
@@ -23,28 +23,57 @@ pub fn review(
     heading.extend(proposal.notes_for_reviewer().iter().map(|note| format!("Note: {}\n", visible(note))));
     terminal.print(&format!("\r\x1b[K{heading}"));
     print_changes(terminal, proposal.changes.iter().cloned());
-    let question =
-        format!("Apply? [y]es, [n]o, [h]unk by hunk, [e]dit{}:", if may_skip { ", [s]kip" } else { "" });
-    let mut draft = None;
-    loop {
+    let more = if may_skip { ", [s]kip, [x] reject the rest" } else { "" };
+    let question = format!("Apply? [y]es, [n]o, [h]unk by hunk, [e]dit, [c]omment{more}:");
+    let (mut draft, mut comments) = (None, Vec::new());
+    let mut verdict = loop {
         let answer = terminal.ask(&question)?;
-        let (choice, reason) = answer
-            .split_once(' ')
-            .map_or((answer.as_str(), None), |(choice, reason)| (choice, Some(reason.to_string())));
-        match choice.to_lowercase().as_str() {
-            "y" | "yes" | "a" | "accept" => return Some(proposal.accepted_whole(reason)),
-            "n" | "no" | "r" | "reject" => return Some(Verdict::Reject { reason }),
+        let (choice, words) = choice_and_words(&answer);
+        match choice.as_str() {
+            "y" | "yes" | "a" | "accept" => break proposal.accepted_whole(words),
+            "n" | "no" | "r" | "reject" => break proposal.rejected(words),
+            "x" if may_skip => break Verdict { rest: Some(Rest::Reject), ..proposal.rejected(words) },
             "s" | "skip" | "q" | "quit" => return None,
-            "h" | "hunk" => return by_hunk(terminal, proposal),
+            "h" | "hunk" => break by_hunk(terminal, proposal)?,
             "e" | "edit" => match edit(terminal, proposal, &mut draft, kept) {
-                Ok(verdict) => return verdict,
+                Ok(verdict) => break verdict?,
                 Err(why) => terminal.print(&format!("{}\n", visible(&why))),
+            },
+            "c" | "comment" => match words.and_then(|words| comment(proposal, &words)) {
+                Some(comment) => {
+                    let line = comment.line_text.as_deref().unwrap_or_default();
+                    terminal.print(&format!("It goes with your verdict, and quotes: {}\n", visible(line)));
+                    comments.push(comment);
+                }
+                None => {
+                    let name = visible(&proposal.changes[0].name);
+                    terminal.print(&format!("Name a line of the new text, as in: c {name}:1 why this?\n"));
+                }
             },
             _ => terminal.print(
                 "Type a letter and Enter. Words after it are your reason, as in: n keep the old name\n",
             ),
         }
-    }
+    };
+    verdict.feedback.comments.splice(..0, comments);
+    Some(verdict)
+}
+
+fn choice_and_words(answer: &str) -> (String, Option<String>) {
+    let (choice, words) = answer.split_once(' ').map_or((answer, None), |(a, b)| (a, Some(b.into())));
+    (choice.to_lowercase(), words)
+}
+
+/// Reads `FILE:LINE words`. A proposal for one file needs no `FILE:`.
+fn comment(proposal: &Proposal, typed: &str) -> Option<Comment> {
+    let named = proposal
+        .changes
+        .iter()
+        .find_map(|change| Some((change, typed.strip_prefix(&change.name)?.strip_prefix(':')?)));
+    let (change, rest) = named.or((proposal.changes.len() == 1).then(|| (&proposal.changes[0], typed)))?;
+    let (line, words) = rest.split_once(' ')?;
+    let comment = Comment::on(&change.name, &change.new_text(), line.parse().ok()?, words.into());
+    comment.line_text.is_some().then_some(comment)
 }
 
 /// Says in words what a diff's header only implies.
@@ -86,7 +115,7 @@ fn parts(change: &FileChange) -> impl Iterator<Item = Option<&Hunk>> {
 fn by_hunk(terminal: &mut Terminal, proposal: &Proposal) -> Option<Verdict> {
     let total: usize = proposal.changes.iter().map(|change| parts(change).count()).sum();
     let (mut number, mut for_the_rest) = (0, None);
-    let (mut taken, mut reasons) = (Vec::new(), Vec::new());
+    let (mut taken, mut feedback) = (Vec::new(), Feedback::default());
     for change in &proposal.changes {
         let (mut kept, mut for_this_file, mut is_dropped) = (Vec::new(), for_the_rest, false);
         for part in parts(change) {
@@ -102,9 +131,9 @@ fn by_hunk(terminal: &mut Terminal, proposal: &Proposal) -> Option<Verdict> {
                     break keep;
                 }
                 let answer = terminal.ask(&format!("Hunk {number} of {total}. Keep? [y]es, [n]o, [d]rop rest of file, [a]ll the rest, [q] none of the rest:"))?;
-                let (choice, reason) = answer.split_once(' ').unwrap_or((&answer, ""));
-                reasons.extend(Some(reason.to_string()).filter(|reason| !reason.is_empty()));
-                match choice.to_lowercase().as_str() {
+                let (choice, words) = choice_and_words(&answer);
+                feedback.add(words);
+                match choice.as_str() {
                     "y" | "yes" => break true,
                     "n" | "no" => break false,
                     "d" => for_this_file = Some(false),
@@ -127,7 +156,7 @@ fn by_hunk(terminal: &mut Terminal, proposal: &Proposal) -> Option<Verdict> {
             (true, true) => Taken::Edits(change.diff().only(|index| kept[index])),
         });
     }
-    Some(Verdict::Accept { taken, reason: Some(reasons.join("; ")) })
+    Some(Verdict::accepting(taken, feedback))
 }
 
 /// `draft` keeps the person's work from one try to the next. An error says why to ask again.
@@ -137,42 +166,36 @@ fn edit(
     draft: &mut Option<String>,
     kept: &KeptDraft,
 ) -> Result<Option<Verdict>, String> {
-    let written =
-        editable_diff::write(proposal, "Save and quit to go on. To give a reason, add a line: # Reason: ...")
-            .text;
+    let written = editable_diff::write(
+        proposal,
+        "Save and quit to go on. Say why: # Reason: ... A # line in a hunk comments on the line above.",
+    )
+    .text;
     let edited = in_editor(terminal, draft.as_deref().unwrap_or(&written))
         .map_err(|error| format!("The editor failed: {error}."))?;
     let verdict = editable_diff::read(proposal, &written, draft.insert(edited), true);
-    let is_whole = matches!(&verdict, Ok(Verdict::Accept { taken, .. }) if taken.iter().all(|taken| *taken == Taken::Whole));
+    let is_whole =
+        verdict.as_ref().is_ok_and(|verdict| verdict.taken.iter().all(|taken| *taken == Taken::Whole));
     kept.set(draft.as_deref().filter(|_| !is_whole));
-    let verdict = verdict.map_err(|problem| {
+    let mut verdict = verdict.map_err(|problem| {
         format!("Line {}: {} Choose e to go on with your version.", problem.line + 1, problem.message)
     })?;
     // Saving is never accepting.
-    if let Verdict::Accept { taken, .. } = &verdict {
-        print_changes(
-            terminal,
-            proposal.changes.iter().zip(taken).filter_map(|(change, taken)| change.as_taken(taken.clone())),
-        );
-    }
+    let changes = proposal.changes.iter().zip(&verdict.taken);
+    print_changes(terminal, changes.filter_map(|(change, taken)| change.as_taken(taken.clone())));
     loop {
-        match terminal
-            .ask("Apply your version? [y]es, [n]o, [b]ack:")
-            .map(|answer| answer.to_lowercase())
-            .as_deref()
-        {
-            None => return Ok(None),
-            Some("y" | "yes" | "a" | "accept") => return Ok(Some(verdict)),
-            Some("n" | "no" | "r" | "reject") => {
-                return Ok(Some(Verdict::Reject {
-                    reason: draft.as_deref().and_then(|draft| editable_diff::reason(&written, draft)),
-                }));
-            }
-            Some("b" | "back" | "e") => {
+        let Some(answer) = terminal.ask("Apply your version? [y]es, [n]o, [b]ack:") else { return Ok(None) };
+        let (choice, words) = choice_and_words(&answer);
+        verdict.is_accepted = match choice.as_str() {
+            "y" | "yes" | "a" | "accept" => true,
+            "n" | "no" | "r" | "reject" => false,
+            "b" | "back" | "e" => {
                 return Err("Here y takes the first proposal, and e goes on with your version.".into());
             }
-            Some(_) => {}
-        }
+            _ => continue,
+        };
+        verdict.feedback.add(words);
+        return Ok(Some(verdict));
     }
 }
 

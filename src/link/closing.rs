@@ -7,9 +7,9 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::Shared;
+use futures_util::future::{BoxFuture, Shared};
 use tokio::sync::{Notify, oneshot};
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::wire::KeyStep;
 use crate::failure::{Code, Result};
@@ -29,6 +29,16 @@ struct Press {
     /// The buffers still to reload, each as `path:line`.
     to_open: Vec<String>,
     has_opened: bool,
+    /// It is dropped with the press, once the key has had its last answer.
+    _is_running: oneshot::Sender<()>,
+}
+
+/// A key's commands, which go on after its verdict.
+pub struct KeyPress {
+    /// Send the buffer's path once the verdict is taken; drop the sender to keep the buffer open.
+    pub close: oneshot::Sender<PathBuf>,
+    /// It ends with the key's last question. Helix shows nothing of ours before it has run that command.
+    pub ended: BoxFuture<'static, ()>,
 }
 
 #[derive(Default)]
@@ -38,14 +48,14 @@ pub struct Closing {
 }
 
 impl Closing {
-    /// A key has given a verdict. Send the buffer's path once that is taken; drop the sender to keep it open.
-    pub fn begin(&self) -> oneshot::Sender<PathBuf> {
-        let (sender, receiver) = oneshot::channel();
-        let press =
-            Press { at: Instant::now(), proposal: receiver.shared(), to_open: Vec::new(), has_opened: false };
-        *self.press.lock().unwrap() = Some(press);
+    /// A key has given a verdict.
+    pub fn begin(&self) -> KeyPress {
+        let ((close, proposal), (_is_running, ended)) = (oneshot::channel(), oneshot::channel());
+        let (at, proposal) = (Instant::now(), proposal.shared());
+        *self.press.lock().unwrap() =
+            Some(Press { at, proposal, to_open: Vec::new(), has_opened: false, _is_running });
         self.arrived.notify_waiters();
-        sender
+        KeyPress { close, ended: timeout_at(at + LIFE, ended).map(drop).boxed() }
     }
 
     fn with_press<T>(&self, read: impl FnOnce(&mut Press) -> T) -> Result<T> {

@@ -169,7 +169,7 @@ impl Dispatcher {
         tokio::spawn(async move {
             tokio::select! {
                 verdict = (reviewer.ask)(plan.clone()) => match verdict {
-                    Ok(verdict) => _ = session.decide(&call, Decision { plan, verdict }, || {}),
+                    Ok(verdict) => _ = session.decide(&call, Decision::on(plan, verdict), || {}),
                     Err(failure) => session.fail(&call, failure),
                 },
                 _ = call.finished() => {}

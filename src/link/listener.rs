@@ -16,6 +16,7 @@ use super::socket::{Socket, Stream};
 use super::wire::{self, Ask, Listed, Probe, Reply};
 use crate::control::Control;
 use crate::failure::{Code, Result};
+use crate::present;
 use crate::review::offer::Offer;
 use crate::session::{Approval, CallerId, Review, Session, UnsavedFile};
 use crate::tasks::{contained, off_thread};
@@ -194,13 +195,14 @@ impl Listener {
             Ask::Read { .. } if self.window.is_gone().await => Ok(Reply::Unavailable),
             Ask::Read { roots, arguments } => Ok(Reply::Reading(session.read(roots, arguments).await?)),
             Ask::List => {
-                let plans = session.calls.waiting_plans().into_iter();
-                let listed =
-                    plans.filter(|plan| plan.request.policy.approval != Approval::Form).map(|plan| Listed {
-                        id: plan.proposal.id.clone(),
-                        headline: plan.proposal.headline(),
-                        root: plan.files[0].snapshot.target.root().into(),
-                    });
+                let mut plans = session.calls.waiting_plans();
+                plans.retain(|plan| plan.request.policy.approval != Approval::Form);
+                let headlines = present::titles(&plans, |plan| plan.proposal.headline());
+                let listed = plans.iter().zip(headlines).map(|(plan, headline)| Listed {
+                    id: plan.proposal.id.clone(),
+                    headline,
+                    root: plan.files[0].snapshot.target.root().into(),
+                });
                 Ok(Reply::Waiting(listed.collect()))
             }
             Ask::SavedSinceVerdict { id } => Ok(Reply::Saved(session.agents().saved_since_verdict(&id))),
@@ -208,10 +210,12 @@ impl Listener {
                 Ok(Reply::NewErrors(session.agents().hear_from_agent(&conversation, written).await))
             }
             Ask::Decided(step) => self.closing.answer(session, step).await.map(Reply::Decided),
-            Ask::Show { id } => {
-                let review = session.open_review(session.calls.find_waiting(&id)?.1, None).await?;
+            Ask::Show { id, is_alone } => {
+                let plans = session.calls.together_with(session.calls.find_waiting(&id)?.1, |_| !is_alone);
+                let review = session.open_review(plans, None).await?;
                 peer.shown = Some(review.clone());
-                Ok(Reply::Offer(off_thread(move || Offer::new(&review.shown)).await?))
+                let offer = move || Offer { other_ids: review.other_ids(), ..Offer::new(&review.shown) };
+                Ok(Reply::Offer(off_thread(offer).await?))
             }
             Ask::Decide { id, answer } => {
                 let (call, _) = session.calls.find_waiting(&id)?;
@@ -224,14 +228,18 @@ impl Listener {
                 let decision = move || {
                     review.decision(
                         answer
-                            .into_verdict(&review.shown)?
+                            .into_verdict(&review.shown, review.as_shown())?
                             .ok_or_else(|| invalid("`later` is no verdict."))?,
                     )
                 };
-                if !session.decide(&call, off_thread(decision).await??, || {}) {
+                let mut reports = Vec::new();
+                for call in session.decide(&call, off_thread(decision).await??, || {}) {
+                    reports.push(call.finished().await.report.clone());
+                }
+                if reports.is_empty() {
                     session.calls.find_waiting(&id)?;
                 }
-                Ok(Reply::Report(call.finished().await.report.clone().into()))
+                Ok(Reply::Reports(reports))
             }
         }
     }

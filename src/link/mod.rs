@@ -12,6 +12,7 @@ mod socket;
 mod unsaved_text;
 pub mod wire;
 
+pub use self::closing::KeyPress;
 pub use self::connection::Connection;
 pub use self::dispatcher::{Dispatcher, Reviewer};
 pub use self::editor_info::EditorInfo;

@@ -16,7 +16,7 @@ use crate::text::Digest;
 use crate::workspace::outside_write::Snapshot;
 
 /// Rises with any change to these messages.
-pub const PROTOCOL: u32 = 3;
+pub const PROTOCOL: u32 = 4;
 /// A server that is at work says so this often.
 pub const HEARTBEAT: Duration = Duration::from_millis(250);
 
@@ -47,6 +47,8 @@ pub enum Ask {
     List,
     Show {
         id: String,
+        /// The agent's other proposals stay out of the review.
+        is_alone: bool,
     },
     /// It decides the review that this connection was last shown.
     Decide {
@@ -88,6 +90,8 @@ pub enum Reply {
     /// The editor cannot take the call now, and the caller is to go on without it.
     Unavailable,
     Report(Box<Report>),
+    /// One for each proposal that a verdict has decided.
+    Reports(Vec<Report>),
     Reading(Reading),
     Waiting(Vec<Listed>),
     Offer(Offer),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde::Deserialize;
+use serde_json::json;
 use tower_lsp_server::gen_lsp_types::{CodeAction, CodeActionTriggerKind, TextDocumentIdentifier};
 use tower_lsp_server::jsonrpc::{self, Error};
 
@@ -12,7 +13,8 @@ use super::command_names::{ACCEPT, MERGE, REJECT, REVIEW, REVIEW_KIND, action, w
 use super::server::Server;
 use super::views::{Form, ProposalFile};
 use super::{rewrites, workspace_edit};
-use crate::review::{copy, editable_diff};
+use crate::present;
+use crate::review::{Rest, copy, editable_diff};
 use crate::session::{Approval, Plan};
 use crate::tasks::off_thread_if_large;
 use crate::text::Edits;
@@ -56,7 +58,7 @@ pub async fn code_actions(
     Params { text_document, range, context }: Params,
 ) -> jsonrpc::Result<Vec<CodeAction>> {
     match context.trigger_kind {
-        Some(CodeActionTriggerKind::Invoked) => server.window.mark_used(),
+        Some(CodeActionTriggerKind::Invoked) => server.window.mark_action(),
         _ => server.window.mark_used_unless_echo(),
     }
     let Some(buffer) = server.session.buffers().by_uri(text_document.uri.as_ref()) else {
@@ -96,19 +98,27 @@ fn merge_action(server: &Server, path: &Path) -> Option<CodeAction> {
 }
 
 fn review_actions(server: &Server, path: &Path) -> Vec<CodeAction> {
-    let mut plans = server.session.calls.waiting_plans();
-    plans.sort_by_cached_key(|plan| !plan.files.iter().any(|file| file.path() == path));
-    let action = |plan: &Arc<Plan>| {
-        let is_form = plan.request.policy.approval == Approval::Form;
-        let title = if is_form { plan.proposal.title.clone() } else { plan.proposal.headline() };
-        with_command(
-            &format!("Review proposal: {title}"),
-            REVIEW_KIND,
-            REVIEW,
-            vec![plan.proposal.id.as_str().into()],
-        )
+    let plans = server.session.calls.waiting_plans();
+    let titles = present::titles(&plans, |plan| match plan.request.policy.approval {
+        Approval::Form => plan.proposal.title.clone(),
+        _ => plan.proposal.headline(),
+    });
+    let mut listed: Vec<_> = plans.iter().zip(titles).collect();
+    listed.sort_by_cached_key(|(plan, _)| !plan.files.iter().any(|file| file.path() == path));
+    let action = |(plan, title): (&Arc<Plan>, String)| {
+        let id = plan.proposal.id.as_str();
+        with_command(&format!("Review proposal: {title}"), REVIEW_KIND, REVIEW, vec![id.into()])
     };
-    plans.iter().take(MOST_REVIEW_ACTIONS).map(action).collect()
+    listed.into_iter().take(MOST_REVIEW_ACTIONS).map(action).collect()
+}
+
+/// It is offered where the agent has proposals besides those in `file`.
+fn rest_action(server: &Server, file: &ProposalFile) -> Option<CodeAction> {
+    let calls = &server.session.calls;
+    let others = calls.others_of_agent(&calls.find_waiting(&file.id).ok()?.0);
+    let argument = json!({ "id": file.id, "rest": Rest::Reject });
+    let has_more = others.iter().any(|call| !file.review.holds(&call.id));
+    has_more.then(|| with_command("Reject the rest", REVIEW_KIND, REJECT, vec![argument]))
 }
 
 fn verdict_actions(server: &Server, file: &ProposalFile, buffer: &Buffer, line: usize) -> Vec<CodeAction> {
@@ -144,5 +154,6 @@ fn verdict_actions(server: &Server, file: &ProposalFile, buffer: &Buffer, line: 
         .chain([verdict("Accept all", ACCEPT)])
         .chain(edits(["Reject this hunk", "Reject this file"], removals))
         .chain([verdict("Reject all", REJECT)])
+        .chain(rest_action(server, file))
         .collect()
 }

@@ -11,7 +11,7 @@ use super::orphans::Orphans;
 use super::profile::View;
 use super::protocol::{StatusNotification, StatusParams, Waiting};
 use super::undo_action::LastChange;
-use super::views::{Views, as_code};
+use super::views::{Cause, Views, as_code};
 use super::workspace_edit::uri_of;
 use crate::present::{self, person};
 use crate::session::report::{Ending, Note};
@@ -33,9 +33,11 @@ pub struct Announcer {
 impl Announcer {
     fn send_status(&self) {
         if self.client.profile.view == View::Diff {
-            let waiting = self.session.calls.waiting().into_iter();
+            let plans = self.session.calls.waiting_plans();
+            let titles = present::titles(&plans, |plan| plan.proposal.title.clone());
             let waiting =
-                waiting.map(|call| Waiting { id: call.id.clone(), title: call.title.clone() }).collect();
+                plans.iter().zip(titles).map(|(plan, title)| Waiting { id: plan.proposal.id.clone(), title });
+            let waiting = waiting.collect();
             self.client.notify::<StatusNotification>(StatusParams { waiting });
         }
     }
@@ -100,8 +102,9 @@ impl Observer for Announcer {
             });
             self.marks.set(&call.id, marks);
         }
+        let opens_by_itself = self.views.may_open(&call);
         if opening != Opening::MarkAndAnnounce {
-            tokio::spawn(async move { self.views.show_or_say(&call).await });
+            tokio::spawn(async move { self.views.show_or_say(&call, Cause::Asked).await });
         } else if self.client.profile.announces_by_prompt {
             let headline = plan.proposal.headline();
             let headline = if self.client.profile.renders_markdown {
@@ -110,8 +113,14 @@ impl Observer for Announcer {
                 self.client.as_message(&headline)
             };
             tokio::spawn(async move {
+                // A prompt cannot be withdrawn, and would outlive its proposal.
+                if let Some(is_open) = opens_by_itself
+                    && (is_open.await || call.plan().is_none())
+                {
+                    return;
+                }
                 if self.client.ask(format!("To review: {headline}"), &["Review"]).await.is_some() {
-                    self.views.show_or_say(&call).await;
+                    self.views.show_or_say(&call, Cause::Asked).await;
                 }
             });
         } else if !self.client.profile.announces_itself {

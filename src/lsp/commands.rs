@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp_server::gen_lsp_types::ExecuteCommandParams;
@@ -10,11 +11,13 @@ use tower_lsp_server::jsonrpc::{self, Error, ErrorCode};
 
 use super::command_names::{self, ACCEPT, FromAction, MERGE, PREFIX, REDO, REJECT, REVIEW, Typed, UNDO};
 use super::server::Server;
-use super::views::Choice;
+use super::views::{Cause, Choice};
 use super::workspace_edit;
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
+use crate::link::KeyPress;
 use crate::present::{self, Outcome, Reader, Status, Vocabulary, person};
+use crate::review::Rest;
 use crate::session::report::Ending;
 use crate::session::{Approval, Direction, Policy, Report, Request, Sending, Task, text_bytes};
 use crate::tasks::off_thread_if_large;
@@ -49,7 +52,11 @@ pub async fn execute(
         let names = command_names::all().join(", ");
         return Err(Error::invalid_params(format!("There is no command {command:?}. Use one of: {names}.")));
     }
-    server.window.mark_used();
+    // A verdict key that is pressed twice must not keep the next proposal from opening.
+    match command.as_str() {
+        ACCEPT | REJECT => server.window.mark_used(),
+        _ => server.window.mark_action(),
+    }
     let mut arguments = arguments.unwrap_or_default().into_iter();
     let (first, second) = (arguments.next().unwrap_or_default(), arguments.next().unwrap_or_default());
     let typed = Typed::deserialize(&second).ok();
@@ -177,27 +184,40 @@ async fn review(
             .because(format!("{command} takes a proposal's id as a string, or nothing.")));
     }
     let (views, calls, is_key) = (&server.views, &server.session.calls, first["close"] == true);
-    let closing = server.listener.as_ref().ok().filter(|_| is_key).map(|listener| listener.closing.begin());
-    let (id, reason) = (text(first).or(text(&first["id"])), text(&first["reason"]).or(text(second)));
-    let named =
-        id.map(|id| calls.find_waiting(&views.files.id_of_name(&id)?)).transpose()?.map(|(call, _)| call);
+    let rest = Option::<Rest>::deserialize(&first["rest"])
+        .map_err(|_| Code::InvalidParameter.because("`rest` must be \"reject\" or \"afterwards\"."))?;
+    let key = server.listener.as_ref().ok().filter(|_| is_key).map(|listener| listener.closing.begin());
+    let (name, reason) = (text(first).or(text(&first["id"])), text(&first["reason"]).or(text(second)));
+    let id = name.as_ref().map(|name| views.files.id_of_name(name)).transpose()?;
+    let named = id.as_ref().map(|id| calls.find_waiting(id)).transpose()?.map(|(call, _)| call);
     let in_view = if is_key && named.is_none() { views.only_open()? } else { views.last_shown() };
     let Some(call) = named.clone().or(in_view).filter(|_| command != REVIEW) else {
-        drop(closing);
+        drop(key);
+        let cause = if command == REVIEW { Cause::Asked } else { Cause::Key };
         match named.or_else(|| calls.waiting().into_iter().next()) {
-            Some(call) => views.show(&call).await?,
+            Some(call) => views.show(&call, cause).await?,
             None => server.client.say("No proposal is waiting."),
         }
         return Ok(None);
     };
-    let choice = if command == ACCEPT { Choice::Accept } else { Choice::Reject };
+    // A bare id comes from a menu. A key knows no id, or only the name of the buffer in front.
+    if (id.is_none() || id != name) && views.following.ignores_key(&call.id) {
+        server.client.say("This proposal has only just opened, so that key decided nothing.");
+        if let Some(KeyPress { ended, .. }) = key {
+            // Helix is frozen until then, with further presses queued.
+            let views = views.clone();
+            tokio::spawn(ended.map(move |()| views.following.visible(&call.id)));
+        }
+        return Ok(None);
+    }
+    let choice = Choice { is_accepted: command == ACCEPT, reason, rest };
     let pending = || Report {
         id: Some(call.id.clone()),
         title: call.title.clone(),
         ending: Ending::AwaitingEditor,
         ..Report::default()
     };
-    tokio::time::timeout(LONGEST_ANSWER, views.decide(&call, choice, reason, closing))
+    tokio::time::timeout(LONGEST_ANSWER, views.decide(&call, choice, key))
         .await
         .unwrap_or_else(|_| Ok(pending()))
         .map(Some)

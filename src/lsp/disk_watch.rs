@@ -8,11 +8,11 @@ use std::time::Duration;
 use tower_lsp_server::gen_lsp_types::DiagnosticSeverity;
 
 use super::client::Client;
+use super::editor;
 use super::marks::{Marks, diagnostic};
 use super::profile::Profile;
-use super::protocol::{ReloadNotification, Uris};
 use super::views::Views;
-use crate::session::{Saving, Session};
+use crate::session::Session;
 use crate::tasks::off_thread;
 use crate::workspace::baseline::SyncState;
 use crate::workspace::private;
@@ -46,31 +46,23 @@ pub async fn run(session: Arc<Session>, client: Client, marks: Arc<Marks>, views
             let buffers = own_session.buffers().all_checked().into_iter();
             let behind = buffers
                 .filter(|buffer| buffer.baseline.has_disk_changed() && !buffer.uri.contains(private::FOLDER));
-            behind
-                .map(|buffer| (buffer.uri.clone(), (buffer.sync_state(), buffer.baseline.disk.stamp)))
-                .collect()
+            behind.map(|buffer| (buffer.sync_state(), buffer)).collect()
         };
-        let behind: HashMap<_, _> = off_thread(look).await.unwrap_or_default();
-        let (mut uris, mut warnings) = (Vec::new(), Vec::new());
-        for (uri, now @ (state, stamp)) in &behind {
-            let is_new = behind_before.get(uri) != Some(now);
-            if is_new
-                && *state == SyncState::OutOfDate
-                && stamp.is_some()
-                && client.profile.saving == Saving::GivenText
-            {
-                uris.push((**uri).into());
-            }
+        let behind: Vec<_> = off_thread(look).await.unwrap_or_default();
+        let (mut outdated, mut warnings, mut behind_now) = (Vec::new(), Vec::new(), HashMap::new());
+        for (state, buffer) in &behind {
+            let now = (*state, buffer.baseline.disk.stamp);
+            let is_new = behind_before.get(&buffer.uri) != Some(&now);
+            behind_now.insert(buffer.uri.clone(), now);
+            outdated.extend((is_new && *state == SyncState::OutOfDate).then_some(buffer));
             // An editor that reloads gets the time to do so.
             if !(is_new && client.profile.reloads_buffers) {
-                let message = warning(&client.profile, *state, stamp.is_some());
-                warnings.push((uri.to_string(), diagnostic(0, DiagnosticSeverity::Warning, message)));
+                let message = warning(&client.profile, *state, now.1.is_some());
+                warnings.push((buffer.uri.to_string(), diagnostic(0, DiagnosticSeverity::Warning, message)));
             }
         }
-        if !uris.is_empty() {
-            client.notify::<ReloadNotification>(Uris { uris });
-        }
+        editor::reload(&client, outdated);
         marks.set(OWNER, warnings);
-        behind_before = behind;
+        behind_before = behind_now;
     }
 }

@@ -53,6 +53,15 @@ pub async fn apply(client: &Client, label: &str, edit: WorkspaceEdit) -> Result<
     if answer.applied { Ok(()) } else { Err(answer.failure_reason.unwrap_or("it refused".into())) }
 }
 
+/// Has `buffers`, which have no unsaved text, follow their files, where the editor needs and takes such a request.
+pub fn reload<'a>(client: &Client, buffers: impl IntoIterator<Item = &'a Buffer>) {
+    let existing = buffers.into_iter().filter(|buffer| buffer.baseline.disk.stamp.is_some());
+    let uris: Vec<_> = existing.map(|buffer| (*buffer.uri).into()).collect();
+    if client.profile.saving == Saving::GivenText && !uris.is_empty() {
+        client.notify::<ReloadNotification>(Uris { uris });
+    }
+}
+
 async fn send(client: &Client, files: Vec<FileEdit>, sending: Sending, label: &str) -> Result<(), String> {
     let (profile, description, bytes) = (client.profile.clone(), label.to_string(), text_bytes(&files));
     let build = move || workspace_edit::build(&profile, &files, sending, &description);
@@ -135,9 +144,7 @@ impl Editor for LspEditor {
     }
 
     fn reload(&self, buffer: &Buffer) {
-        if self.saving() == Saving::GivenText && buffer.baseline.disk.stamp.is_some() {
-            self.client.notify::<ReloadNotification>(Uris { uris: vec![(*buffer.uri).into()] });
-        }
+        reload(&self.client, [buffer]);
     }
 
     fn follow_move(&self, buffer: &Buffer, to: &Path) {

@@ -50,7 +50,7 @@ impl Server {
             RunningEditors::besides(&token),
         );
         let marks = Arc::new(Marks::new(client.clone()));
-        let views = Views::new(client.clone(), session.clone(), roots.clone(), marks.clone());
+        let views = Views::new(client.clone(), session.clone(), roots.clone(), marks.clone(), window.clone());
         let orphans = Orphans {
             client: client.clone(),
             session: session.clone(),

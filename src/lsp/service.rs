@@ -66,7 +66,7 @@ impl Backend {
         );
         service
             .custom_method(protocol::ACTIVE, |backend: &Self, _: Value| {
-                backend.server().window.mark_used();
+                backend.server().window.mark_active();
                 std::future::ready(())
             })
             .custom_method("workspace/executeCommand", |backend: &Self, params| {

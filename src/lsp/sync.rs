@@ -44,7 +44,7 @@ fn document_uri(params: &Value) -> Option<&str> {
 
 fn open(server: &Server, uri: &str, version: i32, text: &str) {
     if let Some(path) = uri::to_path(uri).and_then(|path| guard::resolve(&path).ok()) {
-        server.window.mark_changed(server.session.buffers().open(uri, &path, version, text));
+        server.window.mark_opened(server.session.buffers().open(uri, &path, version, text));
     }
 }
 

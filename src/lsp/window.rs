@@ -22,30 +22,69 @@ const REOPENING: Duration = Duration::from_millis(250);
 struct Times {
     used: SystemTime,
     changed_by_program: Option<Instant>,
+    decided: Option<Instant>,
     closed_a_document: Option<Instant>,
 }
 
 pub struct EditorWindow {
     client: Client,
     times: Mutex<Times>,
+    /// It counts what only the person can have done, verdicts aside.
+    actions: watch::Sender<u64>,
     /// When the ping that is still unanswered was sent.
     ping: Arc<watch::Sender<Option<tokio::time::Instant>>>,
 }
 
 impl EditorWindow {
     pub fn new(client: Client) -> Self {
-        let times = Times { used: SystemTime::now(), changed_by_program: None, closed_a_document: None };
-        Self { client, times: times.into(), ping: Arc::default() }
+        let times = Times {
+            used: SystemTime::now(),
+            changed_by_program: None,
+            decided: None,
+            closed_a_document: None,
+        };
+        Self { client, times: times.into(), actions: Default::default(), ping: Arc::default() }
     }
 
     pub fn mark_used(&self) {
         self.times.lock().unwrap().used = SystemTime::now();
     }
 
+    /// The person has typed, or asked for something.
+    pub fn mark_action(&self) {
+        self.mark_used();
+        self.actions.send_modify(|count| *count += 1);
+    }
+
+    pub fn watch_actions(&self) -> watch::Receiver<u64> {
+        self.actions.subscribe()
+    }
+
+    pub fn mark_decided(&self) {
+        self.times.lock().unwrap().decided = Some(Instant::now());
+    }
+
+    /// A plugin also says this when a closing review or a reload moves the cursor.
+    pub fn mark_active(&self) {
+        let Times { changed_by_program, decided, .. } = *self.times.lock().unwrap();
+        match changed_by_program.max(decided).is_some_and(|at| at.elapsed() <= ECHO) {
+            true => self.mark_used(),
+            false => self.mark_action(),
+        }
+    }
+
     pub fn mark_changed(&self, author: Author) {
         match author {
-            Author::Person => self.mark_used(),
+            Author::Person => self.mark_action(),
             Author::Program => self.times.lock().unwrap().changed_by_program = Some(Instant::now()),
+        }
+    }
+
+    /// An editor also opens files because we asked it to show or check them.
+    pub fn mark_opened(&self, author: Author) {
+        match author {
+            Author::Person => self.mark_used(),
+            Author::Program => self.mark_changed(author),
         }
     }
 

@@ -9,7 +9,7 @@ use rmcp::service::RequestContext;
 use super::codex;
 use crate::failure::{Code, Failure};
 use crate::link::Reviewer;
-use crate::review::{Proposal, Verdict};
+use crate::review::Proposal;
 use crate::text::words::{backticks_round, visible};
 
 /// No one may accept what they were not shown. Claude Code shows three lines of a question, and cuts each at the
@@ -53,7 +53,7 @@ pub fn reviewer(context: &RequestContext<RoleServer>, wait: Duration) -> Option<
                 let reason = answer.content.and_then(|content| Some(content["reason"].as_str()?.to_string()));
                 match answer.action {
                     ElicitationAction::Accept => Ok(plan.proposal.accepted_whole(reason)),
-                    ElicitationAction::Decline if !is_automatic => Ok(Verdict::Reject { reason }),
+                    ElicitationAction::Decline if !is_automatic => Ok(plan.proposal.rejected(reason)),
                     _ => Err(no_reviewer(
                         "the client's question was closed unanswered, as it is in a headless run",
                     )),

@@ -4,9 +4,10 @@ use serde::Serialize;
 
 use crate::change::{Action, operation};
 use crate::failure::{Code, Failure};
+use crate::review::Comment;
 use crate::session::Report;
 use crate::session::report::{Ending, FileReport, FileState, Withdrawal};
-use crate::text::words::listed;
+use crate::text::words::{backticks_round, listed, shortened};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -107,6 +108,21 @@ pub fn sentence(text: &str) -> String {
     format!("{text}{}", if text.ends_with(['.', '!', '?']) { "" } else { "." })
 }
 
-pub fn reason(report: &Report) -> Option<String> {
-    report.reason.as_deref().filter(|reason| !reason.trim().is_empty()).map(sentence)
+/// One line for each comment, for a model and for a person alike.
+pub fn comments(comments: &[Comment]) -> Vec<String> {
+    const MOST_QUOTED_CHARS: usize = 200;
+    let worded = |Comment { name, line, line_text, text }: &Comment| {
+        let quoted = line_text.as_deref().map(str::trim).filter(|line| !line.is_empty()).map(|line| {
+            let ticks = backticks_round(line, 1);
+            format!(" ({ticks}{}{ticks})", shortened(line, MOST_QUOTED_CHARS))
+        });
+        format!("The reviewer's comment on {name}:{line}{}: {}", quoted.unwrap_or_default(), text.trim())
+    };
+    comments.iter().map(worded).collect()
+}
+
+/// All that the reviewer said in words.
+pub fn feedback(report: &Report) -> Vec<String> {
+    let reason = report.reason.iter().map(|reason| format!("The reviewer's reason: {}", sentence(reason)));
+    reason.chain(comments(&report.comments)).collect()
 }

@@ -1,6 +1,6 @@
 //! A report for a model: what happened, what the person changed and why, and what to do next.
 
-use super::ending::{failure, names, operations, reason, sentence};
+use super::ending::{failure, feedback, names, operations, sentence};
 use crate::review::summary::ReviewSummary;
 use crate::session::report::{Ending, FileState, Note, SaveAdvice};
 use crate::session::{NewError, Report};
@@ -11,6 +11,8 @@ const MOST_QUOTED_CHARS: usize = 4000;
 /// Past this many files, what else was saved is only named.
 const MOST_QUOTED_FILES: usize = 5;
 pub const KEEP_ADJUSTMENTS: &str = "Keep their changes when you redo the edit:";
+const CHANGED_FIRST: &str =
+    "They had begun to change your proposal, and their version was not applied either.";
 const MOST_ERRORS: usize = 5;
 const MOST_ERROR_CHARS: usize = 300;
 
@@ -79,9 +81,9 @@ pub fn new_errors(errors: &[NewError]) -> Option<String> {
     })
 }
 
-/// The reviewer's reason, the notes, and what a caller must know of saving.
+/// The reviewer's reason and comments, the notes, and what a caller must know of saving.
 pub fn notes(report: &Report) -> Vec<String> {
-    let mut notes = Vec::from_iter(reason(report).map(|reason| format!("The reviewer's reason: {reason}")));
+    let mut notes = feedback(report);
     notes.extend(report.notes.iter().map(note));
     let needs_merge = FileState::Unsaved(SaveAdvice::MergeFirst);
     notes.extend(names(report, |file| matches!(file.state, FileState::Unsaved(_)) && file.state != needs_merge).map(|names| format!(
@@ -121,10 +123,12 @@ pub fn content(report: &Report) -> String {
         (_, Ending::AwaitingEditor) => pending("The edit was sent, and the editor has yet to answer."),
         (_, Ending::StillPlanning) => super::person::summary(report),
         (_, Ending::Rejected) => {
-            let advice = if reason(report).is_some() {
-                ""
-            } else {
-                " They gave no reason: ask before you try it again."
+            let advice = match () {
+                () if !feedback(report).is_empty() || report.review.is_some() => "",
+                () if report.has_feedback_elsewhere => {
+                    " They decided several of your edits at once, and their words are in the result of another."
+                }
+                () => " They gave no reason: ask before you try it again.",
             };
             format!("The reviewer rejected the edit, so it was not applied to {place}.{advice}")
         }
@@ -136,7 +140,10 @@ pub fn content(report: &Report) -> String {
     let has_landed = report.files.iter().any(|file| file.has_edit());
     let advice =
         if has_landed { "The file has their version; do not change it back:" } else { KEEP_ADJUSTMENTS };
-    lines.extend(report.review.as_ref().map(|review| adjustments(review, advice)));
+    lines.extend(report.review.as_ref().map(|review| match report.ending {
+        Ending::Rejected => format!("{CHANGED_FIRST} {advice}\n{}", quoted(&review.user_edits)),
+        _ => adjustments(review, advice),
+    }));
     if report.files.iter().any(|file| file.in_editor)
         && report.files.iter().all(|file| file.state == FileState::Saved)
     {

@@ -1,6 +1,6 @@
 //! A report for a person. The point comes first, as pop-ups and narrow screens cut the rest.
 
-use super::ending::{failure, names, operations, reason};
+use super::ending::{failure, feedback, names, operations};
 use crate::change::Action;
 use crate::failure::Failure;
 use crate::session::report::{Ending, FileReport, FileState, Note, SaveAdvice};
@@ -94,13 +94,12 @@ pub fn saved_extras(report: &Report) -> Vec<String> {
 
 /// For someone who waits in a terminal, and may not be the one who reviewed.
 pub fn all_notes(report: &Report) -> Vec<String> {
-    let reason = reason(report).map(|reason| format!("The reviewer's reason: {reason}"));
     let advice = saving_advice(report, None)
         .into_iter()
         .map(|advice| format!("Not saved yet, so in the editor: {advice}"));
     operations(report)
         .into_iter()
-        .chain(reason)
+        .chain(feedback(report))
         .chain(advice)
         .chain(saved_extras(report))
         .chain(report.notes.iter().map(note))

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::editable_hunk::{self, Trimming};
-use super::{Problem, Proposal, Taken, Verdict};
+use super::{Feedback, Problem, Proposal, Taken, Verdict, diff_comments};
 use crate::change::unified::{self, NO_FINAL_BREAK};
 use crate::change::{FileChange, Operation};
 use crate::text::hunks::{Hunk, Sign};
@@ -150,6 +150,46 @@ pub fn reason(written: &str, edited: &str) -> Option<String> {
     (!said.is_empty()).then(|| said.join(" "))
 }
 
+/// The reason and the comments in `edited`, also where its hunks cannot be read. `taken` is what they give.
+pub fn feedback(proposal: &Proposal, written: &str, edited: &str, taken: &[Taken]) -> Feedback {
+    let mut feedback = Feedback::from(reason(written, edited));
+    let reasons = reasons(written, edited);
+    let rows = || {
+        let is_reason = |number| reasons.binary_search_by_key(&number, |(line, _)| *line).is_ok();
+        let rows = lines_in_hunks(edited).enumerate().filter(move |(number, _)| !is_reason(*number));
+        rows.map(|(_, row)| row).filter(|((_, hunk), row)| hunk.is_some() && !row.starts_with(['@', '\\']))
+    };
+    let commented: HashSet<&str> =
+        rows().filter(|(_, row)| diff_comments::is_comment(row)).map(|((header, _), _)| header).collect();
+    for (change, taken) in proposal.changes.iter().zip(taken).filter(|_| !commented.is_empty()) {
+        let own_header = unified::git_header(&change.name, &change.operation);
+        let is_own = |header: &str| proposal.changes.len() == 1 || header == own_header.trim_end();
+        if !commented.iter().any(|header| is_own(header)) {
+            continue;
+        }
+        let own_rows: Vec<_> = rows().filter(|((header, _), _)| is_own(header)).collect();
+        let hunks = own_rows.chunk_by(|a, b| a.0 == b.0).filter_map(|rows| {
+            let hunk = change.diff().hunks.iter().find(|hunk| Some(hunk.header_number()) == rows[0].0.1)?;
+            Some((hunk, rows.iter().map(|(_, row)| *row).collect()))
+        });
+        let text = || change.as_taken(taken.clone()).map_or(change.old.to_string(), |own| own.new_text());
+        feedback.comments.extend(diff_comments::read(change, hunks, text));
+    }
+    feedback
+}
+
+/// `feedback` as `# Reason:` lines for a new form of the diff, each after a line break.
+pub fn as_reasons(feedback: &Feedback) -> String {
+    let comments = feedback.comments.iter().map(|it| format!("At {}:{}: {}", it.name, it.line, it.text));
+    feedback
+        .reason
+        .iter()
+        .cloned()
+        .chain(comments)
+        .map(|said| format!("\n# Reason: {}", visible(&said)))
+        .collect()
+}
+
 /// The number after the `-` of an `@@` line, which tells a file's hunks apart.
 fn hunk_number(header: &str) -> Option<usize> {
     header.strip_prefix(HUNK_MARK)?.trim_start().strip_prefix('-')?.split([',', ' ']).next()?.parse().ok()
@@ -160,7 +200,7 @@ type Body<'a> = Vec<(usize, &'a str)>;
 /// Reads `edited`, which began as `written`. `was_saved` says that an editor may have trimmed it.
 pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -> Result<Verdict, Problem> {
     if edited == written {
-        return Ok(proposal.accepted_whole(None));
+        return Ok(proposal.accepted_whole(reason(written, edited)));
     }
     let trimming = if was_saved || !keeps_trailing_blanks(written, edited) {
         Trimming::ByEditor
@@ -195,7 +235,8 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -
             () => Taken::Edits(edits),
         });
     }
-    Ok(Verdict::Accept { taken, reason: reason(written, edited) })
+    let feedback = feedback(proposal, written, edited, &taken);
+    Ok(Verdict::accepting(taken, feedback))
 }
 
 fn keeps_trailing_blanks(written: &str, edited: &str) -> bool {
@@ -249,7 +290,9 @@ fn split<'a>(
                 return Err(problem("This hunk is here twice. Delete one."));
             }
             hunk = Some(index);
-        } else if reasons.binary_search_by_key(&number, |(line, _)| *line).is_ok() {
+        } else if diff_comments::is_comment(line)
+            || reasons.binary_search_by_key(&number, |(line, _)| *line).is_ok()
+        {
             continue;
         } else if let Some(body) =
             file.zip(hunk).and_then(|(file, hunk)| files[file].as_mut()?[hunk].as_mut())
@@ -265,9 +308,7 @@ fn split<'a>(
                 ));
             }
             headings[moved].1 |= line.starts_with("rename to ");
-        } else if !(line.trim().is_empty()
-            || ["#", "--- ", "+++ "].iter().any(|start| line.starts_with(start)))
-        {
+        } else if !(line.trim().is_empty() || ["--- ", "+++ "].iter().any(|start| line.starts_with(start))) {
             return Err(problem("This line is outside any hunk. Delete it, or put its @@ line back."));
         }
     }

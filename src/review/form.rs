@@ -91,5 +91,5 @@ pub fn read(proposal: &Proposal, written: &str, edited: &str) -> Result<Verdict,
             .map(|(_, edit)| Edit { text: &text, ..edit });
         Some(edits.collect()).filter(|edits: &Edits| !edits.is_empty()).map_or(Taken::Nothing, Taken::Edits)
     });
-    Ok(Verdict::Accept { taken: taken.collect(), reason: editable_diff::reason(written, edited) })
+    Ok(Verdict::accepting(taken.collect(), editable_diff::reason(written, edited)))
 }

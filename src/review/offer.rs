@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Proposal, Taken, Verdict};
+use super::{Comment, Feedback, Proposal, Rest, Taken, Verdict};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Result};
 use crate::text::diff;
 use crate::text::endings::to_lf;
 
 #[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Offer {
     pub id: String,
     pub title: String,
@@ -19,6 +20,12 @@ pub struct Offer {
     pub removed: usize,
     pub notes: Vec<String>,
     pub files: Vec<OfferedFile>,
+    /// The ids of the further proposals that it holds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_ids: Vec<String>,
+    /// The server opened it by itself, after a verdict.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unasked: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -54,6 +61,20 @@ pub struct Answer {
     pub verdict: Choice,
     pub reason: Option<String>,
     pub texts: Option<Vec<Option<String>>>,
+    pub comments: Option<Vec<LineComment>>,
+    pub rest: Option<Rest>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LineComment {
+    /// An index into the offer's files.
+    pub file: usize,
+    /// It counts from 1, in the reviewer's text of that file.
+    pub line: usize,
+    pub text: String,
+    /// The line to quote, where the reviewer's text does not have it.
+    pub line_text: Option<String>,
 }
 
 impl Offer {
@@ -79,6 +100,8 @@ impl Offer {
             removed,
             notes: proposal.notes.clone(),
             files,
+            other_ids: Vec::new(),
+            is_unasked: false,
         }
     }
 
@@ -93,12 +116,9 @@ impl Offer {
             };
             Arc::new(FileChange::new(file.path, operation, file.old_text.into(), edits))
         };
-        Proposal {
-            id: self.id,
-            title: self.title,
-            notes: self.notes,
-            changes: self.files.into_iter().map(change).collect(),
-        }
+        let changes = self.files.into_iter().map(change).collect();
+        let stated_size = Some((self.added, self.removed));
+        Proposal { stated_size, ..Proposal::new(self.id, self.title, self.notes, changes) }
     }
 }
 
@@ -115,29 +135,52 @@ pub fn taken_as(proposal: &Proposal, texts: Vec<Option<String>>) -> Result<Vec<T
 }
 
 impl Answer {
-    pub fn new(proposal: &Proposal, verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Reject { reason } => Self { verdict: Choice::Reject, reason, texts: None },
-            Verdict::Accept { taken, reason } => {
-                let texts = proposal
-                    .changes
-                    .iter()
-                    .zip(taken)
-                    .map(|(change, taken)| Some(change.as_taken(taken)?.new_text()));
-                Self { verdict: Choice::Accept, reason, texts: Some(texts.collect()) }
-            }
+    pub fn new(proposal: &Proposal, Verdict { is_accepted, taken, feedback, rest }: Verdict) -> Self {
+        let texts = proposal
+            .changes
+            .iter()
+            .zip(taken)
+            .map(|(change, taken)| Some(change.as_taken(taken)?.new_text()));
+        let comments = feedback.comments.into_iter().filter_map(|Comment { name, line, line_text, text }| {
+            let file = proposal.changes.iter().position(|change| change.name == name)?;
+            Some(LineComment { file, line, text, line_text })
+        });
+        Self {
+            verdict: if is_accepted { Choice::Accept } else { Choice::Reject },
+            reason: feedback.reason,
+            texts: Some(texts.collect()),
+            comments: Some(comments.collect()),
+            rest,
         }
     }
 
-    /// `None` for `later`.
-    pub fn into_verdict(self, proposal: &Proposal) -> Result<Option<Verdict>> {
-        let reason = self.reason;
-        let taken = match (self.verdict, self.texts) {
-            (Choice::Later, _) => return Ok(None),
-            (Choice::Reject, _) => return Ok(Some(Verdict::Reject { reason })),
-            (Choice::Accept, None) => vec![Taken::Whole; proposal.changes.len()],
-            (Choice::Accept, Some(texts)) => taken_as(proposal, texts)?,
+    /// This answer, with the words of a `refused` one unless it has its own.
+    pub fn after(self, refused: Option<Self>) -> Self {
+        let Some(refused) = refused else { return self };
+        let comments = self.comments.filter(|comments| !comments.is_empty()).or(refused.comments);
+        Self { reason: self.reason.or(refused.reason), comments, ..self }
+    }
+
+    /// `None` for `later`. `as_shown` is what an answer without `texts` takes.
+    pub fn into_verdict(self, proposal: &Proposal, as_shown: Vec<Taken>) -> Result<Option<Verdict>> {
+        let is_accepted = self.verdict == Choice::Accept;
+        let taken = match self.texts.map(|texts| taken_as(proposal, texts)) {
+            _ if self.verdict == Choice::Later => return Ok(None),
+            Some(taken) if is_accepted || taken.is_ok() => taken?,
+            _ => as_shown,
         };
-        Ok(Some(Verdict::Accept { taken, reason }))
+        let mut feedback = Feedback::from(self.reason);
+        let comments = self.comments.into_iter().flatten().filter(|comment| !comment.text.trim().is_empty());
+        for LineComment { file, line, text, line_text } in comments {
+            let Some((change, taken)) = proposal.changes.get(file).zip(taken.get(file)) else {
+                // The words still count where their place is not known.
+                feedback.add(Some(text));
+                continue;
+            };
+            let own = change.as_taken(taken.clone()).unwrap_or_else(|| change.clone());
+            let comment = Comment::on(&change.name, &own.new_text(), line, text);
+            feedback.comments.push(Comment { line_text: line_text.or(comment.line_text), ..comment });
+        }
+        Ok(Some(Verdict { is_accepted, taken, feedback, rest: self.rest }))
     }
 }

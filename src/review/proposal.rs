@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
+use super::Feedback;
 use crate::change::{FileChange, Operation, operation};
 use crate::text::endings::{LfView, to_lf};
+use crate::text::hunks::Hunk;
 use crate::text::{Edits, diff};
 
 impl FileChange {
@@ -53,13 +57,26 @@ pub struct Proposal {
     pub title: String,
     pub notes: Vec<String>,
     pub changes: Vec<Arc<FileChange>>,
+    /// It stands in for the size of `changes` where those hold conflict markers, which are no part of the change.
+    pub(super) stated_size: Option<(usize, usize)>,
 }
 
 impl Proposal {
+    pub fn new(id: String, title: String, notes: Vec<String>, changes: Vec<Arc<FileChange>>) -> Self {
+        Self { id, title, notes, changes, stated_size: None }
+    }
+
+    /// This view of `proposed`, with the size of that. It makes the diffs of both, which is slow.
+    pub fn sized_as(self, proposed: &Self) -> Self {
+        self.size();
+        Self { stated_size: Some(proposed.size()), ..self }
+    }
+
     /// Lines added and removed.
     pub fn size(&self) -> (usize, usize) {
         let hunks = self.changes.iter().flat_map(|change| &change.diff().hunks);
-        hunks.fold((0, 0), |(added, removed), hunk| (added + hunk.added, removed + hunk.removed))
+        let sum = |(added, removed), hunk: &Hunk| (added + hunk.added, removed + hunk.removed);
+        self.stated_size.unwrap_or_else(|| hunks.fold((0, 0), sum))
     }
 
     pub fn headline(&self) -> String {
@@ -79,7 +96,11 @@ impl Proposal {
     }
 
     pub fn accepted_whole(&self, reason: Option<String>) -> Verdict {
-        Verdict::Accept { taken: vec![Taken::Whole; self.changes.len()], reason }
+        Verdict::accepting(vec![Taken::Whole; self.changes.len()], reason)
+    }
+
+    pub fn rejected(&self, reason: Option<String>) -> Verdict {
+        Verdict { is_accepted: false, ..self.accepted_whole(reason) }
     }
 }
 
@@ -92,24 +113,26 @@ pub enum Taken {
     Edits(Edits),
 }
 
+/// What a verdict says of the agent's other proposals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Rest {
+    Reject,
+    Afterwards,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// `taken` has one entry for each change.
-    Accept {
-        taken: Vec<Taken>,
-        reason: Option<String>,
-    },
-    Reject {
-        reason: Option<String>,
-    },
+pub struct Verdict {
+    pub is_accepted: bool,
+    /// What the reviewer has made of each change. In a rejection it is only advice to the caller.
+    pub taken: Vec<Taken>,
+    pub feedback: Feedback,
+    pub rest: Option<Rest>,
 }
 
 impl Verdict {
-    /// `given` goes before a reason that the view had.
-    pub fn with_reason(mut self, given: Option<String>) -> Self {
-        let (Self::Accept { reason, .. } | Self::Reject { reason }) = &mut self;
-        *reason = given.or(reason.take());
-        self
+    pub fn accepting(taken: Vec<Taken>, feedback: impl Into<Feedback>) -> Self {
+        Self { is_accepted: true, taken, feedback: feedback.into(), rest: None }
     }
 }
 

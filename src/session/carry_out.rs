@@ -15,7 +15,7 @@ use super::{hand_over, new_errors};
 use crate::control::Control;
 use crate::failure::Result;
 use crate::review::summary::ReviewSummary;
-use crate::review::{Taken, Verdict, dropped};
+use crate::review::{Feedback, Taken, Verdict, dropped};
 use crate::tasks::{SMALL_BYTES, off_thread, off_thread_if_large};
 use crate::tools::Tool;
 use crate::workspace::private;
@@ -41,16 +41,16 @@ pub struct Approved {
     pub plan: Arc<Plan>,
     pub files: Vec<FileEdit>,
     review: Option<ReviewSummary>,
-    reason: Option<String>,
+    feedback: Feedback,
 }
 
 impl Approved {
     pub fn whole(plan: Arc<Plan>) -> Self {
-        Self { files: plan.files.clone(), plan, review: None, reason: None }
+        Self { files: plan.files.clone(), plan, review: None, feedback: Feedback::default() }
     }
 
     /// It is slow where the reviewer has adjusted a large change.
-    pub fn new(plan: Arc<Plan>, taken: Vec<Taken>, reason: Option<String>) -> Self {
+    pub fn new(plan: Arc<Plan>, taken: Vec<Taken>, feedback: Feedback) -> Self {
         let is_form = plan.request.policy.approval == Approval::Form;
         let review =
             if is_form { ReviewSummary::default() } else { ReviewSummary::new(&plan.proposal, &taken) };
@@ -67,11 +67,19 @@ impl Approved {
             Some(FileEdit { replacements, ..file.with_change(change) })
         };
         let files = plan.files.iter().zip(taken).enumerate().filter_map(file).collect();
-        Self { plan, files, review: Some(review).filter(ReviewSummary::is_modified), reason }
+        Self { plan, files, review: Some(review).filter(ReviewSummary::is_modified), feedback }
     }
 
     fn report(&self, ending: Ending) -> Report {
-        Report { review: self.review.clone(), reason: self.reason.clone(), ..outline(&self.plan, ending) }
+        let Feedback { reason, comments, is_elsewhere } = self.feedback.clone();
+        let review = self.review.clone();
+        Report {
+            review,
+            reason,
+            comments,
+            has_feedback_elsewhere: is_elsewhere,
+            ..outline(&self.plan, ending)
+        }
     }
 }
 
@@ -115,14 +123,13 @@ pub fn dry_run(plan: &Plan) -> Report {
 }
 
 pub async fn verdict(context: Arc<Context>, plan: Arc<Plan>, verdict: Verdict) -> Result<Finished> {
-    let rejected = |plan: &Plan, reason| Report { reason, ..outline(plan, Ending::Rejected) }.into();
     super::review::check_moves(&plan, &verdict)?;
-    let approved = match verdict {
-        Verdict::Reject { reason } => return Ok(rejected(&plan, reason)),
-        Verdict::Accept { taken, reason } => off_thread(move || Approved::new(plan, taken, reason)).await?,
-    };
-    if approved.files.is_empty() {
-        return Ok(rejected(&approved.plan, approved.reason));
+    let Verdict { is_accepted, taken, feedback, .. } = verdict;
+    let mut approved = off_thread(move || Approved::new(plan, taken, feedback)).await?;
+    if !is_accepted || approved.files.is_empty() {
+        // A version with nothing left in it says no more than the rejection.
+        approved.review.take_if(|_| approved.files.is_empty());
+        return Ok(approved.report(Ending::Rejected).into());
     }
     approval(context, approved, Control::default()).await
 }

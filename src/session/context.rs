@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
 
@@ -10,6 +10,7 @@ use super::diagnostics::Diagnostics;
 use super::editor::{Editor, OtherEditors};
 use super::handovers::Handovers;
 use super::path_locks::PathLocks;
+use super::snapshot::FileEdit;
 use crate::workspace::buffers::Buffers;
 use crate::workspace::stamp::Stamp;
 
@@ -27,6 +28,14 @@ pub struct Context {
 }
 
 impl Context {
+    /// Call it before the disk, which has the text `before`, gets the edit `file`.
+    pub fn note_overwritten(&self, file: &FileEdit, before: &Arc<String>) {
+        if let Some(editor) = &self.editor {
+            let may_be_hidden = editor.hides_files() && file.snapshot.revision.is_none();
+            self.buffers.note_overwritten(file.path(), before, may_be_hidden);
+        }
+    }
+
     pub async fn await_reopening(&self) {
         if let Some(lag) =
             self.editor.as_ref().map(|editor| editor.reopening_lag()).filter(|lag| !lag.is_zero())

@@ -111,12 +111,7 @@ pub async fn start(
         kept.set(Some(&diff));
     }
     for Handed { file, write, .. } in &handed {
-        let may_be_hidden = context.editor.as_ref().is_some_and(|editor| editor.hides_files());
-        context.buffers.note_overwritten(
-            &write.path,
-            &write.change.old,
-            may_be_hidden && file.snapshot.revision.is_none(),
-        );
+        context.note_overwritten(file, &write.change.old);
     }
     let (files, writes): (_, Vec<_>) = handed.iter().map(|it| (it.file.clone(), it.write.clone())).unzip();
     let handover = context.handovers.add(plan.proposal.id.clone(), writes.clone());

@@ -2,6 +2,7 @@
 
 mod agent_queries;
 mod apply_in_editor;
+mod builds_on;
 mod call;
 mod carry_out;
 mod commit;
@@ -10,6 +11,7 @@ mod conversion;
 mod diagnostics;
 mod editor;
 mod folder;
+mod group;
 mod hand_over;
 mod handovers;
 mod landed;
@@ -34,9 +36,11 @@ pub mod secrets;
 mod seen;
 mod service;
 mod snapshot;
+mod submission;
 mod uncollected;
 mod undo;
 mod unsaved_text;
+mod verdict;
 mod waiting;
 mod write_to_disk;
 

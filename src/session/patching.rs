@@ -49,6 +49,29 @@ pub fn plan(
         .or_to_person(format!("{what} apply it in that folder.")))
 }
 
+/// Whether `patch` would fit if each file had the text that `text_of` gives for it, if it gives one.
+pub fn would_fit(
+    loader: &Loader,
+    guard: &Guard,
+    patch: &Patch,
+    roots: &[PathBuf],
+    policy: &Policy,
+    text_of: impl Fn(&Path) -> Option<String>,
+    control: &Control,
+) -> bool {
+    let paths = patch_paths::locate(patch, roots);
+    let Ok((mut player, steps)) = load(loader, guard, patch, paths, roots, policy, control) else {
+        return false;
+    };
+    let mut has_other_text = false;
+    for (index, file) in player.files.iter_mut().enumerate() {
+        if let Some(content) = text_of(file.target().real()).map(|text| Content::new(Some(index), text)) {
+            (file.first, file.now, has_other_text) = (Some(content.text()), Some(content), true);
+        }
+    }
+    has_other_text && play_all(player, steps).is_ok()
+}
+
 /// Vets and reads the files at `paths`, which has one entry for each section.
 fn load<'a>(
     loader: &Loader,

@@ -212,7 +212,7 @@ impl Plan {
         share_texts(&mut files, waiting);
         let title = request.action(&files, idle_matches + replacements(&files)).asked(&place_of(&files));
         notes.extend(remarks.iter().cloned().map(Note::Remark));
-        let proposal = Proposal { id, title, notes: remarks, changes: changes(&files) };
+        let proposal = Proposal::new(id, title, remarks, changes(&files));
         if approval == Approval::Review {
             // Every view needs the hunks, and here is the place for slow work.
             proposal.size();
@@ -224,8 +224,7 @@ impl Plan {
     /// The same plan for other states of its files.
     pub fn with_files(&self, files: Vec<FileEdit>) -> Self {
         let Proposal { id, title, notes, .. } = &self.proposal;
-        let proposal =
-            Proposal { id: id.clone(), title: title.clone(), notes: notes.clone(), changes: changes(&files) };
+        let proposal = Proposal::new(id.clone(), title.clone(), notes.clone(), changes(&files));
         Self {
             request: self.request.clone(),
             proposal,

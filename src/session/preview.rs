@@ -12,7 +12,7 @@ use super::snapshot::FileEdit;
 use crate::change::rebase::rebase;
 use crate::control::Control;
 use crate::failure::{Code, Result};
-use crate::review::Taken;
+use crate::review::{Feedback, Taken};
 use crate::tasks::off_thread;
 
 pub enum Previewed {
@@ -71,7 +71,7 @@ pub async fn show(context: &Arc<Context>, editor: &dyn Editor, plan: Arc<Plan>) 
             .filter(|(_, taken)| **taken != Taken::Nothing)
             .map(|(seen, _)| matches!(seen, Seen::Unseen))
             .collect();
-        let approved = Approved::new(plan.clone(), taken, None);
+        let approved = Approved::new(plan.clone(), taken, Feedback::default());
         let mut commit = Commit::new(context, plan, &approved.files, Control::default());
         approved.files.iter().zip(seen).for_each(|(file, is_unseen)| commit.landed(file.clone(), is_unseen));
         Previewed::Applied((approved, commit).into())

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use super::call::{CallHandle, Stage};
 use super::plan::Plan;
-use super::request::CallerId;
+use super::request::{Approval, CallerId, Opening, Policy};
 use super::uncollected::{self, OUTCOME_LIFE};
-use crate::failure::{Code, Result};
+use crate::failure::{Code, Failure, Result};
 use crate::limits;
 use crate::text::Digest;
 use crate::text::words::shortened;
@@ -16,6 +16,23 @@ use crate::text::words::shortened;
 const MOST_ENDED: usize = 2 * limits::WAITING_PROPOSALS;
 /// Reports hold diffs and texts, so of those that were collected only this much stays.
 const MOST_COLLECTED_BYTES: usize = 8 << 20;
+
+/// A review holds no more proposals than this.
+const MOST_TOGETHER: usize = 50;
+
+impl Policy {
+    /// Whether it is an agent's proposal, which waits until the person opens it.
+    pub fn is_agents(&self) -> bool {
+        self.approval == Approval::Review && self.opening == Opening::MarkAndAnnounce
+    }
+
+    pub fn is_same_agent(&self, other: &Self) -> bool {
+        self.is_agents()
+            && other.is_agents()
+            && self.conversation == other.conversation
+            && (self.conversation.is_some() || self.caller == other.caller)
+    }
+}
 
 pub struct CallRegistry {
     /// It starts every id, and names this process in the files that it leaves.
@@ -46,6 +63,23 @@ impl CallRegistry {
         self.calls.lock().unwrap().iter().filter_map(|call| call.plan()).collect()
     }
 
+    /// The other waiting calls of the agent that made `call`.
+    pub fn others_of_agent(&self, call: &CallHandle) -> Vec<Arc<CallHandle>> {
+        self.matching(|it| it.id != call.id && it.policy.is_same_agent(&call.policy) && it.plan().is_some())
+    }
+
+    /// `plan`, and then the waiting plans of its agent that `is_free` lets into the same review.
+    pub fn together_with(&self, plan: Arc<Plan>, is_free: impl Fn(&str) -> bool) -> Vec<Arc<Plan>> {
+        let mut plans = self.waiting_plans();
+        plans.retain(|other| {
+            other.proposal.id != plan.proposal.id
+                && other.request.policy.is_same_agent(&plan.request.policy)
+                && other.request.roots == plan.request.roots
+                && is_free(&other.proposal.id)
+        });
+        [plan].into_iter().chain(plans).take(MOST_TOGETHER).collect()
+    }
+
     pub fn committing(&self) -> Vec<Arc<CallHandle>> {
         self.matching(CallHandle::is_committing)
     }
@@ -73,11 +107,12 @@ impl CallRegistry {
 
     pub fn find_waiting(&self, id: &str) -> Result<(Arc<CallHandle>, Arc<Plan>)> {
         let call = self.matching(|call| call.id == id).pop();
-        call.and_then(|call| Some((call.clone(), call.plan()?))).ok_or_else(|| {
-            let id = shortened(id, 60);
-            Code::InvalidParameter
-                .because(format!("Proposal {id} no longer waits: it was decided or withdrawn."))
-        })
+        call.and_then(|call| Some((call.clone(), call.plan()?))).ok_or_else(|| Self::no_longer_waits(id))
+    }
+
+    pub fn no_longer_waits(id: &str) -> Failure {
+        let id = shortened(id, 60);
+        Code::InvalidParameter.because(format!("Proposal {id} no longer waits: it was decided or withdrawn."))
     }
 
     /// Also says whether the call is new: the same one may have been planned twice at once.

@@ -10,6 +10,7 @@ use super::handovers::AgentWrite;
 use super::snapshot::FileEdit;
 use crate::change::{Action, Operation};
 use crate::failure::Failure;
+use crate::review::Comment;
 use crate::review::summary::ReviewSummary;
 use crate::text::Digest;
 
@@ -136,6 +137,11 @@ pub struct Report {
     /// How the reviewer changed the proposal.
     pub review: Option<ReviewSummary>,
     pub reason: Option<String>,
+    #[serde(default)]
+    pub comments: Vec<Comment>,
+    /// See `Feedback::is_elsewhere`.
+    #[serde(default)]
+    pub has_feedback_elsewhere: bool,
     /// The caller itself said that a person had changed its text.
     pub was_modified_before: bool,
     pub notes: Vec<Note>,

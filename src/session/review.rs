@@ -12,13 +12,29 @@ use super::snapshot::FileEdit;
 use crate::change::rebase::{rebase, rebase_marking, unresolved_line};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Result};
-use crate::review::{Proposal, Taken, Verdict};
+use crate::review::{Proposal, Rest, Taken, Verdict};
 use crate::text::Edits;
 
-/// A verdict, with the form of the plan that it was given on.
+/// A verdict on one review.
 pub struct Decision {
-    pub plan: Arc<Plan>,
-    pub verdict: Verdict,
+    /// Each proposal's share of it, with the form of the plan that it was given on.
+    pub(super) shares: Vec<(Arc<Plan>, Verdict)>,
+    pub reason: Option<String>,
+    pub rest: Option<Rest>,
+}
+
+impl Decision {
+    /// For a proposal that was shown alone and as it was planned.
+    pub fn on(plan: Arc<Plan>, mut verdict: Verdict) -> Self {
+        Self { reason: verdict.feedback.reason.take(), rest: verdict.rest, shares: vec![(plan, verdict)] }
+    }
+}
+
+/// One of several proposals in a review.
+pub(super) struct Member {
+    pub review: Review,
+    /// The index of each of its files among those of the whole review.
+    pub files: Vec<usize>,
 }
 
 /// What a reviewer has made of each file so far. `None` stands for a dropped one.
@@ -35,20 +51,40 @@ pub struct Review {
     /// For each file, whether the reviewer has dropped it.
     pub dropped: Vec<bool>,
     /// `shown` starts with earlier adjustments.
-    is_adjusted: bool,
-    may_have_markers: bool,
+    pub(super) is_adjusted: bool,
+    pub(super) may_have_markers: bool,
     /// Why files cannot take their change any more.
-    obstacles: Vec<String>,
+    pub(super) obstacles: Vec<String>,
+    /// It is empty where the review has one proposal.
+    pub(super) members: Vec<Member>,
+    /// The id and the adjustments of each proposal that the earlier review had, and this one lacks.
+    pub left_out: Vec<(String, String)>,
 }
 
 impl Review {
-    /// `earlier` is the review that this one follows, with the reviewer's draft if they changed anything. It reads the disk.
-    pub fn open(context: &Context, plan: &Arc<Plan>, earlier: Option<(&Review, Option<&Draft>)>) -> Self {
+    /// Shows the first of `plans`, and as many of the others as fit beside it. `earlier` is the review that this one
+    /// follows, with the reviewer's draft if they changed anything. It reads the disk.
+    pub fn open(context: &Context, plans: &[Arc<Plan>], earlier: Option<(&Review, Option<&Draft>)>) -> Self {
+        let mut drafts = Vec::new();
+        if let Some((review, Some(draft))) = earlier {
+            let shares = review.split(&review.taken(draft)).into_iter();
+            drafts.extend(shares.filter_map(|(own, taken)| Some((own, own.draft(&taken)?))));
+        }
+        let open = |plan: &Arc<Plan>| {
+            Self::of_one(context, plan, drafts.iter().find(|(own, _)| own.shown.id == plan.proposal.id))
+        };
+        let review = Self::gather(open(&plans[0]), plans[1..].iter().map(open));
+        let left_out = drafts.iter().filter(|(own, _)| !review.holds(&own.shown.id));
+        let left_out =
+            left_out.filter_map(|(own, draft)| Some((own.shown.id.clone(), own.adjustments(draft)?)));
+        Self { left_out: left_out.collect(), ..review }
+    }
+
+    fn of_one(context: &Context, plan: &Arc<Plan>, earlier: Option<&(&Review, Draft)>) -> Self {
         let loader = Loader::new(context, &plan.request.roots, Purpose::Proposing);
-        let draft = earlier.and_then(|(_, draft)| draft);
+        let draft = earlier.map(|(_, draft)| draft);
         let (mut files, mut shown, mut obstacles) = (Vec::new(), Vec::new(), Vec::new());
-        let mut may_have_markers =
-            draft.is_some() && earlier.is_some_and(|(review, _)| review.may_have_markers);
+        let mut may_have_markers = earlier.is_some_and(|(review, _)| review.may_have_markers);
         for (index, file) in plan.files.iter().enumerate() {
             let drafted = draft.and_then(|draft| draft.0[index].as_ref());
             let now = match plan.request.policy.approval {
@@ -83,35 +119,55 @@ impl Review {
         });
         let notes =
             clashes.chain(obstacles.iter().cloned()).chain(plan.proposal.notes.iter().cloned()).collect();
-        let shown = Proposal {
-            id: plan.proposal.id.clone(),
-            title: plan.proposal.title.clone(),
-            notes,
-            changes: shown,
-        };
-        shown.size();
+        let plan = plan.with_files(files);
+        let mut shown = Proposal::new(plan.proposal.id.clone(), plan.proposal.title.clone(), notes, shown);
+        if plan.request.policy.approval != Approval::Form {
+            shown = shown.sized_as(&plan.proposal);
+        }
         let dropped =
-            (0..files.len()).map(|index| draft.is_some_and(|draft| draft.0[index].is_none())).collect();
+            (0..plan.files.len()).map(|index| draft.is_some_and(|draft| draft.0[index].is_none())).collect();
         Self {
-            plan: plan.with_files(files).into(),
+            plan: plan.into(),
             shown,
             clash_lines,
             dropped,
             is_adjusted: draft.is_some(),
             may_have_markers,
             obstacles,
+            members: Vec::new(),
+            left_out: Vec::new(),
         }
     }
 
-    /// Whether `other` is made for the same texts.
+    /// The review of each proposal that this one holds, by itself.
+    pub fn proposals(&self) -> impl Iterator<Item = &Self> {
+        self.members.is_empty().then_some(self).into_iter().chain(self.members.iter().map(|it| &it.review))
+    }
+
+    pub fn holds(&self, id: &str) -> bool {
+        self.proposals().any(|own| own.shown.id == id)
+    }
+
+    pub fn has_several(&self) -> bool {
+        !self.members.is_empty()
+    }
+
+    /// The ids of its proposals after the first.
+    pub fn other_ids(&self) -> Vec<String> {
+        self.proposals().skip(1).map(|own| own.shown.id.clone()).collect()
+    }
+
+    /// Whether `other` has the same proposals, made for the same texts.
     pub fn has_same_texts(&self, other: &Self) -> bool {
         let same = |(a, b): (&FileEdit, &FileEdit)| {
             Arc::ptr_eq(&a.change.old, &b.change.old) || a.change.old == b.change.old
         };
-        self.plan.files.iter().zip(&other.plan.files).all(same) && self.obstacles == other.obstacles
+        self.other_ids() == other.other_ids()
+            && self.plan.files.iter().zip(&other.plan.files).all(same)
+            && self.obstacles == other.obstacles
     }
 
-    /// Whether accepting `earlier` would now end in a conflict.
+    /// Whether accepting `earlier` would now end in a conflict. Each has the same single proposal.
     pub fn has_new_clash(&self, earlier: &Self) -> bool {
         let clashes = |(now, then): (&FileEdit, &FileEdit)| {
             rebase(&then.change.old, &then.change.edits, &now.change.old).is_err()
@@ -159,40 +215,50 @@ impl Review {
         })
     }
 
-    /// Turns a verdict on `shown` into one on the caller's proposal. It refuses a clash that is not resolved.
-    pub fn decision(&self, mut verdict: Verdict) -> Result<Decision> {
-        if let Verdict::Accept { taken, .. } = &mut verdict {
-            for ((taken, shown), proposed) in
-                taken.iter_mut().zip(&self.shown.changes).zip(&self.plan.proposal.changes)
-            {
-                let is_plain = Arc::ptr_eq(shown, proposed) && !self.may_have_markers;
-                let Some(change) = (!is_plain).then(|| shown.as_taken(taken.clone())).flatten() else {
-                    continue;
-                };
-                let text = change.new_text();
-                if let Some(line) =
-                    self.may_have_markers.then(|| unresolved_line(&change.old, &text)).flatten()
-                {
-                    return Err(Code::Conflict.because(format!(
-                        "Resolve the clash at {}:{line} first, or drop that hunk. The proposal still waits.",
-                        change.name
-                    )));
-                }
-                *taken = if text == proposed.new_text() {
-                    Taken::Whole
-                } else {
-                    Taken::Edits(change.edits.clone())
-                };
-            }
+    /// Turns a verdict on `shown` into one on each caller's proposal. It refuses to accept a clash that is not resolved.
+    pub fn decision(&self, Verdict { is_accepted, taken, feedback, rest }: Verdict) -> Result<Decision> {
+        let mut shares = Vec::new();
+        for (own, taken) in self.split(&taken) {
+            let verdict = match own.of_proposal(taken) {
+                Ok(taken) => Verdict { is_accepted, ..Verdict::accepting(taken, None) },
+                Err(unresolved) if is_accepted => return Err(unresolved),
+                Err(_) => own.plan.proposal.rejected(None),
+            };
+            check_moves(&own.plan, &verdict)?;
+            shares.push((own.plan.clone(), verdict));
         }
-        check_moves(&self.plan, &verdict)?;
-        Ok(Decision { plan: self.plan.clone(), verdict })
+        for comment in feedback.comments {
+            shares[self.subject_of(&comment)].1.feedback.comments.push(comment);
+        }
+        Ok(Decision { shares, reason: feedback.reason, rest })
+    }
+
+    /// What is taken of the caller's proposal where `taken` is taken of `shown`.
+    fn of_proposal(&self, mut taken: Vec<Taken>) -> Result<Vec<Taken>> {
+        for ((taken, shown), proposed) in
+            taken.iter_mut().zip(&self.shown.changes).zip(&self.plan.proposal.changes)
+        {
+            let is_plain = Arc::ptr_eq(shown, proposed) && !self.may_have_markers;
+            let Some(change) = (!is_plain).then(|| shown.as_taken(taken.clone())).flatten() else {
+                continue;
+            };
+            let text = change.new_text();
+            if let Some(line) = self.may_have_markers.then(|| unresolved_line(&change.old, &text)).flatten() {
+                return Err(Code::Conflict.because(format!(
+                    "Resolve the clash at {}:{line} first, or drop that hunk. The proposal still waits.",
+                    change.name
+                )));
+            }
+            *taken =
+                if text == proposed.new_text() { Taken::Whole } else { Taken::Edits(change.edits.clone()) };
+        }
+        Ok(taken)
     }
 }
 
 /// Refuses a verdict that takes a text out of one file, and drops its arrival in another.
 pub fn check_moves(plan: &Plan, verdict: &Verdict) -> Result<()> {
-    let Verdict::Accept { taken, .. } = verdict else { return Ok(()) };
+    let Verdict { is_accepted: true, taken, .. } = verdict else { return Ok(()) };
     let files = || plan.files.iter().zip(taken);
     for (FileEdit { change, placement, .. }, arrival) in files() {
         let Some(from) = &placement.takes_text_of else { continue };

@@ -1,4 +1,4 @@
-//! What frontends call: it starts calls, takes verdicts, and hands out reports.
+//! What frontends call. It ends calls and hands out their reports; `submission` starts them and `verdict` decides them.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, Weak};
@@ -9,23 +9,20 @@ use tokio::time::{Instant, timeout, timeout_at};
 use tracing::Instrument;
 
 use super::agent_queries::AgentQueries;
-use super::call::{CallHandle, Stage};
-use super::carry_out::{self, Approved, Finished};
+use super::call::CallHandle;
+use super::carry_out::{self, Finished};
 use super::context::Context;
 use super::diagnostics::Diagnostics;
 use super::editor::{Editor, OtherEditors};
-use super::plan::{CheckedRequest, Plan};
-use super::preview::{self, Previewed};
+use super::plan::Plan;
 use super::read::{self, Reading};
 use super::registry::CallRegistry;
 use super::report::{Ending, Note, Report, Withdrawal};
-use super::request::{Approval, CallerId, Direction, Opening, Request};
-use super::review::{Decision, Draft, Review};
-use super::snapshot::text_bytes;
-use super::{apply_in_editor, hand_over, merge, new_errors, repeats, uncollected, undo, waiting};
+use super::request::{CallerId, Direction};
+use super::review::{Draft, Review};
+use super::{merge, new_errors, repeats, uncollected, undo, waiting};
 use crate::control::Control;
-use crate::failure::{Code, Failure, Result};
-use crate::review::Verdict;
+use crate::failure::{Failure, Result};
 use crate::tasks::{OnDrop, contained, off_thread, off_thread_if_large};
 use crate::text::Digest;
 use crate::workspace::buffers::Buffers;
@@ -52,7 +49,7 @@ pub trait Observer: Send + Sync {
 
 /// One editor's server, or one process that found no editor.
 pub struct Session {
-    context: Arc<Context>,
+    pub(super) context: Arc<Context>,
     pub calls: CallRegistry,
     observer: OnceLock<Weak<dyn Observer>>,
 }
@@ -83,7 +80,7 @@ impl Session {
         let _ = self.observer.set(observer);
     }
 
-    fn observer(&self) -> Option<Arc<dyn Observer>> {
+    pub(super) fn observer(&self) -> Option<Arc<dyn Observer>> {
         self.observer.get()?.upgrade()
     }
 
@@ -120,114 +117,6 @@ impl Session {
         uncollected::by_key(key).filter(|call| call.id.starts_with(token))
     }
 
-    /// Plans a call and starts it on its way, or joins the same call made earlier. Dropping the future
-    /// stops the planning.
-    pub async fn submit(self: &Arc<Self>, request: Request, control: &Control) -> Result<Arc<CallHandle>> {
-        let (id, key) = (self.calls.next_id(), request.key());
-        let span = tracing::info_span!(parent: None, "call", id);
-        let stop = OnDrop(Some(|| control.cancel()));
-        let planned = self.join_or_plan(request, key, id, control).instrument(span.clone()).await;
-        stop.disarm();
-        let plan = match planned
-            .inspect_err(|failure| tracing::info!(parent: &span, code = %failure.code, "failed"))?
-        {
-            Planned::Earlier(call) => return Ok(call),
-            Planned::New(plan) => plan,
-        };
-        control.check()?;
-        match plan.request.policy.approval {
-            Approval::DryRun => {
-                let call = CallHandle::of(&plan, None, Stage::Committing);
-                let report =
-                    off_thread_if_large(text_bytes(&plan.files), move || carry_out::dry_run(&plan)).await?;
-                call.end(Arc::new(report.into()));
-                Ok(call)
-            }
-            Approval::Given => {
-                let call = self.calls.add_committing(key, &plan);
-                let approved = Approved::whole(Arc::from(plan));
-                self.finish(&call, carry_out::approval(self.context.clone(), approved, control.clone()));
-                Ok(call)
-            }
-            _ if self.is_closed() => {
-                Err(Code::NotApplied.because("The editor is quitting, and nothing was applied. Try again."))
-            }
-            Approval::Review | Approval::Form => {
-                let (call, is_new) = self.calls.add_waiting(key, *plan)?;
-                if is_new {
-                    tracing::info!(parent: &span, title = call.title, "waiting for review");
-                    call.plan().into_iter().for_each(|plan| new_errors::while_waiting(&self.context, &plan));
-                    self.observer().into_iter().for_each(|observer| observer.waiting(&call));
-                }
-                Ok(call)
-            }
-        }
-    }
-
-    async fn join_or_plan(
-        self: &Arc<Self>,
-        request: Request,
-        key: Option<Digest>,
-        id: String,
-        control: &Control,
-    ) -> Result<Planned> {
-        self.context.await_reopening().await;
-        let mut typing = self.buffers().watch_changes();
-        let plan = {
-            let (session, control) = (self.clone(), control.clone());
-            move |request: Arc<CheckedRequest>| {
-                let waiting = if request.policy.approval.needs_verdict() {
-                    session.calls.waiting_plans()
-                } else {
-                    Vec::new()
-                };
-                let plan = Plan::new(&session.context, request, id.clone(), &waiting, &control)?;
-                if !plan.request.policy.applies {
-                    hand_over::check(&session.context, &plan)?;
-                }
-                Result::<_>::Ok(Planned::New(plan.into()))
-            }
-        };
-        let (session, first_plan) = (self.clone(), plan.clone());
-        let (request, planned) = off_thread(move || {
-            let request = Arc::new(CheckedRequest::new(&session.context, request)?);
-            let planned = session
-                .earlier(key, &request)
-                .map_or_else(|| first_plan(request.clone()), |call| Ok(Planned::Earlier(call)));
-            Ok((request, planned))
-        })
-        .await??;
-        // What the person's command misses may be text that they typed a moment ago.
-        let lag = self.context.editor.as_ref().map(|editor| editor.typing_lag());
-        let lag = lag.filter(|lag| !lag.is_zero() && request.policy.opening == Opening::Open);
-        let is_miss =
-            |code| matches!(code, Code::NoMatch | Code::CountMismatch | Code::InvalidRange | Code::NoChange);
-        match (planned, lag) {
-            (Err(failure), Some(lag)) if is_miss(failure.code) => {
-                match timeout(lag, typing.changed()).await {
-                    Ok(_) => off_thread(move || plan(request)).await?,
-                    Err(_) => Err(failure),
-                }
-            }
-            (planned, _) => planned,
-        }
-    }
-
-    fn earlier(&self, key: Option<Digest>, request: &CheckedRequest) -> Option<Arc<CallHandle>> {
-        let (key, policy) = (key?, &request.policy);
-        let earlier = (policy.approval != Approval::DryRun).then(|| {
-            repeats::earlier_call(
-                &self.context,
-                self.calls.meant_by(key, &policy.caller),
-                key,
-                &policy.caller,
-            )
-        })??;
-        // Approval given now takes the place of the review, so the edit cannot land twice.
-        (policy.approval != Approval::Given || !self.withdraw(&earlier, Withdrawal::Approved))
-            .then_some(earlier)
-    }
-
     /// `read_file`.
     pub async fn read(&self, roots: Vec<PathBuf>, arguments: Map<String, Value>) -> Result<Reading> {
         self.context.await_reopening().await;
@@ -238,13 +127,17 @@ impl Session {
     /// See `Review::open`.
     pub async fn open_review(
         &self,
-        plan: Arc<Plan>,
+        plans: Vec<Arc<Plan>>,
         earlier: Option<(Arc<Review>, Option<Draft>)>,
     ) -> Result<Arc<Review>> {
         self.context.await_reopening().await;
         let context = self.context.clone();
         let open = move || {
-            Review::open(&context, &plan, earlier.as_ref().map(|(review, draft)| (&**review, draft.as_ref())))
+            Review::open(
+                &context,
+                &plans,
+                earlier.as_ref().map(|(review, draft)| (&**review, draft.as_ref())),
+            )
         };
         off_thread(open).await.map(Arc::new)
     }
@@ -252,54 +145,6 @@ impl Session {
     /// See `merge_disk_change`.
     pub async fn merge_disk_change(&self, root: &Path, path: &Path) -> Result<Option<usize>> {
         merge::merge_disk_change(&self.context, root, path, None).await
-    }
-
-    /// Carries out a verdict, after calling `if_first`. Returns `false` if the proposal has had one already.
-    pub fn decide(
-        self: &Arc<Self>,
-        call: &Arc<CallHandle>,
-        Decision { plan, verdict }: Decision,
-        if_first: impl FnOnce(),
-    ) -> bool {
-        let is_first = call.take_plan().is_some();
-        if is_first {
-            if_first();
-            tracing::info!(parent: &call.span, accepted = matches!(verdict, Verdict::Accept { .. }), "decided");
-            self.finish(call, carry_out::verdict(self.context.clone(), plan, verdict));
-        }
-        is_first
-    }
-
-    /// Shows `call` in the editor's own preview until it has a verdict. The caller queues previews.
-    /// Returns `false` where its files have changed so that only another view can show it.
-    pub async fn preview(self: &Arc<Self>, call: &Arc<CallHandle>) -> bool {
-        let (context, Some(editor)) = (self.context.clone(), self.context.editor.as_deref()) else {
-            return false;
-        };
-        while let Some(plan) = call.plan() {
-            match preview::show(&context, editor, plan.clone()).await {
-                Ok(Previewed::Outdated) => {}
-                Ok(Previewed::Discarded) => {
-                    _ = self.decide(call, Decision { plan, verdict: Verdict::Reject { reason: None } }, || {})
-                }
-                Ok(Previewed::Applied(applied)) if call.take_plan().is_some() => {
-                    let (approved, commit) = *applied;
-                    self.finish(call, async move {
-                        carry_out::conclude(&context, approved, commit.record().await?).await
-                    });
-                    return true;
-                }
-                // A preview cannot be closed from here, so one that was withdrawn meanwhile can still be applied.
-                Ok(Previewed::Applied(applied)) => {
-                    if !matches!(call.finished().await.report.ending, Ending::Committed) {
-                        apply_in_editor::take_back(&context, applied.0.files).await;
-                    }
-                }
-                Err(failure) if failure.code == Code::Conflict => return false,
-                Err(failure) => self.fail(call, failure),
-            }
-        }
-        true
     }
 
     /// Ends a proposal with `failure`, if it still waits.
@@ -310,7 +155,7 @@ impl Session {
     }
 
     /// Ends a proposal that no one wants any more, so that its repeat is a new call. Returns whether it still waited.
-    fn withdraw(&self, call: &Arc<CallHandle>, why: Withdrawal) -> bool {
+    pub(super) fn withdraw(&self, call: &Arc<CallHandle>, why: Withdrawal) -> bool {
         call.take_plan()
             .map(|plan| self.end(call, carry_out::outline(&plan, Ending::Withdrawn(why)).into()))
             .is_some()
@@ -429,7 +274,7 @@ impl Session {
     }
 
     /// A commit runs to its end even if its caller goes away.
-    fn finish(
+    pub(super) fn finish(
         self: &Arc<Self>,
         call: &Arc<CallHandle>,
         commit: impl Future<Output = Result<Finished>> + Send + 'static,
@@ -468,9 +313,4 @@ impl Session {
         call.end(finished);
         self.calls.prune();
     }
-}
-
-enum Planned {
-    Earlier(Arc<CallHandle>),
-    New(Box<Plan>),
 }

@@ -1,6 +1,6 @@
 //! What a person has typed in one view. It is kept on disk until it lands, whatever ends the proposal.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use crate::lsp::client::Client;
@@ -11,6 +11,9 @@ use crate::workspace::kept::KeptDraft;
 
 /// A review, with what the person has made of it.
 pub type Reviewed = (Arc<Review>, Option<Draft>);
+
+/// What was accepted in a view, with that view's adjustments.
+pub type Accepted = (Arc<Adjustments>, Reviewed);
 
 #[derive(Default)]
 struct State {
@@ -28,8 +31,8 @@ pub struct Adjustments {
 
 impl Adjustments {
     /// `root` is the resolved folder to keep them in.
-    pub fn new(root: PathBuf, id: &str) -> Self {
-        Self { kept: KeptDraft::new(root, id), state: Mutex::default() }
+    pub fn new(root: PathBuf, id: &str) -> Arc<Self> {
+        Arc::new(Self { kept: KeptDraft::new(root, id), state: Mutex::default() })
     }
 
     /// `text` is all that the view has of them now. Once the view has ended, the person is told at once.
@@ -68,8 +71,25 @@ impl Adjustments {
     pub fn end(&self, report: &Report, is_heard: bool) -> Option<String> {
         let mut state = self.state.lock().unwrap();
         (state.has_ended, state.is_unheard) = (true, !is_heard);
-        let is_applied = matches!(report.ending, Ending::Committed | Ending::Accepted(_))
-            && !report.files.iter().any(|file| matches!(file.state, FileState::NotApplied(_)));
+        if state.has_accepted_several() {
+            return None;
+        }
+        self.settle(&state, has_landed(report), is_heard)
+    }
+
+    /// As `end`, for an accepted review of several proposals, once all of those that still waited have ended.
+    pub fn end_all(&self, reports: &[Report], is_heard: bool) -> Option<String> {
+        let state = self.state.lock().unwrap();
+        let (review, _) = state.accepted.as_ref().filter(|_| state.has_accepted_several())?;
+        // A proposal that the reviewer has dropped has none of their text.
+        let is_settled = |own: &Review| {
+            let report = reports.iter().find(|report| report.id.as_ref() == Some(&own.shown.id));
+            report.is_some_and(|report| has_landed(report) || matches!(report.ending, Ending::Rejected))
+        };
+        self.settle(&state, review.proposals().all(is_settled), is_heard).filter(|_| is_heard)
+    }
+
+    fn settle(&self, state: &State, is_applied: bool, is_heard: bool) -> Option<String> {
         if state.accepted.is_some() {
             self.kept.set((!is_applied).then(|| state.accepted_text()).flatten().as_deref());
         }
@@ -77,7 +97,25 @@ impl Adjustments {
     }
 }
 
+fn has_landed(report: &Report) -> bool {
+    matches!(report.ending, Ending::Committed | Ending::Accepted(_))
+        && !report.files.iter().any(|file| matches!(file.state, FileState::NotApplied(_)))
+}
+
+/// Keeps the adjustments to proposals that are no longer in `review`, and tells the person.
+pub fn keep_left_out(client: &Client, root: &Path, review: &Review) {
+    for (id, diff) in &review.left_out {
+        let kept = KeptDraft::new(root.into(), id);
+        kept.set(Some(diff));
+        kept.announce().iter().for_each(|path| client.say_kept(&person::adjustments_kept(path)));
+    }
+}
+
 impl State {
+    fn has_accepted_several(&self) -> bool {
+        self.accepted.as_ref().is_some_and(|(review, _)| review.has_several())
+    }
+
     fn accepted_text(&self) -> Option<String> {
         let (review, draft) = self.accepted.as_ref()?;
         review.adjustments(draft.as_ref()?)

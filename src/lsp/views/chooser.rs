@@ -1,36 +1,43 @@
 //! Picks the view for a proposal, and knows which proposal is on the screen.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::oneshot;
 
 use super::file::FileView;
+use super::following::Following;
 use super::plugin::PluginView;
 use super::proposal_file::ProposalFile;
 use super::zed;
 use crate::failure::{Code, Result};
 use crate::lsp::client::Client;
+use crate::lsp::editor;
 use crate::lsp::marks::Marks;
 use crate::lsp::profile::View;
 use crate::lsp::roots::Roots;
-use crate::lsp::{editor, uri};
-use crate::review::Verdict;
-use crate::session::{Approval, CallHandle, Decision, FileEdit, Opening, Plan, Report, Session};
-use crate::tasks::off_thread;
+use crate::lsp::window::EditorWindow;
+use crate::session::{Approval, CallHandle, FileEdit, Opening, Plan, Report, Session};
 use crate::workspace::baseline::SyncState;
 use crate::workspace::guard;
 
+/// Why a review opens.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Choice {
-    Accept,
-    Reject,
+pub enum Cause {
+    Asked,
+    /// A verdict key found no proposal on the screen.
+    Key,
+    /// It follows a verdict, at which the window had counted so many `actions`.
+    Verdict {
+        actions: u64,
+    },
 }
 
 pub struct Views {
-    client: Client,
-    session: Arc<Session>,
+    pub(super) client: Client,
+    pub(super) session: Arc<Session>,
+    pub(super) window: Arc<EditorWindow>,
+    pub following: Following,
     pub files: Arc<FileView>,
     pub plugin: PluginView,
     last_shown: Mutex<Option<String>>,
@@ -40,11 +47,27 @@ pub struct Views {
 }
 
 impl Views {
-    pub fn new(client: Client, session: Arc<Session>, roots: Arc<Roots>, marks: Arc<Marks>) -> Arc<Self> {
+    pub fn new(
+        client: Client,
+        session: Arc<Session>,
+        roots: Arc<Roots>,
+        marks: Arc<Marks>,
+        window: Arc<EditorWindow>,
+    ) -> Arc<Self> {
         let files = FileView::new(client.clone(), session.clone(), roots.clone(), marks);
         let plugin = PluginView::new(client.clone(), session.clone(), roots);
-        let (last_shown, previewing, queued_previews) = Default::default();
-        Arc::new(Self { client, session, files, plugin, last_shown, previewing, queued_previews })
+        let (following, last_shown, previewing, queued_previews) = Default::default();
+        Arc::new(Self {
+            client,
+            session,
+            window,
+            following,
+            files,
+            plugin,
+            last_shown,
+            previewing,
+            queued_previews,
+        })
     }
 
     pub fn set_shown(&self, id: &str, is_shown: bool) {
@@ -83,78 +106,122 @@ impl Views {
         self.document_opened(uri).into_iter().for_each(|file| self.files.changed(file));
     }
 
-    /// Opens the review, and does not wait for a verdict.
-    pub async fn show(self: &Arc<Self>, call: &Arc<CallHandle>) -> Result<()> {
-        let (call, plan) = self.session.calls.find_waiting(&call.id)?;
+    /// The waiting call whose view holds the proposal `id`.
+    pub fn holder_of(&self, id: &str) -> Option<Arc<CallHandle>> {
+        let holds = |call: &Arc<CallHandle>| {
+            let review = self.files.get(&call.id).map(|file| file.review.clone());
+            review.or_else(|| self.plugin.get(&call.id)?.review()).is_some_and(|review| review.holds(id))
+        };
+        self.session.calls.waiting().into_iter().filter(holds).min_by_key(|call| call.id != id)
+    }
+
+    /// `plan`, with its agent's other proposals that are in no other view.
+    fn together_with(&self, plan: Arc<Plan>) -> Vec<Arc<Plan>> {
+        let first = plan.proposal.id.clone();
+        self.session
+            .calls
+            .together_with(plan, |id| self.holder_of(id).is_none_or(|holder| holder.id == first))
+    }
+
+    /// Opens the review, and does not wait for a verdict. After a verdict, it returns once the review is on its way.
+    pub async fn show(self: &Arc<Self>, call: &Arc<CallHandle>, cause: Cause) -> Result<()> {
+        let holder = self.holder_of(&call.id);
+        let (call, plan) = self.session.calls.find_waiting(&holder.as_ref().unwrap_or(call).id)?;
         let needs_file = call.policy.approval == Approval::Form || self.files.get(&call.id).is_some();
         match self.client.profile.view {
-            View::Diff if !needs_file => drop(tokio::spawn(self.clone().offer_to_plugin(call, plan))),
+            View::Diff if !needs_file => {
+                let (sending, sent) = oneshot::channel();
+                tokio::spawn(self.clone().offer_to_plugin(call, plan, cause, sending));
+                if matches!(cause, Cause::Verdict { .. }) {
+                    let _ = sent.await;
+                }
+            }
             View::Preview if !needs_file && self.can_preview(&plan) => {
                 drop(tokio::spawn(self.clone().preview_in_turn(call)))
             }
-            _ => self.show_as_file(&call, plan).await?,
+            _ => self.show_as_file(&call, plan, cause).await?,
         }
         Ok(())
     }
 
-    pub async fn show_or_say(self: &Arc<Self>, call: &Arc<CallHandle>) {
-        if let Err(failure) = self.show(call).await {
+    pub async fn show_or_say(self: &Arc<Self>, call: &Arc<CallHandle>, cause: Cause) {
+        if let Err(failure) = self.show(call, cause).await {
             self.client.say_failed(&failure);
         }
     }
 
-    async fn offer_to_plugin(self: Arc<Self>, call: Arc<CallHandle>, plan: Arc<Plan>) {
-        let offered = self.plugin.offer(&call, &plan, |is_shown| self.set_shown(&call.id, is_shown)).await;
-        if let Some(failure) = offered.err().filter(|_| call.plan().is_some()) {
-            self.client.say_failed(&failure);
-            if let Err(failure) = self.show_as_file(&call, plan).await {
-                self.client.say_failed(&failure);
+    /// Call it at the last moment before the proposal `id` opens. It says no if the person has turned to something else.
+    fn may_show(&self, id: &str, cause: Cause) -> bool {
+        match cause {
+            Cause::Verdict { actions } if *self.window.watch_actions().borrow() != actions => return false,
+            Cause::Verdict { .. } => self.following.opening(id),
+            Cause::Key => {
+                self.following.note_key();
+                self.following.opening(id);
             }
+            Cause::Asked => {}
+        }
+        self.set_shown(id, true);
+        true
+    }
+
+    /// `sending` is dropped once the plugin has been sent the review.
+    async fn offer_to_plugin(
+        self: Arc<Self>,
+        call: Arc<CallHandle>,
+        plan: Arc<Plan>,
+        cause: Cause,
+        sending: oneshot::Sender<()>,
+    ) {
+        let (mut first, plans) = (Some((cause, sending)), self.together_with(plan.clone()));
+        let may_show = || {
+            let (cause, sending) = first.take().unzip();
+            let may_show = self.may_show(&call.id, cause.unwrap_or(Cause::Asked));
+            self.following.visible(&call.id);
+            may_show.then_some(sending)
+        };
+        let offered =
+            self.plugin.offer(&call, &plans, matches!(cause, Cause::Verdict { .. }), may_show).await;
+        if first.is_none() {
+            self.set_shown(&call.id, false);
+        }
+        match offered {
+            Ok(Some((decision, accepted))) => drop(self.carry_out(&call, decision, accepted, None).await),
+            Err(failure) if call.plan().is_some() => {
+                self.client.say_failed(&failure);
+                if let Err(failure) = self.show_as_file(&call, plan, cause).await {
+                    self.client.say_failed(&failure);
+                }
+            }
+            _ => {}
         }
     }
 
-    async fn show_as_file(self: &Arc<Self>, call: &Arc<CallHandle>, plan: Arc<Plan>) -> Result<()> {
-        let file = self.files.prepare(plan.clone()).await?;
-        if call.plan().is_none() {
-            self.files.discard(&file);
+    async fn show_as_file(
+        self: &Arc<Self>,
+        call: &Arc<CallHandle>,
+        plan: Arc<Plan>,
+        cause: Cause,
+    ) -> Result<()> {
+        let is_new = self.files.get(&call.id).is_none();
+        let file = self.files.prepare(self.together_with(plan.clone())).await?;
+        if call.plan().is_none() || !self.may_show(&call.id, cause) {
+            if is_new || call.plan().is_none() {
+                self.files.discard(&file);
+            }
             return Ok(());
         }
-        self.set_shown(&call.id, true);
         let is_open = self.files.open(&file).await;
+        self.following.visible(&call.id);
         let prompt = self.client.profile.opens_by_zed.then(|| zed::prompt_for(&file, is_open)).flatten();
         if let Some(message) = prompt {
-            tokio::spawn(self.clone().ask_in_prompt(call.clone(), file, is_open, message));
+            self.clone().start_prompt(call.clone(), file, is_open, message);
         } else if !is_open {
             self.set_shown(&call.id, false);
             self.client
                 .warn(&format!("To review, open {}", guard::name_in(&self.files.root_of(&plan), &file.path)));
         }
         Ok(())
-    }
-
-    /// A proposal that cannot be read leaves the question open.
-    async fn ask_in_prompt(
-        self: Arc<Self>,
-        call: Arc<CallHandle>,
-        file: Arc<ProposalFile>,
-        has_tab: bool,
-        message: String,
-    ) {
-        let is_unseen = || has_tab && call.plan().is_some() && !file.was_announced(self.session.buffers());
-        while let Some(accepts) = zed::ask_verdict(&self.client, &message, is_unseen).await {
-            let choice = if accepts { Choice::Accept } else { Choice::Reject };
-            // Zed cannot withdraw a prompt, so the person may only be clearing an old one away.
-            if call.plan().is_some() && self.files.at(&file.path).is_none() {
-                return self
-                    .client
-                    .say("That question was for an older form of the proposal. Answer the newer one.");
-            }
-            match self.decide(&call, choice, None, None).await {
-                Ok(_) => return,
-                Err(failure) if call.plan().is_none() => return self.client.say(failure.to_person()),
-                Err(failure) => self.client.say_failed(&failure),
-            }
-        }
     }
 
     /// A preview applies what it shows, and only a call made in the editor may leave a closed file there.
@@ -184,70 +251,12 @@ impl Views {
                 call.finished().await;
             } else if let Some(plan) = call.plan() {
                 drop(previewing);
-                self.show_as_file(&call, plan)
+                self.show_as_file(&call, plan, Cause::Asked)
                     .await
                     .unwrap_or_else(|failure| self.client.say_failed(&failure));
             }
             self.queued_previews.lock().unwrap().remove(&call.id);
         }
-    }
-
-    /// Accepts the proposal as the person has it in its view, or rejects it. An error leaves it waiting.
-    /// `closing` gets the path of the proposal's buffer once the verdict is taken.
-    pub async fn decide(
-        &self,
-        call: &Arc<CallHandle>,
-        choice: Choice,
-        reason: Option<String>,
-        closing: Option<oneshot::Sender<PathBuf>>,
-    ) -> Result<Report> {
-        let (_, plan) = self.session.calls.find_waiting(&call.id)?;
-        let (file, offered) = (self.files.get(&call.id), self.plugin.get(&call.id));
-        let unseen = |verdict| Decision { plan: plan.clone(), verdict };
-        let mut accepted = None;
-        let mut decision = match (&file, choice) {
-            (Some(file), Choice::Accept) => {
-                let (decision, draft) = self.files.acceptance(file).await?;
-                accepted = Some((&file.adjustments, (file.review.clone(), draft)));
-                decision
-            }
-            (Some(file), Choice::Reject) => self.files.rejection(file).await,
-            (None, Choice::Reject) => unseen(Verdict::Reject { reason: None }),
-            (None, Choice::Accept) if call.policy.approval == Approval::Form => {
-                return Err(
-                    Code::InvalidParameter.because("This proposal has no replacement yet. Review it first.")
-                );
-            }
-            (None, Choice::Accept) => {
-                let own_offered = offered.clone();
-                let acceptance =
-                    off_thread(move || own_offered.map_or(Ok(None), |offered| offered.acceptance(None)));
-                match acceptance.await??.zip(offered.as_ref()) {
-                    Some(((decision, reviewed), offered)) => {
-                        accepted = Some((&offered.adjustments, reviewed));
-                        decision
-                    }
-                    None => unseen(plan.proposal.accepted_whole(None)),
-                }
-            }
-        };
-        decision.verdict = decision.verdict.with_reason(reason);
-        let note_accepted =
-            || accepted.into_iter().for_each(|(adjustments, reviewed)| adjustments.accept(reviewed));
-        if !self.session.decide(call, decision, note_accepted) {
-            self.session.calls.find_waiting(&call.id)?;
-        }
-        // Helix applies no edit until it has this answer.
-        if let (Some(closing), Some(path)) =
-            (closing, file.as_ref().and_then(|file| uri::to_path(&self.files.uri_of(file))))
-        {
-            let _ = closing.send(path);
-        }
-        let report = call.finished().await.report.clone();
-        if let Some(file) = file {
-            self.files.leave(&file, &report).await;
-        }
-        Ok(report)
     }
 
     /// The proposal `id` has ended. Names the files that keep adjustments which did not land.

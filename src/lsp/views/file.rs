@@ -10,7 +10,7 @@ use tower_lsp_server::gen_lsp_types::{
     ShowDocumentRequest, WorkspaceEdit,
 };
 
-use super::adjustments::Adjustments;
+use super::adjustments::{Accepted, Adjustments, keep_left_out};
 use super::proposal_file::{Form, ProposalFile};
 use super::proposal_files::{Location, ProposalFiles};
 use super::zed;
@@ -21,16 +21,16 @@ use crate::lsp::marks::{Marks, diagnostic};
 use crate::lsp::roots::Roots;
 use crate::lsp::{editor, uri, workspace_edit};
 use crate::review::editable_diff::{self, ViewText};
-use crate::review::{Problem, Verdict, copy, form};
+use crate::review::{Feedback, Problem, copy, form};
 use crate::session::report::FileState;
-use crate::session::{Approval, Decision, Draft, FileEdit, Plan, Report, Review, Session};
+use crate::session::{Approval, Decision, FileEdit, Plan, Report, Review, Session};
 use crate::tasks::off_thread;
 use crate::text::endings::to_lf;
 use crate::text::{Digest, lines};
 use crate::workspace::stamp::Stamp;
 use crate::workspace::{guard, io_failure, private};
 
-const THEN: &str = "Code actions: Accept all, Reject this hunk, Reject all. Say why: # Reason: ...";
+const THEN: &str = "Code actions: Accept all, Reject this hunk, Reject all. Say why: # Reason: ... A # line in a hunk is a comment.";
 const THEN_IN_FORM: &str = "Then pick a code action: Accept all, or Reject all.";
 const NEW_CLASH: &str = "The file has changed where this edit goes. Use the code action \"Review again\".";
 /// A change to more files than this is checked only against their buffers.
@@ -80,11 +80,12 @@ impl FileView {
         self.roots.of(&plan.files[0].snapshot.target)
     }
 
-    /// The file of `plan`, made for the targets' current texts. An earlier one hands over its adjustments.
-    pub async fn prepare(self: &Arc<Self>, plan: Arc<Plan>) -> Result<Arc<ProposalFile>> {
+    /// The file of `plans`, made for the targets' current texts. An earlier one hands over its adjustments.
+    pub async fn prepare(self: &Arc<Self>, plans: Vec<Arc<Plan>>) -> Result<Arc<ProposalFile>> {
         let _preparing = self.preparing.lock().await;
-        let earlier = self.files.get(&plan.proposal.id);
-        let mut review = self.session.open_review(plan.clone(), None).await?;
+        let earlier = self.files.get(&plans[0].proposal.id);
+        let (mut review, mut said) =
+            (self.session.open_review(plans.clone(), None).await?, Feedback::default());
         if let Some(earlier) = earlier.clone() {
             let (view, own_earlier) = (self.clone(), earlier.clone());
             let read = move || Some(own_earlier.read(&own_earlier.edited(view.session.buffers()).ok()?));
@@ -93,8 +94,12 @@ impl FileView {
                 return Ok(earlier);
             }
             match off_thread(read).await? {
-                Some(Ok((_, draft @ Some(_)))) => {
-                    review = self.session.open_review(plan, Some((earlier.review.clone(), draft))).await?
+                Some(Ok((verdict, draft))) => {
+                    said = verdict.feedback;
+                    if draft.is_some() {
+                        review =
+                            self.session.open_review(plans, Some((earlier.review.clone(), draft))).await?;
+                    }
                 }
                 // Adjustments that cannot be read cannot be carried over.
                 Some(Err(_)) if is_there => return Ok(earlier),
@@ -103,7 +108,8 @@ impl FileView {
         }
         let view = self.clone();
         off_thread(move || {
-            let file = view.write(review, earlier.as_ref().map_or(1, |earlier| earlier.number + 1))?;
+            keep_left_out(&view.client, &view.root_of(&review.plan), &review);
+            let file = view.write(review, &said, earlier.as_ref().map_or(1, |earlier| earlier.number + 1))?;
             view.marks.set(&format!("{} clash", file.id), []);
             if let Some(earlier) = earlier.filter(|earlier| earlier.edited(view.session.buffers()).is_ok()) {
                 view.keep(&earlier);
@@ -115,7 +121,8 @@ impl FileView {
         .await?
     }
 
-    fn write(&self, review: Arc<Review>, number: usize) -> Result<Arc<ProposalFile>> {
+    /// `said` is what the person has said in the earlier file.
+    fn write(&self, review: Arc<Review>, said: &Feedback, number: usize) -> Result<Arc<ProposalFile>> {
         let (plan, shown) = (&review.plan, &review.shown);
         let (name, form) = match &shown.changes[..] {
             _ if plan.request.policy.approval == Approval::Form => ("replace.diff".into(), Form::Replacement),
@@ -129,12 +136,13 @@ impl FileView {
                     .then(|| zed::name_of_copy(only, name, &self.roots.all(), &open));
                 copy_name
                     .flatten()
+                    .filter(|_| said.is_empty())
                     .map_or_else(|| (format!("{name}.diff"), Form::Diff), |name| (name, Form::Copy))
             }
             _ => ("files.diff".into(), Form::Diff),
         };
         let mut written = match form {
-            Form::Diff => editable_diff::write(shown, THEN),
+            Form::Diff => editable_diff::write(shown, &(THEN.to_string() + &editable_diff::as_reasons(said))),
             Form::Replacement => form::write(shown, THEN_IN_FORM),
             Form::Copy => ViewText { text: copy::write(&shown.changes[0]), first_change: 0 },
         };
@@ -205,26 +213,29 @@ impl FileView {
         shown.await.map_or(true, |answer| answer.is_ok_and(|answer| answer.success))
     }
 
-    /// An error leaves the proposal waiting.
-    pub async fn acceptance(self: &Arc<Self>, file: &Arc<ProposalFile>) -> Result<(Decision, Option<Draft>)> {
+    /// The verdict on `file` as the person has it. An error leaves the proposal waiting.
+    pub async fn verdict(
+        self: &Arc<Self>,
+        file: &Arc<ProposalFile>,
+        is_accepted: bool,
+    ) -> Result<(Decision, Option<Accepted>)> {
         self.await_typing(file).await;
         let (view, file) = (self.clone(), file.clone());
         off_thread(move || {
-            let (verdict, draft) = file.read(&file.edited(view.session.buffers())?).map_err(|problem| {
+            let (review, edited) = (&file.review, file.edited(view.session.buffers()));
+            if !is_accepted {
+                let verdict = edited.map_or_else(|_| review.shown.rejected(None), |it| file.rejection(&it));
+                return Ok((review.decision(verdict)?, None));
+            }
+            let (verdict, draft) = file.read(&edited?).map_err(|problem| {
                 view.mark_problem(&file, Some(&problem));
                 let Problem { line, message } = problem;
                 Code::InvalidParameter
                     .because(format!("Line {} of the proposal: {message} Nothing has changed.", line + 1))
             })?;
-            Ok((file.review.decision(verdict)?, draft))
+            Ok((review.decision(verdict)?, Some((file.adjustments.clone(), (review.clone(), draft)))))
         })
         .await?
-    }
-
-    pub async fn rejection(&self, file: &ProposalFile) -> Decision {
-        self.await_typing(file).await;
-        let reason = file.edited(self.session.buffers()).ok().and_then(|edited| file.reason(&edited));
-        Decision { plan: file.review.plan.clone(), verdict: Verdict::Reject { reason } }
     }
 
     async fn await_typing(&self, file: &ProposalFile) {
@@ -283,7 +294,7 @@ impl FileView {
     pub async fn warn_of_clashes(&self) {
         let open = self.session.buffers().paths();
         for file in open.iter().filter_map(|path| self.files.at(path)) {
-            let Ok((_, plan)) = self.session.calls.find_waiting(&file.id) else { continue };
+            let plan = &file.review.plan;
             let version = |edit: &FileEdit| {
                 (
                     self.session.buffers().revision(edit.path()),
@@ -294,9 +305,15 @@ impl FileView {
             if file.checked_for.lock().unwrap().replace(versions.clone()) == Some(versions) {
                 continue;
             }
-            let Ok(now) = self.session.open_review(plan, None).await else { continue };
-            let earlier = file.review.clone();
-            let has_clash = off_thread(move || now.has_new_clash(&earlier)).await.unwrap_or(false);
+            let mut has_clash = false;
+            for (index, own) in file.review.proposals().enumerate() {
+                let Ok((_, plan)) = self.session.calls.find_waiting(&own.shown.id) else { continue };
+                let Ok(now) = self.session.open_review(vec![plan], None).await else { continue };
+                let earlier = file.review.clone();
+                let clashes =
+                    move || earlier.proposals().nth(index).is_some_and(|own| now.has_new_clash(own));
+                has_clash |= off_thread(clashes).await.unwrap_or(false);
+            }
             file.has_new_clash.store(has_clash, Relaxed);
             let mark = (
                 self.uri_of(&file),

@@ -3,12 +3,16 @@
 mod adjustments;
 mod chooser;
 mod file;
+mod following;
+mod next;
 mod plugin;
 mod proposal_file;
 mod proposal_files;
+mod verdict;
 mod zed;
 mod zed_program;
 
-pub use self::chooser::{Choice, Views};
+pub use self::chooser::{Cause, Views};
 pub use self::proposal_file::{Form, ProposalFile};
+pub use self::verdict::Choice;
 pub use self::zed::as_code;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::adjustments::{Adjustments, Reviewed};
+use super::adjustments::{Accepted, Adjustments, Reviewed, keep_left_out};
 use crate::change::Operation;
 use crate::failure::{Code, Result};
 use crate::lsp::client::Client;
@@ -13,7 +13,7 @@ use crate::lsp::protocol::{DraftParams, ReviewRequest};
 use crate::lsp::roots::Roots;
 use crate::lsp::workspace_edit::uri_of;
 use crate::review::Verdict;
-use crate::review::offer::{Answer, Choice, Offer, taken_as};
+use crate::review::offer::{Offer, taken_as};
 use crate::session::{CallHandle, Decision, Plan, Report, Review, Session};
 use crate::tasks::off_thread;
 
@@ -27,7 +27,7 @@ pub struct Offered {
     id: String,
     /// The review that was last sent, and what the person has made of it.
     shown: Mutex<Option<Reviewed>>,
-    pub adjustments: Adjustments,
+    adjustments: Arc<Adjustments>,
     is_open: tokio::sync::Mutex<()>,
 }
 
@@ -39,13 +39,12 @@ pub struct PluginView {
 }
 
 impl Offered {
-    /// The review that was last sent, with the draft that `texts` are of it. Without `texts`, it is as it was sent.
-    fn read(&self, texts: Option<Vec<Option<String>>>) -> Result<Option<Reviewed>> {
-        let Some((review, _)) = self.shown.lock().unwrap().clone() else { return Ok(None) };
-        let taken = texts.map_or_else(|| Ok(review.as_shown()), |texts| taken_as(&review.shown, texts))?;
-        let shown = Some((review.clone(), review.draft(&taken)));
-        *self.shown.lock().unwrap() = shown.clone();
-        Ok(shown)
+    /// Takes `texts` as the draft of the review that was last sent.
+    fn read(&self, texts: Vec<Option<String>>) -> Result<()> {
+        let Some(review) = self.review() else { return Ok(()) };
+        let draft = review.draft(&taken_as(&review.shown, texts)?);
+        *self.shown.lock().unwrap() = Some((review, draft));
+        Ok(())
     }
 
     fn keep(&self, client: &Client) {
@@ -54,11 +53,22 @@ impl Offered {
         }
     }
 
-    /// What accepting the view means, as the person last had it.
-    pub fn acceptance(&self, reason: Option<String>) -> Result<Option<(Decision, Reviewed)>> {
+    /// The review that was last sent.
+    pub fn review(&self) -> Option<Arc<Review>> {
+        Some(self.shown.lock().unwrap().as_ref()?.0.clone())
+    }
+
+    /// The verdict on the view as the person last had it.
+    pub fn verdict(&self, is_accepted: bool) -> Result<Option<(Decision, Option<Accepted>)>> {
         let Some((review, draft)) = self.shown.lock().unwrap().clone() else { return Ok(None) };
         let taken = draft.as_ref().map_or_else(|| review.as_shown(), |draft| review.taken(draft));
-        Ok(Some((review.decision(Verdict::Accept { taken, reason })?, (review, draft))))
+        self.decision(&review, Verdict { is_accepted, ..Verdict::accepting(taken, None) }).map(Some)
+    }
+
+    fn decision(&self, review: &Arc<Review>, verdict: Verdict) -> Result<(Decision, Option<Accepted>)> {
+        let accepted = || (self.adjustments.clone(), (review.clone(), review.draft(&verdict.taken)));
+        let accepted = verdict.is_accepted.then(accepted);
+        Ok((review.decision(verdict)?, accepted))
     }
 }
 
@@ -85,42 +95,61 @@ impl PluginView {
         })
     }
 
-    /// Opens the view, and returns when the person has decided or closed it. `on_show` hears when it is open.
-    pub async fn offer(
+    /// Whether the view of any waiting proposal is open.
+    pub fn is_any_open(&self) -> bool {
+        let is_open = |offered: Arc<Offered>| offered.is_open.try_lock().is_err();
+        self.session.calls.waiting().iter().filter_map(|call| self.get(&call.id)).any(is_open)
+    }
+
+    /// Opens the view of `plans`, and returns when the person has decided or closed it. `may_show` is asked at the last
+    /// moment, and what it gives is dropped once the view counts as shown.
+    pub async fn offer<T>(
         &self,
         call: &Arc<CallHandle>,
-        plan: &Arc<Plan>,
-        on_show: impl Fn(bool),
-    ) -> Result<()> {
-        let offered = self.get_or_add(&call.id, || self.roots.of(&plan.files[0].snapshot.target));
+        plans: &[Arc<Plan>],
+        mut is_unasked: bool,
+        mut may_show: impl FnMut() -> Option<T>,
+    ) -> Result<Option<(Decision, Option<Accepted>)>> {
+        let root = self.roots.of(&plans[0].files[0].snapshot.target);
+        let offered = self.get_or_add(&call.id, || root.clone());
         let Ok(_is_open) = tokio::time::timeout(ANSWER_LAG, offered.is_open.lock()).await else {
             self.client.say("That review is open already.");
-            return Ok(());
+            return Ok(None);
         };
+        let mut refused = None;
         while call.plan().is_some() {
             let earlier = offered.shown.lock().unwrap().clone();
-            let review = self.session.open_review(plan.clone(), earlier).await?;
-            let own_offered = offered.clone();
-            let offer = off_thread(move || {
-                *own_offered.shown.lock().unwrap() = Some((review.clone(), review.draft(&review.as_shown())));
-                offer_of(&review)
-            });
-            let offer = offer.await?;
-            on_show(true);
-            let answer = self.client.request::<ReviewRequest>(offer).await;
-            on_show(false);
-            let answer = answer.map_err(|cause| {
+            let review = self.session.open_review(plans.into(), earlier).await?;
+            let own_review = review.clone();
+            let (draft, offer) =
+                off_thread(move || (own_review.draft(&own_review.as_shown()), offer_of(&own_review))).await?;
+            let Some(showing) = may_show() else { break };
+            keep_left_out(&self.client, &root, &review);
+            *offered.shown.lock().unwrap() = Some((review.clone(), draft));
+            drop(showing);
+            let offer = Offer { is_unasked: std::mem::take(&mut is_unasked), ..offer };
+            let answer = self.client.request::<ReviewRequest>(offer).await.map_err(|cause| {
                 Code::NoReviewer.because(format!(
                     "The editor's plugin gave no verdict ({cause}), so the review opens as a file."
                 ))
             })?;
-            let (client, session, call, offered) =
-                (self.client.clone(), self.session.clone(), call.clone(), offered.clone());
-            if off_thread(move || take_answer(&client, &session, &call, &offered, answer)).await?? {
-                break;
+            let answer = answer.after(refused);
+            refused = Some(answer.clone());
+            let (client, offered) = (self.client.clone(), offered.clone());
+            let read = move || {
+                if let Some(texts) = answer.texts.clone() {
+                    let _ = offered.read(texts);
+                }
+                offered.keep(&client);
+                let verdict = answer.into_verdict(&review.shown, review.as_shown())?;
+                Result::<_>::Ok(verdict.map(|verdict| offered.decision(&review, verdict)).transpose())
+            };
+            match off_thread(read).await?? {
+                Err(unresolved) if call.plan().is_some() => self.client.say_failed(&unresolved),
+                decided => return Ok(decided.ok().flatten()),
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// It runs on the thread that reads, so that drafts keep their order and none is left behind at an exit.
@@ -133,7 +162,7 @@ impl PluginView {
             offered
                 .adjustments
                 .update(&self.client, Some(&texts.into_iter().flatten().collect::<Vec<_>>().join("\n")));
-        } else if offered.read(Some(texts)).is_ok() {
+        } else if offered.read(texts).is_ok() {
             offered.keep(&self.client);
         }
     }
@@ -156,8 +185,7 @@ impl PluginView {
 
 fn offer_of(review: &Review) -> Offer {
     let mut offer = Offer::new(&review.shown);
-    // Conflict markers are no part of the change.
-    (offer.added, offer.removed) = review.plan.proposal.size();
+    offer.other_ids = review.other_ids();
     offer.notes = review.shown.notes_for_reviewer();
     for (index, file) in offer.files.iter_mut().enumerate() {
         // Earlier adjustments may have spared the file, and emptying it deletes it again.
@@ -166,44 +194,4 @@ fn offer_of(review: &Review) -> Offer {
             (uri_of(&review.plan.files[index]), review.dropped[index], review.clash_lines[index]);
     }
     offer
-}
-
-/// Returns `false` where the view must open again.
-fn take_answer(
-    client: &Client,
-    session: &Arc<Session>,
-    call: &Arc<CallHandle>,
-    offered: &Offered,
-    answer: Answer,
-) -> Result<bool> {
-    let Answer { verdict, reason, texts } = answer;
-    if texts.is_some() || verdict == Choice::Accept {
-        let read = offered.read(texts);
-        if verdict == Choice::Accept {
-            read?;
-        }
-    }
-    if verdict != Choice::Accept || call.plan().is_none() {
-        offered.keep(client);
-    }
-    match (verdict, call.plan()) {
-        (Choice::Later, _) | (_, None) => {}
-        (Choice::Reject, Some(plan)) => {
-            _ = session.decide(call, Decision { plan, verdict: Verdict::Reject { reason } }, || {})
-        }
-        (Choice::Accept, Some(_)) => match offered.acceptance(reason) {
-            Ok(None) => {}
-            Ok(Some((decision, reviewed))) => {
-                if !session.decide(call, decision, || offered.adjustments.accept(reviewed)) {
-                    offered.keep(client);
-                }
-            }
-            Err(unresolved) => {
-                offered.keep(client);
-                client.say_failed(&unresolved);
-                return Ok(false);
-            }
-        },
-    }
-    Ok(true)
 }

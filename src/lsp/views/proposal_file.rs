@@ -39,7 +39,7 @@ pub struct ProposalFile {
     pub form: Form,
     pub review: Arc<Review>,
     pub written: ViewText,
-    pub adjustments: Adjustments,
+    pub adjustments: Arc<Adjustments>,
     /// What the editor had when it last closed the file.
     pub(super) closed: Mutex<Option<(Buffer, Instant)>>,
     /// The digest of the text that `adjustments` last heard of.
@@ -89,19 +89,21 @@ impl ProposalFile {
         let verdict = match self.form {
             Form::Diff => editable_diff::read(shown, written, text, *was_saved)?,
             Form::Replacement => form::read(shown, written, text)?,
-            Form::Copy => {
-                Verdict::Accept { taken: vec![copy::read(&shown.changes[0], text, *was_saved)], reason: None }
-            }
+            Form::Copy => Verdict::accepting(vec![copy::read(&shown.changes[0], text, *was_saved)], None),
         };
-        let draft = match &verdict {
-            Verdict::Accept { taken, .. } => self.review.draft(taken),
-            Verdict::Reject { .. } => None,
-        };
+        let draft = self.review.draft(&verdict.taken);
         Ok((verdict, draft))
     }
 
-    pub fn reason(&self, edited: &Edited) -> Option<String> {
-        (self.form != Form::Copy).then(|| editable_diff::reason(&self.written.text, &edited.text))?
+    /// What rejecting `edited` means. The person's words count even where their hunks cannot be read.
+    pub fn rejection(&self, edited: &Edited) -> Verdict {
+        let shown = &self.review.shown;
+        let verdict = self.read(edited).map(|(verdict, _)| verdict).unwrap_or_else(|_| {
+            let taken = self.review.as_shown();
+            let feedback = editable_diff::feedback(shown, &self.written.text, &edited.text, &taken);
+            Verdict::accepting(taken, feedback)
+        });
+        Verdict { is_accepted: false, ..verdict }
     }
 
     /// What to keep if `edited` never lands, and why it cannot be read if it cannot. Such a text is kept as it is.

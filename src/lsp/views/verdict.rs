@@ -1,0 +1,156 @@
+//! Takes a verdict from a view to the session, and tidies up after it.
+
+use std::sync::Arc;
+
+use super::adjustments::Accepted;
+use super::chooser::Views;
+use super::proposal_file::ProposalFile;
+use super::zed;
+use crate::failure::{Code, Result};
+use crate::link::KeyPress;
+use crate::lsp::uri;
+use crate::present::{self, person};
+use crate::review::Rest;
+use crate::session::{Approval, CallHandle, CallRegistry, Decision, Report};
+use crate::tasks::off_thread;
+use crate::text::words::counted;
+
+/// A verdict that comes without the view's text, as by a command.
+#[derive(Default)]
+pub struct Choice {
+    pub is_accepted: bool,
+    pub reason: Option<String>,
+    pub rest: Option<Rest>,
+}
+
+impl Views {
+    /// Decides the proposal as the person has it in its view. An error leaves it waiting.
+    pub async fn decide(
+        self: &Arc<Self>,
+        call: &Arc<CallHandle>,
+        Choice { is_accepted, reason, rest }: Choice,
+        key: Option<KeyPress>,
+    ) -> Result<Report> {
+        let (_, plan) = self.session.calls.find_waiting(&call.id)?;
+        let seen = match (self.files.get(&call.id), self.plugin.get(&call.id)) {
+            (Some(file), _) => Some(self.files.verdict(&file, is_accepted).await?),
+            _ if is_accepted && call.policy.approval == Approval::Form => {
+                return Err(
+                    Code::InvalidParameter.because("This proposal has no replacement yet. Review it first.")
+                );
+            }
+            (None, Some(offered)) => off_thread(move || offered.verdict(is_accepted)).await??,
+            (None, None) => None,
+        };
+        let (mut decision, accepted) = seen.unwrap_or_else(|| {
+            let verdict =
+                if is_accepted { plan.proposal.accepted_whole(None) } else { plan.proposal.rejected(None) };
+            (Decision::on(plan, verdict), None)
+        });
+        (decision.reason, decision.rest) = (reason.or(decision.reason), rest);
+        let report = self.carry_out(call, decision, accepted, key).await;
+        report.ok_or_else(|| CallRegistry::no_longer_waits(&call.id))
+    }
+
+    /// Asks for the verdict in a prompt beside `file`.
+    pub(super) fn start_prompt(
+        self: Arc<Self>,
+        call: Arc<CallHandle>,
+        file: Arc<ProposalFile>,
+        has_tab: bool,
+        message: String,
+    ) {
+        tokio::spawn(self.ask_in_prompt(call, file, has_tab, message));
+    }
+
+    /// A proposal that cannot be read leaves the question open.
+    async fn ask_in_prompt(
+        self: Arc<Self>,
+        call: Arc<CallHandle>,
+        file: Arc<ProposalFile>,
+        has_tab: bool,
+        message: String,
+    ) {
+        let is_unseen = || has_tab && call.plan().is_some() && !file.was_announced(self.session.buffers());
+        while let Some(accepts) = zed::ask_verdict(&self.client, &message, is_unseen).await {
+            // The second half of a double click may have met this prompt in the place of the last one.
+            if self.following.ignores_key(&call.id) {
+                continue;
+            }
+            // Zed cannot withdraw a prompt, so the person may only be clearing an old one away.
+            if call.plan().is_some() && self.files.at(&file.path).is_none() {
+                return self
+                    .client
+                    .say("That question was for an older form of the proposal. Answer the newer one.");
+            }
+            match self.decide(&call, Choice { is_accepted: accepts, ..Choice::default() }, None).await {
+                Ok(_) => return,
+                Err(failure) if call.plan().is_none() => return self.client.say(failure.to_person()),
+                Err(failure) => self.client.say_failed(&failure),
+            }
+        }
+    }
+
+    /// Returns the report of `call`, or `None` if that has had a verdict already.
+    pub(super) async fn carry_out(
+        self: &Arc<Self>,
+        call: &Arc<CallHandle>,
+        decision: Decision,
+        accepted: Option<Accepted>,
+        key: Option<KeyPress>,
+    ) -> Option<Report> {
+        let (file, mut next) = (self.files.get(&call.id), None);
+        let calls = self.session.decide(call, decision, || {
+            accepted.iter().for_each(|(adjustments, reviewed)| adjustments.accept(reviewed.clone()));
+            next = Some(self.follow(call));
+        });
+        let next = next?;
+        let key_ended = key.map(|KeyPress { close, ended }| {
+            // Helix applies no edit until it has this answer.
+            if let Some(path) = file.as_ref().and_then(|file| uri::to_path(&self.files.uri_of(file))) {
+                let _ = close.send(path);
+            }
+            ended
+        });
+        let mut reports = Vec::new();
+        for call in &calls {
+            reports.push(call.finished().await.report.clone());
+        }
+        let all = Report {
+            files: reports.iter().flat_map(|report| report.files.clone()).collect(),
+            edits: reports.iter().flat_map(|report| report.edits.clone()).collect(),
+            ..Report::default()
+        };
+        let kept =
+            accepted.and_then(|(adjustments, _)| adjustments.end_all(&reports, !self.session.is_closed()));
+        self.say_sum(&reports, &all, kept);
+        if let Some(file) = file {
+            self.files.leave(&file, &all).await;
+        }
+        tokio::spawn(async move {
+            if let Some(ended) = key_ended {
+                ended.await;
+            }
+            next.send(all).ok()
+        });
+        reports.into_iter().next()
+    }
+
+    /// Each proposal has had a message of its own, of which an editor may show only the last.
+    fn say_sum(&self, reports: &[Report], all: &Report, kept: Option<String>) {
+        let mut parts = Vec::from_iter(kept.as_deref().map(person::adjustments_kept));
+        if reports.len() > 1 {
+            parts.extend(person::saving_advice(all, self.client.profile.save_key));
+            let failures: Vec<_> = reports.iter().filter_map(present::failure).collect();
+            parts.extend(failures.first().map(|first| {
+                let total = counted(reports.len(), "proposal");
+                format!("{} of {total} failed. {}", failures.len(), person::failure_line(first))
+            }));
+        }
+        match kept {
+            Some(_) => self.client.say_kept(&parts.join(" ")),
+            None if parts.is_empty() => {}
+            None => self.client.warn(&parts.join(" ")),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Reads the `#` lines that a person has typed inside the hunks of a diff. Each is about the line above it.
+
+use super::Comment;
+use crate::change::FileChange;
+use crate::text::hunks::Hunk;
+use crate::text::lines;
+
+/// Every row of a hunk starts with its sign, so this is no line of the file.
+pub fn is_comment(row: &str) -> bool {
+    row.starts_with('#')
+}
+
+/// The comments in one file. `hunks` are those that are left, each with its rows, and `text` is what they give.
+pub fn read<'a>(
+    change: &FileChange,
+    hunks: impl IntoIterator<Item = (&'a Hunk, Vec<&'a str>)>,
+    text: impl FnOnce() -> String,
+) -> Vec<Comment> {
+    // Each comment comes with whether its line is in the new text.
+    let (mut found, mut added, mut removed) = (Vec::<(Comment, bool)>::new(), 0, 0);
+    for (hunk, rows) in hunks {
+        let mut next_line = (hunk.old_lines.start + added).saturating_sub(removed).max(1);
+        // A comment right below the `@@` line is about the first row.
+        let mut above = (next_line, rows.iter().copied().find(|row| !is_comment(row)).unwrap_or_default());
+        let mut is_continued = false;
+        for row in rows {
+            if !is_comment(row) {
+                (above, is_continued) = ((next_line, row), false);
+                next_line += usize::from(!row.starts_with('-'));
+                added += usize::from(row.starts_with('+'));
+                removed += usize::from(row.starts_with('-'));
+                continue;
+            }
+            let said = row.trim_start_matches('#').trim();
+            match found.last_mut().filter(|_| is_continued) {
+                _ if said.is_empty() => continue,
+                Some((comment, _)) => comment.text += &format!(" {said}"),
+                None => {
+                    let (line, row) = above;
+                    let (name, line_text) = (change.name.clone(), Some(row.get(1..).unwrap_or("").into()));
+                    found.push((Comment { name, line, line_text, text: said.into() }, !row.starts_with('-')));
+                }
+            }
+            is_continued = true;
+        }
+    }
+    let text = if found.is_empty() { String::new() } else { text() };
+    let placed = |(comment, is_there): (Comment, bool)| {
+        let line = is_there.then(|| nearest_line(&text, &comment)).flatten().unwrap_or(comment.line);
+        Comment { line, ..comment }
+    };
+    found.into_iter().map(placed).collect()
+}
+
+/// A row that was deleted from the diff stays in the file, so counting rows may fall short.
+fn nearest_line(text: &str, comment: &Comment) -> Option<usize> {
+    let quoted = comment.line_text.as_deref()?.trim_end();
+    let equal = (1..).zip(lines::split(text)).filter(|(_, line)| line.trim_end() == quoted);
+    equal.map(|(number, _)| number).min_by_key(|number: &usize| number.abs_diff(comment.line))
+}
