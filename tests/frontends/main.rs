@@ -26,6 +26,8 @@ mod properties;
 mod reports;
 mod saving;
 mod secrets;
+mod together;
 mod true_text;
 mod typed_commands;
 mod undo;
+mod verdicts;

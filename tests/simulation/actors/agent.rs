@@ -46,11 +46,14 @@ pub struct Caller {
     known: BTreeSet<Name>,
     /// The proposals whose outcome it has yet to hear, each with the request that is open for it.
     pub wanted: BTreeMap<usize, Option<u64>>,
+    /// The proposals that it has given up, which another caller may still want.
+    cancelled: BTreeSet<usize>,
 }
 
 impl Caller {
     fn new(agent: Option<Agent>, manner: Manner) -> Self {
-        Self { agent, manner, reads: BTreeMap::new(), known: BTreeSet::new(), wanted: BTreeMap::new() }
+        let (reads, known, wanted, cancelled) = Default::default();
+        Self { agent, manner, reads, known, wanted, cancelled }
     }
 }
 
@@ -121,6 +124,13 @@ impl World {
         Ok(())
     }
 
+    /// One caller's proposals would open as one review, and the oracle follows one proposal to a review.
+    fn may_propose(&self, caller: usize) -> bool {
+        let Caller { wanted, cancelled, .. } = &self.callers[caller];
+        !self.is_crowded()
+            && wanted.keys().chain(cancelled).all(|own| self.proposals[*own].waits_in().is_none())
+    }
+
     pub fn make_call(&mut self) -> Checked {
         let caller = self.pick([0, 0, 0, 1, 1, 1, AGENTS]).unwrap();
         let manner = if caller == AGENTS && self.random.bool() {
@@ -133,7 +143,7 @@ impl World {
         let Some(call) = self.new_call(name, read).map(Rc::new) else { return Ok(()) };
         // The same call would be a repeat.
         let is_new = self.proposals.iter().all(|proposal| proposal.call.json != call.json);
-        if !is_new || manner != Manner::Unreviewed && self.is_crowded() {
+        if !is_new || manner != Manner::Unreviewed && !self.may_propose(caller) {
             return Ok(());
         }
         self.log(format!(
@@ -210,7 +220,7 @@ impl World {
             may_start_anew && !is_in_place && (call.is_rewrite() || facts.landed.iter().any(is_left));
         let asks_by_id = caller < AGENTS && (self.random.bool() || may_overwrite);
         if !may_start_anew && !self.one_in(4)
-            || may_start_anew && !asks_by_id && (may_overwrite || self.is_crowded())
+            || may_start_anew && !asks_by_id && (may_overwrite || !self.may_propose(caller))
         {
             return Ok(());
         }
@@ -276,6 +286,7 @@ impl World {
         self.agent(caller)
             .send(json!({ "method": "notifications/cancelled", "params": { "requestId": request } }));
         self.callers[caller].wanted.remove(&proposal);
+        self.callers[caller].cancelled.insert(proposal);
         // redline may have told it of the edit just now.
         self.callers[caller].reads.clear();
         self.await_withdrawals()

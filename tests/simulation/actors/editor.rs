@@ -170,6 +170,9 @@ impl World {
                 self.observe_disk()?;
                 named.into_iter().for_each(|name| self.reload_if_clean(editor, name));
             }
+            "redline/review" if params["isUnasked"] == true => {
+                self.client(editor).answer(message, json!({ "verdict": "later" }))
+            }
             "redline/review" => self.show_offer(editor, message),
             "redline/status" => self.close_ended_offers(editor, params),
             "window/showMessageRequest" => self.window(editor).client.answer(message, Value::Null),
