@@ -16,9 +16,8 @@ use super::socket::{Socket, Stream};
 use super::wire::{self, Ask, Listed, Probe, Reply};
 use crate::control::Control;
 use crate::failure::{Code, Result};
-use crate::present;
 use crate::review::offer::Offer;
-use crate::session::{Approval, CallerId, Review, Session, UnsavedFile};
+use crate::session::{Approval, CallerId, Review, Session, UnsavedFile, titles};
 use crate::tasks::{contained, off_thread};
 use crate::text::Digest;
 use crate::workspace::baseline::SyncState;
@@ -197,7 +196,7 @@ impl Listener {
             Ask::List => {
                 let mut plans = session.calls.waiting_plans();
                 plans.retain(|plan| plan.request.policy.approval != Approval::Form);
-                let headlines = present::titles(&plans, |plan| plan.proposal.headline());
+                let headlines = titles(&plans, |plan| plan.proposal.headline());
                 let listed = plans.iter().zip(headlines).map(|(plan, headline)| Listed {
                     id: plan.proposal.id.clone(),
                     headline,

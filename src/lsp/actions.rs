@@ -13,9 +13,8 @@ use super::command_names::{ACCEPT, MERGE, REJECT, REVIEW, REVIEW_KIND, action, w
 use super::server::Server;
 use super::views::{Form, ProposalFile};
 use super::{rewrites, workspace_edit};
-use crate::present;
 use crate::review::{Rest, copy, editable_diff};
-use crate::session::{Approval, Plan};
+use crate::session::{Approval, Plan, titles};
 use crate::tasks::off_thread_if_large;
 use crate::text::Edits;
 use crate::text::positions::Span;
@@ -99,7 +98,7 @@ fn merge_action(server: &Server, path: &Path) -> Option<CodeAction> {
 
 fn review_actions(server: &Server, path: &Path) -> Vec<CodeAction> {
     let plans = server.session.calls.waiting_plans();
-    let titles = present::titles(&plans, |plan| match plan.request.policy.approval {
+    let titles = titles(&plans, |plan| match plan.request.policy.approval {
         Approval::Form => plan.proposal.title.clone(),
         _ => plan.proposal.headline(),
     });

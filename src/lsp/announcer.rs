@@ -15,7 +15,7 @@ use super::views::{Cause, Views, as_code};
 use super::workspace_edit::uri_of;
 use crate::present::{self, person};
 use crate::session::report::{Ending, Note};
-use crate::session::{CallHandle, Observer, Opening, Report, Session};
+use crate::session::{CallHandle, Observer, Opening, Report, Session, titles};
 use crate::text::words::visible;
 
 /// A change to more files than this marks only its first ones.
@@ -34,7 +34,7 @@ impl Announcer {
     fn send_status(&self) {
         if self.client.profile.view == View::Diff {
             let plans = self.session.calls.waiting_plans();
-            let titles = present::titles(&plans, |plan| plan.proposal.title.clone());
+            let titles = titles(&plans, |plan| plan.proposal.title.clone());
             let waiting =
                 plans.iter().zip(titles).map(|(plan, title)| Waiting { id: plan.proposal.id.clone(), title });
             let waiting = waiting.collect();

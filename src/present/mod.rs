@@ -1,7 +1,6 @@
 //! Turns a report into words, once for a person and once for a model, and into the public outcome.
 
 mod ending;
-mod listing;
 mod mistakes;
 pub mod model;
 mod outcome;
@@ -10,7 +9,6 @@ pub mod unreviewed;
 mod vocabulary;
 
 pub use self::ending::{Status, comments, failure, status};
-pub use self::listing::titles;
 pub use self::mistakes::{Mistakes, count_mistake};
 pub use self::model::quotes_adjustments_whole;
 pub use self::outcome::{Outcome, Reader};

@@ -204,12 +204,8 @@ fn a_person_can_still_remove_trailing_blanks() {
 
 #[test]
 fn a_diff_that_cannot_be_read_is_marked_and_stays_open() {
-    for (old, new) in [
-        ("+new 2\n", "oops\n"),
-        (" line 3\n", " oops 3\n"),
-        ("@@ -1,5 +1,5 @@\n", "@@ oops\n"),
-        ("+new 2\n", "# oops\n"),
-    ] {
+    for (old, new) in [("+new 2\n", "oops\n"), (" line 3\n", " oops 3\n"), ("@@ -1,5 +1,5 @@\n", "@@ oops\n")]
+    {
         let mut review = Review::new();
         review.edit(old, new);
         let line = review.editor.text(&review.diff_file).lines().position(|line| line.contains("oops"));

@@ -48,9 +48,12 @@ fn ask(project: &Project, editor: &mut Editor, payload: &Value) -> Value {
 /// `text` is the first file's text as the person leaves it. They accept it.
 fn accept(project: &Project, editor: &mut Editor, agent: &str, payload: &Value, text: Option<&str>) -> Value {
     let hook = begin(project, agent, payload);
-    let prompt = editor.question("window/showMessageRequest");
-    editor.answer(&prompt, json!({ "title": "Review" }));
-    let offer = editor.question("redline/review");
+    editor.until("a prompt, or a review that opens by itself", |editor| editor.has_question());
+    let mut offer = editor.try_question().unwrap();
+    if offer["method"] == "window/showMessageRequest" {
+        editor.answer(&offer, json!({ "title": "Review" }));
+        offer = editor.question("redline/review");
+    }
     editor.answer(&offer, json!({ "verdict": "accept", "texts": text.map(|text| [text]) }));
     reply(editor.finish(hook))
 }

@@ -126,5 +126,5 @@ fn reject_the_rest_spares_another_agent_and_the_list_tells_all_apart() {
         &scene.editor.command("redline.accept", json!([{ "id": foreign["id"], "rest": "afterwards" }])),
         "applied",
     );
-    assert_eq!(scene.project.read("a"), with_new(&[30]));
+    assert_eq!(scene.editor.text("a"), with_new(&[30]));
 }

@@ -28,7 +28,7 @@ impl Scene {
     }
 
     pub fn with_plugin() -> Self {
-        Self::new(Persona::Neovim, "diff")
+        Self::new(Persona::VsCode, "diff")
     }
 
     pub fn in_helix() -> Self {

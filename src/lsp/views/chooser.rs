@@ -103,7 +103,10 @@ impl Views {
     }
 
     pub fn document_changed(&self, uri: &str) {
-        self.document_opened(uri).into_iter().for_each(|file| self.files.changed(file));
+        if let Some(file) = self.document_opened(uri) {
+            self.following.seen(&file.id);
+            self.files.changed(file);
+        }
     }
 
     /// The waiting call whose view holds the proposal `id`.

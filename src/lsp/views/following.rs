@@ -66,6 +66,11 @@ impl Following {
         }
     }
 
+    /// The person has edited the proposal `id`, and so has seen it.
+    pub fn seen(&self, id: &str) {
+        self.0.lock().unwrap().unseen.take_if(|(unseen, _)| unseen == id);
+    }
+
     /// A verdict key has opened a review.
     pub fn note_key(&self) {
         self.0.lock().unwrap().last_key = Some(Instant::now());

@@ -232,7 +232,6 @@ impl Editor {
         question
     }
 
-    #[allow(dead_code, reason = "only the simulation polls")]
     pub fn try_question(&mut self) -> Option<Value> {
         self.questions.pop_front()
     }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::session::{Approval, Plan};
+use super::plan::Plan;
+use super::request::Approval;
 use crate::text::hunks::Sign;
 use crate::text::words::{shortened, visible};
 
