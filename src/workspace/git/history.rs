@@ -1,10 +1,16 @@
 //! What git did between two positions, as steps that each take files from one tree to another.
 
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+
 use super::objects::Objects;
 use super::position::Position;
 use super::reflog::{self, Kind};
-use super::repository::Repository;
+use super::repository::{Repository, as_path};
 use super::span::{Sides, Span};
+use super::staged::{self, Conversion, Indexed, Staged};
+use crate::workspace::stamp::Stamp;
 
 pub struct Step {
     pub kind: Kind,
@@ -35,14 +41,15 @@ pub struct Stopped {
 impl Stopped {
     fn at(repository: &Repository, position: &Position) -> Option<Self> {
         let incoming = match (&position.merging, &position.picking) {
-            (Some(theirs), _) => {
-                let base = repository.run_for_text(&["merge-base", position.head.as_ref()?, theirs]);
-                Span::new(base, Some(theirs.clone()))
-            }
+            (Some(theirs), _) => incoming(repository, position.head.as_ref()?, theirs),
             (_, theirs) => Span::new(Some(format!("{}^", theirs.as_ref()?)), theirs.clone()),
         };
         Some(Self { incoming, written: written(position) })
     }
+}
+
+fn incoming(repository: &Repository, ours: &str, theirs: &str) -> Span {
+    Span::new(repository.run_for_text(&["merge-base", ours, theirs]), Some(theirs.into()))
 }
 
 fn written(position: &Position) -> Option<Span> {
@@ -61,6 +68,8 @@ pub struct History {
     pub applicable: Vec<Stash>,
     /// From `HEAD` to what a merge among these moves wrote, with its conflict markers.
     pub written: Option<Span>,
+    conversions: OnceLock<Option<HashMap<Vec<u8>, Conversion>>>,
+    indexed: OnceLock<HashMap<Vec<u8>, Indexed>>,
 }
 
 impl History {
@@ -74,8 +83,12 @@ impl History {
             return None;
         }
         let pushed = now.stashes.iter().rev().filter(|id| !earlier.stashes.contains(id));
-        let (kept, dropped): (Vec<_>, Vec<_>) =
+        let (mut kept, dropped): (Vec<_>, Vec<_>) =
             earlier.stashes.iter().partition(|id| now.stashes.contains(id));
+        // A commit explains the new index by itself, and an edit may repeat what an old stash holds.
+        if steps.iter().any(|step| step.kind.is_commit()) {
+            kept.clear();
+        }
         Some(Self {
             ended: has_other_stop.then(|| Stopped::at(&repository, earlier)).flatten(),
             steps,
@@ -85,6 +98,34 @@ impl History {
             written: written(now).filter(|_| earlier.merged != now.merged),
             objects: Objects::new(&repository.own),
             repository,
+            conversions: OnceLock::new(),
+            indexed: OnceLock::new(),
+        })
+    }
+
+    /// Whether a filter, an encoding or `$Id$` stands between a file that git changed and its blob.
+    pub fn is_filtered(&self, name: &[u8]) -> bool {
+        let conversions = self.conversions.get_or_init(|| {
+            let stashes = self.pushed.iter().chain(&self.applicable).flat_map(|stash| &stash.0);
+            let stops = self.ended.iter().chain(&self.stopped).map(|stop| &stop.incoming);
+            let spans = self.steps.iter().map(|step| &step.span).chain(stashes).chain(stops);
+            let names = spans.flat_map(|span| span.files(&self.repository).keys());
+            staged::conversions(&self.repository, names.map(Vec::as_slice))
+        });
+        conversions.as_ref().is_none_or(|found| matches!(found.get(name), Some(Conversion::Other)))
+    }
+
+    /// Whether the index has the file as it is in `HEAD`, and nothing has written to it since.
+    pub fn is_clean(&self, name: &[u8]) -> bool {
+        let indexed = self.indexed.get_or_init(|| {
+            let staged = Staged::read(&self.repository);
+            let blobs = staged.iter().flat_map(Staged::committed_blobs);
+            blobs.map(|(name, blob)| (name.into(), blob.indexed)).collect()
+        });
+        let stamp = Stamp::of(&self.repository.top.join(as_path(name)));
+        indexed.get(name).zip(stamp).is_some_and(|(indexed, Stamp { size, modified, .. })| {
+            (indexed.size, indexed.modified)
+                == (size as u32, (modified.as_secs() as u32, modified.subsec_nanos()))
         })
     }
 }
@@ -97,6 +138,14 @@ fn steps(repository: &Repository, earlier: &Position, now: &Position) -> Vec<Ste
     let mut at = earlier.head.clone();
     let is_move = |kind| matches!(kind, Kind::Checkout | Kind::Reset | Kind::Combine);
     for entry in entries.flatten().unwrap_or_default() {
+        // A merge that stopped and was committed in one go has no position between the two.
+        if entry.kind == Kind::Merged
+            && (earlier.merging.is_none() || !steps.is_empty())
+            && let Some(ours) = &at
+        {
+            let span = incoming(repository, ours, &format!("{}^2", entry.commit));
+            steps.push(Step { kind: Kind::Combine, span });
+        }
         let to = Some(entry.commit);
         match steps.last_mut() {
             Some(last) if is_move(last.kind) && is_move(entry.kind) => {

@@ -9,7 +9,7 @@ mod reflog;
 pub(super) mod repository;
 mod span;
 pub(super) mod staged;
-mod state;
+pub(super) mod state;
 
 pub use self::cause::Cause;
 pub use self::moves::Moves;

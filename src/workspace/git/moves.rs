@@ -7,9 +7,8 @@ use super::history::History;
 use super::position::Position;
 use super::reflog::Kind;
 use super::repository::{Repository, prefix_of};
-use super::staged::{self, Conversion};
 use super::state;
-use crate::workspace::version::{Difference, Version};
+use crate::workspace::version::{Content, Difference, Version};
 
 pub struct Moves {
     history: History,
@@ -30,19 +29,18 @@ impl Moves {
 
     pub fn cause(&self, difference: &Difference) -> Cause {
         let name = [&self.prefix, difference.name.as_bytes()].concat();
-        let is_filtered = || {
-            let found = staged::conversions(&self.history.repository, [name.as_slice()].into_iter());
-            found.is_none_or(|found| matches!(found.get(&name), Some(Conversion::Other)))
-        };
-        Replay::new(&self.history, &name, difference).cause(is_filtered)
+        Replay::new(&self.history, &name, difference).cause()
     }
 
-    /// The file as the latest plain commit or amend that touched it left it. Its line endings are the blob's.
+    /// The file as the latest plain commit or amend that touched it left it. Its line endings are the blob's,
+    /// and its content is unknown if a filter stands between the two.
     pub fn committed(&self, name: &str) -> Option<Option<Version>> {
         let History { repository, objects, steps, .. } = &self.history;
         let name = [&self.prefix, name.as_bytes()].concat();
         let mut commits = steps.iter().rev().filter(|step| step.kind == Kind::Commit);
         let [_, blob] = commits.find_map(|step| step.span.sides(repository, &name))?;
-        Some(state::stored(objects, blob.as_ref()))
+        let stored = state::stored(objects, blob.as_ref());
+        let hide = |version| Version { content: Content::Unknown, ..version };
+        Some(if self.history.is_filtered(&name) { stored.map(hide) } else { stored })
     }
 }

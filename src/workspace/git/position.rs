@@ -14,6 +14,9 @@ use crate::workspace::stamp::Stamp;
 /// Older stashes are not looked at.
 const MOST_STASHES: &str = "--max-count=16";
 
+/// Where a stopped rebase keeps the work that it set aside.
+const AUTOSTASHES: [&str; 2] = ["rebase-merge/autostash", "rebase-apply/autostash"];
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Position {
@@ -51,30 +54,47 @@ impl Position {
     }
 
     fn read(repository: &Repository) -> Option<Self> {
-        let names = "HEAD\nrefs/stash\nMERGE_HEAD\nREBASE_HEAD\nCHERRY_PICK_HEAD\nAUTO_MERGE\n";
+        let names =
+            "HEAD\nrefs/stash\nMERGE_HEAD\nREBASE_HEAD\nCHERRY_PICK_HEAD\nAUTO_MERGE\nMERGE_AUTOSTASH\n";
         let output =
             repository.run_with_input(&["cat-file", "--batch-check=%(objectname)"], names.as_bytes())?;
         let output = String::from_utf8_lossy(&output);
         let mut ids = output.lines().map(|line| (!line.contains(' ')).then(|| line.to_owned()));
-        let [head, stash, merging, rebasing, picking, merged] = std::array::from_fn(|_| ids.next().flatten());
-        let stashes = stash.map(|newest| {
+        let [head, stash, merging, rebasing, picking, merged, set_aside] =
+            std::array::from_fn(|_| ids.next().flatten());
+        let stashes: Option<Vec<_>> = stash.map(|newest| {
             let listed =
                 repository.run_for_text(&["rev-list", "--walk-reflogs", MOST_STASHES, "refs/stash", "--"]);
             listed.filter(|listed| !listed.is_empty()).unwrap_or(newest).lines().map(String::from).collect()
         });
+        let read = |name: &str| fs::read_to_string(repository.own.join(name)).ok();
+        let set_aside = set_aside.or_else(|| AUTOSTASHES.into_iter().find_map(read));
+        // `git merge --squash` names its commit only in the message that it prepares.
+        let squashed =
+            || read("SQUASH_MSG")?.lines().find_map(|line| line.strip_prefix("commit ")).map(leading_id);
         // Git leaves `REBASE_HEAD` behind when a rebase ends.
         let is_rebasing =
             ["rebase-merge", "rebase-apply"].iter().any(|name| repository.own.join(name).exists());
         Some(Self {
             head,
             reflog: reflog::mark(&reflog::newest(repository, reflog::MARK_LEN)),
-            stashes: stashes.unwrap_or_default(),
-            merging,
+            stashes: set_aside
+                .as_deref()
+                .map(leading_id)
+                .into_iter()
+                .chain(stashes.unwrap_or_default())
+                .collect(),
+            merging: merging.or_else(squashed),
             picking: picking.or(rebasing.filter(|_| is_rebasing)),
             merged,
             ..Self::default()
         })
     }
+}
+
+/// Only an object's id is passed on to git.
+fn leading_id(text: &str) -> String {
+    text.chars().take_while(char::is_ascii_hexdigit).collect()
 }
 
 /// Small files count by their text, since two writes in one tick of the clock can leave the same stamp.
@@ -90,7 +110,12 @@ fn hash_of_refs(Repository { own, common, .. }: &Repository) -> u32 {
     {
         fs::read(path).ok().hash(&mut hasher);
     }
-    for path in [own.join("logs/HEAD"), common.join("logs/refs/stash"), common.join("packed-refs")] {
+    for path in [
+        own.join("logs/HEAD"),
+        own.join("SQUASH_MSG"),
+        common.join("logs/refs/stash"),
+        common.join("packed-refs"),
+    ] {
         Stamp::of(&path).hash(&mut hasher);
     }
     hasher.finish() as u32

@@ -19,6 +19,8 @@ pub enum Kind {
     Commit,
     /// Another commit of somebody's own work: a resolved conflict, an applied patch or a revert.
     Authored,
+    /// The commit that ends a stopped merge.
+    Merged,
     Checkout,
     /// A reset, which may or may not have touched the files.
     Reset,
@@ -30,17 +32,19 @@ pub enum Kind {
 
 impl Kind {
     pub fn is_commit(self) -> bool {
-        matches!(self, Self::Commit | Self::Authored)
+        matches!(self, Self::Commit | Self::Authored | Self::Merged)
     }
 
     fn of(message: &str) -> Self {
         let action = message.split(':').next().unwrap_or_default();
         match action.split(' ').next().unwrap_or_default() {
-            "commit" if action.ends_with("(merge)") || action.ends_with("(cherry-pick)") => Self::Authored,
+            "commit" if action.ends_with("(merge)") => Self::Merged,
+            "commit" if action.ends_with("(cherry-pick)") => Self::Authored,
             "commit" => Self::Commit,
             "am" | "revert" => Self::Authored,
             "rebase" | "pull" if action.ends_with("(continue)") => Self::Authored,
-            "checkout" | "clone" => Self::Checkout,
+            // A new worktree starts with an entry that has no message.
+            "checkout" | "clone" | "" => Self::Checkout,
             "reset" => Self::Reset,
             "merge" | "pull" | "rebase" | "cherry-pick" | "initial" => Self::Combine,
             _ => Self::Unknown,

@@ -18,8 +18,9 @@ pub struct Indexed {
 
 pub struct Blob<'a> {
     pub id: &'a str,
-    /// `None` if the file may have changed again within the same tick of the clock.
-    pub indexed: Option<Indexed>,
+    pub indexed: Indexed,
+    /// The file may have changed again within the same tick of the clock.
+    pub is_racy: bool,
 }
 
 pub enum Conversion {
@@ -57,9 +58,10 @@ impl Staged {
             if let (Some("100644" | "100755"), Some(id), Some("0")) =
                 (words.next(), words.next(), words.next())
                 && !uncommitted.contains(name)
+                && let Some(indexed) = parse_numbers(numbers)
             {
-                let indexed = parse_numbers(numbers).filter(|at| at.changed.max(at.modified) < self.written);
-                blobs.insert(name, Blob { id, indexed });
+                let is_racy = indexed.changed.max(indexed.modified) >= self.written;
+                blobs.insert(name, Blob { id, indexed, is_racy });
             }
         }
         blobs

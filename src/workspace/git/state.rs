@@ -44,18 +44,36 @@ impl State {
         }
     }
 
-    /// The version on disk, taking its line endings and mode from `like`.
-    pub fn version(&self, like: Option<&Version>) -> Option<Version> {
+    /// This state as it was on disk between `before` and `after`, or `None` if its line endings are in doubt.
+    pub fn version(
+        &self,
+        blob: Option<Version>,
+        before: Option<&Version>,
+        after: Option<&Version>,
+    ) -> Option<Option<Version>> {
+        let on_disk = || before.into_iter().chain(after);
         let content = match self {
-            Self::Absent => return None,
-            Self::File(bytes) if like.and_then(Version::bytes).is_some_and(has_crlf) => {
-                Content::Bytes(replace(bytes, b"\n", b"\r\n").into_owned().into())
+            Self::Absent => return Some(None),
+            Self::Unknown => return None,
+            Self::Link(target) => {
+                return Some(Some(Version { content: Content::Link(as_path(target).into()), mode: None }));
             }
-            Self::File(bytes) => Content::Bytes(bytes.clone().into()),
-            Self::Link(target) => Content::Link(as_path(target).into()),
-            Self::Unknown => Content::Unknown,
+            // Git converts no blob that has carriage returns of its own.
+            Self::File(_) if blob.as_ref().and_then(Version::bytes).is_some_and(has_crlf) => {
+                blob.clone()?.content
+            }
+            Self::File(bytes) if !on_disk().filter_map(Version::bytes).any(has_crlf) => {
+                Content::Bytes(bytes.clone().into())
+            }
+            Self::File(bytes) if on_disk().filter_map(Version::bytes).all(has_only_crlf) => {
+                Content::Bytes(with_crlf(bytes).into())
+            }
+            Self::File(_) => return None,
         };
-        Some(Version { mode: like.and_then(|like| like.mode), content })
+        let stored = blob.and_then(|blob| blob.mode);
+        let mut modes = after.into_iter().chain(before).filter_map(|version| version.mode);
+        let mode = modes.find(|mode| stored.is_none_or(|stored| (stored ^ mode) & 0o100 == 0)).or(stored);
+        Some(Some(Version { content, mode }))
     }
 }
 
@@ -73,6 +91,14 @@ pub fn stored(objects: &Objects, blob: Option<&Blob>) -> Option<Version> {
 
 pub fn has_crlf(bytes: &[u8]) -> bool {
     memchr::memmem::find(bytes, b"\r\n").is_some()
+}
+
+fn has_only_crlf(bytes: &[u8]) -> bool {
+    memchr::memchr_iter(b'\n', bytes).all(|end| bytes[..end].ends_with(b"\r"))
+}
+
+pub fn with_crlf(bytes: &[u8]) -> Vec<u8> {
+    replace(bytes, b"\n", b"\r\n").into()
 }
 
 fn replace<'a>(bytes: &'a [u8], old: &[u8], new: &[u8]) -> Cow<'a, [u8]> {

@@ -1,22 +1,31 @@
 //! Keeps files' bytes, and gives them back.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, SystemTime};
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::copies::Copies;
 use super::index::{self, File, Source};
 use super::lending::{self, Loan};
-use super::listing::{Kind, Stat};
+use super::listing::{Kind, Stat, TICK};
 use super::walk::Suspect;
 use crate::workspace::git::objects::Objects;
 use crate::workspace::git::repository::as_path;
-use crate::workspace::version::{Content, Difference, Version};
+use crate::workspace::git::state::with_crlf;
+use crate::workspace::stamp::since_1970;
+use crate::workspace::version::{Content, Difference, MOST_BYTES, Version};
+
+/// One scan holds this much in memory. Its other differences have unknown contents.
+const MOST_REPORTED_BYTES: u64 = 1 << 30;
 
 pub struct Contents<'a> {
     copies: &'a Copies,
     lenders: Vec<Objects>,
+    /// Git no longer has a blob that stood in for a file.
+    pub misses_blobs: AtomicBool,
+    reported_bytes: AtomicU64,
 }
 
 /// What became of a suspect.
@@ -28,7 +37,8 @@ pub struct Settled {
 
 impl<'a> Contents<'a> {
     pub fn new(copies: &'a Copies, lenders: &[PathBuf]) -> Self {
-        Self { copies, lenders: lenders.iter().map(|folder| Objects::new(folder)).collect() }
+        let lenders = lenders.iter().map(|folder| Objects::new(folder)).collect();
+        Self { copies, lenders, misses_blobs: false.into(), reported_bytes: 0.into() }
     }
 
     pub fn version(&self, file: &File) -> Version {
@@ -36,10 +46,7 @@ impl<'a> Contents<'a> {
             Source::Link(target) => {
                 return Version { content: Content::Link(as_path(target).into()), mode: None };
             }
-            // Another size means that git converted the file under settings that have changed since.
-            Source::Git { lender, id, size } => self.lenders[*lender as usize]
-                .blob(&lending::to_hex(id))
-                .filter(|bytes| bytes.len() as u64 == *size),
+            Source::Git { lender, id, size } => self.borrow(*lender, id, *size),
             Source::Copy(place) => self.copies.read(place),
             Source::Hash(_) | Source::Unread => None,
         };
@@ -47,6 +54,17 @@ impl<'a> Contents<'a> {
             content: bytes.map_or(Content::Unknown, |bytes| Content::Bytes(bytes.into())),
             mode: file.mode,
         }
+    }
+
+    /// Another size means that git converted the file, under settings that have changed since.
+    fn borrow(&self, lender: u32, id: &[u8], size: u64) -> Option<Vec<u8>> {
+        if size > MOST_BYTES {
+            return None;
+        }
+        let blob = self.lenders[lender as usize].blob(&lending::to_hex(id));
+        self.misses_blobs.fetch_or(blob.is_none(), Relaxed);
+        let has_size = |bytes: &Vec<u8>| bytes.len() as u64 == size;
+        blob.map(|blob| if has_size(&blob) { blob } else { with_crlf(&blob) }).filter(has_size)
     }
 
     pub fn keep(&self, content: &Content) -> Source {
@@ -96,12 +114,15 @@ impl<'a> Contents<'a> {
             }
             (old, _) => old.as_ref().map(|old| self.version(old)),
         };
-        Settled { file, difference: Some(difference(&suspect.path, before, after)) }
+        let size =
+            before.iter().chain(&after).filter_map(Version::bytes).map(|bytes| bytes.len() as u64).sum();
+        let has_room = self.reported_bytes.fetch_add(size, Relaxed) < MOST_REPORTED_BYTES;
+        Settled { file, difference: Some(difference(&suspect.path, before, after, has_room)) }
     }
 
     fn source(&self, suspect: &Suspect, loan: Option<Loan>, content: &Content) -> Source {
         let old =
-            suspect.old.as_ref().map(|old| old.source.clone()).filter(|old| !matches!(old, Source::Hash(_)));
+            suspect.old.as_ref().map(|old| old.source.clone()).filter(|old| matches!(old, Source::Copy(_)));
         let mut known = loan.map(|loan| loan.source).into_iter().chain(old);
         known.find(|source| holds(source, content)).unwrap_or_else(|| self.keep(content))
     }
@@ -120,8 +141,12 @@ pub fn holds(source: &Source, content: &Content) -> bool {
     }
 }
 
-/// A file that was written a moment ago is read again next time, unless there is nothing to compare it with.
+/// A file that was written a moment ago is read again next time. If there is nothing to compare it with,
+/// this waits for the clock to tick instead.
 fn record(suspect: &Suspect, stat: Stat, started: Duration, source: Source) -> File {
+    if source == Source::Unread {
+        std::thread::sleep(stat.unsettled_for(since_1970(SystemTime::now())).min(TICK));
+    }
     let is_settled = stat.unsettled_for(started).is_zero() || source == Source::Unread;
     let name = index::split(&suspect.path).1.into();
     File { name, stamp: is_settled.then(|| stat.hash()), mode: stat.mode, source }
@@ -129,8 +154,8 @@ fn record(suspect: &Suspect, stat: Stat, started: Duration, source: Source) -> F
 
 /// A name that is not UTF-8 cannot be passed on exactly. Its contents are held back, so that none is written
 /// under the wrong name.
-fn difference(path: &[u8], before: Option<Version>, after: Option<Version>) -> Difference {
-    if let Ok(name) = str::from_utf8(path) {
+fn difference(path: &[u8], before: Option<Version>, after: Option<Version>, has_room: bool) -> Difference {
+    if has_room && let Ok(name) = str::from_utf8(path) {
         return Difference { name: name.into(), before, after };
     }
     let hide = |version: Version| Version { content: Content::Unknown, ..version };

@@ -14,6 +14,11 @@ use crate::workspace::private;
 pub const MOST_BYTES: u64 = 256 << 20;
 const SPARE_BYTES: u64 = 4 << 20;
 
+/// Large files leave a quarter of the room, so that data does not crowd out source text.
+fn fits(size: u64, room: u64) -> bool {
+    size + if size > 256 << 10 { MOST_BYTES / 4 } else { 0 } <= room
+}
+
 pub struct Copies {
     folder: PathBuf,
     number: u32,
@@ -44,7 +49,7 @@ impl Copies {
     }
 
     pub fn has_room_for(&self, size: u64) -> bool {
-        size <= *self.room.lock().unwrap()
+        fits(size, *self.room.lock().unwrap())
     }
 
     /// Without room, here or on the disk, only a hash is kept.
@@ -52,7 +57,10 @@ impl Copies {
         let (size, hash) = (bytes.len() as u64, xxh3_64(bytes));
         let append = |file: &mut File| {
             let mut room = self.room.lock().unwrap();
-            *room = room.checked_sub(size).ok_or(io::ErrorKind::QuotaExceeded)?;
+            if !fits(size, *room) {
+                return Err(io::ErrorKind::QuotaExceeded.into());
+            }
+            *room -= size;
             let offset = file.seek(SeekFrom::End(0))?;
             file.write_all(bytes).map(|()| offset)
         };
@@ -76,7 +84,7 @@ impl Copies {
             return self;
         }
         index.copies = self.number.wrapping_add(1);
-        let next = Self { room: used.into(), ..Self::new(&self.folder, index) };
+        let next = Self { room: u64::MAX.into(), ..Self::new(&self.folder, index) };
         fs::remove_file(next.path()).ok();
         for place in index.places() {
             // A copy that is left behind fails its hash later, and counts as unknown.

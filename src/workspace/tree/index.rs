@@ -7,10 +7,11 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::workspace::git::Position;
 use crate::workspace::private;
 
 /// It seeds the file's checksum, so a file in another format reads as damaged.
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 
 /// A file's name, or a folder's path from the root with `/` after each part.
 pub type Name = Vec<u8>;
@@ -43,6 +44,8 @@ pub struct Facts {
     pub index_stamp: u64,
     pub tracked_count: usize,
     pub tracked_hash: u64,
+    /// Only a repository below the root has one.
+    pub position: Option<Position>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

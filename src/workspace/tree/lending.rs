@@ -70,7 +70,7 @@ fn ask(root: &Path, repository: &Repository, lender: u32, files: &[&Suspect]) ->
         let conversion = conversions.get(name);
         let blob = blobs.get(name.as_slice()).filter(|_| !matches!(conversion, Some(Conversion::Other)));
         let loan = blob.zip(file.stat).map(|(blob, stat)| {
-            let is_certain = blob.indexed.is_some_and(|indexed| stat.is(&indexed));
+            let is_certain = !blob.is_racy && stat.is(&blob.indexed);
             if is_certain && (conversion.is_some() || settings.converts_endings) {
                 to_measure.push((loans.len(), blob.id, stat.size));
             }

@@ -7,6 +7,9 @@ use xxhash_rust::xxh3::xxh3_64;
 pub use self::platform::OpenFolder;
 use crate::workspace::git::staged::Indexed;
 
+/// The longest tick of a disk's clock, where that counts less than seconds.
+pub const TICK: Duration = Duration::from_millis(25);
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     File,
@@ -36,7 +39,7 @@ impl Stat {
 
     /// How long after `now` a write can still fall in the same tick of the disk's clock as the last one.
     pub fn unsettled_for(&self, now: Duration) -> Duration {
-        let tick = Duration::from_millis(if self.changed.1 == 0 { 2100 } else { 25 });
+        let tick = if self.changed.1 == 0 { Duration::from_millis(2100) } else { TICK };
         (Duration::new(self.changed.0.max(0) as u64, self.changed.1) + tick).saturating_sub(now)
     }
 

@@ -5,6 +5,7 @@ mod copies;
 mod index;
 mod lending;
 mod listing;
+mod nested;
 mod rules;
 mod untracked;
 mod walk;
@@ -127,31 +128,38 @@ impl Tree {
         !self.index.folders.is_empty() && !starts.any(was_hidden) && !is_ignored(&self.root, name)
     }
 
+    fn remedies(&self) -> u64 {
+        rules::hash_of_stamps([".gitignore", ".git/index"].iter().map(|name| self.root.join(name)))
+    }
+
     fn look(&mut self, reports: bool) -> Result<Vec<Difference>, Untracked> {
         let started = since_1970(SystemTime::now());
-        let remedies =
-            || rules::hash_of_stamps([".gitignore", ".git/index"].iter().map(|name| self.root.join(name)));
         if self.index.gave_up.is_some_and(|at| {
             started.as_secs().abs_diff(at.seconds_since_1970) < RETRY_AFTER.as_secs()
-                && at.remedies == remedies()
+                && at.remedies == self.remedies()
         }) {
             return Err(Untracked::TooManyFiles);
         }
         OpenFolder::open(&self.root).and_then(|root| root.own_stat()).map_err(|_| Untracked::Unreadable)?;
+        if !self.index.lenders.iter().all(|lender| lender.as_os_str().is_empty() || lender.exists()) {
+            self.recall_loans();
+        }
         let old = std::mem::take(&mut self.index.folders);
         let found = match Walk::new(&self.root, &self.folder, started, &self.index.repositories, old).run() {
             Ok(found) => found,
             Err(untracked) => {
-                let gave_up = Some(GaveUp { seconds_since_1970: started.as_secs(), remedies: remedies() });
+                let gave_up =
+                    Some(GaveUp { seconds_since_1970: started.as_secs(), remedies: self.remedies() });
                 self.index = Index { gave_up, copies: self.index.copies.wrapping_add(1), ..Index::default() };
                 (self.copies, self.is_changed) = (Copies::new(&self.folder, &mut self.index), true);
                 return Err(untracked);
             }
         };
         self.is_changed |= found.has_other_folders || found.repositories != self.index.repositories;
-        (self.index.folders, self.index.repositories) = (found.folders, found.repositories);
-        self.index.gave_up = None;
-        Ok(self.settle(found.suspects, started, reports))
+        (self.index.folders, self.index.gave_up) = (found.folders, None);
+        let earlier = std::mem::replace(&mut self.index.repositories, found.repositories);
+        let differences = self.settle(found.suspects, started, reports);
+        Ok(nested::without_moves(&self.root, &earlier, &self.index.repositories, differences))
     }
 
     fn settle(&mut self, mut suspects: Vec<Suspect>, started: Duration, reports: bool) -> Vec<Difference> {
@@ -169,7 +177,7 @@ impl Tree {
             false => Settled { file: contents.adopt(&self.root, started, suspect, loan), difference: None },
         };
         let settled: Vec<_> = suspects.par_iter().zip(loans).map(settle).collect();
-        drop(contents);
+        let misses_blobs = contents.misses_blobs.into_inner();
         let mut differences = Vec::new();
         for (suspect, Settled { file, difference }) in suspects.iter().zip(settled) {
             self.is_changed |= file != suspect.old;
@@ -181,6 +189,17 @@ impl Tree {
             }
             differences.extend(difference);
         }
+        if misses_blobs {
+            self.recall_loans();
+        }
         differences
+    }
+
+    /// Has the next look read each file that git stood in for, since a repository has lost its objects.
+    fn recall_loans(&mut self) {
+        let files = self.index.folders.values_mut().flat_map(|folder| &mut folder.files);
+        files.filter(|file| matches!(file.source, Source::Git { .. })).for_each(|file| file.stamp = None);
+        self.index.lenders.iter_mut().filter(|lender| !lender.exists()).for_each(PathBuf::clear);
+        self.is_changed = true;
     }
 }

@@ -13,6 +13,7 @@ use super::index::{Facts, File, Folder, Name, Subfolder};
 use super::listing::{Kind, OpenFolder, Stat};
 use super::rules::{Checkout, Rules, Verdict, is_never_covered};
 use super::untracked::{MOST_FILES, Untracked};
+use crate::workspace::git::Position;
 use crate::workspace::git::repository::{Repository, as_path};
 
 /// A file that is new, is gone, or may have changed.
@@ -91,7 +92,11 @@ impl<'a> Walk<'a> {
     }
 
     fn checkout(&self, repository: Repository, path: &[u8]) -> Checkout {
-        let checkout = Checkout::new(repository, self.old_facts.get(path)).counted();
+        let mut checkout = Checkout::new(repository, self.old_facts.get(path)).counted();
+        if !path.is_empty() {
+            checkout.facts.position =
+                Position::of(&checkout.repository.top, checkout.facts.position.as_ref());
+        }
         self.found.lock().unwrap().repositories.insert(path.into(), checkout.facts.clone());
         checkout
     }
