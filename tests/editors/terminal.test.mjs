@@ -121,3 +121,24 @@ test("review decides a proposal that waits in a running Helix", async (t) => {
   assert.equal((await call).saved, true);
   assert.equal(project.read("a.txt"), "eins\n");
 });
+
+test("review shows an agent's proposals as one, takes a comment, and rejects the rest", async (t) => {
+  const project = Helix.project(t, { "open.txt": "x\n", "a.txt": "one\ntwo\n", "b.txt": "one\n" });
+  await Helix.open(project, "open.txt");
+  const agent = await project.agent("--wait", "0");
+  const ids = [];
+  for (const [name, old] of [["a.txt", "one"], ["b.txt", "one"], ["a.txt", "two"]]) {
+    ids.push((await agent.replace(name, old, "new")).id);
+  }
+
+  const review = new Command(project, ["review"]);
+  await review.shows("2 proposals for 2 files");
+  await review.answer(APPLY, "c b.txt:1 not here");
+  await review.shows("quotes: new");
+  await review.answer(APPLY, "x start again");
+  assert.equal(await review.exitCode(), 0);
+  const outcomes = await Promise.all(ids.map((id) => agent.call("wait_for_review", { id })));
+  assert.deepEqual(outcomes.map(({ status }) => status), ["rejected", "rejected", "rejected"]);
+  assert.match(outcomes[0].llmContent, /start again/);
+  assert.match(outcomes[1].llmContent, /b\.txt:1 \(`new`\): not here/);
+});

@@ -162,7 +162,7 @@ impl Views {
                 self.following.note_key();
                 self.following.opening(id);
             }
-            Cause::Asked => {}
+            Cause::Asked => self.following.seen(id),
         }
         self.set_shown(id, true);
         true

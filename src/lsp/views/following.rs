@@ -66,7 +66,7 @@ impl Following {
         }
     }
 
-    /// The person has edited the proposal `id`, and so has seen it.
+    /// The person has edited the proposal `id` or asked for it, so their next key is meant for it.
     pub fn seen(&self, id: &str) {
         self.0.lock().unwrap().unseen.take_if(|(unseen, _)| unseen == id);
     }
