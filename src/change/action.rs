@@ -22,6 +22,12 @@ pub enum Action {
         deleted: usize,
         moved: usize,
     },
+    /// So many unreviewed changes are shown.
+    Review(usize),
+    /// Some are taken back or rewritten.
+    Revert,
+    /// What became of them.
+    Decide { kept: usize, reverted: usize, rewritten: usize },
     /// These two hold the summary of the first change.
     Undo(String),
     Redo(String),
@@ -70,6 +76,15 @@ impl Action {
                     .map(|(count, kind)| format!("{count} {kind}"))
                     .collect();
                 format!("{}: {}", Self::Change.spelled(tense, place), counts.join(", "))
+            }
+            Self::Review(count) => format!("{} in {place}", counted(*count, "unreviewed change")),
+            Self::Revert => format!("{} an agent's work in {place}", ["Revert", "Reverted"][tense]),
+            Self::Decide { kept, reverted, rewritten } => {
+                let kinds = [("kept", kept), ("reverted", reverted), ("rewrote", rewritten)];
+                let kinds = kinds.into_iter().filter(|(_, count)| **count > 0);
+                let parts = Vec::from_iter(kinds.map(|(verb, count)| format!("{verb} {}", counted(*count, "change"))));
+                let text = if parts.is_empty() { "changed nothing".into() } else { parts.join(", ") };
+                text[..1].to_uppercase() + &text[1..]
             }
             Self::Undo(summary) => format!("{}: {summary}", ["Undo", "Undid"][tense]),
             Self::Redo(summary) => format!("{}: {summary}", ["Redo", "Redid"][tense]),

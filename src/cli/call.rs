@@ -12,6 +12,9 @@ use crate::present::{self, Outcome, Reader, Status};
 use crate::session::{Opening, Report};
 use crate::text::Digest;
 use crate::tools::Call;
+use crate::link::ProjectAgent;
+use crate::session::report::Note;
+use crate::workspace::unreviewed::Process;
 use crate::tools::definition::EDIT_TOOLS;
 use crate::workspace::format::Format;
 use crate::workspace::{io_failure, private};
@@ -22,10 +25,15 @@ pub async fn run(args: Args) -> ExitCode {
     let report = async {
         let (call, root) = (Call::parse(&read_stdin()?)?, args.root.absolute()?);
         // Each call is a process of its own, so whoever works in this root hears of its errors.
-        let conversation = Some(root.display().to_string());
+        let agent = ProjectAgent::new(&root, Digest::of(root.as_os_str().as_encoded_bytes()).to_string(), Process::caller);
         let mut request = args.request(call.into(), root, Opening::MarkAndAnnounce);
-        request.policy.conversation = conversation;
-        Result::<_>::Ok(args.run(request).await)
+        request.policy = agent.policy(request.policy, false).await;
+        let is_agent = request.policy.is_unreviewed;
+        let mut report = args.run(request).await;
+        if is_agent {
+            report.notes.extend(agent.feedback().await.map(Note::Remark));
+        }
+        Result::<_>::Ok(report)
     };
     let mut outcome = Outcome::new(report.await.unwrap_or_else(Report::from), Reader::Model);
     if outcome.status == Status::Pending {

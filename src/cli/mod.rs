@@ -14,6 +14,7 @@ mod setup;
 mod sub;
 pub mod terminal;
 mod undo;
+pub mod unreviewed;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -67,8 +68,12 @@ enum Command {
     Apply(apply::Args),
     /// Ask for a tool's parameters, starting from the file and selection of a Zed task
     Ask(ask::Args),
-    /// List and decide the proposals that wait in running editors
+    /// Decide the proposals that wait in running editors, and then this project's unreviewed changes
     Review(review::Args),
+    /// Print what agents have changed here and no one has reviewed, as a unified diff
+    Changes(unreviewed::ChangesArgs),
+    /// Show or set when this project's agents are reviewed
+    Mode(unreviewed::ModeArgs),
     /// Take back the last change that redline made here, in buffers and on disk
     Undo {
         #[command(flatten)]
@@ -188,6 +193,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Apply(args) => return Ok(block_on(apply::run(args))),
         Command::Ask(args) => return block_on(ask::run(args)),
         Command::Review(args) => return block_on(review::run(args)),
+        Command::Changes(args) => return block_on(unreviewed::changes(args)),
+        Command::Mode(args) => return unreviewed::mode(args),
         Command::Undo { args, forget: true } => return undo::forget(args),
         Command::Undo { args, .. } => return block_on(undo::run(args, Direction::Undo)),
         Command::Redo(args) => return block_on(undo::run(args, Direction::Redo)),

@@ -24,7 +24,10 @@ pub fn review(
     terminal.print(&format!("\r\x1b[K{heading}"));
     print_changes(terminal, proposal.changes.iter().cloned());
     let more = if may_skip { ", [s]kip, [x] reject the rest" } else { "" };
-    let question = format!("Apply? [y]es, [n]o, [h]unk by hunk, [e]dit, [c]omment{more}:");
+    let question = match proposal.is_unreviewed {
+        true => "Keep? [y]es, [n]o: revert all, [h]unk by hunk, [e]dit, [c]omment, [s]kip:".into(),
+        false => format!("Apply? [y]es, [n]o, [h]unk by hunk, [e]dit, [c]omment{more}:"),
+    };
     let (mut draft, mut comments) = (None, Vec::new());
     let mut verdict = loop {
         let answer = terminal.ask(&question)?;
@@ -32,7 +35,7 @@ pub fn review(
         match choice.as_str() {
             "y" | "yes" | "a" | "accept" => break proposal.accepted_whole(words),
             "n" | "no" | "r" | "reject" => break proposal.rejected(words),
-            "x" if may_skip => break Verdict { rest: Some(Rest::Reject), ..proposal.rejected(words) },
+            "x" if may_skip && !proposal.is_unreviewed => break Verdict { rest: Some(Rest::Reject), ..proposal.rejected(words) },
             "s" | "skip" | "q" | "quit" => return None,
             "h" | "hunk" => break by_hunk(terminal, proposal)?,
             "e" | "edit" => match edit(terminal, proposal, &mut draft, kept) {

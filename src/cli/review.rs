@@ -48,14 +48,14 @@ pub async fn run(args: Args) -> Result<ExitCode> {
             }
         }
     }
+    let has_proposals = !waiting.is_empty();
     match &args.id {
         Some(id) if waiting.is_empty() => {
             return Err(Code::InvalidParameter.because(format!(
                 "No proposal {id} is waiting. `redline review --list` shows those that are."
             )));
         }
-        _ if waiting.is_empty() => terminal::say("No proposal is waiting."),
-        _ if args.list => {}
+        _ if waiting.is_empty() || args.list => {}
         _ => match Terminal::open() {
             None => terminal::say("Nothing was decided: that takes a terminal."),
             Some(mut terminal) => {
@@ -70,6 +70,11 @@ pub async fn run(args: Args) -> Result<ExitCode> {
                 }
             }
         },
+    }
+    match if args.id.is_none() { super::unreviewed::review(args.list).await? } else { None } {
+        Some(code) if exit_code == ExitCode::SUCCESS => exit_code = code,
+        None if !has_proposals => terminal::say("No proposal is waiting."),
+        _ => {}
     }
     Ok(exit_code)
 }

@@ -5,9 +5,14 @@ use std::process::ExitCode;
 
 use serde_json::{Value, json};
 
-use super::{Root, terminal};
+use super::terminal::{self, Terminal};
+use super::{Root, edit, prompt};
+use crate::control::Control;
+use crate::present::{Outcome, Reader, Vocabulary, person};
+use crate::session::{Approval, Decision, Policy, Request, Task};
+use crate::workspace::kept::KeptDraft;
 use crate::change::{Operation, unified};
-use crate::failure::Result;
+use crate::failure::{Code, Result};
 use crate::link::Dispatcher;
 use crate::present::unreviewed as words;
 use crate::session::{Order, Tally, Selection, Unreviewed, Verb, store_failure};
@@ -36,7 +41,7 @@ fn project_around(folder: &Path) -> Result<PathBuf> {
     Folder::around(folder).map(|folder| folder.root).map_err(|error| store_failure(&error))
 }
 
-pub(super) fn project(root: &Root) -> Result<PathBuf> {
+fn project(root: &Root) -> Result<PathBuf> {
     project_around(&root.resolved()?)
 }
 
@@ -64,21 +69,47 @@ pub fn mode(ModeArgs { mode, root }: ModeArgs) -> Result<ExitCode> {
 
 pub async fn changes(args: ChangesArgs) -> Result<ExitCode> {
     let root = project(&args.root)?;
-    let unreviewed = Dispatcher::new(root.clone()).unreviewed().await?;
+    let unreviewed = Dispatcher::new(root.clone()).local().unreviewed(root.clone(), Selection::default()).await?;
     if args.json {
         let files = Vec::from_iter(unreviewed.entries.iter().map(file_as_json));
-        let all = json!({ "root": root, "mode": Mode::of(&root), "files": files, "notes": notes(&unreviewed) });
+        let all = json!({ "root": root, "mode": Mode::of(&root), "files": files, "notes": unreviewed.notes() });
         let _ = std::io::Write::write_all(&mut std::io::stdout(), format!("{all}\n").as_bytes());
         return Ok(ExitCode::SUCCESS);
     }
     terminal::print_diff(&String::from_iter(unreviewed.entries.iter().map(patch)));
     let nothing = unreviewed.entries.is_empty().then(|| "There are no unreviewed changes.".into());
-    nothing.into_iter().chain(notes(&unreviewed)).for_each(|note| terminal::warn(&note));
+    nothing.into_iter().chain(unreviewed.notes()).for_each(|note| terminal::warn(&note));
     Ok(ExitCode::SUCCESS)
 }
 
-fn notes(unreviewed: &Unreviewed) -> Vec<String> {
-    unreviewed.doubts().into_iter().chain(unreviewed.notices.clone()).collect()
+/// Reviews all of the project's unreviewed changes as one diff. Returns `None` where it has none.
+pub(super) async fn review(is_listing: bool) -> Result<Option<ExitCode>> {
+    let root = project(&Root { root: None })?;
+    let session = Dispatcher::new(root.clone()).local().clone();
+    let policy = Policy { needs_disk: true, diff_bytes: 0, ..Policy::editor(Approval::Review) };
+    let request = Request { task: Task::Unreviewed(Selection::default()), roots: vec![root.clone()], policy };
+    let call = match session.submit(request, &Control::default()).await {
+        Err(failure) if failure.code == Code::NoChange => return Ok(None),
+        call => call?,
+    };
+    let plan = call.plan().expect("only this process can decide it");
+    let Some(mut terminal) = Terminal::open().filter(|_| !is_listing) else {
+        terminal::say(&format!("{}. `redline changes` prints them.", plan.proposal.headline()));
+        return Ok(Some(ExitCode::SUCCESS));
+    };
+    let kept = KeptDraft::new(root, &call.id);
+    let mut exit_code = ExitCode::SUCCESS;
+    if let Some(verdict) = prompt::review(&mut terminal, &plan.proposal, true, &kept) {
+        let is_accepted = verdict.is_accepted;
+        session.decide(&call, Decision::on(plan, verdict), || {});
+        let outcome = Outcome::new(call.finished().await.report.clone(), Reader::Person(Vocabulary::Flags));
+        if is_accepted && outcome.error.is_none() && outcome.notes.is_empty() {
+            kept.set(None);
+        }
+        exit_code = edit::print_verdict(&outcome);
+    }
+    kept.announce().into_iter().for_each(|path| terminal::say(&person::adjustments_kept(&path)));
+    Ok(Some(exit_code))
 }
 
 /// It is what git would print, and names a file that has no lines to show.

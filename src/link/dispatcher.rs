@@ -17,7 +17,7 @@ use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::review::Verdict;
 use crate::session::{
-    CallHandle, CallerId, Decision, Direction, Plan, Reading, Report, Request, Session, Task, revertible,
+    CallHandle, CallerId, Decision, Direction, Order, Tally, Plan, Reading, Report, Request, Session, Task, revertible,
 };
 use crate::text::Digest;
 use crate::tools::Call;
@@ -88,6 +88,7 @@ impl Dispatcher {
             Task::Changes(changes) => {
                 changes.iter().filter_map(|change| self.resolve(&change.name)).collect()
             }
+            Task::Unreviewed(selection) => vec![selection.path.clone().unwrap_or(self.root.clone())],
             Task::Revert { direction, id } => {
                 let entries =
                     self.resolve("").and_then(|root| revertible(&root, *direction).ok()).unwrap_or_default();
@@ -215,6 +216,22 @@ impl Dispatcher {
             }
         }
         self.local.read(roots, arguments).await
+    }
+
+    pub async fn order(&self, order: Order) -> Result<Tally> {
+        let path = order.selection.path.clone().unwrap_or(order.root.clone());
+        let Some(mut connection) = self.connect(|| vec![path.clone()], None).await? else {
+            return self.local.carry_out_order(order).await;
+        };
+        match connection.ask(&Ask::Order(order), &Control::default()).await? {
+            Reply::Tally(tally) => Ok(*tally),
+            _ => Err(connection.unexpected()),
+        }
+    }
+
+    /// This process's own session, which has no editor.
+    pub fn local(&self) -> &Arc<Session> {
+        &self.local
     }
 
     /// The changes that can be reverted in `direction`, newest first. The root must be resolved.

@@ -195,7 +195,7 @@ impl Listener {
             Ask::Read { roots, arguments } => Ok(Reply::Reading(session.read(roots, arguments).await?)),
             Ask::List => {
                 let mut plans = session.calls.waiting_plans();
-                plans.retain(|plan| plan.request.policy.approval != Approval::Form);
+                plans.retain(|plan| plan.request.policy.approval != Approval::Form && !plan.proposal.is_unreviewed);
                 let headlines = titles(&plans, |plan| plan.proposal.headline());
                 let listed = plans.iter().zip(headlines).map(|(plan, headline)| Listed {
                     id: plan.proposal.id.clone(),
@@ -208,6 +208,7 @@ impl Listener {
             Ask::AfterTool { conversation, written } => {
                 Ok(Reply::NewErrors(session.agents().hear_from_agent(&conversation, written).await))
             }
+            Ask::Order(order) => Ok(Reply::Tally(session.carry_out_order(order).await?.into())),
             Ask::Decided(step) => self.closing.answer(session, step).await.map(Reply::Decided),
             Ask::Show { id, is_alone } => {
                 let plans = session.calls.together_with(session.calls.find_waiting(&id)?.1, |_| !is_alone);

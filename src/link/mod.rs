@@ -1,5 +1,6 @@
 //! Finds the running editor that holds a file, and talks to its server over a local socket.
 
+mod agent;
 mod closing;
 mod connection;
 mod dispatcher;
@@ -13,6 +14,7 @@ mod unsaved_text;
 pub mod wire;
 
 pub use self::closing::KeyPress;
+pub use self::agent::ProjectAgent;
 pub use self::connection::Connection;
 pub use self::dispatcher::{Dispatcher, Reviewer};
 pub use self::editor_info::EditorInfo;

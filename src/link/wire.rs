@@ -11,7 +11,7 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 use crate::failure::{Failure, Result};
 use crate::limits;
 use crate::review::offer::{Answer, Offer};
-use crate::session::{CallerId, NewError, Reading, Report, Request, UnsavedFile, Written};
+use crate::session::{CallerId, NewError, Order, Tally, Reading, Report, Request, UnsavedFile, Written};
 use crate::text::Digest;
 use crate::workspace::outside_write::Snapshot;
 
@@ -66,6 +66,7 @@ pub enum Ask {
         written: Option<(String, Written)>,
     },
     Decided(KeyStep),
+    Order(Order),
 }
 
 /// The questions that Helix's accept key asks, in this order. The answer is an argument for the step's command.
@@ -98,6 +99,7 @@ pub enum Reply {
     Saved(Vec<Snapshot>),
     NewErrors(Vec<NewError>),
     Decided(Option<String>),
+    Tally(Box<Tally>),
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

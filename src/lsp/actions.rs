@@ -12,7 +12,7 @@ use tower_lsp_server::jsonrpc::{self, Error};
 use super::command_names::{ACCEPT, MERGE, REJECT, REVIEW, REVIEW_KIND, action, with_command};
 use super::server::Server;
 use super::views::{Form, ProposalFile};
-use super::{rewrites, workspace_edit};
+use super::{change_actions, rewrites, workspace_edit};
 use crate::review::{Rest, copy, editable_diff};
 use crate::session::{Approval, Plan, titles};
 use crate::tasks::off_thread_if_large;
@@ -77,6 +77,7 @@ pub async fn code_actions(
         if wants_review {
             actions = review_actions(&server, &buffer.path);
             actions.extend(merge_action(&server, &buffer.path));
+            actions.extend(change_actions::actions(&server, &buffer.path, range.start.line));
         }
         if context.wants("refactor.rewrite") {
             actions.extend(rewrites::actions(&server, &buffer, range));
@@ -146,13 +147,22 @@ fn verdict_actions(server: &Server, file: &ProposalFile, buffer: &Buffer, line: 
             Some(CodeAction { edit, ..action(title, REVIEW_KIND) })
         })
     };
+    let [accept, hunk, whole_file, reject] = match file.review.shown.is_unreviewed {
+        true => ["Keep all that is left here", "Drop this hunk, to revert it", "Drop this file, to revert it", "Revert all"],
+        false => ["Accept all", "Reject this hunk", "Reject this file", "Reject all"],
+    };
+    let afterwards = file.review.plan.request.policy.conversation.is_some().then(|| {
+        let argument = serde_json::json!({ "id": file.id, "rest": "afterwards" });
+        with_command("Accept, and review the rest afterwards", REVIEW_KIND, ACCEPT, vec![argument])
+    });
     let again = file.has_new_clash.load(Relaxed).then(|| verdict("Review again", REVIEW));
     again
         .into_iter()
         .chain(edits(["Take the proposed lines", "Keep the current lines"], resolutions))
-        .chain([verdict("Accept all", ACCEPT)])
-        .chain(edits(["Reject this hunk", "Reject this file"], removals))
-        .chain([verdict("Reject all", REJECT)])
+        .chain([verdict(accept, ACCEPT)])
+        .chain(edits([hunk, whole_file], removals))
+        .chain([verdict(reject, REJECT)])
+        .chain(afterwards)
         .chain(rest_action(server, file))
         .collect()
 }

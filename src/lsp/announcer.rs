@@ -13,6 +13,7 @@ use super::protocol::{StatusNotification, StatusParams, Waiting};
 use super::undo_action::LastChange;
 use super::views::{Cause, Views, as_code};
 use super::workspace_edit::uri_of;
+use crate::change::Action;
 use crate::present::{self, person};
 use crate::session::report::{Ending, Note};
 use crate::session::{CallHandle, Observer, Opening, Report, Session, titles};
@@ -47,7 +48,7 @@ impl Announcer {
         let is_urgent = |note: &Note| matches!(note, Note::AdjustmentsKept(_) | Note::SaveFailed { .. });
         let (urgent, notes): (Vec<_>, Vec<_>) = report.notes.iter().cloned().partition(is_urgent);
         let mut parts = Vec::from_iter(urgent.iter().map(person::note));
-        if call.policy.needs_disk || report.files.len() > 1 {
+        if call.policy.needs_disk || report.files.len() > 1 || matches!(report.action, Action::Decide { .. }) {
             parts.extend(person::saving_advice(report, self.client.profile.save_key));
         }
         parts.extend(person::saved_extras(report));

@@ -10,6 +10,7 @@ use super::command_names::{COMMENT, KEEP, MODE, NEXT, REVERT};
 use super::protocol::{CommentParams, CommentRequest};
 use super::server::Server;
 use super::uri;
+use super::views::Cause;
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::present::{self, person, unreviewed as words};
@@ -17,8 +18,6 @@ use crate::session::{Order, Place, Tally, Selection, Verb, store_failure};
 use crate::session::{Approval, Policy, Request, Saving, Task};
 use crate::workspace::guard;
 use crate::workspace::unreviewed::{Folder, Mode};
-
-pub const ALL: [&str; 5] = [KEEP, REVERT, NEXT, COMMENT, MODE];
 
 /// A misspelt field must not turn one change into all of them.
 #[derive(Default, Deserialize)]
@@ -186,7 +185,7 @@ pub async fn review(server: &Arc<Server>) -> Result<bool> {
         let policy = Policy { needs_disk: reverts_on_disk(server), diff_bytes: 0, ..Policy::editor(Approval::Review) };
         let request = Request { task: Task::Unreviewed(Selection::default()), roots: vec![root], policy };
         match server.session.review_unreviewed(request, &Control::default()).await {
-            Ok(Some(earlier)) => return server.views.show(&earlier).await.map(|()| true),
+            Ok(Some(earlier)) => return server.views.show(&earlier, Cause::Asked).await.map(|()| true),
             Ok(None) => return Ok(true),
             Err(failure) if failure.code == Code::NoChange => {}
             Err(failure) => return Err(failure),

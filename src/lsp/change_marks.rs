@@ -106,6 +106,10 @@ impl ChangeMarks {
     pub async fn run(self: Arc<Self>) {
         loop {
             self.refresh().await;
+            let is_empty = self.shown.lock().unwrap().is_empty();
+            for folder in self.folders().iter().filter(|_| is_empty) {
+                let _ = self.session.withdraw_outdated_review(&folder.root, true).await;
+            }
             tokio::time::sleep(PERIOD).await;
         }
     }

@@ -14,6 +14,12 @@ pub const REJECT: &str = "redline.reject";
 pub const UNDO: &str = "redline.undo";
 pub const REDO: &str = "redline.redo";
 pub const MERGE: &str = "redline.merge";
+pub const KEEP: &str = "redline.keep";
+pub const REVERT: &str = "redline.revert";
+pub const NEXT: &str = "redline.next";
+pub const COMMENT: &str = "redline.comment";
+pub const MODE: &str = "redline.mode";
+pub const ON_CHANGES: [&str; 5] = [KEEP, REVERT, NEXT, COMMENT, MODE];
 
 /// Helix sorts this kind first, and preselects the first.
 pub const REVIEW_KIND: CodeActionKind = CodeActionKind::QuickFix;
@@ -42,7 +48,7 @@ pub fn of_tool(tool: &str) -> String {
 }
 
 pub fn all() -> Vec<String> {
-    let others = [REVIEW, ACCEPT, REJECT, UNDO, REDO, MERGE].map(String::from);
+    let others = [REVIEW, ACCEPT, REJECT, UNDO, REDO, MERGE].into_iter().chain(ON_CHANGES).map(String::from);
     EDIT_TOOLS.iter().map(|tool| of_tool(tool.name)).chain(others).collect()
 }
 

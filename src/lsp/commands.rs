@@ -9,17 +9,17 @@ use serde_json::{Value, json};
 use tower_lsp_server::gen_lsp_types::ExecuteCommandParams;
 use tower_lsp_server::jsonrpc::{self, Error, ErrorCode};
 
-use super::command_names::{self, ACCEPT, FromAction, MERGE, PREFIX, REDO, REJECT, REVIEW, Typed, UNDO};
+use super::command_names::{self, ACCEPT, FromAction, MERGE, ON_CHANGES, PREFIX, REDO, REJECT, REVIEW, Typed, UNDO};
 use super::server::Server;
 use super::views::{Cause, Choice};
-use super::workspace_edit;
+use super::{change_commands, workspace_edit};
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
 use crate::link::KeyPress;
 use crate::present::{self, Outcome, Reader, Status, Vocabulary, person};
 use crate::review::Rest;
 use crate::session::report::Ending;
-use crate::session::{Approval, Direction, Policy, Report, Request, Sending, Task, text_bytes};
+use crate::session::{Approval, CallHandle, Direction, Policy, Report, Request, Sending, Task, text_bytes};
 use crate::tasks::off_thread_if_large;
 use crate::tools::Call;
 
@@ -65,6 +65,10 @@ pub async fn execute(
     let mut may_be_model = false;
     let report = match command.as_str() {
         command @ (REVIEW | ACCEPT | REJECT) => review(&server, command, &first, &second).await,
+        command if ON_CHANGES.contains(&command) => match change_commands::execute(&server, command, first).await {
+            Ok(result) => return Ok(result),
+            Err(failure) => Err(failure),
+        },
         MERGE => merge(&server, &first).await.map(|()| None),
         command @ (UNDO | REDO) => {
             let direction = if command == UNDO { Direction::Undo } else { Direction::Redo };
@@ -194,8 +198,10 @@ async fn review(
     let Some(call) = named.clone().or(in_view).filter(|_| command != REVIEW) else {
         drop(key);
         let cause = if command == REVIEW { Cause::Asked } else { Cause::Key };
-        match named.or_else(|| calls.waiting().into_iter().next()) {
+        let is_proposal = |call: &Arc<CallHandle>| call.plan().is_some_and(|plan| !plan.proposal.is_unreviewed);
+        match named.or_else(|| calls.waiting().into_iter().find(is_proposal)) {
             Some(call) => views.show(&call, cause).await?,
+            None if command == REVIEW && change_commands::review(server).await? => {}
             None => server.client.say("No proposal is waiting."),
         }
         return Ok(None);

@@ -10,10 +10,12 @@ use tower_lsp_server::gen_lsp_types::{
 
 use super::client::Client;
 
+/// By URI, each mark with its owner.
+type ByUri = HashMap<String, Vec<(String, Diagnostic)>>;
+
 pub struct Marks {
     client: Client,
-    /// By URI, each mark with its owner.
-    by_uri: Mutex<HashMap<String, Vec<(String, Diagnostic)>>>,
+    by_uri: Mutex<ByUri>,
 }
 
 /// `line` counts from 0. Helix shows only errors and warnings in its status line.
@@ -33,23 +35,30 @@ impl Marks {
         Self { client, by_uri: Mutex::default() }
     }
 
+    /// Replaces the marks of `owner` in one document.
+    pub fn set_in(&self, owner: &str, uri: &str, new: Vec<Diagnostic>) {
+        self.replace(&mut self.by_uri.lock().unwrap(), owner, uri, new);
+    }
+
+    fn replace(&self, by_uri: &mut ByUri, owner: &str, uri: &str, new: Vec<Diagnostic>) {
+        let mut marks = by_uri.remove(uri).unwrap_or_default();
+        let before = Vec::from_iter(marks.extract_if(.., |(other, _)| other == owner).map(|(_, mark)| mark));
+        let is_changed = before != new;
+        marks.extend(new.into_iter().map(|mark| (owner.to_string(), mark)));
+        if is_changed {
+            let diagnostics = marks.iter().map(|(_, mark)| mark.clone()).collect();
+            let params = PublishDiagnosticsParams { uri: uri.into(), version: None, diagnostics };
+            self.client.notify::<PublishDiagnosticsNotification>(params);
+        }
+        by_uri.extend((!marks.is_empty()).then(|| (uri.into(), marks)));
+    }
+
     /// Replaces the marks of `owner`, with at most one for each URI.
     pub fn set(&self, owner: &str, marks: impl IntoIterator<Item = (String, Diagnostic)>) {
-        let mut new: BTreeMap<_, _> = marks.into_iter().collect();
         let mut by_uri = self.by_uri.lock().unwrap();
-        new.keys().for_each(|uri| _ = by_uri.entry(uri.clone()).or_default());
-        by_uri.retain(|uri, marks| {
-            let before = marks.iter().position(|(other, _)| other == owner).map(|at| marks.remove(at).1);
-            let after = new.remove(uri);
-            let is_changed = before != after;
-            marks.extend(after.map(|mark| (owner.to_string(), mark)));
-            if is_changed {
-                let diagnostics = marks.iter().map(|(_, mark)| mark.clone()).collect();
-                let params =
-                    PublishDiagnosticsParams { uri: uri.as_str().into(), version: None, diagnostics };
-                self.client.notify::<PublishDiagnosticsNotification>(params);
-            }
-            !marks.is_empty()
-        });
+        let marked = by_uri.iter().filter(|(_, marks)| marks.iter().any(|(other, _)| other == owner));
+        let mut new = BTreeMap::from_iter(marked.map(|(uri, _)| (uri.clone(), Vec::new())));
+        new.extend(marks.into_iter().map(|(uri, mark)| (uri, vec![mark])));
+        new.into_iter().for_each(|(uri, new)| self.replace(&mut by_uri, owner, &uri, new));
     }
 }

@@ -2,9 +2,13 @@
 
 mod actions;
 mod announcer;
+mod change_actions;
+mod change_commands;
+mod change_marks;
 mod client;
 mod command_names;
 mod commands;
+mod comment_files;
 mod disk_watch;
 mod editor;
 pub mod framing;
@@ -17,6 +21,7 @@ mod progress;
 mod protocol;
 mod rewrites;
 mod roots;
+mod saves;
 mod server;
 mod service;
 mod sync;

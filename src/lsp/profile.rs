@@ -60,6 +60,9 @@ pub struct Profile {
     pub answers_ping: bool,
     /// Its plugin passes on the errors of other language servers.
     pub reports_errors: bool,
+    /// Its plugin colours unreviewed changes, and asks for comments.
+    pub shows_changes: bool,
+    pub refreshes_lenses: bool,
     /// Its prompts block nothing, and are the handiest way to a review.
     pub announces_by_prompt: bool,
     /// Its plugin tells the person what waits, from `redline/status`.
@@ -177,6 +180,8 @@ impl Profile {
             saving,
             answers_ping: declares("redlinePing"),
             reports_errors: declares("redlineErrors"),
+            shows_changes: declares("redlineChanges"),
+            refreshes_lenses: workspace.code_lens.is_some_and(|lenses| lenses.refresh_support == Some(true)),
             announces_by_prompt: is_zed || (is_vs_code && has_plugin && !declares("redlineAnnounce")),
             announces_itself: declares("redlineAnnounce"),
             links_in_messages: is_vs_code,

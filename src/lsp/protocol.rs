@@ -8,6 +8,7 @@ use tower_lsp_server::gen_lsp_types::{
 
 use crate::review::offer::{Answer, Offer};
 use crate::session::Diagnostic;
+use crate::workspace::unreviewed::Mode;
 
 macro_rules! request {
     ($name:ident, $method:literal, $params:ty, $result:ty) => {
@@ -38,6 +39,9 @@ request!(ReviewRequest, "redline/review", Offer, Answer);
 request!(WriteRequest, "redline/write", WriteParams, Value);
 request!(CheckRequest, "redline/check", CheckParams, Value);
 request!(PingRequest, "redline/ping", Empty, Value);
+request!(CommentRequest, "redline/comment", CommentParams, Option<CommentAnswer>);
+notification!(ChangesNotification, "redline/changes", ChangesParams);
+notification!(UnreviewedNotification, "redline/unreviewed", UnreviewedParams);
 notification!(StatusNotification, "redline/status", StatusParams);
 notification!(SaveNotification, "redline/save", Uris);
 notification!(MovedNotification, "redline/moved", MovedParams);
@@ -92,6 +96,39 @@ pub struct WriteParams {
 pub struct CheckParams {
     pub uris: Vec<Uri>,
     pub is_edited: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct CommentParams {
+    pub uri: Option<String>,
+    pub line: Option<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct CommentAnswer {
+    pub text: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct MarkedChange {
+    pub line: usize,
+    pub count: usize,
+    pub removed: Vec<String>,
+    pub note: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ChangesParams {
+    pub uri: Uri,
+    pub version: Option<i32>,
+    pub changes: Vec<MarkedChange>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct UnreviewedParams {
+    pub mode: Mode,
+    pub changes: usize,
+    pub files: usize,
 }
 
 #[derive(Deserialize)]

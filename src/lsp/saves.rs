@@ -11,10 +11,10 @@ use crate::workspace::unreviewed::{Folder, Store};
 
 struct Save {
     path: PathBuf,
-    /// The resolved workspace folder that has it.
-    root: PathBuf,
+    /// The editor's workspace folders.
+    roots: Vec<PathBuf>,
     base: Text,
-    saved: String,
+    saved: Text,
 }
 
 #[derive(Default)]
@@ -35,7 +35,7 @@ impl Saves {
     }
 
     /// Call it once `buffer` has taken the save as its base.
-    pub fn saved(&self, buffer: &Buffer, root: PathBuf) {
+    pub fn saved(&self, buffer: &Buffer, roots: Vec<PathBuf>) {
         let Some(base) = self.forget(&buffer.uri) else { return };
         let saved = buffer.baseline.base().text.clone();
         // Helix reports a save late, and what was typed since belongs to the next one.
@@ -45,16 +45,17 @@ impl Saves {
             std::thread::spawn(move || saves.into_iter().for_each(record));
             sender
         });
-        let _ = queue.send(Save { path: buffer.path.to_path_buf(), root, base, saved: saved.to_text() });
+        let _ = queue.send(Save { path: buffer.path.to_path_buf(), roots, base, saved });
     }
 }
 
-fn record(Save { path, root, base, saved }: Save) {
-    let starts = path.parent().into_iter().chain([root.as_path()]);
+fn record(Save { path, roots, base, saved }: Save) {
+    let holding = Vec::from_iter(roots.iter().filter_map(|root| guard::resolve(root).ok()).filter(|root| path.starts_with(root)));
+    let starts = path.parent().into_iter().chain(holding.iter().map(PathBuf::as_path));
     let mut roots = Vec::from_iter(starts.filter_map(|start| Some(Folder::around(start).ok()?.root)));
     roots.dedup();
     for mut store in roots.iter().filter_map(|root| Store::existing(root).ok()?).filter(Store::needs_saves) {
-        store.record_save(&guard::name_in(store.root(), &path), &base.to_text(), &saved);
+        store.record_save(&guard::name_in(store.root(), &path), &base.to_text(), &saved.to_text());
         let _ = store.save().inspect_err(|error| tracing::warn!(%error, "cannot note a save"));
     }
 }

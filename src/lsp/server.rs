@@ -5,7 +5,10 @@ use std::sync::{Arc, Weak};
 use tower_lsp_server::gen_lsp_types::InitializeParams;
 
 use super::announcer::Announcer;
+use super::change_marks::ChangeMarks;
 use super::client::Client;
+use super::comment_files::CommentFiles;
+use super::saves::Saves;
 use super::disk_watch;
 use super::editor::LspEditor;
 use super::marks::Marks;
@@ -27,6 +30,9 @@ pub struct Server {
     pub window: Arc<EditorWindow>,
     pub views: Arc<Views>,
     pub announcer: Arc<Announcer>,
+    pub change_marks: Arc<ChangeMarks>,
+    pub comment_files: CommentFiles,
+    pub saves: Saves,
     pub progress: Arc<Progress>,
     pub mistakes: Mistakes,
     pub listener: std::io::Result<Arc<Listener>>,
@@ -51,6 +57,7 @@ impl Server {
         );
         let marks = Arc::new(Marks::new(client.clone()));
         let views = Views::new(client.clone(), session.clone(), roots.clone(), marks.clone(), window.clone());
+        let change_marks = ChangeMarks::new(client.clone(), session.clone(), roots.clone(), marks.clone());
         let orphans = Orphans {
             client: client.clone(),
             session: session.clone(),
@@ -69,7 +76,8 @@ impl Server {
         let listener =
             Listener::start(session.clone(), window.clone(), &profile.name, &roots.reach(&profile));
         let (progress, mistakes) = (Progress::new(client.clone()), Mistakes::default());
-        Arc::new(Self { client, session, roots, window, views, announcer, progress, mistakes, listener })
+        let (comment_files, saves) = Default::default();
+        Arc::new(Self { client, session, roots, window, views, announcer, change_marks, comment_files, saves, progress, mistakes, listener })
     }
 
     /// The editor is ready for messages.
@@ -85,6 +93,7 @@ impl Server {
             self.announcer.marks.clone(),
             self.views.clone(),
         ));
+        tokio::spawn(self.change_marks.clone().run());
         tokio::spawn(self.announcer.orphans.clone().announce());
         if self.client.profile.answers_ping {
             let server = self.clone();
@@ -101,6 +110,7 @@ impl Server {
         if let Ok(listener) = &self.listener {
             listener.stop().await;
         }
+        self.comment_files.remove(|_| true);
         self.views.files.close_all();
     }
 }

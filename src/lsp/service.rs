@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 use tower_lsp_server::gen_lsp_types::{
-    ChangeNotifications, CodeActionOptions, CodeActionProvider, DidChangeWorkspaceFoldersParams,
+    ChangeNotifications, CodeActionOptions, CodeActionProvider, CodeLensOptions, DidChangeWorkspaceFoldersParams,
     ExecuteCommandOptions, InitializeParams, InitializeResult, InitializedParams, Save, SaveOptions,
     ServerCapabilities, ServerInfo, TextDocumentSync, TextDocumentSyncKind, TextDocumentSyncOptions,
     WorkDoneProgressCancelParams, WorkspaceFoldersServerCapabilities, WorkspaceOptions,
@@ -16,9 +16,9 @@ use super::client::{Client, Outbox};
 use super::command_names::{self, REVIEW_KIND, REWRITE_KIND};
 use super::profile::Profile;
 use super::server::Server;
-use super::{actions, commands, protocol, rewrites, sync};
+use super::{actions, change_actions, commands, protocol, rewrites, sync};
 
-type Notified = fn(&Server, Value);
+type Notified = fn(&Arc<Server>, Value);
 
 /// What tower-lsp calls. There is a `Server` from `initialize` on.
 pub struct Backend {
@@ -75,6 +75,9 @@ impl Backend {
             .custom_method("textDocument/codeAction", |backend: &Self, params| {
                 actions::code_actions(backend.server().clone(), params)
             })
+            .custom_method("textDocument/codeLens", |backend: &Self, params| {
+                std::future::ready(Result::Ok(change_actions::lenses(backend.server(), &params)))
+            })
             .custom_method("codeAction/resolve", |backend: &Self, action| {
                 rewrites::resolve(backend.server().clone(), action)
             })
@@ -86,7 +89,7 @@ impl Backend {
     }
 }
 
-fn change_folders(server: &Server, params: Value) {
+fn change_folders(server: &Arc<Server>, params: Value) {
     let Ok(DidChangeWorkspaceFoldersParams { event }) = serde_json::from_value(params) else { return };
     server.roots.change(&event);
     if let Ok(listener) = &server.listener
@@ -114,6 +117,8 @@ fn capabilities(profile: &Profile) -> ServerCapabilities {
             resolve_provider: Some(true),
             ..Default::default()
         })),
+        // An editor that cannot be told to ask again would show old lenses.
+        code_lens_provider: profile.refreshes_lenses.then(CodeLensOptions::default),
         workspace: Some(WorkspaceOptions {
             workspace_folders: Some(WorkspaceFoldersServerCapabilities {
                 supported: Some(true),

@@ -2,12 +2,14 @@
 //!
 //! Each handler takes raw JSON, because a change that does not parse must put its document in doubt, not vanish.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::protocol::ErrorsParams;
 use super::server::Server;
-use super::uri;
+use super::{change_commands, uri};
 use crate::text::positions::Span;
 use crate::workspace::buffer::ContentChange;
 use crate::workspace::buffers::Author;
@@ -57,7 +59,7 @@ pub fn lose_track(server: &Server, uri: Option<&str>) {
     server.session.buffers().doubt(uri);
 }
 
-pub fn did_open(server: &Server, params: Value) {
+pub fn did_open(server: &Arc<Server>, params: Value) {
     let Ok(Params { text_document: Document { uri, version, text: Some(text) }, .. }) =
         Params::deserialize(&params)
     else {
@@ -67,7 +69,7 @@ pub fn did_open(server: &Server, params: Value) {
     server.views.document_opened(uri);
 }
 
-pub fn did_change(server: &Server, params: Value) {
+pub fn did_change(server: &Arc<Server>, params: Value) {
     let Ok(Params { text_document: Document { uri, version, .. }, content_changes: Some(changes) }) =
         Params::deserialize(&params)
     else {
@@ -89,18 +91,26 @@ pub fn did_change(server: &Server, params: Value) {
         }
         None => {}
     }
+    server.session.buffers().by_uri(uri).iter().for_each(|buffer| server.saves.changed(buffer));
     server.views.document_changed(uri);
 }
 
-pub fn did_save(server: &Server, params: Value) {
+pub fn did_save(server: &Arc<Server>, params: Value) {
     let Some(uri) = document_uri(&params) else { return };
     server.window.mark_used_unless_echo();
     server.session.buffers().save(uri, params["text"].as_str());
+    match server.session.buffers().by_uri(uri) {
+        Some(buffer) if server.comment_files.uri_of(&buffer.path).is_some() => {
+            tokio::spawn(change_commands::send_comment_file(server.clone(), buffer.path.to_path_buf()));
+        }
+        Some(buffer) => server.saves.saved(&buffer, server.roots.all()),
+        None => {}
+    }
     server.views.files.of_uri(uri).into_iter().for_each(|file| server.views.files.changed(file));
     server.views.files.sweep_after(uri);
 }
 
-pub fn errors(server: &Server, params: Value) {
+pub fn errors(server: &Arc<Server>, params: Value) {
     if let Ok(ErrorsParams { uri, errors }) = serde_json::from_value(params)
         && let Some(path) = uri::to_path(&uri).and_then(|path| guard::resolve(&path).ok())
     {
@@ -108,10 +118,13 @@ pub fn errors(server: &Server, params: Value) {
     }
 }
 
-pub fn did_close(server: &Server, params: Value) {
+pub fn did_close(server: &Arc<Server>, params: Value) {
     let Some(uri) = document_uri(&params) else { return };
     server.views.files.closing(uri);
     server.window.mark_closed_a_document();
+    let path = server.session.buffers().path_of(uri).filter(|_| !server.client.profile.reopens_documents);
+    server.comment_files.remove(|file| Some(file) == path.as_deref());
+    server.saves.forget(uri);
     server.session.buffers().close(uri);
     server.views.files.sweep_after(uri);
 }

@@ -8,8 +8,8 @@ mod seen;
 mod transport;
 
 use std::borrow::Cow;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rmcp::model::{
@@ -25,7 +25,9 @@ use self::roots::Roots;
 use self::seen::SeenFiles;
 use crate::control::Control;
 use crate::failure::{Code, Result};
-use crate::link::Dispatcher;
+use crate::link::{Dispatcher, ProjectAgent};
+use crate::session::report::Note;
+use crate::workspace::unreviewed::Process;
 use crate::present::{self, Mistakes, Status};
 use crate::session::{Approval, Knowledge, Policy, Report, Request, secrets};
 use crate::tasks::contained;
@@ -44,6 +46,8 @@ struct Server {
     wait: Duration,
     mistakes: Mistakes,
     seen: SeenFiles,
+    /// The root of the last edit, whose project has the feedback.
+    last_root: Mutex<PathBuf>,
     client_gone: CancellationToken,
 }
 
@@ -59,6 +63,7 @@ pub async fn serve(root: PathBuf, confines: bool, approval: Approval, wait: Dura
         wait,
         mistakes: Mistakes::default(),
         seen: SeenFiles::default(),
+        last_root: dispatcher.root().clone().into(),
         client_gone,
     };
     if let Ok(running) = server.serve(transport).await {
@@ -105,7 +110,12 @@ impl ServerHandler for Server {
         let call = Call { tool: params.name.into(), arguments: params.arguments.unwrap_or_default() };
         if call.tool == READ_FILE.name {
             let reading = self.read(call, &context).await;
-            return Ok(reading.unwrap_or_else(|failure| self.result(failure.into(), false)).into());
+            let (mut result, feedback) = match (reading, self.feedback().await) {
+                (Ok(result), feedback) => (result, feedback),
+                (Err(failure), feedback) => (self.result(failure.into(), feedback, false), None),
+            };
+            result.content.extend(feedback.map(ContentBlock::text));
+            return Ok(result.into());
         }
         let (control, needs_sample) = (Control::default(), result::needs_sample(&call));
         let outcome = async {
@@ -134,11 +144,23 @@ impl ServerHandler for Server {
             outcome = contained(outcome) => outcome.flatten(),
             () = self.abandoned(&control) => Err(Code::NotApplied.because("The client went away before a verdict, and nothing changed.")),
         };
-        Ok(self.result(outcome.unwrap_or_else(Report::from), needs_sample).into())
+        // No one reads the result of a cancelled call.
+        let feedback = if context.ct.is_cancelled() { None } else { self.feedback().await };
+        Ok(self.result(outcome.unwrap_or_else(Report::from), feedback, needs_sample).into())
     }
 }
 
 impl Server {
+    fn agent_in(&self, root: &Path) -> ProjectAgent {
+        *self.last_root.lock().unwrap() = root.into();
+        ProjectAgent::new(root, self.dispatcher.local().calls.token.clone(), Process::own)
+    }
+
+    async fn feedback(&self) -> Option<String> {
+        let root = self.last_root.lock().unwrap().clone();
+        self.agent_in(&root).feedback().await
+    }
+
     async fn abandoned(&self, control: &Control) {
         self.client_gone.cancelled().await;
         while self.approval == Approval::Given || !control.is_waiting() {
@@ -162,6 +184,7 @@ impl Server {
             hides_secrets: true,
             ..policy
         };
+        let policy = self.agent_in(dispatcher.root()).policy(policy, true).await;
         let request = Request { task: call.into(), roots: vec![dispatcher.root().clone()], policy };
         dispatcher.run(request, self.wait, elicitation::reviewer(context, self.wait), control).await
     }
@@ -182,7 +205,8 @@ impl Server {
         ))
     }
 
-    fn result(&self, mut report: Report, needs_sample: bool) -> CallToolResult {
+    fn result(&self, mut report: Report, feedback: Option<String>, needs_sample: bool) -> CallToolResult {
+        report.notes.extend(feedback.map(Note::Remark));
         secrets::withhold(&mut report);
         if present::status(&report) == Status::Applied && present::quotes_adjustments_whole(&report) {
             std::mem::take(&mut report.known).into_iter().for_each(|known| self.seen.edited(known));

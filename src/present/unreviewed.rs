@@ -1,6 +1,8 @@
 //! Unreviewed changes in words for a person, and the person's feedback in words for a model.
 
+use super::ending::comments;
 use super::model::quoted;
+use crate::review::Comment;
 use crate::text::lines;
 use crate::text::words::{counted, shortened};
 use crate::workspace::unreviewed::{Change, Kind, Mode, Reaction};
@@ -75,14 +77,11 @@ fn sentence(feedback: &Reaction, with_diff: bool) -> String {
             format!("The person changed what you wrote in {name}. Keep their version.{}", rest(diff))
         }
         Reaction::Removed { name } => format!("The person deleted or moved {name}, which you had changed."),
-        Reaction::Note { text } => format!("The person's note on your changes: {text}"),
-        Reaction::Comment { name, line, quote, text } => {
-            let line = line.map_or(String::new(), |line| format!(":{line}"));
-            let quote = quote
-                .as_ref()
-                .map_or(String::new(), |quote| format!("\n> {}", shortened(quote, MOST_LINE_CHARS)));
-            format!("The person's comment on {name}{line}: {text}{quote}")
+        Reaction::Note { text } => format!("The reviewer's note on your changes: {text}"),
+        Reaction::Comment { name, line: Some(line), quote, text } => {
+            comments(&[Comment { name: name.clone(), line: *line, line_text: quote.clone(), text: text.clone() }]).concat()
         }
+        Reaction::Comment { name, text, .. } => format!("The reviewer's comment on {name}: {text}"),
     }
 }
 

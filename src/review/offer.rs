@@ -26,6 +26,9 @@ pub struct Offer {
     /// The server opened it by itself, after a verdict.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_unasked: bool,
+    /// See `Proposal::is_unreviewed`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unreviewed: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -101,7 +104,7 @@ impl Offer {
             notes: proposal.notes.clone(),
             files,
             other_ids: Vec::new(),
-            is_unasked: false,
+            is_unasked: false, is_unreviewed: proposal.is_unreviewed,
         }
     }
 

@@ -57,19 +57,21 @@ pub struct Proposal {
     pub title: String,
     pub notes: Vec<String>,
     pub changes: Vec<Arc<FileChange>>,
+    /// The files have these changes already. Accepting keeps them, and dropping one reverts it.
+    pub is_unreviewed: bool,
     /// It stands in for the size of `changes` where those hold conflict markers, which are no part of the change.
     pub(super) stated_size: Option<(usize, usize)>,
 }
 
 impl Proposal {
     pub fn new(id: String, title: String, notes: Vec<String>, changes: Vec<Arc<FileChange>>) -> Self {
-        Self { id, title, notes, changes, stated_size: None }
+        Self { id, title, notes, changes, is_unreviewed: false, stated_size: None }
     }
 
     /// This view of `proposed`, with the size of that. It makes the diffs of both, which is slow.
     pub fn sized_as(self, proposed: &Self) -> Self {
         self.size();
-        Self { stated_size: Some(proposed.size()), ..self }
+        Self { stated_size: Some(proposed.size()), is_unreviewed: proposed.is_unreviewed, ..self }
     }
 
     /// Lines added and removed.

@@ -1,6 +1,6 @@
 //! Tells the store whose a commit is, so that it is not taken for someone else's.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use crate::failure::Result;
 use super::plan::CheckedRequest;
@@ -20,35 +20,43 @@ pub struct Authorship {
     before: Vec<(String, Option<Version>)>,
 }
 
-fn paths_of(file: &FileEdit) -> impl Iterator<Item = &Path> {
-    [&file.snapshot.target].into_iter().chain(&file.placement.destination).map(|target| target.real())
+pub(super) fn paths_of(files: &[FileEdit]) -> Vec<PathBuf> {
+    let targets = files.iter().flat_map(|file| [&file.snapshot.target].into_iter().chain(&file.placement.destination));
+    targets.map(|target| target.real().into()).collect()
 }
 
 impl Authorship {
-    pub(super) fn new(store: Store, author: Author, files: &[FileEdit]) -> Self {
-        let paths = files.iter().flat_map(paths_of).filter(|path| path.starts_with(store.root()));
+    pub(super) fn new(store: Store, author: Author, paths: Vec<PathBuf>) -> Self {
+        let paths = paths.iter().filter(|path| path.starts_with(store.root()));
         let before = paths.map(|path| (guard::name_in(store.root(), path), Version::read(path))).collect();
         Self { store, author, before }
     }
 
-    /// `None` where the store can work the commit out by itself. It blocks.
-    pub fn begin(request: &CheckedRequest, files: &[FileEdit]) -> Result<Option<Self>> {
-        let policy = &request.policy;
-        let folder = Folder::around(files[0].snapshot.target.root()).map_err(|error| store_failure(&error));
-        if policy.is_unreviewed {
-            let (conversation, certainty) = (policy.conversation.clone().unwrap_or_default(), Certainty::Sure);
-            let store = Store::open(&folder?.root).map_err(|error| store_failure(&error))?;
-            return Ok(Some(Self::new(store, Author::Agent { conversation, certainty }, files)));
-        }
-        // A command that asks no one may be an agent's own.
-        if policy.caller == CallerId::Commands && policy.approval == Approval::Given {
-            return Ok(None);
-        }
-        let Some(store) = folder.ok().and_then(|folder| Store::existing(&folder.root).ok()?) else { return Ok(None) };
-        let is_accepted = policy.conversation.is_some();
-        let is_marked = || files.iter().flat_map(paths_of).any(|path| store.has_entry(&guard::name_in(store.root(), path)));
-        let is_needed = store.needs_saves() || is_accepted && is_marked();
-        Ok(is_needed.then(|| Self::new(store, if is_accepted { Author::Accepted } else { Author::Person }, files)))
+    /// The blocking call that begins it. That, or this at the cost of a look, gives `None` where the store can work the
+    /// commit out by itself.
+    pub fn needed_for(
+        request: &CheckedRequest,
+        files: &[FileEdit],
+        is_unreviewed: bool,
+    ) -> Option<impl FnOnce() -> Result<Option<Self>> + use<>> {
+        let (policy, folder) = (&request.policy, Folder::around(files[0].snapshot.target.root()).ok()?);
+        let author = match policy.conversation.clone() {
+            conversation if is_unreviewed => {
+                Author::Agent { conversation: conversation.unwrap_or_default(), certainty: Certainty::Sure }
+            }
+            // A command that asks no one may be an agent's own.
+            _ if policy.caller == CallerId::Commands && policy.approval == Approval::Given => return None,
+            _ if !folder.has_state() => return None,
+            Some(_) => Author::Accepted,
+            None => Author::Person,
+        };
+        let paths = paths_of(files);
+        Some(move || {
+            let store = Store::open(&folder.root).map_err(|error| store_failure(&error))?;
+            let is_marked = || paths.iter().any(|path| store.has_entry(&guard::name_in(store.root(), path)));
+            let is_needed = is_unreviewed || store.needs_saves() || matches!(author, Author::Accepted) && is_marked();
+            Ok(is_needed.then(|| Self::new(store, author, paths)))
+        })
     }
 
     /// It blocks.

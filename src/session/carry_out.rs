@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use super::authorship::Authorship;
+use super::unreviewed_verdict::Deciding;
 use super::commit::Commit;
 use super::context::Context;
 use super::landed::{FileVersion, Landed};
 use super::plan::{Plan, Work, replacements};
-use super::report::{Ending, FileReport, FileState, Report, SaveAdvice};
+use super::report::{Ending, FileReport, FileState, Note, Report, SaveAdvice};
 use super::request::{Approval, Knowledge};
 use super::saving::{self, BufferEdit};
 use super::seen::known_after;
@@ -42,11 +44,19 @@ pub struct Approved {
     pub files: Vec<FileEdit>,
     review: Option<ReviewSummary>,
     feedback: Feedback,
+    /// It is an agent's, and no person has seen it.
+    is_unreviewed: bool,
 }
 
 impl Approved {
     pub fn whole(plan: Arc<Plan>) -> Self {
-        Self { files: plan.files.clone(), plan, review: None, feedback: Feedback::default() }
+        let is_unreviewed = plan.request.policy.is_unreviewed;
+        Self { files: plan.files.clone(), plan, review: None, feedback: Feedback::default(), is_unreviewed }
+    }
+
+    /// For a waiting proposal that the person lets through unseen.
+    pub fn let_through(plan: Arc<Plan>) -> Self {
+        Self { is_unreviewed: true, ..Self::whole(plan) }
     }
 
     /// It is slow where the reviewer has adjusted a large change.
@@ -67,7 +77,7 @@ impl Approved {
             Some(FileEdit { replacements, ..file.with_change(change) })
         };
         let files = plan.files.iter().zip(taken).enumerate().filter_map(file).collect();
-        Self { plan, files, review: Some(review).filter(ReviewSummary::is_modified), feedback }
+        Self { plan, files, review: Some(review).filter(ReviewSummary::is_modified), feedback, is_unreviewed: false }
     }
 
     fn report(&self, ending: Ending) -> Report {
@@ -78,6 +88,7 @@ impl Approved {
             reason,
             comments,
             has_feedback_elsewhere: is_elsewhere,
+            is_unreviewed: self.is_unreviewed,
             ..outline(&self.plan, ending)
         }
     }
@@ -125,6 +136,9 @@ pub fn dry_run(plan: &Plan) -> Report {
 pub async fn verdict(context: Arc<Context>, plan: Arc<Plan>, verdict: Verdict) -> Result<Finished> {
     super::review::check_moves(&plan, &verdict)?;
     let Verdict { is_accepted, taken, feedback, .. } = verdict;
+    if plan.request.is_of_unreviewed() {
+        return decide_unreviewed(context, plan, is_accepted.then_some(taken), feedback).await;
+    }
     let mut approved = off_thread(move || Approved::new(plan, taken, feedback)).await?;
     if !is_accepted || approved.files.is_empty() {
         // A version with nothing left in it says no more than the rejection.
@@ -138,6 +152,42 @@ pub async fn approval(context: Arc<Context>, approved: Approved, control: Contro
     if !approved.plan.request.policy.applies {
         return verdict_only(&context, approved).await;
     }
+    if approved.plan.request.is_of_unreviewed() {
+        return decide_unreviewed(context, approved.plan, None, approved.feedback).await;
+    }
+    let Some(begin) = Authorship::needed_for(&approved.plan.request, &approved.files, approved.is_unreviewed) else {
+        return commit(context, approved, control).await;
+    };
+    let (authorship, is_unreviewed) = (off_thread(begin).await?, approved.is_unreviewed);
+    let mut finished = commit(context, approved, control).await?;
+    off_thread(move || {
+        match authorship {
+            Ok(Some(authorship)) => authorship.end(&mut finished.report),
+            // A sandbox may keep a caller from the home folder, and its edit must work all the same.
+            Err(failure) if is_unreviewed => finished.report.notes.push(Note::Remark(failure.message)),
+            _ => {}
+        }
+        finished
+    })
+    .await
+}
+
+/// See `Deciding::begin`.
+async fn decide_unreviewed(context: Arc<Context>, plan: Arc<Plan>, taken: Option<Vec<Taken>>, feedback: Feedback) -> Result<Finished> {
+    let (own_context, own_plan) = (context.clone(), plan.clone());
+    let (deciding, files) = off_thread(move || Deciding::begin(&own_context, &own_plan, taken)).await??;
+    let mut finished = match files.is_empty() {
+        true => outline(&plan, Ending::Committed).into(),
+        false => commit(context, Approved { files, ..Approved::whole(plan) }, Control::default()).await?,
+    };
+    off_thread(move || {
+        deciding.end(&mut finished.report, feedback);
+        finished
+    })
+    .await
+}
+
+async fn commit(context: Arc<Context>, approved: Approved, control: Control) -> Result<Finished> {
     prepare_report(&approved);
     let _locks = context.locks.lock(approved.files.iter().map(|file| file.path().into()).collect()).await;
     new_errors::before_edit(&context, &approved.plan.request, &approved.files);

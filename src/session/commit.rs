@@ -345,7 +345,7 @@ pub fn already_made(place: &str) -> Failure {
 fn vet_again(guard: &Guard, plan: &Plan, file: &FileEdit) -> Result<()> {
     let mut targets = [&file.snapshot.target].into_iter().chain(&file.placement.destination);
     match plan.request.work {
-        Work::Revert { .. } => {
+        Work::Revert { .. } | Work::Unreviewed { .. } => {
             targets.try_for_each(|target| Guard::vet_recorded(target.root(), target.real()).map(drop))
         }
         _ => targets.try_for_each(|target| guard.vet_again(target)),

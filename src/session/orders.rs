@@ -6,14 +6,17 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::unreviewed::{self, Selection, Unreviewed, open_store, store_failure};
+use super::unreviewed::{self, Unreviewed, open_store, store_failure};
 use crate::change::Action;
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use super::context::Context;
-use super::report::{Ending, Report};
+use super::report::{Ending, Report, Withdrawal};
 use super::request::{Approval, Policy, Request, Task};
+use super::selection::Selection;
 use super::service::Session;
+use super::call::CallHandle;
+use super::plan::Work;
 use crate::tasks::off_thread;
 use crate::text::lines;
 use crate::workspace::unreviewed::{Entry, Reaction, Store, text_of};
@@ -61,11 +64,49 @@ pub struct Tally {
     pub next: Option<Place>,
 }
 
+impl Tally {
+    /// This one, after an `earlier` project's.
+    pub fn joined(self, earlier: Self) -> Self {
+        let (count, left) = (self.count + earlier.count, self.left + earlier.left);
+        let report = self.report.map(|mut report| {
+            if let Action::Decide { kept, reverted: 0, .. } = &mut report.action {
+                *kept = count;
+            }
+            report
+        });
+        Self { report, count, left, next: earlier.next.or(self.next) }
+    }
+}
+
 impl Session {
     /// The project's unreviewed changes, for the files' true texts.
     pub async fn unreviewed(&self, root: PathBuf, selection: Selection) -> Result<Unreviewed> {
         let context = self.context.clone();
         off_thread(move || Unreviewed::of(&context, &root, &selection)).await?
+    }
+
+    /// Starts the review that `request` asks for, in place of any earlier one. Returns that one where it still has
+    /// the same changes, with what the person has made of them.
+    pub async fn review_unreviewed(self: &Arc<Self>, request: Request, control: &Control) -> Result<Option<Arc<CallHandle>>> {
+        if let Some(earlier) = self.withdraw_outdated_review(&request.roots[0], false).await? {
+            return Ok(Some(earlier));
+        }
+        self.submit(request, control).await.map(|_| None)
+    }
+
+    /// Withdraws the project's review of unreviewed changes if none are left or, unless `only_if_empty`, if they are
+    /// others by now. Returns it otherwise.
+    pub async fn withdraw_outdated_review(&self, root: &Path, only_if_empty: bool) -> Result<Option<Arc<CallHandle>>> {
+        for call in self.calls.waiting() {
+            let Some(plan) = call.plan().filter(|plan| plan.request.roots[0] == root) else { continue };
+            let Work::Unreviewed { unreviewed: shown, .. } = &plan.request.work else { continue };
+            let now = self.unreviewed(root.into(), Selection::default()).await?.entries;
+            if now == shown.entries || only_if_empty && !now.is_empty() {
+                return Ok(Some(call));
+            }
+            self.withdraw(&call, Withdrawal::Outdated);
+        }
+        Ok(None)
     }
 
     pub async fn carry_out_order(self: &Arc<Self>, mut order: Order) -> Result<Tally> {

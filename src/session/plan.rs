@@ -8,6 +8,8 @@ use super::context::Context;
 use super::loader::{Loader, Purpose};
 use super::report::Note;
 use super::request::{Approval, Direction, Knowledge, Policy, Request, Seen, Task};
+use super::selection::Selection;
+use super::unreviewed::Unreviewed;
 use super::snapshot::{FileEdit, Loaded, Placement, place_of};
 use super::{conversion, folder, patching, rebasing, secrets, seen, undo};
 use crate::change::{Action, FileChange, Operation};
@@ -34,6 +36,7 @@ pub enum Work {
         entry: Entry,
         root: PathBuf,
     },
+    Unreviewed { unreviewed: Unreviewed, selection: Selection },
 }
 
 /// A request whose task has been checked.
@@ -53,6 +56,7 @@ impl CheckedRequest {
             }
             Task::Tool { call, more_paths } => Work::Tool { job: Job::new(call)?, more_paths },
             Task::Changes(changes) => Work::Changes(changes),
+            Task::Unreviewed(selection) => Work::Unreviewed { unreviewed: Unreviewed::of(context, &roots[0], &selection)?, selection },
             Task::Revert { direction, id } => {
                 let (entry, root) = undo::find_current(
                     &Loader::new(context, &roots, Purpose::Proposing),
@@ -73,6 +77,10 @@ impl CheckedRequest {
         Ok(Self { work, roots, policy })
     }
 
+    pub fn is_of_unreviewed(&self) -> bool {
+        matches!(self.work, Work::Unreviewed { .. })
+    }
+
     pub fn job(&self) -> Option<&Job> {
         match &self.work {
             Work::Tool { job, .. } => Some(job),
@@ -88,6 +96,7 @@ impl CheckedRequest {
             Work::Tool { .. } => Action::Replace(replacements),
             Work::Patch(_) => Action::of(files.iter().map(|file| &file.change.operation)),
             Work::Changes(_) => Action::Change,
+            Work::Unreviewed { .. } => Action::Revert,
             Work::Revert { direction: Direction::Undo, entry, .. } => Action::Undo(entry.summary().into()),
             Work::Revert { entry, .. } => Action::Redo(entry.summary().into()),
         }
@@ -160,7 +169,7 @@ impl Plan {
             Approval::Review | Approval::Form => Purpose::Proposing,
         };
         let (guard, loader) = (Guard::new(Access::Edit), Loader::new(context, &request.roots, purpose));
-        let mut notes = Vec::new();
+        let (mut notes, mut action) = (Vec::new(), None);
         let (mut files, idle_matches, remarks) = match &request.work {
             Work::Tool { job, more_paths } => {
                 let paths = std::iter::once(&job.path).chain(more_paths);
@@ -193,6 +202,10 @@ impl Plan {
                     changes.iter().filter_map(|change| request.place(&guard, &loader, change).transpose());
                 (files.collect::<Result<_>>()?, 0, Vec::new())
             }
+            Work::Unreviewed { unreviewed, .. } => {
+                action = approval.needs_verdict().then(|| Action::Review(unreviewed.count()));
+                (unreviewed.as_files(&request.roots[0])?, 0, unreviewed.notes())
+            }
             Work::Revert { direction, entry, root } => {
                 let names: Vec<_> =
                     entry.unrecorded_buffers().iter().map(|path| guard::name_in(root, path)).collect();
@@ -210,9 +223,10 @@ impl Plan {
             files.iter_mut().for_each(|file| file.placement.prefers_disk = true);
         }
         share_texts(&mut files, waiting);
-        let title = request.action(&files, idle_matches + replacements(&files)).asked(&place_of(&files));
-        notes.extend(remarks.iter().cloned().map(Note::Remark));
-        let proposal = Proposal::new(id, title, remarks, changes(&files));
+        let action = action.unwrap_or_else(|| request.action(&files, idle_matches + replacements(&files)));
+        notes.extend(remarks.iter().filter(|_| !request.is_of_unreviewed()).cloned().map(Note::Remark));
+        let mut proposal = Proposal::new(id, action.asked(&place_of(&files)), remarks, changes(&files));
+        proposal.is_unreviewed = request.is_of_unreviewed();
         if approval == Approval::Review {
             // Every view needs the hunks, and here is the place for slow work.
             proposal.size();
@@ -224,7 +238,8 @@ impl Plan {
     /// The same plan for other states of its files.
     pub fn with_files(&self, files: Vec<FileEdit>) -> Self {
         let Proposal { id, title, notes, .. } = &self.proposal;
-        let proposal = Proposal::new(id.clone(), title.clone(), notes.clone(), changes(&files));
+        let mut proposal = Proposal::new(id.clone(), title.clone(), notes.clone(), changes(&files));
+        proposal.is_unreviewed = self.proposal.is_unreviewed;
         Self {
             request: self.request.clone(),
             proposal,

@@ -20,6 +20,8 @@ pub enum Withdrawal {
     EditorQuit,
     /// The same call came again with its approval given.
     Approved,
+    /// It showed unreviewed changes, which are others by now.
+    Outdated,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -149,6 +151,9 @@ pub struct Report {
     /// What the editor's other language servers have found since the caller last heard.
     #[serde(default)]
     pub new_errors: Vec<NewError>,
+    /// No person has seen the edit, which is an agent's.
+    #[serde(default)]
+    pub is_unreviewed: bool,
     /// The id of its entry in the undo history.
     pub history_id: Option<String>,
     /// The edits made or proposed. They stay in the process that made them.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::selection::Selection;
 use crate::change::FileChange;
 use crate::text::Digest;
 use crate::tools::Call;
@@ -23,6 +24,8 @@ pub enum Task {
     Changes(Vec<Arc<FileChange>>),
     /// Reverts an entry of the undo history, by default the newest.
     Revert { direction: Direction, id: Option<String> },
+    /// Reviews unreviewed changes of the project at the only root. With approval given, it reverts them.
+    Unreviewed(Selection),
 }
 
 impl From<Call> for Task {
@@ -98,6 +101,8 @@ pub struct Policy {
     pub saves_unreviewed: bool,
     /// `false` asks for the verdict and the final texts alone, where the caller does the writing.
     pub applies: bool,
+    /// The edit is an agent's that no person sees first, and is marked as unreviewed.
+    pub is_unreviewed: bool,
     /// Who hears of the errors that follow the edit.
     pub conversation: Option<String>,
     pub knowledge: Knowledge,
@@ -124,6 +129,7 @@ impl Policy {
             needs_disk: true,
             saves_unreviewed: true,
             applies: true,
+            is_unreviewed: false,
             knowledge: Knowledge::Disk,
             diff_bytes: usize::MAX,
             is_typed: false,

@@ -89,6 +89,8 @@ impl Review {
             let drafted = draft.and_then(|draft| draft.0[index].as_ref());
             let now = match plan.request.policy.approval {
                 Approval::Form => Ok(None),
+                // Its changes lead up to the current text, and a revert is rebased when it is made.
+                _ if plan.proposal.is_unreviewed => Ok(None),
                 _ => for_current_text(&loader, file),
             };
             let (now, marked) =

@@ -145,7 +145,7 @@ pub async fn save(
     for (file, edit) in files.iter().zip(&edits).filter(|_| saving != Saving::ByPerson) {
         // With no acceptance, the person's own unsaved text is not ours to save.
         let may_save =
-            policy.approval.needs_verdict() || (policy.saves_unreviewed && edit.saved_along.is_none());
+            policy.approval.needs_verdict() || request.is_of_unreviewed() || (policy.saves_unreviewed && edit.saved_along.is_none());
         if !may_save || edit.is_entangled {
             continue;
         }

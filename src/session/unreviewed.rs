@@ -1,13 +1,13 @@
 //! The unreviewed changes as the person has them before them, unsaved text included.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 
 use crate::failure::{Code, Result};
 use super::context::Context;
 use super::loader::{Loader, Purpose};
+use super::selection::Selection;
 use super::snapshot::{FileEdit, FileSnapshot, Placement};
 use crate::text::words::listed;
 use crate::workspace::baseline::SyncState;
@@ -17,23 +17,6 @@ use crate::workspace::guard::{self, Guard};
 use crate::workspace::io_failure;
 use crate::workspace::unreviewed::{Entry, Store};
 use crate::workspace::version::Version;
-
-/// With no field set, it means every change.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Selection {
-    /// A resolved file or folder.
-    pub path: Option<PathBuf>,
-    /// It counts from 1.
-    pub line: Option<usize>,
-    /// The change that was on the screen at that line.
-    pub id: Option<u64>,
-}
-
-impl Selection {
-    pub fn is_one_change(&self) -> bool {
-        self.line.is_some() || self.id.is_some()
-    }
-}
 
 /// The files of a project that have unreviewed changes, in order.
 #[derive(Default)]
@@ -138,6 +121,14 @@ impl Unreviewed {
         (!places.is_empty()).then(|| {
             format!("Revert all leaves out what may be your own change: {}.", listed(&places, places.len()))
         })
+    }
+
+    /// What a reviewer must know beside the changes.
+    pub fn notes(&self) -> Vec<String> {
+        let modes = self.entries.iter().filter(|entry| entry.has_lines() && entry.changed_mode().is_some());
+        let modes = Vec::from_iter(modes.map(|entry| &entry.name));
+        let modes = (!modes.is_empty()).then(|| format!("The permissions of {} have changed too.", listed(&modes, modes.len())));
+        self.doubts().into_iter().chain(modes).chain(self.notices.clone()).collect()
     }
 
     /// The changes as a proposal would have them: from the person's files to the files now.

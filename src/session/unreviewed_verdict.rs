@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::reverting::edit_to;
-use super::unreviewed::{Unreviewed, open_store};
-use super::authorship::Authorship;
+use super::unreviewed::open_store;
+use super::authorship::{Authorship, paths_of};
 use crate::change::{Action, FileChange};
 use crate::failure::{Failure, Result};
-use crate::review::Taken;
+use crate::review::{Comment, Feedback, Taken};
 use super::context::Context;
 use super::loader::{Loader, Purpose};
-use super::plan::Plan;
+use super::plan::{Plan, Work};
 use super::report::{Ending, FileState, Note, Report};
 use super::snapshot::FileEdit;
 use crate::text::{BOM, diff};
@@ -75,17 +75,19 @@ pub struct Deciding {
     /// Why files stay as they are.
     failures: Vec<Failure>,
     doubts: Option<String>,
+    is_everything: bool,
 }
 
 impl Deciding {
     /// Returns the edits to commit too. With no `taken`, all is reverted that is sure to be an agent's, or that was
-    /// picked as `is_one_change`. It blocks.
+    /// picked by itself. It blocks.
     pub fn begin(
         context: &Context,
         plan: &Plan,
-        (unreviewed, is_one_change): (&Unreviewed, bool),
         taken: Option<Vec<Taken>>,
     ) -> Result<(Self, Vec<FileEdit>)> {
+        let Work::Unreviewed { unreviewed, selection } = &plan.request.work else { unreachable!("the caller has checked") };
+        let (is_one_change, is_everything) = (selection.is_one_change(), selection.path.is_none());
         let (roots, entries) = (&plan.request.roots, unreviewed.entries.iter().cloned());
         let (root, store) = (&roots[0], open_store(&roots[0])?);
         let doubts = unreviewed.doubts().filter(|_| taken.is_none() && !is_one_change);
@@ -109,14 +111,19 @@ impl Deciding {
             decided.has_edit = matches!(edit, Ok(Some(_)));
             edit.map(|edit| files.extend(edit)).map_err(|failure| failures.push(failure)).is_ok()
         });
-        Ok((Self { authorship: Authorship::new(store, Author::Accepted, &files), decided, failures, doubts }, files))
+        Ok((Self { authorship: Authorship::new(store, Author::Accepted, paths_of(&files)), decided, failures, doubts, is_everything }, files))
     }
 
-    /// Brings the store and `report` in line with what the commit did. `remarks` are the person's own words. It blocks.
-    pub fn end(mut self, report: &mut Report, remarks: Vec<Reaction>, is_everything: bool) {
+    /// Brings the store and `report` in line with what the commit did. It blocks.
+    pub fn end(mut self, report: &mut Report, feedback: Feedback) {
         let (store, mut reverted_entries) = (&mut self.authorship.store, Vec::new());
         let (mut kept, mut reverted, mut rewritten) = (0, 0, 0);
-        for remark in remarks {
+        let comment = |Comment { name, line, line_text, text }| {
+            let quote = line_text.filter(|line| !store.is_secret(&name, line));
+            Reaction::Comment { name, line: Some(line), quote, text }
+        };
+        let note = feedback.reason.map(|text| Reaction::Note { text });
+        for remark in Vec::from_iter(note.into_iter().chain(feedback.comments.into_iter().map(comment))) {
             let is_about = |entry: &&Entry| match &remark {
                 Reaction::Comment { name, .. } => entry.name == *name || entry.old_name() == Some(name),
                 _ => true,
@@ -151,7 +158,7 @@ impl Deciding {
         self.authorship.record(report);
         let store = &mut self.authorship.store;
         reverted_entries.into_iter().for_each(|(entry, is_saved)| store.note_reverted(entry, is_saved));
-        if is_everything && !has_failed {
+        if self.is_everything && !has_failed {
             store.clear_notices();
         }
         report.action = Action::Decide { kept, reverted, rewritten };

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::apply_in_editor;
 use super::call::CallHandle;
-use super::carry_out;
+use super::carry_out::{self, Approved};
+use crate::control::Control;
+use crate::workspace::unreviewed::{Folder, Store};
 use super::plan::Plan;
 use super::preview::{self, Previewed};
 use super::report::Ending;
@@ -52,8 +54,11 @@ impl Session {
         decided.extend(self.decide_rest(call, rest));
         share_feedback(&mut decided, Feedback { comments: unclaimed, ..reason.into() });
 
-        let mut calls: Vec<Arc<CallHandle>> = Vec::new();
-        for Decided { call, plan, verdict } in decided {
+        let (mut calls, seen) = (Vec::<Arc<CallHandle>>::new(), decided.len());
+        if rest == Some(Rest::Afterwards) && decided[0].verdict.is_accepted {
+            decided.extend(self.let_rest_through(&decided[0]));
+        }
+        for (index, Decided { call, plan, verdict }) in decided.into_iter().enumerate() {
             tracing::info!(parent: &call.span, accepted = verdict.is_accepted, "decided");
             let (context, earlier) = (self.context.clone(), calls.last().cloned());
             self.finish(&call, async move {
@@ -61,7 +66,10 @@ impl Session {
                 if let Some(earlier) = earlier {
                     earlier.finished().await;
                 }
-                carry_out::verdict(context, plan, verdict).await
+                match index < seen {
+                    true => carry_out::verdict(context, plan, verdict).await,
+                    false => carry_out::approval(context, Approved::let_through(plan), Control::default()).await,
+                }
             });
             calls.push(call);
         }
@@ -78,6 +86,24 @@ impl Session {
             Some(Rest::Reject) => self.calls.others_of_agent(call).into_iter().filter_map(reject).collect(),
             Some(Rest::Afterwards) | None => Vec::new(),
         }
+    }
+
+    /// Lets the agent's edits land unreviewed until its turn ends, starting with those that wait.
+    fn let_rest_through(&self, Decided { call, plan, .. }: &Decided) -> Vec<Decided> {
+        // The agent goes on as soon as it has the verdict, so this cannot wait.
+        let note = |conversation: &str| {
+            let mut store = Store::open(&Folder::around(plan.files[0].snapshot.target.root())?.root)?;
+            store.let_through(conversation);
+            store.save()
+        };
+        if let Some(Err(error)) = call.policy.conversation.as_deref().map(note) {
+            tracing::warn!(%error, "cannot let the rest of a turn through");
+        }
+        let accept = |call: Arc<CallHandle>| {
+            let plan = call.take_plan()?;
+            Some(Decided { call, verdict: plan.proposal.accepted_whole(None), plan })
+        };
+        self.calls.others_of_agent(call).into_iter().filter_map(accept).collect()
     }
 
     /// Shows `call` in the editor's own preview until it has a verdict. The caller queues previews.

@@ -242,7 +242,7 @@ impl Views {
                     && !(file.change.is_new() && profile.creates_unasked)
             }
         };
-        plan.files.iter().all(can_show)
+        !plan.proposal.is_unreviewed && plan.files.iter().all(can_show)
     }
 
     async fn preview_in_turn(self: Arc<Self>, call: Arc<CallHandle>) {

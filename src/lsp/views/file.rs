@@ -31,6 +31,7 @@ use crate::workspace::stamp::Stamp;
 use crate::workspace::{guard, io_failure, private};
 
 const THEN: &str = "Code actions: Accept all, Reject this hunk, Reject all. Say why: # Reason: ... A # line in a hunk is a comment.";
+const THEN_IF_UNREVIEWED: &str = "The files have this already. Delete a hunk to revert it, then pick the code action Keep all. A # line in a hunk is a comment.";
 const THEN_IN_FORM: &str = "Then pick a code action: Accept all, or Reject all.";
 const NEW_CLASH: &str = "The file has changed where this edit goes. Use the code action \"Review again\".";
 /// A change to more files than this is checked only against their buffers.
@@ -142,7 +143,7 @@ impl FileView {
             _ => ("files.diff".into(), Form::Diff),
         };
         let mut written = match form {
-            Form::Diff => editable_diff::write(shown, &(THEN.to_string() + &editable_diff::as_reasons(said))),
+            Form::Diff => editable_diff::write(shown, &(if shown.is_unreviewed { THEN_IF_UNREVIEWED } else { THEN }.to_string() + &editable_diff::as_reasons(said))),
             Form::Replacement => form::write(shown, THEN_IN_FORM),
             Form::Copy => ViewText { text: copy::write(&shown.changes[0]), first_change: 0 },
         };
@@ -198,6 +199,16 @@ impl FileView {
         // Against the target itself, later typing there would look like part of the proposal.
         let location = Location { root, id: &file.id, number: file.number, name: "before" };
         self.files.write_beside(location, &to_lf(&file.review.shown.changes[0].old)).ok()
+    }
+
+    /// Puts the cursor on `line`, from 0, of the file at `path`.
+    pub async fn show_place(&self, path: &Path, line: usize) -> bool {
+        if self.client.profile.opens_by_zed {
+            let root = self.roots.holding(path).unwrap_or_default();
+            return zed::run(&root, &[format!("{}:{}", path.display(), line + 1).as_ref()]).await;
+        }
+        let uri = self.session.buffers().get(path).map_or_else(|| uri::from_path(path), |buffer| buffer.uri.to_string());
+        self.show_document(&uri, line).await
     }
 
     /// Helix opens a new split unless the document takes the focus.

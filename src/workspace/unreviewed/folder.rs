@@ -55,6 +55,11 @@ impl Folder {
         guard::path_in(&self.root, name)
     }
 
+    /// Whether an agent has ever left anything here.
+    pub fn has_state(&self) -> bool {
+        self.state().exists()
+    }
+
     /// They change whenever the store or the mode does.
     pub fn stamps(&self) -> [Option<Stamp>; 2] {
         [Stamp::of(&self.state()), Stamp::of(&self.mode())]

@@ -61,7 +61,7 @@ impl Store {
 
     /// `None`, at the cost of one look, where no agent has left anything in this project.
     pub fn existing(root: &Path) -> io::Result<Option<Self>> {
-        Folder::of(root).is_ok_and(|folder| folder.state().exists()).then(|| Self::open(root)).transpose()
+        Folder::of(root).is_ok_and(|folder| folder.has_state()).then(|| Self::open(root)).transpose()
     }
 
     pub fn root(&self) -> &Path {
