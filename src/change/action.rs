@@ -27,7 +27,11 @@ pub enum Action {
     /// Some are taken back or rewritten.
     Revert,
     /// What became of them.
-    Decide { kept: usize, reverted: usize, rewritten: usize },
+    Decide {
+        kept: usize,
+        reverted: usize,
+        rewritten: usize,
+    },
     /// These two hold the summary of the first change.
     Undo(String),
     Redo(String),
@@ -82,7 +86,9 @@ impl Action {
             Self::Decide { kept, reverted, rewritten } => {
                 let kinds = [("kept", kept), ("reverted", reverted), ("rewrote", rewritten)];
                 let kinds = kinds.into_iter().filter(|(_, count)| **count > 0);
-                let parts = Vec::from_iter(kinds.map(|(verb, count)| format!("{verb} {}", counted(*count, "change"))));
+                let parts = Vec::from_iter(
+                    kinds.map(|(verb, count)| format!("{verb} {}", counted(*count, "change"))),
+                );
                 let text = if parts.is_empty() { "changed nothing".into() } else { parts.join(", ") };
                 text[..1].to_uppercase() + &text[1..]
             }

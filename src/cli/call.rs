@@ -8,15 +8,15 @@ use std::process::ExitCode;
 use super::edit::Args;
 use crate::failure::{Code, Result};
 use crate::limits;
+use crate::link::ProjectAgent;
 use crate::present::{self, Outcome, Reader, Status};
+use crate::session::report::Note;
 use crate::session::{Opening, Report};
 use crate::text::Digest;
 use crate::tools::Call;
-use crate::link::ProjectAgent;
-use crate::session::report::Note;
-use crate::workspace::unreviewed::Process;
 use crate::tools::definition::EDIT_TOOLS;
 use crate::workspace::format::Format;
+use crate::workspace::unreviewed::Process;
 use crate::workspace::{io_failure, private};
 
 pub const STDIN: &str = "/dev/stdin";
@@ -25,7 +25,11 @@ pub async fn run(args: Args) -> ExitCode {
     let report = async {
         let (call, root) = (Call::parse(&read_stdin()?)?, args.root.absolute()?);
         // Each call is a process of its own, so whoever works in this root hears of its errors.
-        let agent = ProjectAgent::new(&root, Digest::of(root.as_os_str().as_encoded_bytes()).to_string(), Process::caller);
+        let agent = ProjectAgent::new(
+            &root,
+            Digest::of(root.as_os_str().as_encoded_bytes()).to_string(),
+            Process::caller,
+        );
         let mut request = args.request(call.into(), root, Opening::MarkAndAnnounce);
         request.policy = agent.policy(request.policy, false).await;
         let is_agent = request.policy.is_unreviewed;

@@ -35,7 +35,9 @@ pub fn review(
         match choice.as_str() {
             "y" | "yes" | "a" | "accept" => break proposal.accepted_whole(words),
             "n" | "no" | "r" | "reject" => break proposal.rejected(words),
-            "x" if may_skip && !proposal.is_unreviewed => break Verdict { rest: Some(Rest::Reject), ..proposal.rejected(words) },
+            "x" if may_skip && !proposal.is_unreviewed => {
+                break Verdict { rest: Some(Rest::Reject), ..proposal.rejected(words) };
+            }
             "s" | "skip" | "q" | "quit" => return None,
             "h" | "hunk" => break by_hunk(terminal, proposal)?,
             "e" | "edit" => match edit(terminal, proposal, &mut draft, kept) {

@@ -7,16 +7,16 @@ use serde_json::{Value, json};
 
 use super::terminal::{self, Terminal};
 use super::{Root, edit, prompt};
-use crate::control::Control;
-use crate::present::{Outcome, Reader, Vocabulary, person};
-use crate::session::{Approval, Decision, Policy, Request, Task};
-use crate::workspace::kept::KeptDraft;
 use crate::change::{Operation, unified};
+use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::link::Dispatcher;
 use crate::present::unreviewed as words;
-use crate::session::{Order, Tally, Selection, Unreviewed, Verb, store_failure};
+use crate::present::{Outcome, Reader, Vocabulary, person};
+use crate::session::{Approval, Decision, Policy, Request, Task};
+use crate::session::{Order, Selection, Tally, Verb, store_failure};
 use crate::text::lines;
+use crate::workspace::kept::KeptDraft;
 use crate::workspace::unreviewed::{Change, Entry, Folder, Kind, Mode};
 
 #[derive(clap::Args)]
@@ -69,10 +69,12 @@ pub fn mode(ModeArgs { mode, root }: ModeArgs) -> Result<ExitCode> {
 
 pub async fn changes(args: ChangesArgs) -> Result<ExitCode> {
     let root = project(&args.root)?;
-    let unreviewed = Dispatcher::new(root.clone()).local().unreviewed(root.clone(), Selection::default()).await?;
+    let unreviewed =
+        Dispatcher::new(root.clone()).local().unreviewed(root.clone(), Selection::default()).await?;
     if args.json {
         let files = Vec::from_iter(unreviewed.entries.iter().map(file_as_json));
-        let all = json!({ "root": root, "mode": Mode::of(&root), "files": files, "notes": unreviewed.notes() });
+        let all =
+            json!({ "root": root, "mode": Mode::of(&root), "files": files, "notes": unreviewed.notes() });
         let _ = std::io::Write::write_all(&mut std::io::stdout(), format!("{all}\n").as_bytes());
         return Ok(ExitCode::SUCCESS);
     }
@@ -118,7 +120,9 @@ fn patch(entry: &Entry) -> String {
     let header = unified::git_header(&change.name, &change.operation);
     if entry.has_lines() {
         change.write_patch(&mut patch, usize::MAX);
-    } else if !change.edits.is_empty() && entry.changes()[0].kind != Kind::Permissions || change.operation != Operation::Edit {
+    } else if !change.edits.is_empty() && entry.changes()[0].kind != Kind::Permissions
+        || change.operation != Operation::Edit
+    {
         patch = unified::without_lines(&change.name, &change.operation, !change.edits.is_empty());
     }
     let git_mode = |mode: u32| format!("100{:03o}", mode & 0o777);

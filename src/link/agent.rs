@@ -23,7 +23,8 @@ impl ProjectAgent {
 
     /// `None` where the project has no store, or that cannot be used.
     async fn in_store<T: Send + 'static>(&self, work: fn(&mut Store, &str) -> T) -> Option<T> {
-        let (Self { conversation, process, .. }, folder) = (self.clone(), self.folder.clone().filter(Folder::has_state)?);
+        let (Self { conversation, process, .. }, folder) =
+            (self.clone(), self.folder.clone().filter(Folder::has_state)?);
         let work = move || {
             let mut store = Store::open(&folder.root).ok()?;
             store.hear_from(&Conversation { id: &conversation, process }, TurnPoint::Call);
@@ -35,10 +36,13 @@ impl ProjectAgent {
 
     /// `policy` as the project's mode has it. With `marks_approved`, an edit that needs no verdict is unreviewed too.
     pub async fn policy(&self, policy: Policy, marks_approved: bool) -> Policy {
-        let is_unreviewed = match (policy.approval, self.folder.as_ref().map(|folder| Mode::of(&folder.root))) {
+        let is_unreviewed = match (policy.approval, self.folder.as_ref().map(|folder| Mode::of(&folder.root)))
+        {
             (Approval::Review | Approval::Given, Some(Mode::After)) => true,
             (Approval::Given, Some(Mode::Before)) => marks_approved,
-            (Approval::Review, Some(Mode::Before)) => self.in_store(|store, id| store.lets_through(id)).await == Some(true),
+            (Approval::Review, Some(Mode::Before)) => {
+                self.in_store(|store, id| store.lets_through(id)).await == Some(true)
+            }
             _ => false,
         };
         let approval = if is_unreviewed { Approval::Given } else { policy.approval };

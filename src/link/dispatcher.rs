@@ -17,7 +17,8 @@ use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::review::Verdict;
 use crate::session::{
-    CallHandle, CallerId, Decision, Direction, Order, Tally, Plan, Reading, Report, Request, Session, Task, revertible,
+    CallHandle, CallerId, Decision, Direction, Order, Plan, Reading, Report, Request, Session, Tally, Task,
+    revertible,
 };
 use crate::text::Digest;
 use crate::tools::Call;

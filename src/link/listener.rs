@@ -195,7 +195,9 @@ impl Listener {
             Ask::Read { roots, arguments } => Ok(Reply::Reading(session.read(roots, arguments).await?)),
             Ask::List => {
                 let mut plans = session.calls.waiting_plans();
-                plans.retain(|plan| plan.request.policy.approval != Approval::Form && !plan.proposal.is_unreviewed);
+                plans.retain(|plan| {
+                    plan.request.policy.approval != Approval::Form && !plan.proposal.is_unreviewed
+                });
                 let headlines = titles(&plans, |plan| plan.proposal.headline());
                 let listed = plans.iter().zip(headlines).map(|(plan, headline)| Listed {
                     id: plan.proposal.id.clone(),

@@ -13,8 +13,8 @@ mod socket;
 mod unsaved_text;
 pub mod wire;
 
-pub use self::closing::KeyPress;
 pub use self::agent::ProjectAgent;
+pub use self::closing::KeyPress;
 pub use self::connection::Connection;
 pub use self::dispatcher::{Dispatcher, Reviewer};
 pub use self::editor_info::EditorInfo;

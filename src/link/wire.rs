@@ -11,7 +11,7 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 use crate::failure::{Failure, Result};
 use crate::limits;
 use crate::review::offer::{Answer, Offer};
-use crate::session::{CallerId, NewError, Order, Tally, Reading, Report, Request, UnsavedFile, Written};
+use crate::session::{CallerId, NewError, Order, Reading, Report, Request, Tally, UnsavedFile, Written};
 use crate::text::Digest;
 use crate::workspace::outside_write::Snapshot;
 

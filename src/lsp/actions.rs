@@ -148,7 +148,12 @@ fn verdict_actions(server: &Server, file: &ProposalFile, buffer: &Buffer, line: 
         })
     };
     let [accept, hunk, whole_file, reject] = match file.review.shown.is_unreviewed {
-        true => ["Keep all that is left here", "Drop this hunk, to revert it", "Drop this file, to revert it", "Revert all"],
+        true => [
+            "Keep all that is left here",
+            "Drop this hunk, to revert it",
+            "Drop this file, to revert it",
+            "Revert all",
+        ],
         false => ["Accept all", "Reject this hunk", "Reject this file", "Reject all"],
     };
     let afterwards = file.review.plan.request.policy.conversation.is_some().then(|| {

@@ -48,7 +48,8 @@ impl Announcer {
         let is_urgent = |note: &Note| matches!(note, Note::AdjustmentsKept(_) | Note::SaveFailed { .. });
         let (urgent, notes): (Vec<_>, Vec<_>) = report.notes.iter().cloned().partition(is_urgent);
         let mut parts = Vec::from_iter(urgent.iter().map(person::note));
-        if call.policy.needs_disk || report.files.len() > 1 || matches!(report.action, Action::Decide { .. }) {
+        if call.policy.needs_disk || report.files.len() > 1 || matches!(report.action, Action::Decide { .. })
+        {
             parts.extend(person::saving_advice(report, self.client.profile.save_key));
         }
         parts.extend(person::saved_extras(report));

@@ -13,9 +13,9 @@ use super::uri;
 use super::views::Cause;
 use crate::control::Control;
 use crate::failure::{Code, Result};
-use crate::present::{self, person, unreviewed as words};
-use crate::session::{Order, Place, Tally, Selection, Verb, store_failure};
+use crate::present::{self, Outcome, Reader, Vocabulary, person, unreviewed as words};
 use crate::session::{Approval, Policy, Request, Saving, Task};
+use crate::session::{Order, Place, Selection, Tally, Verb, store_failure};
 use crate::workspace::guard;
 use crate::workspace::unreviewed::{Folder, Mode};
 
@@ -40,7 +40,8 @@ pub async fn execute(server: &Arc<Server>, command: &str, argument: Value) -> Re
         argument => Arguments::deserialize(argument),
     };
     let arguments = arguments.map_err(|error| {
-        Code::InvalidParameter.because(format!("{command} takes one object, with a `path` and a `line` from 1: {error}."))
+        Code::InvalidParameter
+            .because(format!("{command} takes one object, with a `path` and a `line` from 1: {error}."))
     })?;
     server.change_marks.refresh().await;
     let path = arguments.path.as_deref().map(|path| resolve(server, path)).transpose()?;
@@ -64,12 +65,17 @@ pub async fn execute(server: &Arc<Server>, command: &str, argument: Value) -> Re
     match &tally.report {
         // The announcer has told of a revert.
         Some(_) if command == REVERT => {}
-        Some(report) => server.client.say(&format!("{}. {}", person::summary(report), words::left(tally.left))),
+        Some(report) => {
+            server.client.say(&format!("{}. {}", person::summary(report), words::left(tally.left)))
+        }
         None if tally.next.is_none() => server.client.say(&words::left(0)),
         None => {}
     }
     let next = tally.next.map(|Place { path, line }| json!({ "uri": uri::from_path(&path), "line": line }));
-    Ok(json!({ "count": tally.count, "left": tally.left, "next": next }))
+    let outcome = tally.report.map(|report| Outcome::new(report, Reader::Person(Vocabulary::Parameters)));
+    let mut result = outcome.map_or(json!({}), |outcome| json!(outcome));
+    (result["count"], result["left"], result["next"]) = (tally.count.into(), tally.left.into(), next.into());
+    Ok(result)
 }
 
 /// Zed cannot be made to save, and reloads by itself.
@@ -86,7 +92,8 @@ fn resolve(server: &Server, path: &str) -> Result<PathBuf> {
     };
     let named = if path.starts_with("file:") { uri::to_path(path) } else { in_roots() };
     named.filter(|_| !path.is_empty()).and_then(|named| guard::resolve(&named).ok()).ok_or_else(|| {
-        Code::InvalidParameter.because(format!("{path:?} is not a usable path. Name a file in the workspace."))
+        Code::InvalidParameter
+            .because(format!("{path:?} is not a usable path. Name a file in the workspace."))
     })
 }
 
@@ -108,7 +115,11 @@ fn projects(server: &Server, path: Option<&Path>) -> Vec<PathBuf> {
 async fn carry_out(server: &Server, selection: Selection, verb: Verb) -> Result<Tally> {
     let (mut total, mut nothing) = (None::<Tally>, None);
     for root in projects(server, selection.path.as_deref()) {
-        match server.session.carry_out_order(Order { root, selection: selection.clone(), verb: verb.clone() }).await {
+        match server
+            .session
+            .carry_out_order(Order { root, selection: selection.clone(), verb: verb.clone() })
+            .await
+        {
             Ok(tally) => {
                 tally.report.as_ref().and_then(present::failure).map_or(Ok(()), Err)?;
                 total = Some(total.into_iter().fold(tally, Tally::joined));
@@ -125,13 +136,16 @@ async fn comment(server: &Arc<Server>, selection: Selection, text: Option<String
     if let Some(text) = text {
         carry_out(server, selection, Verb::Comment(text)).await?;
         server.client.say("The agent will hear your comment.");
-    } else if let Some(path) = selection.path.as_ref().filter(|path| server.comment_files.uri_of(path).is_some()) {
+    } else if let Some(path) =
+        selection.path.as_ref().filter(|path| server.comment_files.uri_of(path).is_some())
+    {
         send_comment_file(server.clone(), path.clone()).await;
     } else if server.client.profile.shows_changes {
         // A command must be answered before a person has typed a sentence.
         let server = server.clone();
         tokio::spawn(async move {
-            let params = CommentParams { uri: selection.path.as_deref().map(uri::from_path), line: selection.line };
+            let params =
+                CommentParams { uri: selection.path.as_deref().map(uri::from_path), line: selection.line };
             if let Ok(Some(answer)) = server.client.request::<CommentRequest>(params).await {
                 tell(&server, selection, answer.text).await;
             }
@@ -167,8 +181,9 @@ async fn mode(server: &Arc<Server>, path: Option<&Path>, word: Option<&str>) -> 
         None => current,
         Some("toggle") if current == Mode::Before => Mode::After,
         Some("toggle") => Mode::Before,
-        Some(word) => Mode::deserialize(json!(word))
-            .map_err(|_| Code::InvalidParameter.because(format!("There is no mode {word:?}. Use before, after or off.")))?,
+        Some(word) => Mode::deserialize(json!(word)).map_err(|_| {
+            Code::InvalidParameter.because(format!("There is no mode {word:?}. Use before, after or off."))
+        })?,
     };
     if word.is_some() {
         roots.iter().try_for_each(|root| mode.set(root)).map_err(|error| store_failure(&error))?;
@@ -182,7 +197,8 @@ async fn mode(server: &Arc<Server>, path: Option<&Path>, word: Option<&str>) -> 
 pub async fn review(server: &Arc<Server>) -> Result<bool> {
     server.change_marks.refresh().await;
     for root in projects(server, None) {
-        let policy = Policy { needs_disk: reverts_on_disk(server), diff_bytes: 0, ..Policy::editor(Approval::Review) };
+        let policy =
+            Policy { needs_disk: reverts_on_disk(server), diff_bytes: 0, ..Policy::editor(Approval::Review) };
         let request = Request { task: Task::Unreviewed(Selection::default()), roots: vec![root], policy };
         match server.session.review_unreviewed(request, &Control::default()).await {
             Ok(Some(earlier)) => return server.views.show(&earlier, Cause::Asked).await.map(|()| true),

@@ -9,7 +9,9 @@ use tower_lsp_server::gen_lsp_types::{Code, CodeLensRefreshRequest, Diagnostic, 
 
 use super::client::Client;
 use super::marks::{Marks, diagnostic};
-use super::protocol::{ChangesNotification, ChangesParams, MarkedChange, UnreviewedNotification, UnreviewedParams};
+use super::protocol::{
+    ChangesNotification, ChangesParams, MarkedChange, UnreviewedNotification, UnreviewedParams,
+};
 use super::roots::Roots;
 use super::uri;
 use crate::present::{person, unreviewed as words};
@@ -82,14 +84,18 @@ impl Project {
             let entry = match earlier.remove(&name) {
                 Some((known, entry)) if known == digest => Some(entry),
                 known => store.entry(&name).inspect(|entry| {
-                    let ids: foldhash::HashSet<u64> = known.iter().flat_map(|(_, known)| known.origins()).map(|it| it.id).collect();
-                    written.extend(entry.origins().any(|origin| !ids.contains(&origin.id)).then(|| name.clone()));
+                    let ids: foldhash::HashSet<u64> =
+                        known.iter().flat_map(|(_, known)| known.origins()).map(|it| it.id).collect();
+                    written.extend(
+                        entry.origins().any(|origin| !ids.contains(&origin.id)).then(|| name.clone()),
+                    );
                 }),
             };
             self.entries.extend(entry.map(|entry| (name, (digest, entry))));
         }
         self.notices = store.notices();
-        let _ = store.save().inspect_err(|error| tracing::warn!(%error, "cannot save the unreviewed changes"));
+        let _ =
+            store.save().inspect_err(|error| tracing::warn!(%error, "cannot save the unreviewed changes"));
         if !earlier.is_empty() {
             stand_ins::sweep(&self.folder.root, |name| self.entries.contains_key(name));
         }
@@ -121,7 +127,9 @@ impl ChangeMarks {
             let profile = &self.client.profile;
             match self.session.merge_disk_change(&root, &path).await {
                 Ok(None) if profile.saving == Saving::GivenText => {}
-                Ok(clash_line) => self.client.warn(&person::notice(&Notice::Merged { name, clash_line }, profile.save_key)),
+                Ok(clash_line) => {
+                    self.client.warn(&person::notice(&Notice::Merged { name, clash_line }, profile.save_key))
+                }
                 Err(_) => {}
             }
         }
@@ -144,16 +152,23 @@ impl ChangeMarks {
         let (mut changes, mut files) = (0, 0);
         for project in &mut watched.projects {
             let (notices, written) = (project.notices.clone(), project.read());
-            project.notices.iter().filter(|notice| !notices.contains(notice)).for_each(|notice| self.client.say(notice));
+            project
+                .notices
+                .iter()
+                .filter(|notice| !notices.contains(notice))
+                .for_each(|notice| self.client.say(notice));
             let root = &project.folder.root;
             for (name, (digest, entry)) in &project.entries {
                 let path = project.folder.path_of(name);
                 let buffer = written.contains(name).then(|| self.session.buffers().checked(&path)).flatten();
-                if buffer.is_some_and(|buffer| buffer.sync_state() == SyncState::Diverged && entry.marked().is_some()) {
+                if buffer.is_some_and(|buffer| {
+                    buffer.sync_state() == SyncState::Diverged && entry.marked().is_some()
+                }) {
                     to_merge.push((root.clone(), name.clone(), path.clone()));
                 }
                 let stand_in = entry.marked().is_none().then(|| stand_ins::path_of(root, name));
-                let path = stand_in.filter(|path| self.session.buffers().revision(path).is_some()).unwrap_or(path);
+                let path =
+                    stand_in.filter(|path| self.session.buffers().revision(path).is_some()).unwrap_or(path);
                 let file = self.work_out(&path, *digest, entry);
                 (changes, files) = (changes + file.changes.len().max(1), files + 1);
                 shown.insert(path, file);
@@ -179,13 +194,23 @@ impl ChangeMarks {
         let roots = self.roots.resolved();
         let around = Vec::from_iter(roots.iter().filter_map(|root| Folder::around(root).ok()));
         let mut folders = Folder::all();
-        folders.retain(|folder| around.contains(folder) || roots.iter().any(|root| folder.root.starts_with(root)));
+        folders.retain(|folder| {
+            around.contains(folder) || roots.iter().any(|root| folder.root.starts_with(root))
+        });
         folders.sort_by(|a, b| b.root.cmp(&a.root));
         let mut earlier = std::mem::take(&mut watched.projects);
         for folder in folders.iter().cloned() {
-            let known = earlier.iter().position(|project| project.folder == folder).map(|at| earlier.swap_remove(at));
+            let known =
+                earlier.iter().position(|project| project.folder == folder).map(|at| earlier.swap_remove(at));
             let (mode, entries, notices) = Default::default();
-            watched.projects.push(known.unwrap_or(Project { folder, stamps: None, caught_up: Instant::now(), mode, entries, notices }));
+            watched.projects.push(known.unwrap_or(Project {
+                folder,
+                stamps: None,
+                caught_up: Instant::now(),
+                mode,
+                entries,
+                notices,
+            }));
         }
         watched.projects.sort_by_key(|project| !around.contains(&project.folder));
         *self.folders.lock().unwrap() = folders;
@@ -193,7 +218,8 @@ impl ChangeMarks {
 
     fn work_out(&self, path: &Path, digest: Digest, entry: &Entry) -> Shown {
         let buffer = self.session.buffers().get(path);
-        let made_for = (digest, buffer.as_ref().map(|buffer| (buffer.revision, buffer.baseline.has_disk_changed())));
+        let made_for =
+            (digest, buffer.as_ref().map(|buffer| (buffer.revision, buffer.baseline.has_disk_changed())));
         self.shown_in(path).filter(|shown| shown.made_for == made_for).unwrap_or_else(|| {
             let followed = buffer.as_ref().map(|buffer| in_buffer(entry.clone(), buffer));
             let entry = followed.as_ref().unwrap_or(entry);
@@ -205,7 +231,9 @@ impl ChangeMarks {
     fn publish(&self, now: HashMap<PathBuf, Shown>) {
         let earlier = std::mem::replace(&mut *self.shown.lock().unwrap(), now.clone());
         let mut has_changed = false;
-        for (path, gone) in earlier.iter().filter(|(path, then)| now.get(*path).is_none_or(|now| now.uri != then.uri)) {
+        for (path, gone) in
+            earlier.iter().filter(|(path, then)| now.get(*path).is_none_or(|now| now.uri != then.uri))
+        {
             self.send(path, &Shown { changes: Arc::default(), ..gone.clone() });
             has_changed = true;
         }
@@ -238,10 +266,16 @@ impl ChangeMarks {
                 note: words::note(change),
             };
             let buffer = self.session.buffers().get(path);
-            let is_outdated = buffer.as_ref().map(|buffer| buffer.revision) != made_for.1.map(|(revision, _)| revision);
+            let is_outdated =
+                buffer.as_ref().map(|buffer| buffer.revision) != made_for.1.map(|(revision, _)| revision);
             if !is_outdated || changes.is_empty() {
-                let (version, changes) = (buffer.map(|buffer| buffer.version), changes.iter().map(marked).collect());
-                self.client.notify::<ChangesNotification>(ChangesParams { uri: uri.as_str().into(), version, changes });
+                let (version, changes) =
+                    (buffer.map(|buffer| buffer.version), changes.iter().map(marked).collect());
+                self.client.notify::<ChangesNotification>(ChangesParams {
+                    uri: uri.as_str().into(),
+                    version,
+                    changes,
+                });
             }
         }
     }

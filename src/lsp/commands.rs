@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use tower_lsp_server::gen_lsp_types::ExecuteCommandParams;
 use tower_lsp_server::jsonrpc::{self, Error, ErrorCode};
 
-use super::command_names::{self, ACCEPT, FromAction, MERGE, ON_CHANGES, PREFIX, REDO, REJECT, REVIEW, Typed, UNDO};
+use super::command_names::{
+    self, ACCEPT, FromAction, MERGE, ON_CHANGES, PREFIX, REDO, REJECT, REVIEW, Typed, UNDO,
+};
 use super::server::Server;
 use super::views::{Cause, Choice};
 use super::{change_commands, workspace_edit};
@@ -65,10 +67,12 @@ pub async fn execute(
     let mut may_be_model = false;
     let report = match command.as_str() {
         command @ (REVIEW | ACCEPT | REJECT) => review(&server, command, &first, &second).await,
-        command if ON_CHANGES.contains(&command) => match change_commands::execute(&server, command, first).await {
-            Ok(result) => return Ok(result),
-            Err(failure) => Err(failure),
-        },
+        command if ON_CHANGES.contains(&command) => {
+            match change_commands::execute(&server, command, first).await {
+                Ok(result) => return Ok(result),
+                Err(failure) => Err(failure),
+            }
+        }
         MERGE => merge(&server, &first).await.map(|()| None),
         command @ (UNDO | REDO) => {
             let direction = if command == UNDO { Direction::Undo } else { Direction::Redo };
@@ -198,7 +202,8 @@ async fn review(
     let Some(call) = named.clone().or(in_view).filter(|_| command != REVIEW) else {
         drop(key);
         let cause = if command == REVIEW { Cause::Asked } else { Cause::Key };
-        let is_proposal = |call: &Arc<CallHandle>| call.plan().is_some_and(|plan| !plan.proposal.is_unreviewed);
+        let is_proposal =
+            |call: &Arc<CallHandle>| call.plan().is_some_and(|plan| !plan.proposal.is_unreviewed);
         match named.or_else(|| calls.waiting().into_iter().find(is_proposal)) {
             Some(call) => views.show(&call, cause).await?,
             None if command == REVIEW && change_commands::review(server).await? => {}

@@ -45,7 +45,8 @@ impl CommentFiles {
         let file = files.get_mut(path)?;
         let lines = Vec::from_iter(typed.lines().filter(|line| *line != HOW && *line != file.heading));
         let text = lines.join("\n").trim().to_string();
-        (!text.is_empty() && std::mem::replace(&mut file.sent, text.clone()) != text).then(|| (file.selection.clone(), text))
+        (!text.is_empty() && std::mem::replace(&mut file.sent, text.clone()) != text)
+            .then(|| (file.selection.clone(), text))
     }
 
     /// Deletes the files that `is_closed` picks.

@@ -50,7 +50,9 @@ impl Saves {
 }
 
 fn record(Save { path, roots, base, saved }: Save) {
-    let holding = Vec::from_iter(roots.iter().filter_map(|root| guard::resolve(root).ok()).filter(|root| path.starts_with(root)));
+    let holding = Vec::from_iter(
+        roots.iter().filter_map(|root| guard::resolve(root).ok()).filter(|root| path.starts_with(root)),
+    );
     let starts = path.parent().into_iter().chain(holding.iter().map(PathBuf::as_path));
     let mut roots = Vec::from_iter(starts.filter_map(|start| Some(Folder::around(start).ok()?.root)));
     roots.dedup();

@@ -8,13 +8,13 @@ use super::announcer::Announcer;
 use super::change_marks::ChangeMarks;
 use super::client::Client;
 use super::comment_files::CommentFiles;
-use super::saves::Saves;
 use super::disk_watch;
 use super::editor::LspEditor;
 use super::marks::Marks;
 use super::orphans::Orphans;
 use super::progress::Progress;
 use super::roots::Roots;
+use super::saves::Saves;
 use super::views::Views;
 use super::window::EditorWindow;
 use crate::link::{Listener, RunningEditors};
@@ -77,7 +77,20 @@ impl Server {
             Listener::start(session.clone(), window.clone(), &profile.name, &roots.reach(&profile));
         let (progress, mistakes) = (Progress::new(client.clone()), Mistakes::default());
         let (comment_files, saves) = Default::default();
-        Arc::new(Self { client, session, roots, window, views, announcer, change_marks, comment_files, saves, progress, mistakes, listener })
+        Arc::new(Self {
+            client,
+            session,
+            roots,
+            window,
+            views,
+            announcer,
+            change_marks,
+            comment_files,
+            saves,
+            progress,
+            mistakes,
+            listener,
+        })
     }
 
     /// The editor is ready for messages.

@@ -4,10 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 use tower_lsp_server::gen_lsp_types::{
-    ChangeNotifications, CodeActionOptions, CodeActionProvider, CodeLensOptions, DidChangeWorkspaceFoldersParams,
-    ExecuteCommandOptions, InitializeParams, InitializeResult, InitializedParams, Save, SaveOptions,
-    ServerCapabilities, ServerInfo, TextDocumentSync, TextDocumentSyncKind, TextDocumentSyncOptions,
-    WorkDoneProgressCancelParams, WorkspaceFoldersServerCapabilities, WorkspaceOptions,
+    ChangeNotifications, CodeActionOptions, CodeActionProvider, CodeLensOptions,
+    DidChangeWorkspaceFoldersParams, ExecuteCommandOptions, InitializeParams, InitializeResult,
+    InitializedParams, Save, SaveOptions, ServerCapabilities, ServerInfo, TextDocumentSync,
+    TextDocumentSyncKind, TextDocumentSyncOptions, WorkDoneProgressCancelParams,
+    WorkspaceFoldersServerCapabilities, WorkspaceOptions,
 };
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::{ClientSocket, LanguageServer, LspService};

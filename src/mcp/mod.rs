@@ -26,13 +26,13 @@ use self::seen::SeenFiles;
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::link::{Dispatcher, ProjectAgent};
-use crate::session::report::Note;
-use crate::workspace::unreviewed::Process;
 use crate::present::{self, Mistakes, Status};
+use crate::session::report::Note;
 use crate::session::{Approval, Knowledge, Policy, Report, Request, secrets};
 use crate::tasks::contained;
 use crate::tools::Call;
 use crate::tools::definition::{Definition, EDIT_TOOLS, READ_FILE, WAIT_FOR_REVIEW};
+use crate::workspace::unreviewed::Process;
 
 const DIFF_BYTES: usize = 64 << 10;
 const PROGRESS_PERIOD: Duration = Duration::from_millis(500);

@@ -78,9 +78,13 @@ fn sentence(feedback: &Reaction, with_diff: bool) -> String {
         }
         Reaction::Removed { name } => format!("The person deleted or moved {name}, which you had changed."),
         Reaction::Note { text } => format!("The reviewer's note on your changes: {text}"),
-        Reaction::Comment { name, line: Some(line), quote, text } => {
-            comments(&[Comment { name: name.clone(), line: *line, line_text: quote.clone(), text: text.clone() }]).concat()
-        }
+        Reaction::Comment { name, line: Some(line), quote, text } => comments(&[Comment {
+            name: name.clone(),
+            line: *line,
+            line_text: quote.clone(),
+            text: text.clone(),
+        }])
+        .concat(),
         Reaction::Comment { name, text, .. } => format!("The reviewer's comment on {name}: {text}"),
     }
 }

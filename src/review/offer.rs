@@ -104,7 +104,8 @@ impl Offer {
             notes: proposal.notes.clone(),
             files,
             other_ids: Vec::new(),
-            is_unasked: false, is_unreviewed: proposal.is_unreviewed,
+            is_unasked: false,
+            is_unreviewed: proposal.is_unreviewed,
         }
     }
 

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::failure::Result;
 use super::plan::CheckedRequest;
 use super::report::{FileState, Note, Report};
 use super::request::{Approval, CallerId};
 use super::snapshot::FileEdit;
+use crate::failure::Result;
 use crate::workspace::guard;
 use crate::workspace::unreviewed::{Author, Certainty, Folder, Store, in_form_of};
 use crate::workspace::version::{Difference, Version};
@@ -21,7 +21,8 @@ pub struct Authorship {
 }
 
 pub(super) fn paths_of(files: &[FileEdit]) -> Vec<PathBuf> {
-    let targets = files.iter().flat_map(|file| [&file.snapshot.target].into_iter().chain(&file.placement.destination));
+    let targets =
+        files.iter().flat_map(|file| [&file.snapshot.target].into_iter().chain(&file.placement.destination));
     targets.map(|target| target.real().into()).collect()
 }
 
@@ -54,7 +55,8 @@ impl Authorship {
         Some(move || {
             let store = Store::open(&folder.root).map_err(|error| store_failure(&error))?;
             let is_marked = || paths.iter().any(|path| store.has_entry(&guard::name_in(store.root(), path)));
-            let is_needed = is_unreviewed || store.needs_saves() || matches!(author, Author::Accepted) && is_marked();
+            let is_needed =
+                is_unreviewed || store.needs_saves() || matches!(author, Author::Accepted) && is_marked();
             Ok(is_needed.then(|| Self::new(store, author, paths)))
         })
     }
@@ -67,14 +69,23 @@ impl Authorship {
 
     pub(super) fn record(&mut self, report: &Report) {
         let store = &mut self.store;
-        let with_now = |(name, before): (String, _)| Difference { after: Version::read(&store.path_of(&name)), name, before };
+        let with_now = |(name, before): (String, _)| Difference {
+            after: Version::read(&store.path_of(&name)),
+            name,
+            before,
+        };
         let mut differences: Vec<_> = std::mem::take(&mut self.before).into_iter().map(with_now).collect();
         let mut unsaved = Vec::new();
         // An agent's edit that only a buffer has gets its marks at once.
         for edit in report.edits.iter().filter(|_| matches!(self.author, Author::Agent { .. })) {
             let name = guard::name_in(store.root(), edit.snapshot.target.real());
-            let is_unsaved = report.files.iter().any(|file| matches!(file.state, FileState::Unsaved(_)) && file.name == edit.change.name);
-            if let Some(difference) = differences.iter_mut().find(|difference| is_unsaved && difference.name == name) {
+            let is_unsaved = report
+                .files
+                .iter()
+                .any(|file| matches!(file.state, FileState::Unsaved(_)) && file.name == edit.change.name);
+            if let Some(difference) =
+                differences.iter_mut().find(|difference| is_unsaved && difference.name == name)
+            {
                 let on_disk = difference.after.take().unwrap_or_else(|| Version::of_bytes("", None));
                 difference.before = in_form_of(&edit.change.old, Some(&on_disk));
                 difference.after = in_form_of(&edit.change.new_text(), Some(&on_disk));

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::authorship::Authorship;
-use super::unreviewed_verdict::Deciding;
 use super::commit::Commit;
 use super::context::Context;
 use super::landed::{FileVersion, Landed};
@@ -13,6 +12,7 @@ use super::request::{Approval, Knowledge};
 use super::saving::{self, BufferEdit};
 use super::seen::known_after;
 use super::snapshot::{FileEdit, place_of, text_bytes};
+use super::unreviewed_verdict::Deciding;
 use super::{hand_over, new_errors};
 use crate::control::Control;
 use crate::failure::Result;
@@ -77,7 +77,13 @@ impl Approved {
             Some(FileEdit { replacements, ..file.with_change(change) })
         };
         let files = plan.files.iter().zip(taken).enumerate().filter_map(file).collect();
-        Self { plan, files, review: Some(review).filter(ReviewSummary::is_modified), feedback, is_unreviewed: false }
+        Self {
+            plan,
+            files,
+            review: Some(review).filter(ReviewSummary::is_modified),
+            feedback,
+            is_unreviewed: false,
+        }
     }
 
     fn report(&self, ending: Ending) -> Report {
@@ -155,7 +161,8 @@ pub async fn approval(context: Arc<Context>, approved: Approved, control: Contro
     if approved.plan.request.is_of_unreviewed() {
         return decide_unreviewed(context, approved.plan, None, approved.feedback).await;
     }
-    let Some(begin) = Authorship::needed_for(&approved.plan.request, &approved.files, approved.is_unreviewed) else {
+    let Some(begin) = Authorship::needed_for(&approved.plan.request, &approved.files, approved.is_unreviewed)
+    else {
         return commit(context, approved, control).await;
     };
     let (authorship, is_unreviewed) = (off_thread(begin).await?, approved.is_unreviewed);
@@ -173,7 +180,12 @@ pub async fn approval(context: Arc<Context>, approved: Approved, control: Contro
 }
 
 /// See `Deciding::begin`.
-async fn decide_unreviewed(context: Arc<Context>, plan: Arc<Plan>, taken: Option<Vec<Taken>>, feedback: Feedback) -> Result<Finished> {
+async fn decide_unreviewed(
+    context: Arc<Context>,
+    plan: Arc<Plan>,
+    taken: Option<Vec<Taken>>,
+    feedback: Feedback,
+) -> Result<Finished> {
     let (own_context, own_plan) = (context.clone(), plan.clone());
     let (deciding, files) = off_thread(move || Deciding::begin(&own_context, &own_plan, taken)).await??;
     let mut finished = match files.is_empty() {

@@ -9,8 +9,8 @@ use super::loader::{Loader, Purpose};
 use super::report::Note;
 use super::request::{Approval, Direction, Knowledge, Policy, Request, Seen, Task};
 use super::selection::Selection;
-use super::unreviewed::Unreviewed;
 use super::snapshot::{FileEdit, Loaded, Placement, place_of};
+use super::unreviewed::Unreviewed;
 use super::{conversion, folder, patching, rebasing, secrets, seen, undo};
 use crate::change::{Action, FileChange, Operation};
 use crate::control::Control;
@@ -36,7 +36,10 @@ pub enum Work {
         entry: Entry,
         root: PathBuf,
     },
-    Unreviewed { unreviewed: Unreviewed, selection: Selection },
+    Unreviewed {
+        unreviewed: Unreviewed,
+        selection: Selection,
+    },
 }
 
 /// A request whose task has been checked.
@@ -56,7 +59,9 @@ impl CheckedRequest {
             }
             Task::Tool { call, more_paths } => Work::Tool { job: Job::new(call)?, more_paths },
             Task::Changes(changes) => Work::Changes(changes),
-            Task::Unreviewed(selection) => Work::Unreviewed { unreviewed: Unreviewed::of(context, &roots[0], &selection)?, selection },
+            Task::Unreviewed(selection) => {
+                Work::Unreviewed { unreviewed: Unreviewed::of(context, &roots[0], &selection)?, selection }
+            }
             Task::Revert { direction, id } => {
                 let (entry, root) = undo::find_current(
                     &Loader::new(context, &roots, Purpose::Proposing),

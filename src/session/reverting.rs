@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::change::{FileChange, Operation};
-use crate::failure::{Code, Result};
 use super::loader::Loader;
 use super::rebasing::{carry_over, load_for};
 use super::snapshot::{FileEdit, Placement};
+use crate::change::{FileChange, Operation};
+use crate::failure::{Code, Result};
 use crate::text::{BOM, Edits, diff};
 use crate::workspace::format::{BYTES, Format};
 use crate::workspace::guard::{self, Guard};
@@ -28,7 +28,11 @@ pub fn edit_to(
         (None, _) => Operation::Create,
         (_, None) => Operation::Delete,
         (_, Some((to, _))) if to != name => Operation::Move { to: to.into() },
-        _ if sides[0].map(|it| &it.content) == sides[1].map(|it| &it.content) && entry.changed_mode().is_some() => return Ok(None),
+        _ if sides[0].map(|it| &it.content) == sides[1].map(|it| &it.content)
+            && entry.changed_mode().is_some() =>
+        {
+            return Ok(None);
+        }
         _ => Operation::Edit,
     };
     if sides.iter().flatten().any(|version| version.bytes().is_none()) {
@@ -46,7 +50,8 @@ pub fn edit_to(
     for text in [&mut old, &mut new].into_iter().filter(|text| has_bom && !text.is_empty()) {
         text.drain(..BOM.len());
     }
-    let edits = if is_text || old == new { diff::between(&old, &new) } else { Edits::one(0..old.len(), &new) };
+    let edits =
+        if is_text || old == new { diff::between(&old, &new) } else { Edits::one(0..old.len(), &new) };
     let change = Arc::new(FileChange::new(name.clone(), operation, old.into(), edits).with_bom(has_bom));
 
     let vet = |name: &str| Guard::vet_recorded(root, &guard::path_in(root, name));

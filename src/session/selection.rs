@@ -20,4 +20,3 @@ impl Selection {
         self.line.is_some() || self.id.is_some()
     }
 }
-

@@ -3,12 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-
-use crate::failure::{Code, Result};
 use super::context::Context;
 use super::loader::{Loader, Purpose};
 use super::selection::Selection;
 use super::snapshot::{FileEdit, FileSnapshot, Placement};
+use crate::failure::{Code, Result};
 use crate::text::words::listed;
 use crate::workspace::baseline::SyncState;
 use crate::workspace::buffer::Buffer;
@@ -48,8 +47,13 @@ pub fn in_buffer(entry: Entry, buffer: &Buffer) -> Entry {
 /// `entry` for its file's true text.
 pub(super) fn current(context: &Context, store: &Store, entry: Entry) -> Entry {
     let (path, roots) = (store.path_of(&entry.name), [store.root().to_path_buf()]);
-    let is_unsaved = context.buffers.checked(&path).is_some_and(|buffer| buffer.sync_state().has_unsaved_text());
-    let load = || Loader::new(context, &roots, Purpose::Reading).load(Guard::vet_recorded(&roots[0], &path).ok()?, None).ok();
+    let is_unsaved =
+        context.buffers.checked(&path).is_some_and(|buffer| buffer.sync_state().has_unsaved_text());
+    let load = || {
+        Loader::new(context, &roots, Purpose::Reading)
+            .load(Guard::vet_recorded(&roots[0], &path).ok()?, None)
+            .ok()
+    };
     match is_unsaved.then(load).flatten().and_then(|loaded| loaded.text) {
         Some(text) => entry.in_buffer(&text, false),
         None if entry.marked().is_some() => entry.on_disk(Version::read(&path).as_ref()),
@@ -76,9 +80,15 @@ pub(super) fn on_screen(context: &Context, store: &Store, entry: Entry) -> Entry
 pub(super) fn select(context: &Context, store: &Store, selection: &Selection) -> Result<Vec<Entry>> {
     let mut entries = stored(store, selection.path.as_deref());
     if !selection.is_one_change() {
-        return Ok(entries.map(|entry| current(context, store, entry)).filter(|entry| !entry.is_empty()).collect());
+        return Ok(entries
+            .map(|entry| current(context, store, entry))
+            .filter(|entry| !entry.is_empty())
+            .collect());
     }
-    let path = selection.path.as_deref().ok_or_else(|| Code::InvalidParameter.because("A `line` needs a `path`."))?;
+    let path = selection
+        .path
+        .as_deref()
+        .ok_or_else(|| Code::InvalidParameter.because("A `line` needs a `path`."))?;
     let (name, line) = (guard::name_in(store.root(), path), selection.line.unwrap_or(1));
     let entry = entries.find(|entry| entry.name == name);
     let shown = entry.clone().map(|entry| on_screen(context, store, entry));
@@ -88,9 +98,15 @@ pub(super) fn select(context: &Context, store: &Store, selection: &Selection) ->
     });
     let is_behind = context.buffers.checked(path).is_some_and(|buffer| buffer.baseline.has_disk_changed());
     match entry.zip(change) {
-        Some((entry, change)) => Ok(vec![current(context, store, entry).only(|origin| change.ids.contains(&origin.id))]),
-        None if is_behind => Err(Code::Conflict.because(format!("{name} has changed on disk. Reload it, and look again."))),
-        None if selection.id.is_some() => Err(Code::Conflict.because("That change is not as it was shown any more. Look again.")),
+        Some((entry, change)) => {
+            Ok(vec![current(context, store, entry).only(|origin| change.ids.contains(&origin.id))])
+        }
+        None if is_behind => {
+            Err(Code::Conflict.because(format!("{name} has changed on disk. Reload it, and look again.")))
+        }
+        None if selection.id.is_some() => {
+            Err(Code::Conflict.because("That change is not as it was shown any more. Look again."))
+        }
         None => Err(Code::NoChange.because(format!("There is no unreviewed change at {name}:{line}."))),
     }
 }
@@ -127,7 +143,8 @@ impl Unreviewed {
     pub fn notes(&self) -> Vec<String> {
         let modes = self.entries.iter().filter(|entry| entry.has_lines() && entry.changed_mode().is_some());
         let modes = Vec::from_iter(modes.map(|entry| &entry.name));
-        let modes = (!modes.is_empty()).then(|| format!("The permissions of {} have changed too.", listed(&modes, modes.len())));
+        let modes = (!modes.is_empty())
+            .then(|| format!("The permissions of {} have changed too.", listed(&modes, modes.len())));
         self.doubts().into_iter().chain(modes).chain(self.notices.clone()).collect()
     }
 
@@ -137,11 +154,19 @@ impl Unreviewed {
         let file = |entry: &Entry| {
             let (change, format) = (Arc::new(entry.as_change()), Format::for_new_file(None));
             let (buffer, merged, revision, encoding) = Default::default();
-            let snapshot = FileSnapshot { target: target(&entry.name), buffer, merged, revision, format, encoding };
-            FileEdit { snapshot, change, first_change: None, replacements: 0, placement: Placement::default() }
+            let snapshot =
+                FileSnapshot { target: target(&entry.name), buffer, merged, revision, format, encoding };
+            FileEdit {
+                snapshot,
+                change,
+                first_change: None,
+                replacements: 0,
+                placement: Placement::default(),
+            }
         };
         if self.entries.is_empty() {
-            let sentences = ["There are no unreviewed changes.".to_string()].into_iter().chain(self.notices.clone());
+            let sentences =
+                ["There are no unreviewed changes.".to_string()].into_iter().chain(self.notices.clone());
             return Err(Code::NoChange.because(Vec::from_iter(sentences).join(" ")));
         }
         Ok(self.entries.iter().map(file).collect())

@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use super::reverting::edit_to;
-use super::unreviewed::open_store;
 use super::authorship::{Authorship, paths_of};
-use crate::change::{Action, FileChange};
-use crate::failure::{Failure, Result};
-use crate::review::{Comment, Feedback, Taken};
 use super::context::Context;
 use super::loader::{Loader, Purpose};
 use super::plan::{Plan, Work};
 use super::report::{Ending, FileState, Note, Report};
+use super::reverting::edit_to;
 use super::snapshot::FileEdit;
+use super::unreviewed::open_store;
+use crate::change::{Action, FileChange};
+use crate::failure::{Failure, Result};
+use crate::review::{Comment, Feedback, Taken};
 use crate::text::{BOM, diff};
 use crate::workspace::modes;
 use crate::workspace::unreviewed::{Author, Entry, Reaction, Store, text_of};
@@ -45,7 +45,8 @@ impl Decided {
         }
         let text = [if left.has_bom { BOM } else { "" }, &left.new_text()].concat();
         let wanted = Version::of_bytes(text, shown.mode.or(shown.base().and_then(|base| base.mode)));
-        let kept: Vec<u64> = shown.clone().surviving_in(Some(&wanted)).origins().map(|origin| origin.id).collect();
+        let kept: Vec<u64> =
+            shown.clone().surviving_in(Some(&wanted)).origins().map(|origin| origin.id).collect();
         let refused = shown.clone().only(|origin| !kept.contains(&origin.id));
         let is_rewritten = refused.base().is_none_or(|base| base.content != wanted.content);
         Self { wanted: Some((shown.name.clone(), wanted)), shown, refused, is_rewritten, has_edit: false }
@@ -64,7 +65,11 @@ impl Decided {
             Some((old_name, _)) if *old_name != name => Some(format!("It is {old_name} again.")),
             _ => now.is_none().then(|| "It is back.".into()),
         };
-        if self.is_rewritten { Reaction::Rewrote { name, diff } } else { Reaction::Reverted { name, outcome, diff, is_saved } }
+        if self.is_rewritten {
+            Reaction::Rewrote { name, diff }
+        } else {
+            Reaction::Reverted { name, outcome, diff, is_saved }
+        }
     }
 }
 
@@ -81,12 +86,10 @@ pub struct Deciding {
 impl Deciding {
     /// Returns the edits to commit too. With no `taken`, all is reverted that is sure to be an agent's, or that was
     /// picked by itself. It blocks.
-    pub fn begin(
-        context: &Context,
-        plan: &Plan,
-        taken: Option<Vec<Taken>>,
-    ) -> Result<(Self, Vec<FileEdit>)> {
-        let Work::Unreviewed { unreviewed, selection } = &plan.request.work else { unreachable!("the caller has checked") };
+    pub fn begin(context: &Context, plan: &Plan, taken: Option<Vec<Taken>>) -> Result<(Self, Vec<FileEdit>)> {
+        let Work::Unreviewed { unreviewed, selection } = &plan.request.work else {
+            unreachable!("the caller has checked")
+        };
         let (is_one_change, is_everything) = (selection.is_one_change(), selection.path.is_none());
         let (roots, entries) = (&plan.request.roots, unreviewed.entries.iter().cloned());
         let (root, store) = (&roots[0], open_store(&roots[0])?);
@@ -101,7 +104,8 @@ impl Deciding {
                 sure.filter(|entry| !entry.is_empty()).map(Decided::reverted).collect()
             }
         };
-        let (loader, mut files, mut failures) = (Loader::new(context, roots, Purpose::Writing), Vec::new(), Vec::new());
+        let (loader, mut files, mut failures) =
+            (Loader::new(context, roots, Purpose::Writing), Vec::new(), Vec::new());
         decided.retain_mut(|decided| {
             let wanted = decided.wanted.as_ref().map(|(name, version)| (name.as_str(), version));
             let edit = match decided.is_kept() {
@@ -111,7 +115,16 @@ impl Deciding {
             decided.has_edit = matches!(edit, Ok(Some(_)));
             edit.map(|edit| files.extend(edit)).map_err(|failure| failures.push(failure)).is_ok()
         });
-        Ok((Self { authorship: Authorship::new(store, Author::Accepted, paths_of(&files)), decided, failures, doubts, is_everything }, files))
+        Ok((
+            Self {
+                authorship: Authorship::new(store, Author::Accepted, paths_of(&files)),
+                decided,
+                failures,
+                doubts,
+                is_everything,
+            },
+            files,
+        ))
     }
 
     /// Brings the store and `report` in line with what the commit did. It blocks.
@@ -131,7 +144,8 @@ impl Deciding {
             let entries = self.decided.iter().map(|decided| &decided.shown).filter(is_about);
             store.tell_of(entries.flat_map(Entry::origins), remark.clone());
         }
-        let states: foldhash::HashMap<&str, _> = report.files.iter().map(|file| (file.name.as_str(), file)).collect();
+        let states: foldhash::HashMap<&str, _> =
+            report.files.iter().map(|file| (file.name.as_str(), file)).collect();
         let has_failed = matches!(report.ending, Ending::Failed(_));
         for decided in self.decided {
             let file = states.get(decided.shown.name.as_str());
@@ -152,7 +166,9 @@ impl Deciding {
                 store.move_back(&decided.shown.name, old_name);
             }
             let path = decided.wanted.as_ref().map(|(name, _)| store.path_of(name));
-            self.failures.extend(path.zip(decided.refused.changed_mode()).and_then(|(path, mode)| restore_mode(&path, mode)));
+            self.failures.extend(
+                path.zip(decided.refused.changed_mode()).and_then(|(path, mode)| restore_mode(&path, mode)),
+            );
             reverted_entries.extend((!decided.is_rewritten).then_some((decided.refused, is_saved)));
         }
         self.authorship.record(report);
@@ -163,11 +179,15 @@ impl Deciding {
         }
         report.action = Action::Decide { kept, reverted, rewritten };
         let mut failures = self.failures.into_iter();
-        if kept + reverted + rewritten == 0 && !has_failed && let Some(failure) = failures.next() {
+        if kept + reverted + rewritten == 0
+            && !has_failed
+            && let Some(failure) = failures.next()
+        {
             report.ending = Ending::Failed(failure);
         }
         let sentences = failures.map(|failure| failure.to_person().to_string()).take(MOST_FAILURES);
-        report.notes = sentences.chain(self.doubts).map(Note::Remark).chain(std::mem::take(&mut report.notes)).collect();
+        report.notes =
+            sentences.chain(self.doubts).map(Note::Remark).chain(std::mem::take(&mut report.notes)).collect();
         self.authorship.save(report);
     }
 }
@@ -181,5 +201,7 @@ fn only_sure(entry: Entry) -> Entry {
 }
 
 fn restore_mode(path: &Path, mode: u32) -> Option<Failure> {
-    modes::set(path, mode).err().map(|error| crate::workspace::io_failure("set the permissions of", path.display(), &error))
+    modes::set(path, mode)
+        .err()
+        .map(|error| crate::workspace::io_failure("set the permissions of", path.display(), &error))
 }

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use super::apply_in_editor;
 use super::call::CallHandle;
 use super::carry_out::{self, Approved};
-use crate::control::Control;
-use crate::workspace::unreviewed::{Folder, Store};
 use super::plan::Plan;
 use super::preview::{self, Previewed};
 use super::report::Ending;
 use super::review::Decision;
 use super::service::Session;
+use crate::control::Control;
 use crate::failure::Code;
 use crate::review::{Feedback, Rest, Verdict};
+use crate::workspace::unreviewed::{Folder, Store};
 
 /// A call that has stopped waiting, with the verdict on it.
 struct Decided {
@@ -68,7 +68,9 @@ impl Session {
                 }
                 match index < seen {
                     true => carry_out::verdict(context, plan, verdict).await,
-                    false => carry_out::approval(context, Approved::let_through(plan), Control::default()).await,
+                    false => {
+                        carry_out::approval(context, Approved::let_through(plan), Control::default()).await
+                    }
                 }
             });
             calls.push(call);

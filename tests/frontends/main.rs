@@ -30,4 +30,5 @@ mod together;
 mod true_text;
 mod typed_commands;
 mod undo;
+mod unreviewed;
 mod verdicts;

@@ -143,7 +143,11 @@ impl FileView {
             _ => ("files.diff".into(), Form::Diff),
         };
         let mut written = match form {
-            Form::Diff => editable_diff::write(shown, &(if shown.is_unreviewed { THEN_IF_UNREVIEWED } else { THEN }.to_string() + &editable_diff::as_reasons(said))),
+            Form::Diff => editable_diff::write(
+                shown,
+                &(if shown.is_unreviewed { THEN_IF_UNREVIEWED } else { THEN }.to_string()
+                    + &editable_diff::as_reasons(said)),
+            ),
             Form::Replacement => form::write(shown, THEN_IN_FORM),
             Form::Copy => ViewText { text: copy::write(&shown.changes[0]), first_change: 0 },
         };
@@ -207,7 +211,11 @@ impl FileView {
             let root = self.roots.holding(path).unwrap_or_default();
             return zed::run(&root, &[format!("{}:{}", path.display(), line + 1).as_ref()]).await;
         }
-        let uri = self.session.buffers().get(path).map_or_else(|| uri::from_path(path), |buffer| buffer.uri.to_string());
+        let uri = self
+            .session
+            .buffers()
+            .get(path)
+            .map_or_else(|| uri::from_path(path), |buffer| buffer.uri.to_string());
         self.show_document(&uri, line).await
     }
 

@@ -265,7 +265,10 @@ impl Editor {
                 self.notifications.push(message)
             }
             Some("redline/check") => self.answer(&message, json!({ "isChecked": true })),
-            Some("window/workDoneProgress/create" | "redline/ping") => self.answer(&message, Value::Null),
+            Some("redline/changes" | "redline/unreviewed") => self.notifications.push(message),
+            Some("window/workDoneProgress/create" | "redline/ping" | "workspace/codeLens/refresh") => {
+                self.answer(&message, Value::Null)
+            }
             Some("window/showDocument") => {
                 assert!(self.persona != Persona::Zed && params["takeFocus"] == true);
                 self.shown
@@ -279,7 +282,11 @@ impl Editor {
                 self.answer_edit(&message)
             }
             Some(
-                "workspace/applyEdit" | "redline/review" | "redline/write" | "window/showMessageRequest",
+                "workspace/applyEdit"
+                | "redline/review"
+                | "redline/write"
+                | "redline/comment"
+                | "window/showMessageRequest",
             ) => self.questions.push_back(message),
             Some(_) => panic!("no editor expects {message}"),
         }
