@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use super::edit::Args;
 use crate::failure::{Code, Result};
 use crate::limits;
-use crate::link::ProjectAgent;
 use crate::present::{self, Outcome, Reader, Status};
+use crate::session::ProjectAgent;
 use crate::session::report::Note;
 use crate::session::{Opening, Report};
 use crate::text::Digest;
@@ -35,7 +35,7 @@ pub async fn run(args: Args) -> ExitCode {
         let is_agent = request.policy.is_unreviewed;
         let mut report = args.run(request).await;
         if is_agent {
-            report.notes.extend(agent.feedback().await.map(Note::Remark));
+            report.notes.extend(present::unreviewed::feedback(&agent.feedback().await).map(Note::Remark));
         }
         Result::<_>::Ok(report)
     };

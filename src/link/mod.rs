@@ -1,6 +1,5 @@
 //! Finds the running editor that holds a file, and talks to its server over a local socket.
 
-mod agent;
 mod closing;
 mod connection;
 mod dispatcher;
@@ -13,7 +12,6 @@ mod socket;
 mod unsaved_text;
 pub mod wire;
 
-pub use self::agent::ProjectAgent;
 pub use self::closing::KeyPress;
 pub use self::connection::Connection;
 pub use self::dispatcher::{Dispatcher, Reviewer};

@@ -11,6 +11,7 @@ use tower_lsp_server::gen_lsp_types::{
 use super::profile::Profile;
 use super::uri;
 use crate::workspace::guard::{self, Target};
+use crate::workspace::walk::is_repository;
 
 pub struct Roots(Mutex<Vec<PathBuf>>);
 
@@ -63,8 +64,9 @@ impl Roots {
 
     /// The folders whose files this editor reviews. A call from outside brings its own root.
     pub fn reach(&self, profile: &Profile) -> Vec<PathBuf> {
-        let is_workspace =
-            |folder: &&Path| [".git", ".svn", ".jj", ".helix"].iter().any(|mark| folder.join(mark).exists());
+        let is_workspace = |folder: &&Path| {
+            is_repository(folder) || [".svn", ".jj", ".helix"].iter().any(|mark| folder.join(mark).exists())
+        };
         let widened = |root: &PathBuf| {
             root.ancestors().filter(|_| profile.names_inner_folders).find(is_workspace).unwrap_or(root).into()
         };

@@ -25,10 +25,10 @@ use self::roots::Roots;
 use self::seen::SeenFiles;
 use crate::control::Control;
 use crate::failure::{Code, Result};
-use crate::link::{Dispatcher, ProjectAgent};
+use crate::link::Dispatcher;
 use crate::present::{self, Mistakes, Status};
 use crate::session::report::Note;
-use crate::session::{Approval, Knowledge, Policy, Report, Request, secrets};
+use crate::session::{Approval, Knowledge, Policy, ProjectAgent, Report, Request, secrets};
 use crate::tasks::contained;
 use crate::tools::Call;
 use crate::tools::definition::{Definition, EDIT_TOOLS, READ_FILE, WAIT_FOR_REVIEW};
@@ -158,7 +158,7 @@ impl Server {
 
     async fn feedback(&self) -> Option<String> {
         let root = self.last_root.lock().unwrap().clone();
-        self.agent_in(&root).feedback().await
+        present::unreviewed::feedback(&self.agent_in(&root).feedback().await)
     }
 
     async fn abandoned(&self, control: &Control) {

@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::globs::Globs;
 use super::guard::{Guard, Target};
+use super::modes;
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
 
@@ -30,7 +31,14 @@ pub struct LeftOut {
 
 /// The top folder of the git repository or worktree that `folder` is in.
 pub fn enclosing_repository(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| folder.join(".git").exists())
+    folder.ancestors().find(|folder| is_repository(folder))
+}
+
+/// Codex's sandbox leaves an empty `.git` in `/tmp`, which must not make one project of all that lies there.
+pub fn is_repository(folder: &Path) -> bool {
+    const STICKY: u32 = 0o1000;
+    let is_shared = || modes::of(folder).is_some_and(|mode| mode & STICKY != 0);
+    folder.join(".git").exists() && (!is_shared() || folder.join(".git/HEAD").exists())
 }
 
 /// A submodule or a worktree has a file for its `.git`. A plain folder of several clones is searched whole.

@@ -251,7 +251,7 @@ fn the_rest_of_a_turn_can_be_let_through() {
     editor.until("the edit", |editor| editor.is_open("a"));
     assert_ends(&agent.outcome_beside(&mut editor, call), "applied");
     assert_ends(&agent.tool_beside(&mut editor, &project.replace("b", "b", "unseen")), "applied");
-    assert_eq!(changes(&project), "--- a/b\n+++ b/b\n@@ -1 +1 @@\n-b\n+unseen\n");
+    assert_eq!(changes(&project), "--- a/b\n+++ b/b\n@@ -1,1 +1,1 @@\n-b\n+unseen\n");
 }
 
 #[test]
@@ -286,4 +286,15 @@ fn the_store_is_private_and_neither_damage_nor_a_later_format_drops_a_change() {
     let ran = project.run(&["changes"], "");
     assert_eq!(ran.out, diff);
     assert_says(ran.err, "The store was damaged");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_empty_git_folder_in_a_shared_folder_makes_no_project() {
+    let project = Project::new(&[("a", "old\n")]);
+    let shared = project.root.parent().unwrap();
+    std::fs::create_dir(shared.join(".git")).unwrap();
+    std::fs::set_permissions(shared, std::os::unix::fs::PermissionsExt::from_mode(0o1777)).unwrap();
+    Agent::start(&project, &["--yes"]).tool(&project.replace("a", "old", "new"));
+    assert_says(changes(&project), "--- a/a\n");
 }

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use crate::present::unreviewed as words;
-use crate::session::{Approval, Policy};
+use super::request::{Approval, Policy};
 use crate::tasks::off_thread;
-use crate::workspace::unreviewed::{Conversation, Folder, Mode, Process, Store, TurnPoint};
+use crate::workspace::unreviewed::{Conversation, Folder, Mode, Process, Reaction, Store, TurnPoint};
 
 #[derive(Clone)]
 pub struct ProjectAgent {
@@ -50,7 +49,7 @@ impl ProjectAgent {
     }
 
     /// What its model has yet to hear. It is given out once.
-    pub async fn feedback(&self) -> Option<String> {
-        words::feedback(&self.in_store(Store::take_feedback).await?)
+    pub async fn feedback(&self) -> Vec<Reaction> {
+        self.in_store(Store::take_feedback).await.unwrap_or_default()
     }
 }
