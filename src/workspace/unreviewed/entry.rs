@@ -105,7 +105,10 @@ impl Entry {
 
     /// The name under which the person had the file, if they had it.
     pub fn old_name(&self) -> Option<&str> {
-        self.event.as_ref().map_or(Some(&self.name), |event| event.old_name.as_deref())
+        match &self.event {
+            Some(event) => event.old_name.as_deref(),
+            None => (!self.is_deleted()).then_some(&self.name),
+        }
     }
 
     pub fn moved_from(&self) -> Option<&str> {
