@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::marked::{Hunk, changed_lines, shifted};
+use super::marked::{Hunk, shifted};
+use super::runs::changed_lines;
 use crate::text::{diff, lines};
 
 /// A run of added or removed lines is tried in this many places on each side.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::runs::changed_lines;
 use crate::change::rebase::rebase;
 use crate::text::words::is_word_char;
 use crate::text::{Edits, diff, endings, lines};
@@ -68,15 +69,6 @@ pub struct MarkedText {
     pub text: Arc<String>,
     /// They are in order, and do not overlap.
     pub hunks: Vec<Hunk>,
-}
-
-/// The runs of lines that differ, as `diff::changed_runs`, at no cost for an equal start and end.
-pub(super) fn changed_lines(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
-    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let shifted = |range: Range<usize>| range.start + head..range.end + head;
-    let runs = diff::changed_runs(&old[head..old.len() - tail], &new[head..new.len() - tail]);
-    runs.into_iter().map(|(from, to)| (shifted(from), shifted(to))).collect()
 }
 
 /// The lines in `range`, with the old lines of `hunks` in place of the agents'.

@@ -3,6 +3,7 @@
 mod alignment;
 mod follow;
 mod marked;
+mod runs;
 
 pub use self::follow::{Followed, follow};
 pub use self::marked::{Certainty, Hunk, MarkedText, Origin, old_text};
