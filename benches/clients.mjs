@@ -21,7 +21,7 @@ process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
 export function layOut(files) {
   fs.rmSync(root, { recursive: true, force: true });
   // Ends the search for ignore files above, such as the one that hides the build.
-  fs.mkdirSync(path.join(root, ".git"), { recursive: true });
+  fs.mkdirSync(path.join(root, ".git/objects"), { recursive: true });
   for (const [name, text] of Object.entries(files)) {
     fs.mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
     fs.writeFileSync(path.join(root, name), text);

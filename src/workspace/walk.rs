@@ -8,7 +8,6 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::globs::Globs;
 use super::guard::{Guard, Target};
-use super::modes;
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
 
@@ -34,11 +33,11 @@ pub fn enclosing_repository(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| is_repository(folder))
 }
 
-/// Codex's sandbox leaves an empty `.git` in `/tmp`, which must not make one project of all that lies there.
+/// Codex's sandbox makes an empty `.git` in its folder and in `/tmp` while a command runs, and may leave it there.
 pub fn is_repository(folder: &Path) -> bool {
-    const STICKY: u32 = 0o1000;
-    let is_shared = || modes::of(folder).is_some_and(|mode| mode & STICKY != 0);
-    folder.join(".git").exists() && (!is_shared() || folder.join(".git/HEAD").exists())
+    let git = folder.join(".git");
+    let has_entries = || git.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+    git.metadata().is_ok_and(|found| !found.is_dir() || git.join("HEAD").exists() || has_entries())
 }
 
 /// A submodule or a worktree has a file for its `.git`. A plain folder of several clones is searched whole.

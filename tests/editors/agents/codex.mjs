@@ -7,6 +7,8 @@ const QUIET = {
   analytics: { enabled: false },
   feedback: { enabled: false },
   features: { apps: false, plugins: false, daemon_auto_start: false },
+  // A run that is killed would leave an empty /tmp/.git behind, which is a mount point of its sandbox.
+  sandbox_workspace_write: { exclude_slash_tmp: true },
 };
 
 /** Values first and tables after them, as TOML needs. */
