@@ -7,7 +7,7 @@ import path from "node:path";
 import test from "node:test";
 
 import { AGENTS, Claude, Codex, edit, Gemini, Opencode, raw, read, shell } from "./agents/index.mjs";
-import { Project, redline } from "./support/project.mjs";
+import { Project, redline, until } from "./support/project.mjs";
 
 const start = (t, Agent, settings) => new Agent(new Project(t, { "a.txt": "one\n" }), { settings });
 
@@ -22,10 +22,10 @@ function setUpWithRecorder(agent, folder = "bin") {
   fs.copyFileSync(redline, program);
   project.run(program, ["setup", agent.id, "--yes"]);
   fs.writeFileSync(program, `#!/bin/sh\necho "$* $(grep -o '"hook_event_name":"[^"]*' | cut -d'"' -f4)" >> ${log}\n`);
-  return async (options) => {
+  return async (options, steps = [read("a.txt"), edit("a.txt", "one", "two"), read("missing.txt")]) => {
     fs.writeFileSync(log, "");
     project.write("a.txt", "one\n");
-    await (await agent.start([read("a.txt"), edit("a.txt", "one", "two"), read("missing.txt")], options)).finished();
+    await (await agent.start(steps, options)).finished();
     return [...new Set(fs.readFileSync(log, "utf8").split("\n").map((line) => line.trim()).filter(Boolean))].sort();
   };
 }
@@ -37,9 +37,9 @@ function health({ project, id }, env) {
 }
 
 const EVENTS = {
-  claude: ["PostToolUse", "PostToolUseFailure", "PreToolUse", "UserPromptSubmit"],
-  codex: ["PostToolUse", "PreToolUse", "UserPromptSubmit"],
-  gemini: ["--ask BeforeTool", "AfterTool", "BeforeAgent"],
+  claude: ["PostToolUse", "PostToolUseFailure", "PreToolUse", "SessionEnd", "Stop", "UserPromptSubmit"],
+  codex: ["PostToolUse", "PreToolUse", "SessionEnd", "Stop", "UserPromptSubmit"],
+  gemini: ["--ask BeforeTool", "AfterAgent", "AfterTool", "BeforeAgent", "SessionEnd"],
   opencode: [""],
 };
 
@@ -92,14 +92,18 @@ for (const isMoved of [false, true]) {
     assert.match(health(agent), /until you trust them/);
 
     const { terminal } = await agent.open([], { ...options, ready: "Trust all and continue" });
-    await terminal.press("Down", "Enter");
+    // Its first screen drops a key that comes too soon, and the choices go round.
+    const isChosen = () => /› .*Trust all and continue/.test(terminal.screen());
+    await until("the choice to trust", () => terminal.press("Down").then(() => until("it", isChosen, 10).catch(() => false)));
+    await terminal.press("Enter");
     await terminal.shows(agent.ready);
     assert.equal(health(agent), "set up");
-    assert.equal((await hooksRun(options)).length, 3);
+    assert.equal((await hooksRun(options)).length, EVENTS.codex.length);
 
     const file = path.join(home, ".codex/hooks.json");
     fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace("2000000", "1000000"));
-    assert.deepEqual(await hooksRun(options), ["hook codex PostToolUse", "hook codex UserPromptSubmit"]);
+    const others = EVENTS.codex.filter((event) => event !== "PreToolUse").map((event) => `hook codex ${event}`);
+    assert.deepEqual(await hooksRun(options, [edit("a.txt", "one", "two")]), others);
     assert.match(health(agent), /changed since you trusted them/);
   });
 }

@@ -33,24 +33,35 @@ fn each_agent_gets_its_events() {
     let waiting = "Waiting for your review in the editor";
     let claude = json!({"type": "command", "command": "REDLINE hook claude"});
     let codex = json!({"type": "command", "command": "REDLINE hook codex"});
-    let gemini = json!({"type": "command", "command": "REDLINE hook gemini", "name": "redline"});
+    let gemini = json!({"type": "command", "command": "REDLINE hook gemini; exit 0", "name": "redline"});
     let blocking = json!({"timeout": 2_000_000, "onFailure": "block", "statusMessage": waiting});
-    let asking = json!({"timeout": 2_000_000_000, "command": "REDLINE hook gemini --ask"});
+    let asking = json!({"command": "REDLINE hook gemini --ask"});
+    let asking_long = json!({"timeout": 2_000_000_000, "command": asking["command"]});
     let expected = [
-        (claude, "Edit|Write", &blocking, &["PostToolUse", "PostToolUseFailure", "UserPromptSubmit"][..]),
-        (codex, "apply_patch", &blocking, &["PostToolUse", "UserPromptSubmit"]),
+        (
+            claude,
+            [("Edit|Write", &blocking), ("Bash|PowerShell", &json!({}))],
+            "PostToolUse PostToolUseFailure UserPromptSubmit Stop SubagentStop SessionEnd",
+        ),
+        (
+            codex,
+            [("apply_patch", &blocking), ("Bash", &json!({}))],
+            "PostToolUse UserPromptSubmit Stop SubagentStop Interrupt SessionEnd",
+        ),
         (
             gemini,
-            "^(replace|write_file|run_shell_command|web_fetch)$",
-            &asking,
-            &["AfterTool", "BeforeAgent"],
+            [("^(replace|write_file|web_fetch)$", &asking_long), ("^run_shell_command$", &asking)],
+            "AfterTool BeforeAgent AfterAgent SessionEnd",
         ),
     ];
-    for ((agent, file, event), (plain, matcher, options, others)) in AGENTS.into_iter().zip(expected) {
-        let mut review = plain.clone();
-        review.as_object_mut().unwrap().extend(options.as_object().unwrap().clone());
-        let mut hooks = json!({ event: [{"matcher": matcher, "hooks": [review]}] });
-        others.iter().for_each(|other| hooks[other] = json!([{"hooks": [plain]}]));
+    for ((agent, file, event), (plain, before_tool, others)) in AGENTS.into_iter().zip(expected) {
+        let groups = before_tool.map(|(matcher, options)| {
+            let mut hook = plain.clone();
+            hook.as_object_mut().unwrap().extend(options.as_object().unwrap().clone());
+            json!({"matcher": matcher, "hooks": [hook]})
+        });
+        let mut hooks = json!({ event: groups });
+        others.split(' ').for_each(|other| hooks[other] = json!([{"hooks": [plain]}]));
         let home = set_up(agent, &[]);
         assert_eq!(home.json(file)["hooks"].to_string(), home.expand(&[(file, &hooks.to_string())])[file]);
         assert!(home.setup(&format!("{agent} --yes"), 0).contains("already set up"));
@@ -75,7 +86,7 @@ fn the_users_hooks_stay_in_order_and_remove_restores_every_byte() {
             if before.contains("Bash") {
                 let after: Value =
                     serde_json::from_str(home.files()[file].trim_start_matches('\u{feff}')).unwrap();
-                assert_eq!(after["hooks"][event].as_array().unwrap().split_last().unwrap().1, groups);
+                assert_eq!(after["hooks"][event].as_array().unwrap()[..groups.len()], groups);
             }
             home.setup(&format!("{agent} --remove --yes"), 0);
             assert_eq!(home.files(), home.expand(&[(file, before)]));
@@ -122,6 +133,38 @@ fn doctor_reports_a_faulty_hook_until_setup_mends_it() {
             );
             home.setup(&format!("{agent} --yes"), 0);
             assert_eq!((&home.health(agent), &home.json(file)), (&healthy, &settings));
+        }
+    }
+}
+
+#[test]
+fn wiring_that_lacks_shell_commands_and_the_ends_of_turns_is_reported_and_replaced() {
+    for (agent, file, event) in AGENTS {
+        let current = set_up(agent, &[]).files();
+        for removes in [false, true] {
+            let home = set_up(agent, &[]);
+            change(&home, file, |settings| {
+                let hooks = settings["hooks"].as_object_mut().unwrap();
+                hooks.retain(|event, _| {
+                    !["Stop", "Interrupt", "AfterAgent", "SessionEnd"].iter().any(|new| event.ends_with(new))
+                });
+                hooks[event].as_array_mut().unwrap().pop();
+            });
+            let earlier = home.files()[file]
+                .replace("; exit 0", "")
+                .replace("|web_fetch", "|run_shell_command|web_fetch");
+            home.write(file, &(earlier + "\n"));
+            assert!(
+                home.health(agent).contains(&format!("`redline setup {agent}`")),
+                "{}",
+                home.health(agent)
+            );
+            if !removes {
+                home.setup(&format!("{agent} --yes"), 0);
+                assert_eq!(home.json(file), serde_json::from_str::<Value>(&current[file]).unwrap());
+            }
+            home.setup(&format!("{agent} --remove --yes"), 0);
+            assert_eq!(home.files(), BTreeMap::new());
         }
     }
 }

@@ -12,9 +12,19 @@ use crate::setup::{Integration, Machine, Step, Target};
 
 const HOOKS: Hooks = Hooks {
     target: Target::Claude,
-    review: ("PreToolUse", "Edit|Write"),
+    before_tool: "PreToolUse",
+    edit_tools: "Edit|Write",
+    shell_tools: "Bash|PowerShell",
     review_options: BLOCKING,
-    other_events: &["PostToolUse", "PostToolUseFailure", "UserPromptSubmit"],
+    other_events: &[
+        "PostToolUse",
+        "PostToolUseFailure",
+        "UserPromptSubmit",
+        "Stop",
+        "SubagentStop",
+        "SessionEnd",
+    ],
+    stops_at_failure: false,
     timeout_units_per_second: 1,
     // Cursor and Copilot load these hooks too, and may know no `args`. On Windows the shell could be any of several.
     shell: if cfg!(windows) { None } else { Some(Shell::Posix) },

@@ -15,9 +15,12 @@ use crate::setup::{Integration, Machine, Step, Target};
 
 const HOOKS: Hooks = Hooks {
     target: Target::Codex,
-    review: ("PreToolUse", "apply_patch"),
+    before_tool: "PreToolUse",
+    edit_tools: "apply_patch",
+    shell_tools: "Bash",
     review_options: BLOCKING,
-    other_events: &["PostToolUse", "UserPromptSubmit"],
+    other_events: &["PostToolUse", "UserPromptSubmit", "Stop", "SubagentStop", "Interrupt", "SessionEnd"],
+    stops_at_failure: false,
     timeout_units_per_second: 1,
     shell: Some(Shell::NATIVE),
     name: None,

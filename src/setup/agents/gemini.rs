@@ -18,10 +18,13 @@ use crate::setup::{Integration, Machine, Step, Target};
 
 const HOOKS: Hooks = Hooks {
     target: Target::Gemini,
-    // `auto_edit` also lets a command redirect and fetches any URL, so the hook has to ask about those too.
-    review: ("BeforeTool", "^(replace|write_file|run_shell_command|web_fetch)$"),
+    before_tool: "BeforeTool",
+    // `auto_edit` also fetches any URL, so the hook has to ask about that too.
+    edit_tools: "^(replace|write_file|web_fetch)$",
+    shell_tools: "^run_shell_command$",
     review_options: &[],
-    other_events: &["AfterTool", "BeforeAgent"],
+    other_events: &["AfterTool", "BeforeAgent", "AfterAgent", "SessionEnd"],
+    stops_at_failure: true,
     timeout_units_per_second: 1000,
     shell: Some(Shell::NATIVE),
     name: Some("redline"),

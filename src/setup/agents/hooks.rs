@@ -15,6 +15,8 @@ use crate::setup::{Machine, Target};
 const REVIEW_SECONDS: u64 = 2_000_000;
 /// A time-out under a day can end a review that the person still means to finish.
 const LEAST_REVIEW_SECONDS: u64 = 86_400;
+/// It ends a command in the same way for a POSIX shell and for PowerShell.
+const NEVER_FAIL: &str = "; exit 0";
 
 /// The options of a review's hook in Claude Code and Codex.
 pub const BLOCKING: &[(&str, &str)] =
@@ -23,16 +25,29 @@ pub const BLOCKING: &[(&str, &str)] =
 /// One agent's hooks.
 pub struct Hooks {
     pub target: Target,
-    /// The event before a tool runs, and the pattern of the edit tools.
-    pub review: (&'static str, &'static str),
+    /// The event before a tool runs.
+    pub before_tool: &'static str,
+    /// The patterns of the tools' names.
+    pub edit_tools: &'static str,
+    pub shell_tools: &'static str,
     pub review_options: &'static [(&'static str, &'static str)],
     /// These are for all tools.
     pub other_events: &'static [&'static str],
+    /// The agent takes a hook that cannot be started for a refusal, and at the end of a turn would go on for ever.
+    pub stops_at_failure: bool,
     pub timeout_units_per_second: u64,
     /// With no shell, `command` is the program and `args` its arguments.
     pub shell: Option<Shell>,
     /// The name under which the agent shows a hook, where it has one.
     pub name: Option<&'static str>,
+}
+
+/// One of the hooks that redline needs.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    BeforeEdit,
+    BeforeCommand,
+    Other(&'static str),
 }
 
 /// One of redline's hooks in a config.
@@ -51,14 +66,15 @@ pub struct Installed {
 
 impl Hooks {
     /// New hooks go last, since Codex trusts the user's own by their position.
-    pub fn install(&self, config: &mut Config, machine: &Machine, review_flags: &[&str]) -> Result<()> {
+    /// `flags` are for the hooks before a tool.
+    pub fn install(&self, config: &mut Config, machine: &Machine, flags: &[&str]) -> Result<()> {
         config.get_as::<Map<String, Value>>(&["hooks"], "a table of events")?;
-        let mut missing: Vec<&str> = self.events().collect();
+        let mut missing: Vec<Role> = self.roles().collect();
         // From the end, so that a removal moves none of the rest.
         for hook in self.installed(config, machine).into_iter().rev() {
-            if hook.is_alone && missing.contains(&&*hook.event) {
-                missing.retain(|event| *event != hook.event);
-                let group = self.group(&hook.event, machine, review_flags);
+            if let Some(role) = self.role_of(&hook).filter(|role| hook.is_alone && missing.contains(role)) {
+                missing.retain(|other| *other != role);
+                let group = self.group(role, machine, flags);
                 config.replace(&["hooks", &hook.event, &hook.position.0.to_string()], group)?;
             } else {
                 hook.remove(config)?;
@@ -66,7 +82,7 @@ impl Hooks {
         }
         missing
             .into_iter()
-            .try_for_each(|event| config.push(&["hooks", event], self.group(event, machine, review_flags)))
+            .try_for_each(|role| config.push(&["hooks", self.event(role)], self.group(role, machine, flags)))
     }
 
     /// `Config::undo` then removes the lists that setup made for them.
@@ -75,20 +91,25 @@ impl Hooks {
     }
 
     /// Whether any hook is there. Fails where they would not all work.
-    pub fn check(&self, config: &Config, machine: &Machine, review_flags: &[&str]) -> Result<bool> {
+    pub fn check(&self, config: &Config, machine: &Machine, flags: &[&str]) -> Result<bool> {
         let installed = self.installed(config, machine);
         if installed.is_empty() {
             return Ok(false);
         }
-        for event in self.events() {
-            let fault = match Vec::from_iter(installed.iter().filter(|hook| hook.event == event))[..] {
-                [] => Some("is missing".into()),
-                [hook] => self.fault(hook, machine, review_flags),
-                _ => Some("is there more than once".into()),
-            };
+        for role in self.roles() {
+            let fault =
+                match Vec::from_iter(installed.iter().filter(|hook| self.role_of(hook) == Some(role)))[..] {
+                    [] => Some("is missing".into()),
+                    [hook] => self.fault(hook, role, machine, flags),
+                    _ => Some("is there more than once".into()),
+                };
             if let Some(fault) = fault {
-                let file = config.path().display();
-                return Err(needs_setup(self.target, format!("redline's {event} hook in {file} {fault}")));
+                let (event, file) = (self.event(role), config.path().display());
+                let tools = if role == Role::BeforeCommand { " for shell commands" } else { "" };
+                return Err(needs_setup(
+                    self.target,
+                    format!("redline's {event} hook{tools} in {file} {fault}"),
+                ));
             }
         }
         Ok(true)
@@ -116,28 +137,55 @@ impl Hooks {
         installed
     }
 
-    fn events(&self) -> impl Iterator<Item = &'static str> {
-        [self.review.0].into_iter().chain(self.other_events.iter().copied())
+    fn roles(&self) -> impl Iterator<Item = Role> {
+        [Role::BeforeEdit, Role::BeforeCommand]
+            .into_iter()
+            .chain(self.other_events.iter().copied().map(Role::Other))
     }
 
-    fn group(&self, event: &str, machine: &Machine, review_flags: &[&str]) -> Value {
-        let (is_review, target) = (event == self.review.0, self.target.to_string());
-        let args = [&["hook", &target][..], if is_review { review_flags } else { &[] }].concat();
+    fn role_of(&self, hook: &Installed) -> Option<Role> {
+        if hook.event == self.before_tool && hook.matcher.as_deref() == Some(self.shell_tools) {
+            return Some(Role::BeforeCommand);
+        }
+        self.roles().find(|role| self.event(*role) == hook.event)
+    }
+
+    fn event(&self, role: Role) -> &'static str {
+        if let Role::Other(event) = role { event } else { self.before_tool }
+    }
+
+    fn matcher(&self, role: Role) -> Option<&'static str> {
+        match role {
+            Role::BeforeEdit => Some(self.edit_tools),
+            Role::BeforeCommand => Some(self.shell_tools),
+            Role::Other(_) => None,
+        }
+    }
+
+    fn group(&self, role: Role, machine: &Machine, flags: &[&str]) -> Value {
+        let (matcher, target) = (self.matcher(role), self.target.to_string());
+        let flags = if matcher.is_some() { flags } else { &[] };
+        let args = [&["hook", &target][..], flags].concat();
+        // A hook with flags asks in the agent's place, so nothing may pass without it.
+        let may_fail = !self.stops_at_failure || role == Role::BeforeEdit || !flags.is_empty();
+        let end = if may_fail { "" } else { NEVER_FAIL };
         let mut handler = match self.shell {
             Some(shell) => {
-                json!({ "type": "command", "command": format!("{} {}", shell.quote(&machine.redline), args.join(" ")) })
+                json!({ "type": "command", "command": format!("{} {}{end}", shell.quote(&machine.redline), args.join(" ")) })
             }
             None => json!({ "type": "command", "command": machine.redline, "args": args }),
         };
         if let Some(name) = self.name {
             handler["name"] = name.into();
         }
-        if !is_review {
-            return json!({ "hooks": [handler] });
+        if role == Role::BeforeEdit {
+            handler["timeout"] = (REVIEW_SECONDS * self.timeout_units_per_second).into();
+            self.review_options.iter().for_each(|(key, value)| handler[key] = (*value).into());
         }
-        handler["timeout"] = (REVIEW_SECONDS * self.timeout_units_per_second).into();
-        self.review_options.iter().for_each(|(key, value)| handler[key] = (*value).into());
-        json!({ "matcher": self.review.1, "hooks": [handler] })
+        match matcher {
+            Some(matcher) => json!({ "matcher": matcher, "hooks": [handler] }),
+            None => json!({ "hooks": [handler] }),
+        }
     }
 
     /// The program and flags of a hook that runs `redline hook NAME`. Other tools have a `hook NAME` too.
@@ -146,6 +194,7 @@ impl Hooks {
         let (program, args): (String, Vec<&str>) = match handler["args"].as_array() {
             Some(args) => (command.into(), args.iter().filter_map(Value::as_str).collect()),
             None => {
+                let command = command.strip_suffix(NEVER_FAIL).unwrap_or(command);
                 let (program, args) = command.split_at(command.rfind(" hook ")?);
                 (self.shell.unwrap_or(Shell::Posix).unquote(program)?, args.split_whitespace().collect())
             }
@@ -157,8 +206,7 @@ impl Hooks {
             .then(|| (program, flags.iter().map(|flag| flag.to_string()).collect()))
     }
 
-    fn fault(&self, hook: &Installed, machine: &Machine, review_flags: &[&str]) -> Option<String> {
-        let is_review = hook.event == self.review.0;
+    fn fault(&self, hook: &Installed, role: Role, machine: &Machine, flags: &[&str]) -> Option<String> {
         let matcher = hook.matcher.as_deref().filter(|matcher| !["", "*", ".*"].contains(matcher));
         let seconds = hook.handler["timeout"].as_f64().unwrap_or(0.0) / self.timeout_units_per_second as f64;
         let must_block = self.review_options.contains(&BLOCKING[0]);
@@ -166,18 +214,20 @@ impl Hooks {
             _ if machine.program(&hook.program).is_none() => {
                 format!("runs {}, which does not exist", hook.program)
             }
-            _ if matcher.is_some_and(|matcher| !is_review || matcher != self.review.1) => {
+            _ if matcher.is_some() && matcher != self.matcher(role) => {
                 "has another matcher, and may miss tools".into()
             }
             _ if hook.handler["async"] == true => "runs in the background, so the agent does not wait".into(),
-            _ if !is_review => return None,
+            _ if hook.event == self.before_tool && hook.flags != flags => {
+                "does not fit the agent's approval mode".into()
+            }
+            _ if role != Role::BeforeEdit => return None,
             _ if seconds < LEAST_REVIEW_SECONDS as f64 => {
                 "has a time-out that a long review would reach".into()
             }
             _ if must_block && hook.handler["onFailure"] != "block" => {
                 "lets an edit through if it fails".into()
             }
-            _ if hook.flags != review_flags => "does not fit the agent's approval mode".into(),
             _ => return None,
         })
     }
