@@ -10,10 +10,11 @@ use redline::control::Control;
 use redline::link::{Dispatcher, Reviewer};
 use redline::present::{self, Status};
 use redline::session::report::Ending;
-use redline::session::{Approval, CallerId, Direction, Policy, Report, Request, Task};
+use redline::session::{Approval, BareWrite, CallerId, Direction, Policy, Report, Request, Task};
 use redline::text::{Edits, diff};
 use redline::tools::Call;
 use redline::tools::definition::APPLY_PATCH;
+use redline::workspace::outside_write::Snapshot;
 
 fn change(name: &str, operation: Operation, old: &str, new: &str) -> Arc<FileChange> {
     FileChange::new(name.into(), operation, Arc::new(old.into()), diff::between(old, new)).into()
@@ -77,6 +78,8 @@ fn a_change_set_lands_whole_or_not_at_all_and_can_be_undone() {
             let verdict =
                 run(&root, task, Policy { applies: false, ..policy(Approval::Review) }, |_| {}).await;
             let Ending::Accepted(writes) = &verdict.ending else { panic!("{verdict:?}") };
+            let on_disk = |write: &BareWrite| write.on(&Snapshot::take(&write.path).unwrap()).unwrap();
+            let writes: Vec<_> = writes.iter().map(on_disk).collect();
             let results = writes.iter().flat_map(|write| write.results());
             let mut texts: Vec<_> = results.map(|(path, text)| (path.to_path_buf(), text)).collect();
             let expected = [

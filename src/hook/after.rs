@@ -1,162 +1,175 @@
 //! After an edit: checks what the agent wrote, records it for undo, and gathers the editor's new errors.
 
-use std::time::Duration;
+use std::path::PathBuf;
 
-use futures_util::future::join_all;
-
+use super::editors::Editor;
 use super::event::{Event, Names};
-use super::pending::{Accepted, Pending};
+use super::pending::{Approved, AwaitedEdit, Intent, Pending, Took};
 use super::project::Project;
-use super::words;
-use crate::change::rebase::rebase;
-use crate::control::Control;
-use crate::link::wire::{Ask, Reply};
-use crate::link::{Connection, EditorInfo};
+use super::written::{self, Change, Whose, WrittenFile};
+use super::{meaning, words};
 use crate::present::model;
-use crate::session::{NewError, Written, difference};
-use crate::text::diff;
-use crate::text::endings::to_lf;
+use crate::session::{BareWrite, Written, difference};
 use crate::text::words::{counted, listed};
 use crate::workspace::history::Recorder;
 use crate::workspace::outside_write::{self, Snapshot};
 
-/// An editor that is stuck must not hold up each of the agent's tools for long.
-const PATIENCE: Duration = Duration::from_secs(2);
+#[derive(Default)]
+pub struct Settled {
+    /// What the model must hear.
+    pub news: Vec<String>,
+    /// An earlier hook has left some of that.
+    pub has_untold: bool,
+    /// Those of one file are in order.
+    pub changes: Vec<Change>,
+    /// The stores that watch the command which has just run, in folders that the agent has left.
+    pub other_stores: Vec<PathBuf>,
+    /// The tokens of the editors that have told their new errors.
+    pub asked: Vec<String>,
+}
 
-/// Settles the conversation's earlier edits. Returns what its model must hear.
-pub async fn settle(event: &Event, project: &Project, names: &Names) -> Vec<String> {
-    let mut news = Vec::new();
-    for (pending, has_just_run) in Pending::take(event) {
+/// Settles the conversation's earlier edits.
+pub async fn settle(event: &Event, project: &Project, names: &Names) -> Settled {
+    let mut settled = Settled::default();
+    for (pending, took) in Pending::take(event) {
         match pending {
-            Pending::Accepted(accepted) => {
-                let (editor, id) = (accepted.editor.clone(), accepted.id.clone());
-                let saved = match ask(&editor, Ask::SavedSinceVerdict { id: id.clone() }).await {
-                    Some(Reply::Saved(saved)) => saved,
-                    _ => Vec::new(),
-                };
-                let written = check(*accepted, &saved, project, names, has_just_run, &mut news);
-                news.extend(model::new_errors(&new_errors(&editor, event, Some((id, written))).await));
+            Pending::Edit(edit) => settled.add_edit(*edit, took, event, project, names).await,
+            Pending::Command(stores) => settled
+                .other_stores
+                .extend(stores.into_iter().filter(|root| took.is_some() && !project.stores.contains(root))),
+            Pending::Untold(untold) => {
+                settled.news.push(untold);
+                settled.has_untold = true;
             }
-            // With no word from its tool, a change may be anyone's.
-            Pending::Unreviewed(before) if has_just_run => {
-                let files: Vec<_> =
-                    before.into_iter().filter_map(with_now).filter(|(then, now)| then != now).collect();
-                let place = match &files[..] {
-                    [(file, _)] => project.name_of(&file.path),
-                    _ => counted(files.len(), "file"),
-                };
-                let summary = format!("Changed {place} ({}, not reviewed)", names.agent);
-                outside_write::record(Recorder::new(summary), &files);
-            }
-            Pending::Unreviewed(_) => {}
-            Pending::Untold(untold) => news.push(untold),
         }
     }
-    news
+    settled
 }
 
-/// The errors that have come since the model last heard.
-pub async fn late_errors(event: &Event, project: &Project) -> Option<String> {
-    let editors = project.editors();
-    model::new_errors(&join_all(editors.iter().map(|editor| new_errors(editor, event, None))).await.concat())
-}
-
-async fn ask(editor: &EditorInfo, ask: Ask) -> Option<Reply> {
-    let asked = async { Connection::open(editor).await.ok()??.ask(&ask, &Control::default()).await.ok() };
-    tokio::time::timeout(PATIENCE, asked).await.ok()?
-}
-
-async fn new_errors(editor: &EditorInfo, event: &Event, written: Option<(String, Written)>) -> Vec<NewError> {
-    match ask(editor, Ask::AfterTool { conversation: event.conversation.clone(), written }).await {
-        Some(Reply::NewErrors(errors)) => errors,
-        _ => Vec::new(),
-    }
-}
-
-/// Agents' tools change line endings, the BOM and the last line breaks unasked.
-fn is_much_the_same(a: &Snapshot, b: &Snapshot) -> bool {
-    let lines = |file: &Snapshot| Some(to_lf(file.text.as_ref()?).trim_end_matches('\n').to_string());
-    lines(a).is_some_and(|a| Some(a) == lines(b))
-}
-
-/// The change from `then` to `wanted`, made to the text that the person has `saved` since.
-fn on_top_of(saved: &Snapshot, then: &Snapshot, wanted: &Snapshot) -> Option<Snapshot> {
-    let (old, current) = (then.text.as_ref()?, saved.text.as_ref()?);
-    let rebased = rebase(old, &diff::between(old, wanted.text.as_ref()?), current).ok()?;
-    Some(Snapshot { text: Some(rebased.edits.apply(current)), ..saved.clone() })
-}
-
-fn with_now(then: Snapshot) -> Option<(Snapshot, Snapshot)> {
+/// `None` for a file that can no longer be read as text.
+fn written_file(edit: &AwaitedEdit, then: &Snapshot, took: Took) -> Option<WrittenFile> {
     let now = Snapshot::take(&then.path)?;
-    Some((then, now))
-}
-
-/// Each path of an accepted edit as it was, and as it is to be.
-fn expectations(accepted: &Accepted) -> Vec<(Snapshot, Snapshot)> {
-    let mut files = Vec::new();
-    for (write, mode) in accepted.writes.iter().zip(&accepted.modes) {
-        for (path, text) in write.results() {
-            let (encoding, has_bom, mode) = (write.encoding.clone(), write.has_bom, *mode);
-            let wanted = Snapshot { path: path.into(), text, encoding, has_bom, mode };
-            let old = (path == write.path && !write.change.is_new()).then(|| write.change.old.to_string());
-            files.push((Snapshot { text: old, ..wanted.clone() }, wanted));
+    let wanted = match &edit.intent {
+        Intent::Edit(_) if written::is_prompt(took) => None,
+        Intent::Edit(edit) => meaning::text_after(edit, then.text()).map(|text| then.with_text(text)),
+        Intent::Writes(writes) => {
+            let concerned = writes
+                .iter()
+                .filter(|write| write.path == then.path || write.destination.as_ref() == Some(&then.path));
+            let result = |write: &BareWrite| {
+                let source = edit.before.iter().find(|file| file.path == write.path)?;
+                let text = write.on(source)?.results().into_iter().find(|(path, _)| *path == then.path)?.1;
+                let (path, encoding) = (then.path.clone(), write.encoding.clone());
+                Some(Snapshot {
+                    path,
+                    text: text.map(Into::into),
+                    encoding,
+                    has_bom: write.has_bom,
+                    mode: now.mode,
+                })
+            };
+            // One file may be moved away, and another to its place.
+            concerned.filter_map(result).max_by_key(|wanted| wanted.text.is_some())
         }
-    }
-    files
-}
-
-fn check(
-    accepted: Accepted,
-    saved: &[Snapshot],
-    project: &Project,
-    names: &Names,
-    has_just_run: bool,
-    news: &mut Vec<String>,
-) -> Written {
-    let (mut changed, mut unwritten, mut differences) = (Vec::new(), Vec::new(), Vec::new());
-    for (mut then, mut wanted) in expectations(&accepted) {
-        let name = project.name_of(&wanted.path);
-        let Some(mut now) = Snapshot::take(&wanted.path) else {
-            differences.push(words::differs(&name, None));
-            continue;
-        };
-        let as_accepted = wanted.clone();
-        // While the agent asks a question of its own the person may save, and some agents then write over that.
-        if let Some(saved) = saved.iter().find(|saved| saved.path == wanted.path && **saved != wanted) {
-            match on_top_of(saved, &then, &wanted) {
-                Some(both) => wanted = both,
-                None if now != *saved => differences.push(words::overwritten(&name)),
-                None => {}
-            }
-            then = saved.clone();
-        }
-        let can_be_mended = is_much_the_same(&now, &wanted) || is_much_the_same(&now, &as_accepted);
-        if has_just_run && now != wanted && now != then && can_be_mended {
-            now = now.rewrite_as(&wanted).unwrap_or(now);
-        }
-        if now != wanted && (now == then || !has_just_run) {
-            unwritten.push(name);
-            continue;
-        }
-        if now != wanted {
-            let [wanted, now] = [&wanted, &now].map(|file| file.text.as_deref().unwrap_or_default());
-            let diff = difference(&name, wanted, now).filter(|_| !accepted.has_secrets);
-            differences.push(words::differs(&name, diff.as_deref()));
-        }
-        changed.push((then, now));
-    }
-    let written = match (
-        changed.is_empty() && differences.is_empty(),
-        differences.is_empty() && unwritten.is_empty(),
-    ) {
-        (true, _) => Written::NotAtAll,
-        (_, true) => Written::AsAccepted,
-        _ => Written::Otherwise,
     };
-    let caveat = if written == Written::Otherwise { ", not as reviewed" } else { "" };
-    let summary = format!("{} ({}{caveat})", accepted.summary, names.agent);
-    outside_write::record(Recorder::new(summary).with_id(accepted.history_id), &changed);
-    news.extend(accepted.untold.into_iter().chain(differences));
-    news.extend((!unwritten.is_empty()).then(|| words::not_written(&listed(&unwritten, unwritten.len()))));
-    written
+    Some(WrittenFile { then: then.clone(), wanted, now })
+}
+
+impl Settled {
+    async fn add_edit(
+        &mut self,
+        edit: AwaitedEdit,
+        took: Took,
+        event: &Event,
+        project: &Project,
+        names: &Names,
+    ) {
+        let Some(approved) = &edit.approved else {
+            let files = edit.before.iter().filter_map(|then| written_file(&edit, then, took));
+            let made: Vec<_> = files.filter_map(|file| self.add_file(&file, false, took)).collect();
+            let place = match &made[..] {
+                [(file, _)] => project.name_of(&file.path),
+                _ => counted(made.len(), "file"),
+            };
+            let summary = format!("Changed {place} ({}, not reviewed)", names.agent);
+            return outside_write::record(Recorder::new(summary), &made);
+        };
+        let mut editor = Editor::connect(approved.editor.as_ref()).await;
+        let saved = editor.saved_since_verdict(&approved.id).await;
+        let written = self.check(&edit, approved, &saved, took, project, names);
+        self.news
+            .extend(model::new_errors(&editor.new_errors(event, Some((approved.id.clone(), written))).await));
+        self.asked.extend(approved.editor.iter().map(|editor| editor.token.clone()));
+    }
+
+    /// Returns the file before and after the edit, for the undo history. What may be the person's stays out of that.
+    fn add_file(
+        &mut self,
+        file: &WrittenFile,
+        is_reviewed: bool,
+        took: Took,
+    ) -> Option<(Snapshot, Snapshot)> {
+        let changes = file.changes(is_reviewed, took);
+        let last =
+            changes.iter().rfind(|change| is_reviewed || change.whose != Whose::Unsure).or(changes.last());
+        let made = last.map(|last| (file.then.clone(), last.after.clone()));
+        self.changes.extend(changes);
+        made
+    }
+
+    fn check(
+        &mut self,
+        edit: &AwaitedEdit,
+        approved: &Approved,
+        saved: &[Snapshot],
+        took: Took,
+        project: &Project,
+        names: &Names,
+    ) -> Written {
+        let (mut made, mut unwritten, mut differences, mut overwritten) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for then in &edit.before {
+            let name = project.name_of(&then.path);
+            let Some(mut file) = written_file(edit, then, took) else {
+                differences.push(words::differs(&name, None));
+                continue;
+            };
+            if file.mend(saved.iter().find(|saved| saved.path == then.path), took) {
+                overwritten.push(words::overwritten(&name));
+            }
+            match self.add_file(&file, approved.is_reviewed, took) {
+                None if !file.is_as_wanted() => unwritten.push(name),
+                Some(change) if took.is_some() && !file.is_as_wanted() => {
+                    let diff =
+                        difference(&name, file.wanted.as_ref().map_or("", Snapshot::text), file.now.text());
+                    differences
+                        .push(words::differs(&name, diff.as_deref().filter(|_| !approved.has_secrets)));
+                    made.push(change);
+                }
+                change => made.extend(change),
+            }
+        }
+        let is_alike = differences.is_empty() && overwritten.is_empty();
+        let written = match (made.is_empty() && is_alike, is_alike && unwritten.is_empty()) {
+            (true, _) => Written::NotAtAll,
+            (_, true) => Written::AsAccepted,
+            _ => Written::Otherwise,
+        };
+        let caveat = match written {
+            _ if !approved.is_reviewed => ", not reviewed",
+            Written::Otherwise => ", not as reviewed",
+            _ => "",
+        };
+        let summary = format!("{} ({}{caveat})", approved.summary, names.agent);
+        outside_write::record(Recorder::new(summary).with_id(approved.history_id.clone()), &made);
+        self.news.extend(approved.untold.iter().cloned().chain(overwritten));
+        // With no review, the model has its own tool's word on what was written.
+        if approved.is_reviewed {
+            self.news.extend(differences);
+            self.news.extend(
+                (!unwritten.is_empty()).then(|| words::not_written(&listed(&unwritten, unwritten.len()))),
+            );
+        }
+        written
+    }
 }

@@ -1,12 +1,13 @@
 //! What an agent tells its hook and what the hook answers, in no agent's own terms.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// A call of an agent's own edit tool.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Edit {
     /// An empty `old` makes a new file.
     Replace {
@@ -27,20 +28,37 @@ pub enum Moment {
     BeforeEdit(Edit),
     /// The agent may take the edit's path for another file than redline would. It has the reason.
     BeforeUnclearEdit(String),
-    /// The tool is no edit, or is one that the agent's plan mode decides.
+    BeforeCommand,
+    /// The tool is neither an edit nor a shell command, or is an edit that the agent's plan mode decides.
     BeforeOtherTool,
-    AfterTool,
-    /// No tool is running: the person has sent a prompt, or the turn is over.
-    BetweenTurns,
+    AfterTool {
+        /// It has left its shell command running in the background.
+        goes_on: bool,
+    },
+    /// The model has finished a text, which may or may not end its turn. News would have it go on.
+    AfterText,
+    TurnStart,
+    /// The model has finished, and news would have it go on.
+    TurnEnd {
+        /// A hook has kept this turn going before.
+        was_continued: bool,
+    },
+    /// The turn has ended, and nothing can be said until the next one.
+    Idle,
+    ConversationEnd,
 }
 
 pub struct Event {
     pub moment: Moment,
+    /// When this hook began.
+    pub began: Instant,
     pub conversation: String,
     /// It is the same before and after one call of a tool.
     pub call: String,
     /// The other calls that are known to be under way.
     pub running: Vec<String>,
+    /// One of those is an edit that began before this one.
+    pub has_earlier_edit: bool,
     /// Relative paths start here.
     pub folder: PathBuf,
     /// Where the agent was started, if it can leave that folder.
@@ -58,7 +76,11 @@ pub enum Reply {
         /// The files lie where the agent was started, so its own question would only repeat the review.
         is_in_own_folder: bool,
     },
+    /// The hook is to be run again once the edits that began before this one have ended.
+    AwaitEarlierEdits,
     Tell(String),
+    /// The turn is to go on with this news.
+    Continue(String),
 }
 
 /// What an agent's model calls things.

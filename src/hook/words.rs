@@ -89,6 +89,12 @@ pub fn has_no_remark(report: &Report) -> bool {
     !report.notes.iter().any(|note| matches!(note, Note::Remark(_)))
 }
 
+pub fn not_recorded(error: &std::io::Error) -> String {
+    format!(
+        "redline could not note your changes for review ({error}). Tell the person, who will not see them marked."
+    )
+}
+
 pub fn not_written(names: &str) -> String {
     format!(
         "The person accepted your edit to {names}, but your tool did not write it. The file lacks that edit."

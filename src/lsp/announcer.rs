@@ -147,7 +147,10 @@ impl Observer for Announcer {
             }
         }
         self.last_change.note(report);
-        self.say_ending(call, report);
+        // An agent's own edit that waits for no one gets a mark, and no message.
+        if call.policy.applies || call.policy.approval.needs_verdict() {
+            self.say_ending(call, report);
+        }
         for note in &report.notes {
             if let Note::AdjustmentsKept(name) = note {
                 tokio::spawn(self.orphans.clone().leave_if_unheard(name.clone()));

@@ -108,6 +108,7 @@ pub fn did_save(server: &Arc<Server>, params: Value) {
     }
     server.views.files.of_uri(uri).into_iter().for_each(|file| server.views.files.changed(file));
     server.views.files.sweep_after(uri);
+    server.session.agents().note_save(uri);
 }
 
 pub fn errors(server: &Arc<Server>, params: Value) {

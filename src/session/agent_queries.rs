@@ -2,9 +2,9 @@
 
 use tokio::time::Instant;
 
+use super::agent_writes::{AgentWrite, Written};
 use super::context::Context;
 use super::diagnostics::NewError;
-use super::handovers::{AgentWrite, Written};
 use super::new_errors;
 use super::registry::CallRegistry;
 use crate::workspace::outside_write::Snapshot;
@@ -32,6 +32,19 @@ impl AgentQueries<'_> {
             edited.extend(handover.writes.iter().filter(|_| written != Written::NotAtAll).map(path));
         }
         new_errors::collect(self.context, conversation, edited, deadline).await
+    }
+
+    /// The person has just saved the buffer `uri`. The disk is read at once, since an agent may be about to write it.
+    pub fn note_save(&self, uri: &str) {
+        let Some(buffer) = self.context.buffers.by_uri(uri) else { return };
+        for handover in self.context.handovers.all() {
+            let is_unwritten = handover.progress.borrow().written.is_none();
+            if is_unwritten && handover.writes.iter().any(|write| *write.path == *buffer.path) {
+                let mut saved = handover.saved.lock().unwrap();
+                saved.retain(|saved| *saved.path != *buffer.path);
+                saved.extend(Snapshot::take(&buffer.path));
+            }
+        }
     }
 
     /// See `Handover::saved`.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::authorship::Authorship;
 use super::commit::Commit;
 use super::context::Context;
+use super::hand_over::Scrutiny;
 use super::landed::{FileVersion, Landed};
 use super::plan::{Plan, Work, replacements};
 use super::report::{Ending, FileReport, FileState, Note, Report, SaveAdvice};
@@ -216,8 +217,12 @@ async fn commit(context: Arc<Context>, approved: Approved, control: Control) -> 
 }
 
 async fn verdict_only(context: &Arc<Context>, approved: Approved) -> Result<Finished> {
-    let is_adjusted = approved.review.as_ref().is_some_and(|review| review.rewritten > 0);
-    let report = match hand_over::start(context, &approved.plan, approved.files.clone(), is_adjusted).await {
+    let scrutiny = match &approved.review {
+        _ if approved.is_unreviewed => Scrutiny::Unreviewed,
+        Some(review) if review.rewritten > 0 => Scrutiny::Adjusted,
+        _ => Scrutiny::Accepted,
+    };
+    let report = match hand_over::start(context, &approved.plan, approved.files.clone(), scrutiny).await {
         Ok((files, writes)) => {
             // The agent's hook makes the entry, once the files are written.
             let report =

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
 
+use super::agent_writes::Handovers;
 use super::diagnostics::Diagnostics;
 use super::editor::{Editor, OtherEditors};
-use super::handovers::Handovers;
 use super::path_locks::PathLocks;
 use super::snapshot::FileEdit;
 use crate::workspace::buffers::Buffers;

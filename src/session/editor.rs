@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
-use super::handovers::Written;
+use super::agent_writes::Written;
 use super::snapshot::FileEdit;
 use super::unsaved_text::UnsavedText;
 use crate::failure::Result;

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::agent_writes::{AgentWrite, BareWrite, Handover, WRITE_PATIENCE, Written};
 use super::context::Context;
 use super::editor::{Notice, Saving};
-use super::handovers::{AgentWrite, Handover, WRITE_PATIENCE, Written};
 use super::landed::difference;
 use super::loader::{Loader, Purpose};
 use super::plan::Plan;
@@ -21,11 +21,18 @@ use crate::text::endings::{LfView, to_lf};
 use crate::workspace::baseline::SyncState;
 use crate::workspace::disk;
 use crate::workspace::kept::KeptDraft;
-use crate::workspace::outside_write::Snapshot;
 
 /// The agent's hook normally reports the write well within this. If it does not, the disk is watched.
 const LOOK_PERIOD: Duration = Duration::from_millis(500);
 const LONGEST_WATCH: Duration = Duration::from_secs(3600);
+
+/// What the person has had to do with an edit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scrutiny {
+    Unreviewed,
+    Accepted,
+    Adjusted,
+}
 
 /// One accepted file.
 struct Handed {
@@ -44,6 +51,12 @@ pub fn check(context: &Context, plan: &Plan) -> Result<()> {
         Operation::Edit | Operation::Create => reload(&loader, file).map(drop),
         Operation::Delete | Operation::Move { .. } => rebase_file(&loader, file).map(drop),
     })
+}
+
+/// With no review in which to resolve a clash, the edit is made for the disk alone, and is merged into the buffer later.
+fn rebase_on_disk(context: &Context, plan: &Plan, files: &[FileEdit]) -> Result<Vec<FileEdit>> {
+    let loader = Loader::new(context, &plan.request.roots, Purpose::FollowingAgent);
+    files.iter().filter_map(|file| rebase_file(&loader, file).transpose()).collect()
 }
 
 /// The person's other unsaved text stays out of what the agent writes.
@@ -78,8 +91,8 @@ pub async fn start(
     context: &Arc<Context>,
     plan: &Arc<Plan>,
     accepted: Vec<FileEdit>,
-    is_adjusted: bool,
-) -> Result<(Vec<FileEdit>, Vec<AgentWrite>)> {
+    scrutiny: Scrutiny,
+) -> Result<(Vec<FileEdit>, Vec<BareWrite>)> {
     let _locks = context.locks.lock(accepted.iter().map(|file| file.path().into()).collect()).await;
     // An agent may send several edits at once, and each must be made for the text that the last one leaves.
     for earlier in context.handovers.all() {
@@ -91,9 +104,11 @@ pub async fn start(
             earlier.wait_for_write().await;
         }
     }
+    let is_reviewed = scrutiny != Scrutiny::Unreviewed;
     let (own_context, own_plan) = (context.clone(), plan.clone());
     let handed = off_thread(move || {
-        let files = commit::rebase_all(&own_context, &own_plan, &accepted)?;
+        let rebase = if is_reviewed { commit::rebase_all } else { rebase_on_disk };
+        let files = rebase(&own_context, &own_plan, &accepted)?;
         if files.is_empty() {
             return Err(commit::already_made(&place_of(&accepted)));
         }
@@ -105,7 +120,7 @@ pub async fn start(
         handed[0].file.snapshot.target.root().into(),
         &format!("{}-accepted", plan.proposal.id),
     );
-    if is_adjusted {
+    if scrutiny == Scrutiny::Adjusted {
         let mut diff = String::new();
         handed.iter().for_each(|handed| handed.file.change.write_patch(&mut diff, usize::MAX));
         kept.set(Some(&diff));
@@ -114,25 +129,30 @@ pub async fn start(
         context.note_overwritten(file, &write.change.old);
     }
     let (files, writes): (_, Vec<_>) = handed.iter().map(|it| (it.file.clone(), it.write.clone())).unzip();
-    let handover = context.handovers.add(plan.proposal.id.clone(), writes.clone());
-    tokio::spawn(follow(context.clone(), handover, handed, kept));
-    Ok((files, writes))
+    let bare = writes.iter().map(AgentWrite::bare).collect();
+    let handover = context.handovers.add(plan.proposal.id.clone(), writes);
+    tokio::spawn(follow(context.clone(), handover, handed, is_reviewed.then_some(kept)));
+    Ok((files, bare))
 }
 
-async fn follow(context: Arc<Context>, handover: Arc<Handover>, handed: Vec<Handed>, kept: KeptDraft) {
+/// `kept` is for an edit that the person has reviewed. They are told if that one is not written as they accepted it.
+async fn follow(
+    context: Arc<Context>,
+    handover: Arc<Handover>,
+    handed: Vec<Handed>,
+    kept: Option<KeptDraft>,
+) {
     let Some(editor) = context.editor.as_deref() else { return };
     let place = place_of(&Vec::from_iter(handed.iter().map(|handed| handed.file.clone())));
-    let tell =
-        |written| editor.tell(Notice::NotAsAccepted { place: place.clone(), written, kept: kept.announce() });
+    let tell = |written| {
+        if let Some(kept) = &kept {
+            editor.tell(Notice::NotAsAccepted { place: place.clone(), written, kept: kept.announce() });
+        }
+    };
     let mut is_overdue = false;
-    let mut last_saves: Vec<_> =
-        handover.writes.iter().map(|write| context.buffers.last_save(&write.path)).collect();
     let written = loop {
         let period = LOOK_PERIOD.max(handover.at.elapsed() / 20);
-        tokio::select! {
-            () = handover.wait_for(Instant::now() + period, |progress| progress.written.is_some()) => {}
-            () = note_saves(&context, &handover, &mut last_saves) => {}
-        }
+        handover.wait_for(Instant::now() + period, |progress| progress.written.is_some()).await;
         if let Some(written) = handover.progress.borrow().written {
             break written;
         }
@@ -146,7 +166,7 @@ async fn follow(context: Arc<Context>, handover: Arc<Handover>, handed: Vec<Hand
         }
     };
     match written {
-        Written::AsAccepted => kept.set(None),
+        Written::AsAccepted => kept.iter().for_each(|kept| kept.set(None)),
         Written::NotAtAll if is_overdue => {}
         _ => tell(Some(written)),
     }
@@ -158,22 +178,6 @@ async fn follow(context: Arc<Context>, handover: Arc<Handover>, handed: Vec<Hand
         }
     }
     handover.progress.send_modify(|progress| progress.is_shown = true);
-}
-
-/// It never returns. `last_saves` has the revision at which each file was last seen to be saved.
-async fn note_saves(context: &Context, handover: &Handover, last_saves: &mut [Option<u64>]) {
-    let mut saves = context.buffers.watch_saves();
-    loop {
-        for (write, seen) in handover.writes.iter().zip(&mut *last_saves) {
-            let last = context.buffers.last_save(&write.path);
-            if std::mem::replace(seen, last) != last {
-                let mut saved = handover.saved.lock().unwrap();
-                saved.retain(|saved| saved.path != write.path);
-                saved.extend(Snapshot::take(&write.path));
-            }
-        }
-        let _ = saves.changed().await;
-    }
 }
 
 /// Brings the written text into the file's buffer.

@@ -1,6 +1,7 @@
 //! The one path of an edit, for every frontend: plan, review, commit, report.
 
 mod agent_queries;
+mod agent_writes;
 mod apply_in_editor;
 mod authorship;
 mod builds_on;
@@ -14,7 +15,6 @@ mod editor;
 mod folder;
 mod group;
 mod hand_over;
-mod handovers;
 mod landed;
 mod listing;
 mod loader;
@@ -52,10 +52,10 @@ mod verdict;
 mod waiting;
 mod write_to_disk;
 
+pub use self::agent_writes::{AgentWrite, BareWrite, Written};
 pub use self::call::CallHandle;
 pub use self::diagnostics::{Diagnostic, Diagnostics, NewError};
 pub use self::editor::{Answer, Checking, Editor, Notice, OtherEditors, Saving, Sending, UnsavedFile};
-pub use self::handovers::{AgentWrite, Written};
 pub use self::landed::difference;
 pub use self::listing::titles;
 pub use self::orders::{Order, Place, Tally, Verb};

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::agent_writes::BareWrite;
 use super::diagnostics::NewError;
-use super::handovers::AgentWrite;
 use super::snapshot::FileEdit;
 use crate::change::{Action, Operation};
 use crate::failure::Failure;
@@ -29,7 +29,7 @@ pub enum Ending {
     /// The commit ran, and `files` says how far each file got.
     Committed,
     /// The verdict is yes, and the caller is to do the writing.
-    Accepted(Vec<AgentWrite>),
+    Accepted(Vec<BareWrite>),
     Rejected,
     StillPlanning,
     AwaitingVerdict,

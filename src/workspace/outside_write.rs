@@ -1,8 +1,10 @@
 //! Files that another program writes: what they held before and hold now, and that change in the undo history.
 
+use std::borrow::Cow;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
@@ -12,6 +14,7 @@ use super::history::Recorder;
 use super::record::Reversal;
 use super::staging::staging_path;
 use super::stamp::Stamp;
+use super::version::Version;
 use super::{disk, modes, private, write};
 use crate::change::Operation;
 use crate::text::{BOM, Edits, diff};
@@ -22,7 +25,7 @@ pub struct Snapshot {
     /// With links resolved.
     pub path: PathBuf,
     /// `None` where there is no such file.
-    pub text: Option<String>,
+    pub text: Option<Arc<String>>,
     pub encoding: String,
     pub has_bom: bool,
     pub mode: Option<u32>,
@@ -42,11 +45,16 @@ impl Snapshot {
         let format = stored.as_ref().map_or(Format::for_new_file(None), |stored| stored.format);
         Some(Self {
             path: path.into(),
-            text: stored.map(|stored| stored.text),
+            text: stored.map(|stored| stored.text.into()),
             encoding: format.encoding.name().into(),
             has_bom: format.has_bom,
             mode: modes::of(path),
         })
+    }
+
+    /// It is empty where there is no file.
+    pub fn text(&self) -> &str {
+        self.text.as_deref().map_or("", String::as_str)
     }
 
     pub fn is_utf8(&self) -> bool {
@@ -59,9 +67,18 @@ impl Snapshot {
     }
 
     fn bytes(&self) -> Option<Vec<u8>> {
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(BOM.len() + self.text().len());
         let push = |part: &[u8]| bytes.write_all(part);
         self.format().spell(self.text.as_ref()?, &Edits::default(), push).ok().map(|()| bytes)
+    }
+
+    /// `None` where there is no such file.
+    pub fn version(&self) -> Option<Version> {
+        self.bytes().map(|bytes| Version::of_bytes(bytes, self.mode))
+    }
+
+    pub fn with_text(&self, text: String) -> Self {
+        Self { text: Some(text.into()), ..self.clone() }
     }
 
     /// Gives the file the bytes of `wanted`, unless it has changed since this snapshot. Returns it as it is then.
@@ -84,8 +101,11 @@ fn reversal(then: &Snapshot, now: &Snapshot) -> Option<Reversal> {
     let shows_bom = operation == Operation::Edit && then.has_bom != now.has_bom;
     format.has_bom &= !shows_bom;
     let [old, new] = [then, now].map(|file| {
-        let bom = if shows_bom && file.has_bom { BOM } else { "" };
-        bom.to_string() + file.text.as_deref().unwrap_or_default()
+        if shows_bom && file.has_bom {
+            Cow::from(format!("{BOM}{}", file.text()))
+        } else {
+            file.text().into()
+        }
     });
     let mut reversal = Reversal::new(format, &operation, &old, &diff::between(&old, &new)).ok()?;
     reversal.mode = then.mode.filter(|_| operation == Operation::Delete);

@@ -1,62 +1,12 @@
 //! `redline hook` on each agent's payloads. The test does the agent's writing.
 
-use std::process::Child;
-
 use serde_json::{Value, json};
 
 use crate::support::agent::Agent;
 use crate::support::document::Persona;
 use crate::support::editor::Editor;
+use crate::support::hook::*;
 use crate::support::*;
-
-const TEXT: &str = "one\ntwo\nthree\nfour\nfive\n";
-
-fn plugin(files: &[(&str, &str)]) -> (Project, Editor) {
-    let project = Project::new(files);
-    let declare = |params: &mut Value| {
-        params["capabilities"]["experimental"] = json!({ "redlineReview": true, "redlineErrors": true });
-    };
-    let mut editor = Editor::start_with(&project, Persona::VsCode, declare);
-    editor.sync();
-    (project, editor)
-}
-
-fn payload(project: &Project, event: &str, tool: &str, input: Value) -> Value {
-    json!({
-        "session_id": "s", "cwd": project.root, "permission_mode": "default", "hook_event_name": event,
-        "tool_name": tool, "tool_input": input, "tool_use_id": "call",
-    })
-}
-
-fn edit(project: &Project, name: &str, old: &str, new: &str) -> Value {
-    let input = json!({ "file_path": project.path(name), "old_string": old, "new_string": new });
-    payload(project, "PreToolUse", "Edit", input)
-}
-
-fn begin(project: &Project, agent: &str, payload: &Value) -> Child {
-    start(project.command(&["hook", agent]).env_remove("CLAUDE_PROJECT_DIR"), payload.to_string())
-}
-
-fn reply(ran: Ran) -> Value {
-    serde_json::from_str::<Value>(&ran.succeeds()).unwrap_or_default()["hookSpecificOutput"].take()
-}
-
-fn ask(project: &Project, editor: &mut Editor, payload: &Value) -> Value {
-    reply(editor.finish(begin(project, "claude", payload)))
-}
-
-/// `text` is the first file's text as the person leaves it. They accept it.
-fn accept(project: &Project, editor: &mut Editor, agent: &str, payload: &Value, text: Option<&str>) -> Value {
-    let hook = begin(project, agent, payload);
-    editor.until("a prompt, or a review that opens by itself", |editor| editor.has_question());
-    let mut offer = editor.try_question().unwrap();
-    if offer["method"] == "window/showMessageRequest" {
-        editor.answer(&offer, json!({ "title": "Review" }));
-        offer = editor.question("redline/review");
-    }
-    editor.answer(&offer, json!({ "verdict": "accept", "texts": text.map(|text| [text]) }));
-    reply(editor.finish(hook))
-}
 
 fn context_after(project: &Project, editor: &mut Editor, event: &str) -> Value {
     ask(project, editor, &payload(project, event, "Edit", json!({})))["additionalContext"].take()
@@ -111,6 +61,15 @@ fn the_hook_steps_aside_for_what_is_not_the_projects() {
         std::os::unix::fs::symlink("../beside", project.path("link")).unwrap();
         assert_eq!(ask(&project, &mut editor, &edit(&project, "link", "two", "2")), Value::Null);
     }
+}
+
+#[test]
+fn an_empty_git_folder_above_the_project_does_not_widen_it() {
+    let (project, mut editor) = plugin(&[("a", TEXT)]);
+    std::fs::create_dir(project.path("../.git")).unwrap();
+    let refusal = ask(&project, &mut editor, &edit(&project, "a", "absent", "x"));
+    assert_says(refusal["permissionDecisionReason"].clone(), " in a");
+    assert!(!refusal.to_string().contains("project/a"), "{refusal}");
 }
 
 #[test]
@@ -256,7 +215,6 @@ fn a_save_between_the_verdict_and_the_write_is_neither_lost_nor_undone() {
         accept(&project, &mut editor, "claude", &edit(&project, "a", "two", "2"), None);
         editor.type_over("a", "five", "mine");
         editor.save("a");
-        editor.sync();
         editor.sync();
         project.write("a", written);
         assert_eq!(context_after(&project, &mut editor, "PostToolUse"), Value::Null);

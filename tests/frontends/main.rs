@@ -11,6 +11,7 @@ mod disk;
 mod documents;
 mod file_review;
 mod finding_editors;
+mod hook_modes;
 mod hooks;
 mod keys;
 mod limits;

@@ -1,10 +1,10 @@
-//! Claude Code's `Edit` and `Write`.
+//! Claude Code's `Edit`, `Write` and shell commands.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{event_of, folder_of, is_below, is_in, path_in};
+use super::{event_of, folder_of, is_below, is_in, path_in, turn_end};
 use crate::hook::event::{Adapter, Edit, Event, Moment, Names, Reply};
 
 const NAMES: Names = Names {
@@ -65,9 +65,18 @@ impl Adapter for Claude {
 /// Codex has taken over Claude Code's events.
 pub fn event_in_common_form(payload: &Value, edit: Option<Edit>) -> Option<Event> {
     let moment = match payload["hook_event_name"].as_str()? {
+        "PreToolUse" if matches!(payload["tool_name"].as_str(), Some("Bash" | "PowerShell")) => {
+            Moment::BeforeCommand
+        }
         "PreToolUse" => edit.map_or(Moment::BeforeOtherTool, Moment::BeforeEdit),
-        "PostToolUse" | "PostToolUseFailure" => Moment::AfterTool,
-        "UserPromptSubmit" => Moment::BetweenTurns,
+        "PostToolUse" | "PostToolUseFailure" => {
+            Moment::AfterTool { goes_on: payload["tool_response"]["backgroundTaskId"].is_string() }
+        }
+        "UserPromptSubmit" => Moment::TurnStart,
+        "Stop" => turn_end(payload),
+        "Interrupt" => Moment::Idle,
+        "SubagentStop" if payload["agent_id"].is_string() => Moment::ConversationEnd,
+        "SessionEnd" => Moment::ConversationEnd,
         _ => return None,
     };
     event_of(payload, moment, &payload["tool_use_id"])
@@ -81,7 +90,8 @@ pub fn answer_in_common_form(
 ) -> Option<Value> {
     let mut output = json!({ "hookEventName": payload["hook_event_name"] });
     match reply {
-        Reply::StepAside => return None,
+        Reply::StepAside | Reply::AwaitEarlierEdits => return None,
+        Reply::Continue(news) => return Some(json!({ "decision": "block", "reason": news })),
         Reply::Refuse(reason) => {
             (output["permissionDecision"], output["permissionDecisionReason"]) =
                 ("deny".into(), reason.into());

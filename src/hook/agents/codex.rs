@@ -1,4 +1,5 @@
-//! Codex's `apply_patch`.
+//! Codex's `apply_patch` and shell commands. For a command that outlasts its call, the second hook comes only if the
+//! model waits for its end.
 
 use std::path::Path;
 use std::time::Duration;

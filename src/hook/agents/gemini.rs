@@ -1,4 +1,4 @@
-//! Gemini CLI's `replace` and `write_file`. Its payload has neither its mode nor a call's id.
+//! Gemini CLI's `replace`, `write_file` and shell commands. Its payload has neither its mode nor a call's id.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -8,11 +8,12 @@ use std::time::Duration;
 use memchr::memmem;
 use serde_json::{Value, json};
 
-use super::{event_of, folder_of, is_in, path_in};
+use super::{event_of, folder_of, is_in, path_in, turn_end};
 use crate::hook::event::{Adapter, Event, Moment, Names, Reply};
 use crate::hook::process::arguments_of_ancestors;
 use crate::workspace::guard;
 
+const SHELL: &str = "run_shell_command";
 const NAMES: Names = Names {
     agent: "Gemini CLI",
     edit_tool: "replace",
@@ -71,9 +72,7 @@ impl Gemini {
     fn is_let_through(&self, payload: &Value) -> bool {
         let input = &payload["tool_input"];
         let is_relaxed = || match payload["tool_name"].as_str() {
-            Some("run_shell_command") => {
-                input["command"].as_str().is_some_and(|line| line.contains(['<', '>']))
-            }
+            Some(SHELL) => input["command"].as_str().is_some_and(|line| line.contains(['<', '>'])),
             Some("web_fetch") => true,
             Some(tool) if tool == NAMES.edit_tool || tool == NAMES.write_tool => {
                 let path =
@@ -102,6 +101,7 @@ impl Adapter for Gemini {
     fn event(&self, payload: &Value) -> Option<Event> {
         let (tool, input) = (payload["tool_name"].as_str().unwrap_or_default(), &payload["tool_input"]);
         let moment = match payload["hook_event_name"].as_str()? {
+            "BeforeTool" if tool == SHELL => Moment::BeforeCommand,
             "BeforeTool" => NAMES
                 .edit_in(tool, input, folder_of(payload)?)
                 .filter(|_| !is_plan_name(payload))
@@ -109,18 +109,27 @@ impl Adapter for Gemini {
                     doubt_about(input["file_path"].as_str().unwrap_or_default())
                         .map_or(Moment::BeforeEdit(edit), Moment::BeforeUnclearEdit)
                 }),
-            "AfterTool" => Moment::AfterTool,
-            "BeforeAgent" => Moment::BetweenTurns,
+            "AfterTool" => {
+                let shown = payload["tool_response"]["returnDisplay"].as_str().unwrap_or_default();
+                Moment::AfterTool { goes_on: shown.starts_with("Command moved to background") }
+            }
+            "BeforeAgent" => Moment::TurnStart,
+            "AfterAgent" => turn_end(payload),
+            "SessionEnd" => Moment::ConversationEnd,
             _ => return None,
         };
         let path = folder_of(payload)?.join(input["file_path"].as_str().unwrap_or_default());
-        event_of(payload, moment, &format!("{tool} {}", path.display()).into())
+        let command = input["command"].as_str().unwrap_or_default();
+        event_of(payload, moment, &format!("{tool} {} {command}", path.display()).into())
     }
 
     fn answer(&self, mut payload: Value, reply: Reply) -> Option<Value> {
         let output = match reply {
             Reply::StepAside => return self.is_let_through(&payload).then(|| json!({ "decision": "ask" })),
-            Reply::Refuse(reason) => return Some(json!({ "decision": "deny", "reason": reason })),
+            Reply::AwaitEarlierEdits => return None,
+            Reply::Refuse(reason) | Reply::Continue(reason) => {
+                return Some(json!({ "decision": "deny", "reason": reason }));
+            }
             Reply::Accept { swap, .. } => {
                 json!({ "tool_input": NAMES.swapped(payload["tool_input"].take(), swap?, "") })
             }

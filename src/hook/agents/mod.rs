@@ -6,6 +6,7 @@ mod gemini;
 mod opencode;
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -42,12 +43,18 @@ fn event_of(payload: &Value, moment: Moment, call: &Value) -> Option<Event> {
         (payload["session_id"].as_str()?, payload["agent_id"].as_str().unwrap_or_default());
     Some(Event {
         moment,
+        began: Instant::now(),
         conversation: format!("{session} {subagent}"),
         call: call.as_str().unwrap_or_default().into(),
         running: Vec::new(),
+        has_earlier_edit: false,
         folder: folder_of(payload)?.into(),
         start_folder: None,
     })
+}
+
+fn turn_end(payload: &Value) -> Moment {
+    Moment::TurnEnd { was_continued: payload["stop_hook_active"] == true }
 }
 
 fn path_in(variable: &str) -> Option<PathBuf> {

@@ -1,4 +1,4 @@
-//! opencode's `edit`, `write` and `apply_patch`, as `../opencode.js` passes them on.
+//! opencode's `edit`, `write`, `apply_patch` and `bash`, as `../opencode.js` passes them on.
 
 use std::path::Path;
 
@@ -31,13 +31,20 @@ impl Adapter for Opencode {
             tool => NAMES.edit_in(tool, &payload["args"], folder_of(payload)?),
         };
         let moment = match payload["event"].as_str()? {
+            "before" if payload["tool"] == "bash" => Moment::BeforeCommand,
             "before" => edit().map_or(Moment::BeforeOtherTool, Moment::BeforeEdit),
-            "after" => Moment::AfterTool,
-            "prompt" => Moment::BetweenTurns,
+            "after" => Moment::AfterTool { goes_on: false },
+            "prompt" => Moment::TurnStart,
+            "said" => Moment::AfterText,
+            "idle" => Moment::Idle,
+            "end" => Moment::ConversationEnd,
             _ => return None,
         };
-        let running = Vec::deserialize(&payload["running"]).unwrap_or_default();
-        Some(Event { running, ..event_of(payload, moment, &payload["call_id"])? })
+        Some(Event {
+            running: Vec::deserialize(&payload["running"]).unwrap_or_default(),
+            has_earlier_edit: payload["has_earlier_edit"] == true,
+            ..event_of(payload, moment, &payload["call_id"])?
+        })
     }
 
     fn answer(&self, mut payload: Value, reply: Reply) -> Option<Value> {
@@ -47,7 +54,8 @@ impl Adapter for Opencode {
             Reply::Accept { swap, .. } => {
                 Some(json!({ "args": NAMES.swapped(payload["args"].take(), swap?, PATCH) }))
             }
-            Reply::Tell(context) => Some(json!({ "context": context })),
+            Reply::AwaitEarlierEdits => Some(json!({ "wait": true })),
+            Reply::Tell(context) | Reply::Continue(context) => Some(json!({ "context": context })),
         }
     }
 

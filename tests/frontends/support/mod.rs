@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod document;
 pub mod editor;
+pub mod hook;
 mod person;
 
 use std::collections::BTreeMap;

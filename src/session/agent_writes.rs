@@ -9,6 +9,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
 use crate::change::{FileChange, Operation};
+use crate::text::{BOM, Digest, Edits};
 use crate::workspace::disk;
 use crate::workspace::outside_write::Snapshot;
 
@@ -18,19 +19,68 @@ const MOST_HANDOVERS: usize = 32;
 
 /// What an agent is to do to one file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct AgentWrite {
+pub struct AgentWrite<Change = Arc<FileChange>> {
     pub path: PathBuf,
     /// Where a move leads.
     pub destination: Option<PathBuf>,
     /// It is made for the text on disk.
-    pub change: Arc<FileChange>,
+    pub change: Change,
     pub encoding: String,
     pub has_bom: bool,
     /// The diff of the person's unsaved text that lies under the edit, and is written with it.
     pub saved_along: Option<String>,
 }
 
+/// A write as it passes between processes. Each of them has the file's old text, which may be large.
+pub type BareWrite = AgentWrite<BareChange>;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BareChange {
+    name: String,
+    operation: Operation,
+    old: Digest,
+    edits: Edits,
+    has_bom: bool,
+}
+
+impl<Change> AgentWrite<Change> {
+    fn with<Other>(&self, change: Other) -> AgentWrite<Other> {
+        AgentWrite {
+            path: self.path.clone(),
+            destination: self.destination.clone(),
+            change,
+            encoding: self.encoding.clone(),
+            has_bom: self.has_bom,
+            saved_along: self.saved_along.clone(),
+        }
+    }
+}
+
+impl BareWrite {
+    /// `None` unless `file` has the text that the write was made for.
+    pub fn on(&self, file: &Snapshot) -> Option<AgentWrite> {
+        let BareChange { name, operation, old, edits, has_bom } = &self.change;
+        let text = file.text.clone().unwrap_or_default();
+        // A change of the BOM has it in its text.
+        let with_bom = std::iter::once_with(|| Arc::new(format!("{BOM}{text}")));
+        let text = [text.clone()].into_iter().chain(with_bom).find(|text| Digest::of(&**text) == *old)?;
+        let change = FileChange::new(name.clone(), operation.clone(), text, edits.clone());
+        Some(self.with(change.with_bom(*has_bom).into()))
+    }
+}
+
 impl AgentWrite {
+    pub fn bare(&self) -> BareWrite {
+        let FileChange { name, operation, old, edits, has_bom, .. } = &*self.change;
+        self.with(BareChange {
+            name: name.clone(),
+            operation: operation.clone(),
+            old: Digest::of(&**old),
+            edits: edits.clone(),
+            has_bom: *has_bom,
+        })
+    }
+
     /// Each path with the text that it is to have. `None` stands for no file.
     pub fn results(&self) -> Vec<(&Path, Option<String>)> {
         let text = (self.change.operation != Operation::Delete).then(|| self.change.new_text());
