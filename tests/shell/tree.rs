@@ -1,10 +1,9 @@
 //! The differences that the tree finds round a command.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 
 use redline::workspace::tree::{MOST_FILES, Tree, Untracked, is_ignored};
-use redline::workspace::version::Version;
+use redline::workspace::version::{Difference, Version};
 
 use crate::project::{COMMIT_ALL, MANY_FILES, Project, show};
 
@@ -182,31 +181,41 @@ fn a_damaged_record_is_made_again_and_an_unchanged_one_is_not_written() {
     assert_eq!(project.scan(), Err(Untracked::NoEarlierLook));
     project.run("for copies in ../cache/copies*; do echo 'xxxx' > $copies; done; echo x > a");
     assert_eq!(show(&project.scan().unwrap()[0].before), "unknown");
-    project.run("echo >> ../cache/index");
+    project.run("echo damage | dd of=../cache/index bs=1 seek=20 conv=notrunc");
     assert_eq!(project.scan(), Err(Untracked::NoEarlierLook));
     assert_eq!(project.changes("rm b"), ["b: b -> none"]);
 
-    let inode = || project.cache.join("index").metadata().unwrap().ino();
+    let record = || fs::read(project.cache.join("index")).unwrap();
     let is_left_alone = |_| {
-        let _held = fs::File::open(project.cache.join("index"));
-        let before = inode();
-        project.scan().unwrap().is_empty() && before == inode()
+        let before = record();
+        project.scan().unwrap().is_empty() && before == record()
     };
     assert!((0..100).any(is_left_alone));
 }
 
 #[test]
+fn a_save_that_is_cut_short_leaves_the_look_before_it() {
+    let project = Project::new("echo a > a");
+    assert_eq!(project.changes("echo b > a"), ["a: a -> b"]);
+    let index = fs::File::options().write(true).open(project.cache.join("index")).unwrap();
+    index.set_len(index.metadata().unwrap().len() - 3).unwrap();
+    assert_eq!(show(&project.scan().unwrap()[0].before), "a");
+    assert_eq!(project.scan(), Ok(Vec::new()));
+}
+
+#[test]
 fn copies_are_bounded_and_collected() {
-    let project = Project::new("echo text > text");
+    let project = Project::new("echo text > text; echo kept > stays");
     let resize = |name: &str, size| fs::File::create(project.root.join(name)).unwrap().set_len(size).unwrap();
     (0..14).for_each(|index| resize(&format!("data{index}"), 15 << 20));
     resize("huge", 17 << 20);
     project.with_tree(Tree::refresh).unwrap();
     assert!(project.copied_bytes() <= 192 << 20);
     let found = project.differences("rm data* huge text");
-    let known = |it: &&redline::workspace::version::Difference| it.before.as_ref().unwrap().bytes().is_some();
+    let known = |it: &&Difference| it.before.as_ref().unwrap().bytes().is_some();
     assert_eq!((found.len(), found.iter().filter(known).count()), (16, 13));
-    assert_eq!(project.copied_bytes(), 0);
+    assert_eq!(project.copied_bytes(), 5);
+    assert_eq!(project.changes("rm stays"), ["stays: kept -> none"]);
 }
 
 #[test]

@@ -7,7 +7,8 @@ use std::time::{Duration, SystemTime};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::copies::Copies;
-use super::index::{self, File, Source};
+use super::files::{File, Place, Source};
+use super::index;
 use super::lending::{self, Loan};
 use super::listing::{Kind, Stat, TICK};
 use super::walk::Suspect;
@@ -133,7 +134,7 @@ pub fn holds(source: &Source, content: &Content) -> bool {
         (Source::Git { id, size, .. }, Content::Bytes(bytes)) => {
             *size == bytes.len() as u64 && lending::is_blob(id, bytes)
         }
-        (Source::Copy(index::Place { hash, .. }) | Source::Hash(hash), Content::Bytes(bytes)) => {
+        (Source::Copy(Place { hash, .. }) | Source::Hash(hash), Content::Bytes(bytes)) => {
             *hash == xxh3_64(bytes)
         }
         (Source::Link(old), Content::Link(new)) => old == new.as_os_str().as_encoded_bytes(),

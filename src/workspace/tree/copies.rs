@@ -7,7 +7,8 @@ use std::sync::Mutex;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::index::{Index, Place, Source};
+use super::files::{Place, Source};
+use super::index::Index;
 use crate::workspace::private;
 
 /// The most bytes of copies in use. Outdated ones are collected once they outweigh those, and `SPARE_BYTES`.
@@ -28,9 +29,9 @@ pub struct Copies {
 }
 
 impl Copies {
-    pub fn new(folder: &Path, index: &mut Index) -> Self {
-        let room = MOST_BYTES.saturating_sub(index.places().map(|place| place.size).sum()).into();
-        Self { folder: folder.into(), number: index.copies, file: Mutex::default(), room }
+    pub fn new(folder: &Path, index: &Index) -> Self {
+        let room = MOST_BYTES.saturating_sub(index.copied_bytes()).into();
+        Self { folder: folder.into(), number: index.head.copies, file: Mutex::default(), room }
     }
 
     fn path(&self) -> PathBuf {
@@ -79,16 +80,18 @@ impl Copies {
 
     /// Moves the copies in use to a new file, if the others weigh too much. The old file stays until `sweep`.
     pub fn collect(self, index: &mut Index) -> Self {
-        let used: u64 = index.places().map(|place| place.size).sum();
+        let used: u64 = index.copied_bytes();
         if fs::metadata(self.path()).map_or(0, |file| file.len()) <= used + used.max(SPARE_BYTES) {
             return self;
         }
-        index.copies = self.number.wrapping_add(1);
+        index.head.copies = self.number.wrapping_add(1);
         let next = Self { room: u64::MAX.into(), ..Self::new(&self.folder, index) };
         fs::remove_file(next.path()).ok();
-        for place in index.places() {
+        for file in index.files() {
             // A copy that is left behind fails its hash later, and counts as unknown.
-            if let Some(Source::Copy(moved)) = self.read(place).map(|bytes| next.add(&bytes)) {
+            if let Source::Copy(place) = &mut file.source
+                && let Some(Source::Copy(moved)) = self.read(place).map(|bytes| next.add(&bytes))
+            {
                 *place = moved;
             }
         }

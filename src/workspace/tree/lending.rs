@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::index::Source;
+use super::files::Source;
 use super::listing::Kind;
 use super::walk::Suspect;
 use crate::workspace::git::repository::{Repository, prefix_of};
@@ -34,12 +34,13 @@ pub fn loans(root: &Path, suspects: &[Suspect], lenders: &mut Vec<PathBuf>) -> V
     }
     for (repository, members) in groups {
         let bytes: u64 = members.iter().flat_map(|&index| suspects[index].stat).map(|stat| stat.size).sum();
-        // The record of the tree holds paths as text.
-        if (members.len() < FEW_FILES && bytes < FEW_BYTES) || repository.own.to_str().is_none() {
+        if members.len() < FEW_FILES && bytes < FEW_BYTES {
             continue;
         }
         // The usual `../.git/modules/NAME` of a submodule stops resolving once its folder is gone.
-        let Ok(folder) = dunce::canonicalize(&repository.own) else { continue };
+        let folder = dunce::canonicalize(&repository.own).ok();
+        // The record holds paths as text.
+        let Some(folder) = folder.filter(|folder| folder.to_str().is_some()) else { continue };
         let lender = lenders.iter().position(|known| *known == folder).unwrap_or_else(|| {
             lenders.push(folder);
             lenders.len() - 1

@@ -61,11 +61,17 @@ mod platform {
 
     use super::{Kind, Stat};
 
+    const FLAGS: OFlags = OFlags::DIRECTORY.union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
+
     pub struct OpenFolder(OwnedFd);
 
     impl OpenFolder {
         pub fn open(path: &Path) -> io::Result<Self> {
-            let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+            // Most folders are not listed, and Linux has a cheaper way to open those.
+            #[cfg(target_os = "linux")]
+            let flags = FLAGS | OFlags::PATH;
+            #[cfg(not(target_os = "linux"))]
+            let flags = FLAGS;
             Ok(Self(rustix::fs::open(path, flags, Mode::empty())?))
         }
 
@@ -79,7 +85,7 @@ mod platform {
 
         pub fn entries(&self) -> io::Result<Vec<(Vec<u8>, Kind)>> {
             let mut entries = Vec::new();
-            for entry in Dir::read_from(&self.0)? {
+            for entry in Dir::new(rustix::fs::openat(&self.0, ".", FLAGS, Mode::empty())?)? {
                 let entry = entry?;
                 let name = entry.file_name().to_bytes();
                 let kind = match entry.file_type() {

@@ -2,11 +2,14 @@
 
 mod contents;
 mod copies;
+mod files;
 mod index;
 mod lending;
 mod listing;
 mod nested;
+mod record;
 mod rules;
+mod sorting;
 mod untracked;
 mod walk;
 
@@ -18,12 +21,13 @@ use rayon::prelude::*;
 
 use self::contents::{Contents, Settled};
 use self::copies::Copies;
-use self::index::{File, Folder, GaveUp, Index, Source};
+use self::files::{File, Source};
+use self::index::{Folder, GaveUp, Head, Index};
 use self::listing::OpenFolder;
+use self::record::Record;
 pub use self::rules::is_ignored;
 pub use self::untracked::{MOST_FILES, Untracked};
 use self::walk::{Suspect, Walk};
-use super::private;
 use super::stamp::since_1970;
 use super::version::{Difference, Version};
 
@@ -36,15 +40,15 @@ pub struct Tree {
     folder: PathBuf,
     index: Index,
     copies: Copies,
-    is_changed: bool,
+    record: Record,
 }
 
 impl Tree {
     /// `root` is resolved, and `folder` is the tree's alone. The caller keeps other processes out of it.
     pub fn open(root: &Path, folder: &Path) -> Tree {
-        let mut index = Index::read(root, folder).unwrap_or_default();
-        let copies = Copies::new(folder, &mut index);
-        Self { root: root.into(), folder: folder.into(), index, copies, is_changed: false }
+        let (record, index) = Record::read(root, folder);
+        let copies = Copies::new(folder, &index);
+        Self { root: root.into(), folder: folder.into(), record, index, copies }
     }
 
     /// Takes the disk as it is now.
@@ -63,14 +67,14 @@ impl Tree {
     /// The file at the last look. The outer `None` means that the tree does not cover the name.
     pub fn version(&self, name: &str) -> Option<Option<Version>> {
         match self.file(name) {
-            Some(file) => Some(Some(self.contents().version(file))),
+            Some(file) => Some(Some(self.contents().version(&file))),
             None => self.would_cover(name).then_some(None),
         }
     }
 
     /// Records a change that is accounted for, so that the next scan compares with it.
     pub fn set(&mut self, name: &str, version: Option<&Version>) {
-        let old = self.file(name).map(|file| file.source.clone());
+        let old = self.file(name).map(|file| file.source);
         if old.is_none() && (version.is_none() || !self.would_cover(name)) {
             return;
         }
@@ -84,31 +88,28 @@ impl Tree {
         });
         let folder: &mut Folder = self.index.folders.entry(path.into()).or_default();
         match file {
-            Some(file) => folder.put(file),
-            None => folder.files.retain(|file| file.name != name),
+            Some(file) => folder.files.put(file),
+            None => folder.files.open().retain(|file| file.name != name),
         }
-        (folder.stamp, self.is_changed) = (None, true);
+        folder.stamp = None;
     }
 
     /// A kill leaves the old record or the new one.
     pub fn save(mut self) -> io::Result<()> {
-        if self.is_changed {
-            private::make_folder(&self.folder)?;
-            let copies = self.copies.collect(&mut self.index);
-            self.index.write(&self.root, &self.folder)?;
+        let copies = self.copies.collect(&mut self.index);
+        if self.record.write(&mut self.index)? {
             copies.sweep();
         }
         Ok(())
     }
 
     fn contents(&self) -> Contents<'_> {
-        Contents::new(&self.copies, &self.index.lenders)
+        Contents::new(&self.copies, &self.index.head.lenders)
     }
 
-    fn file(&self, name: &str) -> Option<&File> {
+    fn file(&self, name: &str) -> Option<File> {
         let (path, name) = index::split(name.as_bytes());
-        let folder = self.index.folders.get(path)?;
-        folder.files.get(folder.find(name).ok()?)
+        self.index.folders.get(path)?.files.get(name)
     }
 
     fn stat(&self, folder: &[u8], name: &[u8]) -> Option<listing::Stat> {
@@ -134,32 +135,34 @@ impl Tree {
 
     fn look(&mut self, reports: bool) -> Result<Vec<Difference>, Untracked> {
         let started = since_1970(SystemTime::now());
-        if self.index.gave_up.is_some_and(|at| {
+        if self.index.head.gave_up.is_some_and(|at| {
             started.as_secs().abs_diff(at.seconds_since_1970) < RETRY_AFTER.as_secs()
                 && at.remedies == self.remedies()
         }) {
             return Err(Untracked::TooManyFiles);
         }
         OpenFolder::open(&self.root).and_then(|root| root.own_stat()).map_err(|_| Untracked::Unreadable)?;
-        if !self.index.lenders.iter().all(|lender| lender.as_os_str().is_empty() || lender.exists()) {
+        if !self.index.head.lenders.iter().all(|lender| lender.as_os_str().is_empty() || lender.exists()) {
             self.recall_loans();
         }
         let old = std::mem::take(&mut self.index.folders);
-        let found = match Walk::new(&self.root, &self.folder, started, &self.index.repositories, old).run() {
-            Ok(found) => found,
-            Err(untracked) => {
-                let gave_up =
-                    Some(GaveUp { seconds_since_1970: started.as_secs(), remedies: self.remedies() });
-                self.index = Index { gave_up, copies: self.index.copies.wrapping_add(1), ..Index::default() };
-                (self.copies, self.is_changed) = (Copies::new(&self.folder, &mut self.index), true);
-                return Err(untracked);
-            }
-        };
-        self.is_changed |= found.has_other_folders || found.repositories != self.index.repositories;
-        (self.index.folders, self.index.gave_up) = (found.folders, None);
-        let earlier = std::mem::replace(&mut self.index.repositories, found.repositories);
+        let found =
+            match Walk::new(&self.root, &self.folder, started, &self.index.head.repositories, old).run() {
+                Ok(found) => found,
+                Err(untracked) => {
+                    let gave_up =
+                        Some(GaveUp { seconds_since_1970: started.as_secs(), remedies: self.remedies() });
+                    let head =
+                        Head { gave_up, copies: self.index.head.copies.wrapping_add(1), ..Head::default() };
+                    self.index = Index { head, ..Index::default() };
+                    self.copies = Copies::new(&self.folder, &self.index);
+                    return Err(untracked);
+                }
+            };
+        (self.index.folders, self.index.head.gave_up) = (found.folders, None);
+        let earlier = std::mem::replace(&mut self.index.head.repositories, found.repositories);
         let differences = self.settle(found.suspects, started, reports);
-        Ok(nested::without_moves(&self.root, &earlier, &self.index.repositories, differences))
+        Ok(nested::without_moves(&self.root, &earlier, &self.index.head.repositories, differences))
     }
 
     fn settle(&mut self, mut suspects: Vec<Suspect>, started: Duration, reports: bool) -> Vec<Difference> {
@@ -167,10 +170,10 @@ impl Tree {
             return Vec::new();
         }
         // The suspects' old copies are out of the index by now, which makes room for their new ones.
-        self.copies = Copies::new(&self.folder, &mut self.index);
+        self.copies = Copies::new(&self.folder, &self.index);
         suspects.retain(|suspect| reports || !suspect.is_leaving);
         suspects.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        let loans = lending::loans(&self.root, &suspects, &mut self.index.lenders);
+        let loans = lending::loans(&self.root, &suspects, &mut self.index.head.lenders);
         let contents = self.contents();
         let settle = |(suspect, loan): (&Suspect, _)| match reports && !suspect.was_hidden {
             true => contents.compare(&self.root, started, suspect, loan),
@@ -180,10 +183,9 @@ impl Tree {
         let misses_blobs = contents.misses_blobs.into_inner();
         let mut differences = Vec::new();
         for (suspect, Settled { file, difference }) in suspects.iter().zip(settled) {
-            self.is_changed |= file != suspect.old;
             if let Some(folder) = self.index.folders.get_mut(index::split(&suspect.path).0) {
                 match file {
-                    Some(file) => folder.put(file),
+                    Some(file) => folder.files.put(file),
                     None => folder.stamp = None,
                 }
             }
@@ -197,9 +199,8 @@ impl Tree {
 
     /// Has the next look read each file that git stood in for, since a repository has lost its objects.
     fn recall_loans(&mut self) {
-        let files = self.index.folders.values_mut().flat_map(|folder| &mut folder.files);
+        let files = self.index.files();
         files.filter(|file| matches!(file.source, Source::Git { .. })).for_each(|file| file.stamp = None);
-        self.index.lenders.iter_mut().filter(|lender| !lender.exists()).for_each(PathBuf::clear);
-        self.is_changed = true;
+        self.index.head.lenders.iter_mut().filter(|lender| !lender.exists()).for_each(PathBuf::clear);
     }
 }

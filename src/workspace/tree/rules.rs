@@ -35,7 +35,9 @@ impl Checkout {
         let stamp = hash_of_stamps(repository.settings_files());
         if std::mem::replace(&mut facts.settings_stamp, stamp) != stamp {
             let settings = repository.settings();
-            (facts.excludes_file, facts.ignores_case) = (settings.excludes_file, settings.ignores_case);
+            facts.excludes_file =
+                settings.excludes_file.map(|path| path.into_os_string().into_encoded_bytes());
+            facts.ignores_case = settings.ignores_case;
         }
         Self { repository, facts, tracked: OnceLock::new() }
     }
@@ -116,7 +118,13 @@ impl Rules {
     /// The rules at the top of a repository. Those from outside it do not count there.
     pub fn of(checkout: Checkout) -> Self {
         let Repository { top, common, .. } = checkout.repository.clone();
-        let files = checkout.facts.excludes_file.clone().into_iter().chain([common.join("info/exclude")]);
+        let files = checkout
+            .facts
+            .excludes_file
+            .as_ref()
+            .map(|path| as_path(path).into_owned())
+            .into_iter()
+            .chain([common.join("info/exclude")]);
         let hash = 1 + u64::from(checkout.facts.ignores_case);
         let rules = Self { checkout: Some(checkout.into()), hash, ..Self::default() };
         files.fold(rules, |rules, file| rules.with(&top, fs::read(file).unwrap_or_default()))

@@ -9,9 +9,11 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::index::{Facts, File, Folder, Name, Subfolder};
+use super::files::File;
+use super::index::{Facts, Folder, Name, Subfolder};
 use super::listing::{Kind, OpenFolder, Stat};
-use super::rules::{Checkout, Rules, Verdict, is_never_covered};
+use super::rules::{Checkout, Rules, Verdict};
+use super::sorting::{Changes, sort};
 use super::untracked::{MOST_FILES, Untracked};
 use crate::workspace::git::Position;
 use crate::workspace::git::repository::{Repository, as_path};
@@ -36,7 +38,6 @@ pub struct Found {
     pub folders: BTreeMap<Name, Folder>,
     pub repositories: BTreeMap<Name, Facts>,
     pub suspects: Vec<Suspect>,
-    pub has_other_folders: bool,
 }
 
 struct Visit {
@@ -84,9 +85,8 @@ impl<'a> Walk<'a> {
             return Err(Untracked::TooManyFiles);
         }
         let mut found = self.found.into_inner().unwrap();
-        for (path, folder) in self.old.into_inner().unwrap() {
-            found.has_other_folders = true;
-            found.suspects.extend(folder.files.into_iter().map(|file| gone(&path, file)));
+        for (path, mut folder) in self.old.into_inner().unwrap() {
+            found.suspects.extend(folder.files.open().drain(..).map(|file| gone(&path, file)));
         }
         Ok(found)
     }
@@ -116,11 +116,10 @@ impl<'a> Walk<'a> {
         }
         let old = self.old.lock().unwrap().remove(&visit.path);
         let mut folder = old.unwrap_or_else(|| Folder { is_unread: visit.was_hidden, ..Folder::default() });
-        let before = (folder.stamp, folder.rules, folder.tracked);
         let (mut suspects, mut changes) = (Vec::new(), Changes::default());
         match self.look(&mut visit, &mut folder, &mut suspects, &mut changes) {
             Err(error) if is_gone(&error) => {
-                suspects.extend(folder.files.drain(..).map(|file| gone(&visit.path, file)));
+                suspects.extend(folder.files.open().drain(..).map(|file| gone(&visit.path, file)));
                 folder = Folder::default();
             }
             // What was known of an unreadable folder stands.
@@ -128,7 +127,7 @@ impl<'a> Walk<'a> {
             Ok(()) => {}
         }
         self.counts[0]
-            .fetch_add(folder.files.len() + suspects.iter().flat_map(|it| it.stat).count(), Relaxed);
+            .fetch_add(folder.files.count() + suspects.iter().flat_map(|it| it.stat).count(), Relaxed);
         self.counts[1].fetch_add(folder.folders.len(), Relaxed);
 
         let child = |name: &Name, verdict| Visit {
@@ -144,8 +143,6 @@ impl<'a> Walk<'a> {
             staying.chain(changes.leaving.iter().map(|name| child(name, Verdict::Ignored))).collect();
 
         let mut found = self.found.lock().unwrap();
-        found.has_other_folders |=
-            before != (folder.stamp, folder.rules, folder.tracked) || changes.is_resorted;
         found.suspects.append(&mut suspects);
         if !visit.is_leaving {
             found.folders.insert(visit.path, folder);
@@ -196,9 +193,12 @@ impl<'a> Walk<'a> {
             Err(error) if is_gone(&error) => Ok(None),
             Err(error) => Err(error),
         };
+        let is_changed = |name: &[u8], stamp| {
+            stat_of(name).ok().filter(|stat| stat.is_none_or(|stat| Some(stat.hash()) != stamp))
+        };
 
         if let Some(entries) = entries {
-            *changes = self.sort(&path, entries, &visit.rules, has_same_rules, folder);
+            *changes = sort(self.own_folder, &path, entries, &visit.rules, has_same_rules, folder);
             folder.stamp = stat.unsettled_for(self.started).is_zero().then(|| stat.hash());
             folder.rules = rules;
         }
@@ -212,20 +212,13 @@ impl<'a> Walk<'a> {
             suspect(&file.name.clone(), Some(file), None, false, false);
         }
         for file in changes.leaving_files.drain(..) {
-            if let Ok(stat) = stat_of(&file.name)
-                && (stat.is_none() || stat.map(|stat| stat.hash()) != file.stamp)
-            {
+            if let Some(stat) = is_changed(&file.name, file.stamp) {
                 suspect(&file.name.clone(), Some(file), stat, false, true);
             }
         }
-        folder.files.retain(|file| match stat_of(&file.name) {
-            Ok(Some(stat)) if Some(stat.hash()) == file.stamp => true,
-            Ok(stat) => {
-                suspect(&file.name, Some(file.clone()), stat, false, false);
-                false
-            }
-            Err(_) => true,
-        });
+        for (file, stat) in folder.files.take_where(is_changed) {
+            suspect(&file.name.clone(), Some(file), stat, false, false);
+        }
         Ok(())
     }
 
@@ -237,74 +230,6 @@ impl<'a> Walk<'a> {
         visit.lender =
             visit.rules.checkout.clone().filter(|_| lends).inspect(|checkout| self.allow(checkout));
     }
-
-    /// Sorts a new listing into `folder`. With `has_same_rules`, a known name is not matched again.
-    fn sort(
-        &self,
-        path: &Path,
-        mut entries: Vec<(Name, Kind)>,
-        rules: &Rules,
-        has_same_rules: bool,
-        folder: &mut Folder,
-    ) -> Changes {
-        entries.retain(|(name, kind)| *kind != Kind::Other && !is_never_covered(name));
-        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        let mut changes = Changes::default();
-        let mut old_files = std::mem::take(&mut folder.files).into_iter().peekable();
-        let (old_folders, old_left_out) =
-            (std::mem::take(&mut folder.folders), std::mem::take(&mut folder.left_out));
-        let mut has_match = has_same_rules && folder.tracked.is_some();
-        for (name, kind) in entries {
-            let is_folder = kind == Kind::Folder;
-            changes.gone_files.extend(std::iter::from_fn(|| old_files.next_if(|file| file.name < name)));
-            let old_file = old_files.next_if(|file| file.name == name && !is_folder);
-            let old_folder = old_folders.binary_search_by(|it| it.name.cmp(&name)).ok().filter(|_| is_folder);
-            let entry = (name, is_folder);
-            let was_left_out = old_left_out.binary_search(&entry).is_ok();
-            let verdict = match old_folder {
-                Some(index) if has_same_rules && !old_folders[index].is_ignored => Verdict::Covered,
-                Some(_) if has_same_rules => Verdict::Tracked,
-                _ if has_same_rules && was_left_out => Verdict::Ignored,
-                _ if has_same_rules && old_file.is_some() => Verdict::Covered,
-                _ => match path.join(as_path(&entry.0)) {
-                    path if path == self.own_folder => continue,
-                    path => rules.verdict(&path, is_folder),
-                },
-            };
-            has_match |= verdict != Verdict::Covered;
-            let was_hidden = was_left_out || folder.is_unread;
-            if verdict == Verdict::Ignored {
-                changes.leaving_files.extend(old_file);
-                changes.leaving.extend(old_folder.map(|_| entry.0.clone()));
-                folder.left_out.push(entry);
-            } else if is_folder {
-                changes.unhidden.extend(was_hidden.then(|| entry.0.clone()));
-                folder.folders.push(Subfolder { name: entry.0, is_ignored: verdict == Verdict::Tracked });
-            } else if let Some(file) = old_file {
-                folder.files.push(file);
-            } else {
-                changes.new_files.push((entry.0, was_hidden));
-            }
-        }
-        changes.gone_files.extend(old_files);
-        changes.is_resorted = folder.folders != old_folders || folder.left_out != old_left_out;
-        (folder.tracked, folder.is_unread) = (has_match.then(|| rules.tracked_hash()), false);
-        changes
-    }
-}
-
-/// How a folder's new listing differs from its old one.
-#[derive(Default)]
-struct Changes {
-    /// Each says whether it was there before, but ignored.
-    new_files: Vec<(Name, bool)>,
-    gone_files: Vec<File>,
-    leaving_files: Vec<File>,
-    /// The subfolders that are ignored from now on.
-    leaving: Vec<Name>,
-    /// The subfolders that were ignored until now.
-    unhidden: Vec<Name>,
-    is_resorted: bool,
 }
 
 fn gone(folder: &[u8], file: File) -> Suspect {
