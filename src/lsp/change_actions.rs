@@ -8,6 +8,7 @@ use tower_lsp_server::gen_lsp_types::{CodeAction, CodeLens, CodeLensParams, Posi
 use super::change_marks::Shown;
 use super::command_names::{COMMENT, KEEP, NEXT, REVERT, REVIEW_KIND, with_command};
 use super::server::Server;
+use super::uri;
 use crate::workspace::unreviewed::{Change, Kind};
 
 /// The id makes sure that the verdict goes to the change that was on the screen.
@@ -22,7 +23,8 @@ pub fn actions(server: &Server, path: &Path, line: usize) -> Vec<CodeAction> {
         return vec![action("Send this comment", COMMENT, vec![json!({ "path": uri })])];
     }
     let Some(shown) = server.change_marks.shown_in(path).filter(|shown| !shown.changes.is_empty()) else {
-        return Vec::new();
+        let next = action("Next change", NEXT, vec![json!({ "path": uri::from_path(path) })]);
+        return Vec::from_iter(server.change_marks.has_any().then_some(next));
     };
     let is_here = |change: &&Change| {
         matches!(change.kind, Kind::Deleted | Kind::NotText)

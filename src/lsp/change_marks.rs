@@ -112,8 +112,7 @@ impl ChangeMarks {
     pub async fn run(self: Arc<Self>) {
         loop {
             self.refresh().await;
-            let is_empty = self.shown.lock().unwrap().is_empty();
-            for folder in self.folders().iter().filter(|_| is_empty) {
+            for folder in self.folders().iter().filter(|_| !self.has_any()) {
                 let _ = self.session.withdraw_outdated_review(&folder.root, true).await;
             }
             tokio::time::sleep(PERIOD).await;
@@ -138,6 +137,10 @@ impl ChangeMarks {
     /// The changes that the file at `path` was last marked with.
     pub fn shown_in(&self, path: &Path) -> Option<Shown> {
         self.shown.lock().unwrap().get(path).cloned()
+    }
+
+    pub fn has_any(&self) -> bool {
+        !self.shown.lock().unwrap().is_empty()
     }
 
     /// The projects that have a store, innermost first.
@@ -177,9 +180,16 @@ impl ChangeMarks {
         self.publish(shown);
         let mode = watched.projects.first().map_or(Mode::default(), |project| project.mode);
         let status = Some(UnreviewedParams { mode, changes, files });
-        if self.client.profile.shows_changes && watched.status != status {
-            watched.status = status;
-            status.into_iter().for_each(|status| self.client.notify::<UnreviewedNotification>(status));
+        match std::mem::replace(&mut watched.status, status) {
+            earlier if earlier == status => {}
+            _ if self.client.profile.shows_changes => {
+                status.into_iter().for_each(|status| self.client.notify::<UnreviewedNotification>(status))
+            }
+            // With no status line of ours, the marks may all be in closed files.
+            earlier if files > 0 && earlier.is_none_or(|earlier| earlier.files == 0) => {
+                self.client.say("An agent's changes wait for your review.")
+            }
+            _ => {}
         }
         to_merge
     }

@@ -14,14 +14,14 @@ use std::time::Duration;
 use encoding_rs::Encoding;
 
 use super::context::Context;
+use super::disk_change::DiskChange;
 use super::editor::UnsavedFile;
+use super::obstacle::Obstacle;
 use super::snapshot::{FileSnapshot, Loaded};
 use crate::change::rebase::rebase;
-use crate::failure::{Code, Failure, Result};
+use crate::failure::{Failure, Result};
 use crate::limits;
-use crate::text::Edits;
-use crate::text::endings::{LfView, to_lf};
-use crate::workspace::baseline::{Base, Content, DiskState, SyncState, Text};
+use crate::workspace::baseline::SyncState;
 use crate::workspace::buffer::Buffer;
 use crate::workspace::disk::{self, Stored};
 use crate::workspace::format::Format;
@@ -40,98 +40,6 @@ pub enum Purpose {
     /// An agent that reads and writes the disk by itself has made a change for it.
     FollowingAgent,
     Writing,
-}
-
-/// Why a file has no true text that may be changed now.
-pub enum Obstacle {
-    UnsavedIn {
-        editor: String,
-    },
-    Suspended {
-        editor: String,
-    },
-    /// The buffer and the disk have changed at this line of the buffer.
-    Clash {
-        line: usize,
-    },
-    CannotMerge,
-    Deleted,
-    Unseen,
-    Other(Failure),
-}
-
-impl Obstacle {
-    pub fn failure(self, name: &str) -> Failure {
-        let conflict = |what: String, step: &str| {
-            Code::Conflict
-                .because(format!("{what}, so nothing changed. Ask the person to {step}, then try again."))
-                .or_to_person(format!("{what}. Please {step}, then try again."))
-        };
-        match self {
-            Self::UnsavedIn { editor } => {
-                conflict(format!("{name} has unsaved text in {editor}"), "save or discard it there")
-            }
-            Self::Suspended { editor } => Failure {
-                code: Code::Timeout,
-                ..conflict(
-                    format!("{name} has unsaved text in {editor}, which is suspended"),
-                    "resume it with fg",
-                )
-            },
-            Self::Clash { line } => conflict(
-                format!("{name} has changed at line {line} both on disk and in the editor"),
-                "run the code action \"Merge the change on disk\" there",
-            ),
-            Self::CannotMerge => conflict(
-                format!("{name} has changed both on disk and in the editor, and its encoding is not known"),
-                "save or reload it there",
-            ),
-            Self::Deleted => conflict(
-                format!("{name} is gone from the disk but has unsaved text in the editor"),
-                "save or close it there",
-            ),
-            Self::Unseen => conflict(
-                format!("The editor holds an earlier edit to {name} that it has not shown redline"),
-                "save that file",
-            ),
-            Self::Other(failure) => failure,
-        }
-    }
-
-    /// Why a search of a folder passes over such files.
-    pub fn reason(&self) -> &'static str {
-        match self {
-            Self::UnsavedIn { .. } => "with unsaved text in another editor",
-            Self::Suspended { .. } => "with unsaved text in a suspended editor",
-            Self::Clash { .. } | Self::CannotMerge => "whose unsaved text clashes with a change on disk",
-            Self::Deleted => "with unsaved text but gone from the disk",
-            Self::Unseen | Self::Other(_) => "whose text in the editor is not known (save them)",
-        }
-    }
-}
-
-/// What has happened to a buffer's file since its base.
-pub struct DiskChange {
-    pub base: String,
-    /// They have the base's line endings, which an editor may have changed on loading.
-    pub edits: Edits,
-    /// The base of a buffer that has taken these edits in.
-    pub merged: Base,
-}
-
-impl DiskChange {
-    pub fn of(buffer: &Buffer) -> Result<Self, Obstacle> {
-        let (disk, text) = DiskState::read(&buffer.path);
-        let text = text.ok_or(if disk.content == Content::Missing {
-            Obstacle::Deleted
-        } else {
-            Obstacle::CannotMerge
-        })?;
-        let base = buffer.baseline.base().text.to_text();
-        let edits = LfView::new(&base).rewrite(&to_lf(&text));
-        let merged = Base { text: Text::new(&edits.apply(&base)), content: Some(disk.content) };
-        Ok(Self { base, edits, merged })
-    }
 }
 
 /// One look at the files. It asks the other editors at most once, and may block.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::apply_in_editor::{self, Seen, Word};
 use super::context::Context;
+use super::disk_change::DiskChange;
 use super::editor::{Editor, Saving, Sending};
-use super::loader::DiskChange;
 use super::saving;
 use super::snapshot::{FileEdit, FileSnapshot, Loaded};
 use crate::change::rebase::rebase_marking;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::loader::DiskChange;
+use super::disk_change::DiskChange;
 use super::report::SaveAdvice;
 use crate::change::rebase::rebase;
 use crate::workspace::baseline::SyncState;

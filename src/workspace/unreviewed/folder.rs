@@ -2,14 +2,16 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::text::Digest;
 use crate::workspace::stamp::Stamp;
 use crate::workspace::walk::enclosing_repository;
-use crate::workspace::{guard, private};
+use crate::workspace::{disk, guard, private};
 
 const STATE: &str = "state.json";
 const MODE: &str = "mode";
+const IDLE: Duration = Duration::from_secs(14 * 24 * 3600);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Folder {
@@ -67,6 +69,7 @@ impl Folder {
 
     pub(super) fn make(&self) -> io::Result<()> {
         if !self.path.join("root").exists() {
+            Self::all().iter().for_each(Self::tidy_if_idle);
             // Whoever lists the projects must find the root in each.
             let staging = self.path.with_file_name(format!("../project-{}", private::token()));
             self.path.parent().map_or(Ok(()), private::make_folder)?;
@@ -77,6 +80,14 @@ impl Folder {
             }
         }
         private::make_folder(&self.path)
+    }
+
+    /// The copies of an idle project's files can be made again. Nothing else goes unless the project itself is gone.
+    fn tidy_if_idle(&self) {
+        if disk::age(&self.path).is_some_and(|age| age > IDLE) && !private::is_held(&self.join("lock")) {
+            let is_needed = self.root.exists() || !private::entries(&self.join("files")).is_empty();
+            let _ = std::fs::remove_dir_all(if is_needed { self.join("tree") } else { self.path.clone() });
+        }
     }
 
     pub(super) fn state(&self) -> PathBuf {
