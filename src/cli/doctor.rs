@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::ValueEnum;
 
 use super::terminal::say;
-use super::{Root, review};
+use super::{Root, review, unreviewed};
 use crate::failure::{Code, Result};
 use crate::link::{self, EditorInfo};
 use crate::setup::{Health, Machine, Target};
@@ -55,7 +55,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         match route {
             Some(editor) => format!("reaches {editor}"),
             None => {
-                "reaches no editor: an agent's own edit is not reviewed; redline's tools ask in the terminal or the MCP client"
+                "reaches no editor: an agent's own edit lands unreviewed; redline's tools ask in the terminal or the MCP client"
                     .into()
             }
         }
@@ -65,6 +65,9 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     {
         report(Ok(format!("is refused from here ({}): {}", refusal.code, refusal.to_person())));
     }
+
+    say("\nUnreviewed changes");
+    report(unreviewed::describe(&args.root).await);
 
     say("\nLog");
     report(

@@ -23,6 +23,7 @@ use crate::workspace::baseline::SyncState;
 use crate::workspace::stamp::Stamp;
 use crate::workspace::stand_ins;
 use crate::workspace::unreviewed::{Change, Entry, Folder, Mode, Store};
+use crate::workspace::version::Version;
 
 const OWNER: &str = "unreviewed";
 /// The store is looked at this often, which costs three `stat`s.
@@ -164,9 +165,8 @@ impl ChangeMarks {
             for (name, (digest, entry)) in &project.entries {
                 let path = project.folder.path_of(name);
                 let buffer = written.contains(name).then(|| self.session.buffers().checked(&path)).flatten();
-                if buffer.is_some_and(|buffer| {
-                    buffer.sync_state() == SyncState::Diverged && entry.marked().is_some()
-                }) {
+                let is_on_disk = || entry.marked().is_some() && entry.holds(Version::read(&path).as_ref());
+                if buffer.is_some_and(|buffer| buffer.sync_state() == SyncState::Diverged && is_on_disk()) {
                     to_merge.push((root.clone(), name.clone(), path.clone()));
                 }
                 let stand_in = entry.marked().is_none().then(|| stand_ins::path_of(root, name));

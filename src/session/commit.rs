@@ -188,12 +188,7 @@ impl Commit {
         let is_given_up = |commit: &Self| !commit.failed.is_empty() && commit.in_editor.is_empty();
         let mut stale = Vec::new();
         if !closed.is_empty() && !is_given_up(self) {
-            for (editor, file) in
-                context.editor.iter().flat_map(|editor| closed.iter().map(move |file| (editor, file)))
-            {
-                let may_be_hidden = editor.hides_files() && file.snapshot.revision.is_none();
-                context.buffers.note_overwritten(file.path(), &file.change.old, may_be_hidden);
-            }
+            closed.iter().for_each(|file| context.note_overwritten(file, &file.change.old));
             match write_to_disk::write(&closed, &mut self.recorder) {
                 Ok(written) => {
                     for (file, is_written) in closed.drain(..).zip(written) {

@@ -47,6 +47,7 @@ pub struct Loader<'a> {
     context: &'a Context,
     roots: &'a [PathBuf],
     purpose: Purpose,
+    prefers_disk: bool,
     unsaved_elsewhere: OnceLock<Result<Vec<UnsavedFile>>>,
     /// The open files that have other names too.
     linked: OnceLock<HashMap<FileId, PathBuf>>,
@@ -56,7 +57,12 @@ pub struct Loader<'a> {
 impl<'a> Loader<'a> {
     pub fn new(context: &'a Context, roots: &'a [PathBuf], purpose: Purpose) -> Self {
         let (unsaved_elsewhere, linked, is_suspended) = Default::default();
-        Self { context, roots, purpose, unsaved_elsewhere, linked, is_suspended }
+        Self { context, roots, purpose, prefers_disk: false, unsaved_elsewhere, linked, is_suspended }
+    }
+
+    /// With `true`, every load is as `load_preferring_disk`.
+    pub fn preferring_disk(self, prefers_disk: bool) -> Self {
+        Self { prefers_disk, ..self }
     }
 
     pub fn open_paths(&self) -> Vec<PathBuf> {
@@ -145,7 +151,7 @@ impl<'a> Loader<'a> {
         match (state, suspended) {
             (_, Some(editor)) if is_unsaved => Err(Obstacle::Suspended { editor: editor.name().into() }),
             (Some(SyncState::OutOfDate), _) | (_, Some(_)) => Ok(Found::OnDisk(on_disk)),
-            (Some(SyncState::Clean), _) if prefers_disk => Ok(Found::OnDisk(on_disk)),
+            (Some(SyncState::Clean), _) if prefers_disk || self.prefers_disk => Ok(Found::OnDisk(on_disk)),
             _ => from_buffer(target, buffer, encoding).map(|loaded| Found::InBuffer(loaded.into())),
         }
     }

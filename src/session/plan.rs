@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::context::Context;
+use super::editor::Saving;
 use super::loader::{Loader, Purpose};
 use super::report::Note;
 use super::request::{Approval, Direction, Knowledge, Policy, Request, Seen, Task};
@@ -173,7 +174,12 @@ impl Plan {
             Approval::Given => Purpose::Writing,
             Approval::Review | Approval::Form => Purpose::Proposing,
         };
-        let (guard, loader) = (Guard::new(Access::Edit), Loader::new(context, &request.roots, purpose));
+        let cannot_save = context.editor.as_ref().is_some_and(|editor| editor.saving() == Saving::ByPerson);
+        let prefers_disk = request.policy.never_waits && cannot_save;
+        let (guard, loader) = (
+            Guard::new(Access::Edit),
+            Loader::new(context, &request.roots, purpose).preferring_disk(prefers_disk),
+        );
         let (mut notes, mut action) = (Vec::new(), None);
         let (mut files, idle_matches, remarks) = match &request.work {
             Work::Tool { job, more_paths } => {
@@ -224,7 +230,7 @@ impl Plan {
         if approval.needs_verdict() || request.policy.diff_bytes > 0 {
             check_memory_for_diff(&files)?;
         }
-        if purpose == Purpose::FollowingAgent {
+        if purpose == Purpose::FollowingAgent || prefers_disk {
             files.iter_mut().for_each(|file| file.placement.prefers_disk = true);
         }
         share_texts(&mut files, waiting);

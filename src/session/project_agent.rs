@@ -45,7 +45,13 @@ impl ProjectAgent {
             _ => false,
         };
         let approval = if is_unreviewed { Approval::Given } else { policy.approval };
-        Policy { approval, is_unreviewed, conversation: Some(self.conversation.clone()), ..policy }
+        Policy {
+            approval,
+            is_unreviewed,
+            never_waits: approval != policy.approval,
+            conversation: Some(self.conversation.clone()),
+            ..policy
+        }
     }
 
     /// What its model has yet to hear. It is given out once.

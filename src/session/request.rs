@@ -101,6 +101,8 @@ pub struct Policy {
     pub saves_unreviewed: bool,
     /// `false` asks for the verdict and the final texts alone, where the caller does the writing.
     pub applies: bool,
+    /// The caller must not wait for a person. Where only one could save, a buffer with no unsaved text is passed over.
+    pub never_waits: bool,
     /// The edit is an agent's that no person sees first, and is marked as unreviewed.
     pub is_unreviewed: bool,
     /// Who hears of the errors that follow the edit.
@@ -129,6 +131,7 @@ impl Policy {
             needs_disk: true,
             saves_unreviewed: true,
             applies: true,
+            never_waits: false,
             is_unreviewed: false,
             knowledge: Knowledge::Disk,
             diff_bytes: usize::MAX,

@@ -165,6 +165,9 @@ impl Deciding {
             if let Some(old_name) = decided.refused.moved_from() {
                 store.move_back(&decided.shown.name, old_name);
             }
+            if decided.wanted.as_ref().is_none_or(|(name, _)| *name != decided.shown.name) {
+                remove_empty_folders(store.root(), &store.path_of(&decided.shown.name));
+            }
             let path = decided.wanted.as_ref().map(|(name, _)| store.path_of(name));
             self.failures.extend(
                 path.zip(decided.refused.changed_mode()).and_then(|(path, mode)| restore_mode(&path, mode)),
@@ -198,6 +201,11 @@ fn only_sure(entry: Entry) -> Entry {
     let sure = entry.changes().into_iter().filter(|change| change.is_sure);
     let ids: foldhash::HashSet<u64> = sure.flat_map(|change| change.ids).collect();
     entry.only(|origin| ids.contains(&origin.id))
+}
+
+/// As git does, it takes the folders that a file at `path` has left empty.
+fn remove_empty_folders(root: &Path, path: &Path) {
+    let _ = path.ancestors().skip(1).take_while(|folder| *folder != root).try_for_each(std::fs::remove_dir);
 }
 
 fn restore_mode(path: &Path, mode: u32) -> Option<Failure> {

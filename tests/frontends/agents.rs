@@ -170,7 +170,8 @@ fn yes_skips_the_review_but_not_the_buffer() {
         (editor.text("open").as_str(), project.read("open").as_str()),
         ("one more\ntwo\n", "one\ntwo\n")
     );
-    assert!(editor.actions("open", "two").is_empty(), "the same call still waits");
+    let is_review = |action: &Value| action["command"]["command"] == "redline.review";
+    assert!(!editor.actions("open", "two").iter().any(is_review), "the same call still waits");
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn revert_all_gives_the_persons_own_files_and_undo_takes_it_back() {
     ];
     let (project, mut agent) = in_mode_after(&files);
     let before = project.tree();
-    let edits = "*** Update File: bom\n@@\n-one\n+ONE\n*** Delete File: gone\n*** Add File: new\n+hello\n\
+    let edits = "*** Update File: bom\n@@\n-one\n+ONE\n*** Delete File: gone\n*** Add File: folder/new\n+hello\n\
                  *** Update File: old\n*** Move to: moved\n@@\n-line 5\n+five\n";
     assert_ends(&agent.tool(&patch(edits)), "applied");
     agent.read(json!({ "path": "crlf" }));
@@ -78,9 +78,12 @@ fn revert_all_gives_the_persons_own_files_and_undo_takes_it_back() {
     assert_eq!(editor.command("redline.revert", json!([{}]))["count"], 6);
     assert_eq!((project.tree(), changes(&project)), (before, String::new()));
     let told = heard(&mut agent, &mut editor);
-    for part in
-        ["to new. Do not redo it unless they ask. It is deleted.", "It is old again.", "It is back.", "+one"]
-    {
+    for part in [
+        "to folder/new. Do not redo it unless they ask. It is deleted.",
+        "It is old again.",
+        "It is back.",
+        "+\u{feff}one",
+    ] {
         assert_says(&*told, part);
     }
     assert!(!heard(&mut agent, &mut editor).contains("reverted"));
@@ -159,7 +162,6 @@ fn a_verdict_never_goes_to_another_change_than_the_one_shown() {
     {
         assert_ends(&editor.command("redline.revert", json!([misspelt])), "invalid_parameter");
     }
-    editor.save("a");
     assert_says(changes(&project), "-old\n+unseen\n");
 }
 
@@ -297,4 +299,16 @@ fn an_empty_git_folder_in_a_shared_folder_makes_no_project() {
     std::fs::set_permissions(shared, std::os::unix::fs::PermissionsExt::from_mode(0o1777)).unwrap();
     Agent::start(&project, &["--yes"]).tool(&project.replace("a", "old", "new"));
     assert_says(changes(&project), "--- a/a\n");
+}
+
+#[test]
+fn an_edit_lands_on_disk_under_a_buffer_that_only_a_person_could_save() {
+    let (project, mut agent) = in_mode_after(&[("a", "old\n")]);
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.open("a");
+    editor.sync();
+    assert_eq!(agent.tool_beside(&mut editor, &project.replace("a", "old", "new"))["saved"], true);
+    // The buffer does not show the change, so no key there may decide it.
+    assert_ends(&editor.command("redline.keep", at("a", 1)), "conflict");
+    assert_eq!((project.read("a"), editor.text("a")), ("new\n".into(), "old\n".into()));
 }

@@ -133,7 +133,7 @@ impl Entry {
     }
 
     /// Whether the file was last seen with the content of `version`.
-    pub(super) fn holds(&self, version: Option<&Version>) -> bool {
+    pub fn holds(&self, version: Option<&Version>) -> bool {
         match &self.body {
             Body::Text(marked) => version.and_then(Version::bytes) == Some(marked.text.as_bytes()),
             Body::Whole { new, .. } => new.as_ref() == version.map(|version| &version.content),
