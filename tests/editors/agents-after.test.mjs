@@ -20,8 +20,11 @@ for (const Agent of AGENTS) {
     /** Runs a command of redline's server, as a code action does. */
     const person = async (command, argument) => {
       const request = `{ command = "redline.${command}", arguments = { vim.json.decode([[${JSON.stringify(argument)}]]) } }`;
-      await nvim.enter(`:lua vim.lsp.get_clients({ name = "redline" })[1]:request("workspace/executeCommand", ${request}, function() io.open("../done", "w"):write(${++done}):close() end)`);
-      await project.holds("../done", `${done}`);
+      project.write("../command.lua", `vim.lsp.get_clients({ name = "redline" })[1]:request("workspace/executeCommand", ${request}, function(failure)
+        vim.fn.writefile({ failure and failure.message or "${++done}" }, "../done")
+      end)`);
+      await nvim.enter(":luafile ../command.lua");
+      await project.holds("../done", `${done}\n`);
     };
     const run = await agent.start(
       [

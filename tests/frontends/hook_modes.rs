@@ -104,7 +104,7 @@ fn the_rest_of_a_turn_can_be_let_through() {
     ask(&project, &mut editor, &event(&project, "PostToolUse"));
     make_edit(&project, &mut editor, "two", "2");
     comment(&mut editor, "Go on.");
-    assert_eq!(answer(&project, "claude", &event(&project, "Stop"))["decision"], "block");
+    assert_eq!(answer(&project, "codex", &event(&project, "Stop"))["decision"], "block");
     make_edit(&project, &mut editor, "four", "4");
     assert_eq!(changed(&project), "-two +2 -four +4");
 
@@ -277,7 +277,7 @@ fn feedback_comes_once_at_the_first_chance() {
         (event(&project, "PostToolUse"), "/hookSpecificOutput/additionalContext"),
         (event(&project, "UserPromptSubmit"), "/hookSpecificOutput/additionalContext"),
         (refused, "/hookSpecificOutput/permissionDecisionReason"),
-        (event(&project, "Stop"), "/reason"),
+        (event(&project, "Stop"), "/hookSpecificOutput/additionalContext"),
     ] {
         comment(&mut editor, "Spell it out.");
         assert_says(
@@ -317,7 +317,7 @@ fn a_turn_is_kept_going_eight_times_in_a_row_at_most() {
     for count in 0..9 {
         comment(&mut editor, &format!("Comment {count}"));
         stop["stop_hook_active"] = (count > 0).into();
-        assert_eq!(answer(&project, "claude", &stop)["decision"] == "block", count < 8);
+        assert_eq!(answer(&project, "codex", &stop)["decision"] == "block", count < 8);
     }
     assert_says(
         hook(&project, &event(&project, "UserPromptSubmit"))["additionalContext"].take(),

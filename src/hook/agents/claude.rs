@@ -91,7 +91,6 @@ pub fn answer_in_common_form(
     let mut output = json!({ "hookEventName": payload["hook_event_name"] });
     match reply {
         Reply::StepAside | Reply::AwaitEarlierEdits => return None,
-        Reply::Continue(news) => return Some(json!({ "decision": "block", "reason": news })),
         Reply::Refuse(reason) => {
             (output["permissionDecision"], output["permissionDecisionReason"]) =
                 ("deny".into(), reason.into());
@@ -105,7 +104,8 @@ pub fn answer_in_common_form(
             });
             context.into_iter().for_each(|context| output["additionalContext"] = context.into());
         }
-        Reply::Tell(context) => output["additionalContext"] = context.into(),
+        // Claude Code would give its model the reason for a `block` twice, and once as an error.
+        Reply::Tell(context) | Reply::Continue(context) => output["additionalContext"] = context.into(),
     }
     Some(json!({ "hookSpecificOutput": output }))
 }

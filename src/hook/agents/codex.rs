@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::claude::{answer_in_common_form, event_in_common_form};
 use super::is_in;
@@ -30,6 +30,9 @@ impl Adapter for Codex {
     }
 
     fn answer(&self, payload: Value, reply: Reply) -> Option<Value> {
+        if let Reply::Continue(news) = reply {
+            return Some(json!({ "decision": "block", "reason": news }));
+        }
         // Codex takes a changed call only with `allow`, and still asks where its sandbox says so.
         let allows = matches!(reply, Reply::Accept { swap: Some(_), .. });
         answer_in_common_form(payload, reply, allows, |input, edit| NAMES.swapped(input, edit, "command"))
