@@ -13,6 +13,7 @@ use crate::workspace::format::{BYTES, Format};
 use crate::workspace::guard::{self, Guard};
 use crate::workspace::unreviewed::{Entry, text_of};
 use crate::workspace::version::Version;
+use crate::workspace::{io_failure, modes, write};
 
 /// `wanted` is the file's name and content afterwards, or `None` for no file. Returns `None` where that takes no edit.
 pub fn edit_to(
@@ -35,9 +36,22 @@ pub fn edit_to(
         }
         _ => Operation::Edit,
     };
+    let path = guard::path_in(root, wanted.map_or(name, |(name, _)| name));
+    if let Some(file) =
+        path.ancestors().skip(1).find(|folder| folder.is_file()).or(path.is_dir().then_some(&path))
+        && !path.is_symlink()
+    {
+        let obstacle = guard::name_in(root, file);
+        return Err(Code::Conflict.because(format!(
+            "{name} cannot come back while {obstacle} is in its way. Revert it once that is gone."
+        )));
+    }
+    if is_link_only(entry, wanted) {
+        return Ok(None);
+    }
     if sides.iter().flatten().any(|version| version.bytes().is_none()) {
         return Err(Code::NotATextFile.because(format!(
-            "{name} cannot be reverted: it is a link or is too large, so redline lacks its bytes. Mend it by hand, then keep it."
+            "{name} cannot be reverted: it is too large, or a link has taken a file's place or a file a link's. Mend it by hand, then keep it."
         )));
     }
     let is_text = sides.iter().flatten().all(|version| text_of(Some(version)).is_some());
@@ -67,4 +81,30 @@ pub fn edit_to(
         loaded.show_bom();
     }
     carry_over(&change, &placement, loaded)
+}
+
+fn is_link_only(entry: &Entry, wanted: Option<(&str, &Version)>) -> bool {
+    let is_link = |version: &Version| version.link().is_some();
+    entry.now().as_ref().is_none_or(is_link) && wanted.is_none_or(|(_, version)| is_link(version))
+}
+
+/// Does what no edit can, once that of `edit_to` has landed. `refused` has the changes that are taken back.
+pub fn finish(root: &Path, refused: &Entry, wanted: Option<(&str, &Version)>) -> Result<()> {
+    let path = guard::path_in(root, &refused.name);
+    let failed = |error| io_failure("restore", &refused.name, &error);
+    if is_link_only(refused, wanted) {
+        if Version::read(&path) != refused.now() {
+            return Err(Code::Conflict.because(format!("{} has changed in the meantime.", refused.name)));
+        }
+        let to = wanted.and_then(|(_, version)| version.link());
+        Guard::vet_recorded(root, path.parent().unwrap_or(root))?;
+        write::set_link(&path, to).map_err(failed)?;
+    }
+    if wanted.is_none_or(|(name, _)| name != refused.name) {
+        // As git does, it takes the folders that the file has left empty.
+        let _ =
+            path.ancestors().skip(1).take_while(|folder| *folder != root).try_for_each(std::fs::remove_dir);
+    }
+    let restore = |((name, _), mode)| modes::set(&guard::path_in(root, name), mode).map_err(failed);
+    wanted.zip(refused.changed_mode()).map_or(Ok(()), restore)
 }

@@ -1,22 +1,21 @@
 //! Turns a verdict on unreviewed changes into edits, and what became of those into the store's new state.
 
-use std::path::Path;
-
 use super::authorship::{Authorship, paths_of};
 use super::context::Context;
 use super::loader::{Loader, Purpose};
 use super::plan::{Plan, Work};
 use super::report::{Ending, FileState, Note, Report};
-use super::reverting::edit_to;
+use super::reverting::{edit_to, finish};
 use super::snapshot::FileEdit;
 use super::unreviewed::open_store;
 use crate::change::{Action, FileChange};
 use crate::failure::{Failure, Result};
 use crate::review::{Comment, Feedback, Taken};
 use crate::text::{BOM, diff};
-use crate::workspace::modes;
 use crate::workspace::unreviewed::{Author, Entry, Reaction, Store, text_of};
 use crate::workspace::version::Version;
+
+const MOST_FAILURES: usize = 10;
 
 /// What is to become of one file.
 struct Decided {
@@ -50,6 +49,10 @@ impl Decided {
         let refused = shown.clone().only(|origin| !kept.contains(&origin.id));
         let is_rewritten = refused.base().is_none_or(|base| base.content != wanted.content);
         Self { wanted: Some((shown.name.clone(), wanted)), shown, refused, is_rewritten, has_edit: false }
+    }
+
+    fn wanted(&self) -> Option<(&str, &Version)> {
+        self.wanted.as_ref().map(|(name, version)| (name.as_str(), version))
     }
 
     fn is_kept(&self) -> bool {
@@ -107,24 +110,22 @@ impl Deciding {
         let (loader, mut files, mut failures) =
             (Loader::new(context, roots, Purpose::Writing), Vec::new(), Vec::new());
         decided.retain_mut(|decided| {
-            let wanted = decided.wanted.as_ref().map(|(name, version)| (name.as_str(), version));
             let edit = match decided.is_kept() {
                 true => Ok(None),
-                false => edit_to(&loader, root, &decided.shown, wanted, plan.request.policy.needs_disk),
+                false => {
+                    edit_to(&loader, root, &decided.shown, decided.wanted(), plan.request.policy.needs_disk)
+                }
             };
             decided.has_edit = matches!(edit, Ok(Some(_)));
             edit.map(|edit| files.extend(edit)).map_err(|failure| failures.push(failure)).is_ok()
         });
-        Ok((
-            Self {
-                authorship: Authorship::new(store, Author::Accepted, paths_of(&files)),
-                decided,
-                failures,
-                doubts,
-                is_everything,
-            },
-            files,
-        ))
+        let without_edit = decided.iter().filter(|decided| !decided.has_edit && !decided.is_kept());
+        let paths = paths_of(&files)
+            .into_iter()
+            .chain(without_edit.map(|it| store.path_of(&it.shown.name)))
+            .collect();
+        let authorship = Authorship::new(store, Author::Accepted, paths);
+        Ok((Self { authorship, decided, failures, doubts, is_everything }, files))
     }
 
     /// Brings the store and `report` in line with what the commit did. It blocks.
@@ -152,6 +153,14 @@ impl Deciding {
             if has_failed || decided.has_edit && !file.is_some_and(|file| file.has_edit()) {
                 continue;
             }
+            if !decided.is_kept()
+                && let Err(failure) = finish(store.root(), &decided.refused, decided.wanted())
+            {
+                self.failures.push(failure);
+                if !decided.has_edit {
+                    continue;
+                }
+            }
             store.keep(&decided.shown);
             let refused = decided.refused.changes().len();
             kept += decided.shown.changes().len().saturating_sub(refused);
@@ -165,13 +174,6 @@ impl Deciding {
             if let Some(old_name) = decided.refused.moved_from() {
                 store.move_back(&decided.shown.name, old_name);
             }
-            if decided.wanted.as_ref().is_none_or(|(name, _)| *name != decided.shown.name) {
-                remove_empty_folders(store.root(), &store.path_of(&decided.shown.name));
-            }
-            let path = decided.wanted.as_ref().map(|(name, _)| store.path_of(name));
-            self.failures.extend(
-                path.zip(decided.refused.changed_mode()).and_then(|(path, mode)| restore_mode(&path, mode)),
-            );
             reverted_entries.extend((!decided.is_rewritten).then_some((decided.refused, is_saved)));
         }
         self.authorship.record(report);
@@ -195,21 +197,8 @@ impl Deciding {
     }
 }
 
-const MOST_FAILURES: usize = 10;
-
 fn only_sure(entry: Entry) -> Entry {
     let sure = entry.changes().into_iter().filter(|change| change.is_sure);
     let ids: foldhash::HashSet<u64> = sure.flat_map(|change| change.ids).collect();
     entry.only(|origin| ids.contains(&origin.id))
-}
-
-/// As git does, it takes the folders that a file at `path` has left empty.
-fn remove_empty_folders(root: &Path, path: &Path) {
-    let _ = path.ancestors().skip(1).take_while(|folder| *folder != root).try_for_each(std::fs::remove_dir);
-}
-
-fn restore_mode(path: &Path, mode: u32) -> Option<Failure> {
-    modes::set(path, mode)
-        .err()
-        .map(|error| crate::workspace::io_failure("set the permissions of", path.display(), &error))
 }

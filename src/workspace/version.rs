@@ -60,6 +60,13 @@ impl Version {
         })
     }
 
+    pub fn link(&self) -> Option<&Path> {
+        match &self.content {
+            Content::Link(to) => Some(to),
+            _ => None,
+        }
+    }
+
     pub fn bytes(&self) -> Option<&[u8]> {
         match &self.content {
             Content::Bytes(bytes) => Some(bytes),

@@ -183,6 +183,18 @@ pub fn replace_through(
     replaced
 }
 
+/// Makes `path`, which is a symbolic link or nothing, lead `to` there. With `None` it is removed.
+pub fn set_link(path: &Path, to: Option<&Path>) -> io::Result<()> {
+    #[cfg(unix)]
+    use std::os::unix::fs::symlink;
+    #[cfg(windows)]
+    use std::os::windows::fs::symlink_file as symlink;
+    let Some(to) = to else { return fs::remove_file(path) };
+    let staging = staging_path(path, &private::token(), 0);
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    symlink(to, &staging).and_then(|()| fs::rename(&staging, path))
+}
+
 /// Makes the renames in `folder` last through a power cut. Some disks, and Windows, cannot.
 pub fn sync_folder(folder: &Path) {
     let _ = File::open(folder).and_then(|folder| folder.sync_all());

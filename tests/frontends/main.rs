@@ -32,4 +32,6 @@ mod true_text;
 mod typed_commands;
 mod undo;
 mod unreviewed;
+#[cfg(unix)]
+mod unreviewed_files;
 mod verdicts;
