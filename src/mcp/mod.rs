@@ -117,6 +117,9 @@ impl ServerHandler for Server {
             result.content.extend(feedback.map(ContentBlock::text));
             return Ok(result.into());
         }
+        // A call that waits for no one is over before there is more, and its edit may hold the store for longer.
+        let early_feedback =
+            if self.approval == Approval::Given { Some(self.feedback().await) } else { None };
         let (control, needs_sample) = (Control::default(), result::needs_sample(&call));
         let outcome = async {
             if call.tool == WAIT_FOR_REVIEW.name {
@@ -144,8 +147,12 @@ impl ServerHandler for Server {
             outcome = contained(outcome) => outcome.flatten(),
             () = self.abandoned(&control) => Err(Code::NotApplied.because("The client went away before a verdict, and nothing changed.")),
         };
-        // No one reads the result of a cancelled call.
-        let feedback = if context.ct.is_cancelled() { None } else { self.feedback().await };
+        let feedback = match early_feedback {
+            Some(feedback) => feedback,
+            // No one reads the result of a cancelled call.
+            None if context.ct.is_cancelled() => None,
+            None => self.feedback().await,
+        };
         Ok(self.result(outcome.unwrap_or_else(Report::from), feedback, needs_sample).into())
     }
 }

@@ -1,29 +1,51 @@
 //! Tells the store whose a commit is, so that it is not taken for someone else's.
 
+use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::PathBuf;
 
+use super::context::Context;
 use super::plan::CheckedRequest;
 use super::report::{FileState, Note, Report};
 use super::request::{Approval, CallerId};
-use super::snapshot::FileEdit;
-use crate::failure::Result;
-use crate::workspace::guard;
-use crate::workspace::unreviewed::{Author, Certainty, Folder, Store, in_form_of};
-use crate::workspace::version::{Difference, Version};
-
+use super::snapshot::{FileEdit, text_bytes};
 use super::unreviewed::store_failure;
+use crate::failure::Result;
+use crate::tasks::{SMALL_BYTES, off_thread};
+use crate::text::Edits;
+use crate::workspace::unreviewed::{Author, Certainty, Folder, Store, in_form_of};
+use crate::workspace::version::{Content, Difference, Version};
+use crate::workspace::{guard, modes};
 
 /// It holds the store's lock while the commit runs.
 pub struct Authorship {
     pub(super) store: Store,
     author: Author,
-    before: Vec<(String, Option<Version>)>,
+    /// By name, the files whose edit does not tell all of their bytes, as they were.
+    before: BTreeMap<String, Option<Version>>,
 }
 
-pub(super) fn paths_of(files: &[FileEdit]) -> Vec<PathBuf> {
+/// The files that an editor saves, and those that go with their permissions.
+pub(super) fn paths_to_read(files: &[FileEdit]) -> Vec<PathBuf> {
+    let files = files.iter().filter(|file| file.snapshot.buffer.is_some() || file.change.operation.removes());
     let targets =
-        files.iter().flat_map(|file| [&file.snapshot.target].into_iter().chain(&file.placement.destination));
+        files.flat_map(|file| [&file.snapshot.target].into_iter().chain(&file.placement.destination));
     targets.map(|target| target.real().into()).collect()
+}
+
+/// What `file` has done to the disk.
+fn difference(name: String, file: &FileEdit) -> Difference {
+    let mode = modes::of(file.path());
+    let version = |edits: &Edits| {
+        let mut bytes = Vec::with_capacity(edits.result_len(file.change.old.len()) + 3);
+        let spelled = file.snapshot.format.spell(&file.change.old, edits, |part| bytes.write_all(part));
+        spelled.map_or(Version { content: Content::Unknown, mode }, |()| Version::of_bytes(bytes, mode))
+    };
+    Difference {
+        name,
+        before: (!file.change.is_new()).then(|| version(&Edits::default())),
+        after: Some(version(&file.change.edits)),
+    }
 }
 
 impl Authorship {
@@ -51,53 +73,71 @@ impl Authorship {
             Some(_) => Author::Accepted,
             None => Author::Person,
         };
-        let paths = paths_of(files);
+        let (paths, to_read) =
+            (Vec::from_iter(files.iter().map(|file| file.path().to_path_buf())), paths_to_read(files));
         Some(move || {
             let store = Store::open(&folder.root).map_err(|error| store_failure(&error))?;
             let is_marked = || paths.iter().any(|path| store.has_entry(&guard::name_in(store.root(), path)));
             let is_needed =
                 is_unreviewed || store.needs_saves() || matches!(author, Author::Accepted) && is_marked();
-            Ok(is_needed.then(|| Self::new(store, author, paths)))
+            Ok(is_needed.then(|| Self::new(store, author, to_read)))
         })
     }
 
-    /// It blocks.
-    pub fn end(mut self, report: &mut Report) {
-        self.record(report);
-        self.save(report);
+    /// A large change that went straight to the disk is recorded after the caller has its report. The store stays
+    /// locked until then, so no one finds it missing.
+    pub async fn end(mut self, context: &Context, mut report: Report) -> Result<Report> {
+        if self.before.is_empty() && text_bytes(&report.edits) >= SMALL_BYTES {
+            let mut own =
+                Report { edits: report.edits.clone(), files: report.files.clone(), ..Report::default() };
+            let recording = context.recording.clone().read_owned().await;
+            tokio::task::spawn_blocking(move || {
+                self.record(&own);
+                self.save(&mut own);
+                drop(recording);
+            });
+            return Ok(report);
+        }
+        off_thread(move || {
+            self.record(&report);
+            self.save(&mut report);
+            report
+        })
+        .await
     }
 
     pub(super) fn record(&mut self, report: &Report) {
-        let store = &mut self.store;
-        let with_now = |(name, before): (String, _)| Difference {
-            after: Version::read(&store.path_of(&name)),
-            name,
-            before,
-        };
-        let mut differences: Vec<_> = std::mem::take(&mut self.before).into_iter().map(with_now).collect();
-        let mut unsaved = Vec::new();
-        // An agent's edit that only a buffer has gets its marks at once.
-        for edit in report.edits.iter().filter(|_| matches!(self.author, Author::Agent { .. })) {
+        let (store, mut differences, mut awaited) = (&mut self.store, BTreeMap::new(), Vec::new());
+        for (name, before) in std::mem::take(&mut self.before) {
+            differences.insert(
+                name.clone(),
+                Difference { after: Version::read(&store.path_of(&name)), name, before },
+            );
+        }
+        let unsaved = report.files.iter().filter(|file| matches!(file.state, FileState::Unsaved(_)));
+        let unsaved = foldhash::HashSet::from_iter(unsaved.map(|file| &file.name));
+        for edit in report.edits.iter().filter(|edit| edit.snapshot.target.real().starts_with(store.root())) {
             let name = guard::name_in(store.root(), edit.snapshot.target.real());
-            let is_unsaved = report
-                .files
-                .iter()
-                .any(|file| matches!(file.state, FileState::Unsaved(_)) && file.name == edit.change.name);
-            if let Some(difference) =
-                differences.iter_mut().find(|difference| is_unsaved && difference.name == name)
-            {
-                let on_disk = difference.after.take().unwrap_or_else(|| Version::of_bytes("", None));
-                difference.before = in_form_of(&edit.change.old, Some(&on_disk));
-                difference.after = in_form_of(&edit.change.new_text(), Some(&on_disk));
-                unsaved.push(name);
+            match (unsaved.contains(&edit.change.name), &self.author) {
+                (false, _) => _ = differences.entry(name.clone()).or_insert_with(|| difference(name, edit)),
+                // An agent's edit that only a buffer has gets its marks at once.
+                (true, Author::Agent { .. }) => {
+                    let on_disk = Version::read(edit.path()).unwrap_or_else(|| Version::of_bytes("", None));
+                    let [before, after] = [&*edit.change.old, &edit.change.new_text()]
+                        .map(|text| in_form_of(text, Some(&on_disk)));
+                    awaited.push(name.clone());
+                    differences.insert(name.clone(), Difference { name, before, after });
+                }
+                (true, _) => {}
             }
         }
-        store.record(differences, &self.author);
-        unsaved.iter().for_each(|name| store.await_save(name));
+        store.record(differences.into_values().collect(), &self.author);
+        awaited.iter().for_each(|name| store.await_save(name));
     }
 
     pub(super) fn save(self, report: &mut Report) {
         if let Err(error) = self.store.save() {
+            tracing::warn!(%error, "cannot save the unreviewed changes");
             report.notes.push(Note::Remark(store_failure(&error).message));
         }
     }

@@ -167,17 +167,14 @@ pub async fn approval(context: Arc<Context>, approved: Approved, control: Contro
         return commit(context, approved, control).await;
     };
     let (authorship, is_unreviewed) = (off_thread(begin).await?, approved.is_unreviewed);
-    let mut finished = commit(context, approved, control).await?;
-    off_thread(move || {
-        match authorship {
-            Ok(Some(authorship)) => authorship.end(&mut finished.report),
-            // A sandbox may keep a caller from the home folder, and its edit must work all the same.
-            Err(failure) if is_unreviewed => finished.report.notes.push(Note::Remark(failure.message)),
-            _ => {}
-        }
-        finished
-    })
-    .await
+    let mut finished = commit(context.clone(), approved, control).await?;
+    match authorship {
+        Ok(Some(authorship)) => finished.report = authorship.end(&context, finished.report).await?,
+        // A sandbox may keep a caller from the home folder, and its edit must work all the same.
+        Err(failure) if is_unreviewed => finished.report.notes.push(Note::Remark(failure.message)),
+        _ => {}
+    }
+    Ok(finished)
 }
 
 /// See `Deciding::begin`.

@@ -23,6 +23,8 @@ pub struct Context {
     pub diagnostics: Diagnostics,
     /// Closed files whose edit the editor took and never showed us, with their stamp then.
     pub unseen: Mutex<HashMap<PathBuf, Option<Stamp>>>,
+    /// It is held for reading while a reported change is still being recorded as unreviewed.
+    pub recording: Arc<tokio::sync::RwLock<()>>,
     /// The process is ending, and unsaved text with it.
     pub is_closed: watch::Sender<bool>,
 }

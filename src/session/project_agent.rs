@@ -21,9 +21,13 @@ impl ProjectAgent {
     }
 
     /// `None` where the project has no store, or that cannot be used.
-    async fn in_store<T: Send + 'static>(&self, work: fn(&mut Store, &str) -> T) -> Option<T> {
+    async fn in_store<T: Send + 'static>(
+        &self,
+        may_create: bool,
+        work: fn(&mut Store, &str) -> T,
+    ) -> Option<T> {
         let (Self { conversation, process, .. }, folder) =
-            (self.clone(), self.folder.clone().filter(Folder::has_state)?);
+            (self.clone(), self.folder.clone().filter(|folder| may_create || folder.has_state())?);
         let work = move || {
             let mut store = Store::open(&folder.root).ok()?;
             store.hear_from(&Conversation { id: &conversation, process }, TurnPoint::Call);
@@ -40,10 +44,14 @@ impl ProjectAgent {
             (Approval::Review | Approval::Given, Some(Mode::After)) => true,
             (Approval::Given, Some(Mode::Before)) => marks_approved,
             (Approval::Review, Some(Mode::Before)) => {
-                self.in_store(|store, id| store.lets_through(id)).await == Some(true)
+                self.in_store(false, |store, id| store.lets_through(id)).await == Some(true)
             }
             _ => false,
         };
+        if is_unreviewed && !self.folder.as_ref().is_some_and(Folder::has_state) {
+            // A conversation that the store has not heard from would count as ended.
+            self.in_store(true, |_, _| ()).await;
+        }
         let approval = if is_unreviewed { Approval::Given } else { policy.approval };
         Policy {
             approval,
@@ -56,6 +64,6 @@ impl ProjectAgent {
 
     /// What its model has yet to hear. It is given out once.
     pub async fn feedback(&self) -> Vec<Reaction> {
-        self.in_store(Store::take_feedback).await.unwrap_or_default()
+        self.in_store(false, Store::take_feedback).await.unwrap_or_default()
     }
 }

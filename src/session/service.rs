@@ -62,7 +62,7 @@ impl Session {
         editor: Option<Box<dyn Editor>>,
         other_editors: Box<dyn OtherEditors>,
     ) -> Arc<Self> {
-        let (locks, handovers, diagnostics, unseen, is_closed) = Default::default();
+        let (locks, handovers, diagnostics, unseen, recording, is_closed) = Default::default();
         let context = Arc::new(Context {
             buffers,
             editor,
@@ -71,6 +71,7 @@ impl Session {
             handovers,
             diagnostics,
             unseen,
+            recording,
             is_closed,
         });
         Arc::new(Self { context, calls: CallRegistry::new(token), observer: OnceLock::new() })
@@ -271,6 +272,7 @@ impl Session {
             )
             .await;
         }
+        drop(self.context.recording.write().await);
     }
 
     /// A commit runs to its end even if its caller goes away.

@@ -1,6 +1,6 @@
 //! Turns a verdict on unreviewed changes into edits, and what became of those into the store's new state.
 
-use super::authorship::{Authorship, paths_of};
+use super::authorship::{Authorship, paths_to_read};
 use super::context::Context;
 use super::loader::{Loader, Purpose};
 use super::plan::{Plan, Work};
@@ -120,7 +120,7 @@ impl Deciding {
             edit.map(|edit| files.extend(edit)).map_err(|failure| failures.push(failure)).is_ok()
         });
         let without_edit = decided.iter().filter(|decided| !decided.has_edit && !decided.is_kept());
-        let paths = paths_of(&files)
+        let paths = paths_to_read(&files)
             .into_iter()
             .chain(without_edit.map(|it| store.path_of(&it.shown.name)))
             .collect();

@@ -312,3 +312,13 @@ fn an_edit_lands_on_disk_under_a_buffer_that_only_a_person_could_save() {
     assert_ends(&editor.command("redline.keep", at("a", 1)), "conflict");
     assert_eq!((project.read("a"), editor.text("a")), ("new\n".into(), "old\n".into()));
 }
+
+#[test]
+fn a_large_edit_is_listed_as_soon_as_its_caller_has_the_result() {
+    let project = Project::new(&[("a", &numbered(30_000))]);
+    let mut agent = Agent::start(&project, &["--yes"]);
+    assert_ends(&agent.tool(&project.replace("a", "line 7\n", "seven\n")), "applied");
+    project.write("a", project.read("a") + "mine\n");
+    let diff = changes(&project);
+    assert!(diff.contains("-line 7\n+seven\n") && !diff.contains("mine"), "{diff}");
+}

@@ -125,14 +125,14 @@ impl Store {
     }
 
     pub(super) fn write(&mut self, entry: &Entry) -> Slot {
+        let file = format!("{:016x}", fastrand::u64(..));
+        let write = |bytes: &[u8]| private::write_file(&self.folder.join("files").join(&file), bytes);
         let mut bytes = stored_entry::encode(entry);
-        if self.bytes + bytes.len() as u64 > MOST_BYTES {
+        if self.bytes + bytes.len() as u64 > MOST_BYTES || write(&bytes).is_err() {
             bytes = stored_entry::encode(&without_bytes(entry));
+            self.error = self.error.take().or(write(&bytes).err());
         }
-        let (file, size) = (format!("{:016x}", fastrand::u64(..)), bytes.len() as u64);
-        if let Err(error) = private::write_file(&self.folder.join("files").join(&file), &bytes) {
-            self.error.get_or_insert(error);
-        }
+        let size = bytes.len() as u64;
         self.bytes += size;
         self.outdated.push(file.clone());
         Slot {
