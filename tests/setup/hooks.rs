@@ -62,6 +62,9 @@ fn each_agent_gets_its_events() {
         });
         let mut hooks = json!({ event: groups });
         others.split(' ').for_each(|other| hooks[other] = json!([{"hooks": [plain]}]));
+        for brief in ["Interrupt", "SessionEnd"].iter().filter(|_| agent == "codex") {
+            hooks[brief][0]["hooks"][0]["timeout"] = 3.into();
+        }
         let home = set_up(agent, &[]);
         assert_eq!(home.json(file)["hooks"].to_string(), home.expand(&[(file, &hooks.to_string())])[file]);
         assert!(home.setup(&format!("{agent} --yes"), 0).contains("already set up"));

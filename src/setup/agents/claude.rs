@@ -24,6 +24,7 @@ const HOOKS: Hooks = Hooks {
         "SubagentStop",
         "SessionEnd",
     ],
+    brief_events: &[],
     stops_at_failure: false,
     timeout_units_per_second: 1,
     // Cursor and Copilot load these hooks too, and may know no `args`. On Windows the shell could be any of several.

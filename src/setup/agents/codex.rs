@@ -20,6 +20,7 @@ const HOOKS: Hooks = Hooks {
     shell_tools: "Bash",
     review_options: BLOCKING,
     other_events: &["PostToolUse", "UserPromptSubmit", "Stop", "SubagentStop", "Interrupt", "SessionEnd"],
+    brief_events: &["Interrupt", "SessionEnd"],
     stops_at_failure: false,
     timeout_units_per_second: 1,
     shell: Some(Shell::NATIVE),

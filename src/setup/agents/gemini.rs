@@ -24,6 +24,7 @@ const HOOKS: Hooks = Hooks {
     shell_tools: "^run_shell_command$",
     review_options: &[],
     other_events: &["AfterTool", "BeforeAgent", "AfterAgent", "SessionEnd"],
+    brief_events: &[],
     stops_at_failure: true,
     timeout_units_per_second: 1000,
     shell: Some(Shell::NATIVE),

@@ -15,6 +15,8 @@ use crate::setup::{Machine, Target};
 const REVIEW_SECONDS: u64 = 2_000_000;
 /// A time-out under a day can end a review that the person still means to finish.
 const LEAST_REVIEW_SECONDS: u64 = 86_400;
+/// The most that Codex allows a hook at an interrupt or at its exit. Its default there is one second.
+const BRIEF_SECONDS: u64 = 3;
 /// It ends a command in the same way for a POSIX shell and for PowerShell.
 const NEVER_FAIL: &str = "; exit 0";
 
@@ -33,6 +35,8 @@ pub struct Hooks {
     pub review_options: &'static [(&'static str, &'static str)],
     /// These are for all tools.
     pub other_events: &'static [&'static str],
+    /// Those of them at which the agent gives a hook very little time.
+    pub brief_events: &'static [&'static str],
     /// The agent takes a hook that cannot be started for a refusal, and at the end of a turn would go on for ever.
     pub stops_at_failure: bool,
     pub timeout_units_per_second: u64,
@@ -181,6 +185,9 @@ impl Hooks {
         if role == Role::BeforeEdit {
             handler["timeout"] = (REVIEW_SECONDS * self.timeout_units_per_second).into();
             self.review_options.iter().for_each(|(key, value)| handler[key] = (*value).into());
+        }
+        if self.brief_events.contains(&self.event(role)) {
+            handler["timeout"] = (BRIEF_SECONDS * self.timeout_units_per_second).into();
         }
         match matcher {
             Some(matcher) => json!({ "matcher": matcher, "hooks": [handler] }),
