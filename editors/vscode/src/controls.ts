@@ -14,8 +14,8 @@ import type { WaitingList } from "./waiting";
 
 const SHOW_FILE = "redline.showFile";
 
-function stateOf({ isDropped, file, newText }: Draft): string | undefined {
-  if (isDropped) return "dropped";
+function stateOf({ review, draft: { isDropped, file, newText } }: ReviewFile): string | undefined {
+  if (isDropped) return review.offer.isUnreviewed ? "to revert" : "dropped";
   if (file.clashLine) return "clash";
   if (file.isDeleted) return newText === "" ? "deleted" : "kept, with your text";
   if (file.movedTo !== undefined) return `moved to ${file.movedTo}`;
@@ -26,7 +26,7 @@ function row(file: ReviewFile): vscode.TreeItem {
   const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
   return Object.assign(new vscode.TreeItem(file.draft.file.path), {
     id: file.draft.newUri.toString(),
-    description: stateOf(file.draft),
+    description: stateOf(file),
     checkboxState: file.draft.isDropped ? Unchecked : Checked,
     command: { title: "Show", command: SHOW_FILE, arguments: [file] },
   });
@@ -49,9 +49,10 @@ function registerList(reviews: Reviews): vscode.Disposable[] {
   const update = async () => {
     const inFront = reviews.onScreen();
     const review = inFront?.review ?? listed;
-    const hasList = review?.isOpen === true && (review.drafts.length > 1 || review.offer.notes.length > 0);
+    const notes = [...(review?.offer.notes ?? []), ...(review?.note ? [`Your note: ${review.note}`] : [])];
+    const hasList = review?.isOpen === true && (review.drafts.length > 1 || notes.length > 0);
     listed = hasList ? review : undefined;
-    list.message = listed && [`${listed.headline}.`, ...listed.offer.notes].join(" ");
+    list.message = listed && [`${listed.headline}.`, ...notes].join(" ");
     changed.fire();
     await setContext("listed", hasList);
     if (!listed) revealed = undefined;
@@ -82,6 +83,7 @@ async function updateButtons(waiting: WaitingList, reviews: Reviews, files: Prop
     });
   await Promise.all([
     setContext("waiting", uris(tabs)),
+    setContext("landed", uris(tabs.filter(({ review }) => review.offer.isUnreviewed))),
     setContext("severalFiles", uris(withSeveral)),
     setContext("dropped", uris(withSeveral.filter(({ draft }) => draft.isDropped))),
     setContext("waitingFiles", names(true)),
@@ -108,6 +110,7 @@ export function registerControls(waiting: WaitingList, reviews: Reviews, files: 
     waiting.onDidChange(update),
     reviews.onDidChange(update),
     command("dropFile", drop(true)),
+    command("revertFile", drop(true)),
     command("keepFile", drop(false)),
     command("nextFile", ({ review, draft }) => {
       const index = review.drafts.indexOf(review.draftFor(draft));

@@ -24,6 +24,10 @@ export class Draft {
   isDropped: boolean;
   /** Whether the person has changed this file's text, here or in the draft that this one replaced. */
   isAdjusted: boolean;
+  /** `line` counts from 0. */
+  comments: { line: number; text: string }[];
+  /** The text that the server was last given. */
+  private sentText: string | undefined;
   private readonly standIns = new Map<string, string>();
 
   constructor(
@@ -50,6 +54,14 @@ export class Draft {
     this.isAdjusted = replaced?.isAdjusted ?? false;
     this.oldText = shown(file.oldText);
     this.newText = shown(file.newText);
+    this.comments = replaced?.commentsIn(this.newText) ?? [];
+  }
+
+  /** Whether `file` has nothing that this draft lacks. The target may have changed, or another proposal joined. */
+  standsFor(file: OfferedFile): boolean {
+    const { oldText, newText, isDeleted, movedTo } = this.file;
+    const hasSameStart = file.oldText === oldText && file.isDeleted === isDeleted && file.movedTo === movedTo;
+    return hasSameStart && [newText, this.sentText].includes(file.newText);
   }
 
   /** The file's name, with what becomes of it. */
@@ -61,15 +73,27 @@ export class Draft {
 
   /** The text to accept. */
   finalText(): string | null {
-    return this.isDropped ? null : this.realText();
+    return this.isDropped ? null : this.textToSend();
   }
 
   /** The text for the server to keep. Dropping a file does not discard what was typed in it. */
   keptText(): string | null {
-    return this.isAdjusted ? this.realText() : this.finalText();
+    return this.isAdjusted ? this.textToSend() : this.finalText();
   }
 
-  private realText(): string {
-    return [...this.standIns].reduce((text, [real, standIn]) => text.replaceAll(standIn, real), this.newText);
+  private textToSend(): string {
+    this.sentText = [...this.standIns].reduce((text, [real, standIn]) => text.replaceAll(standIn, real), this.newText);
+    return this.sentText;
+  }
+
+  /** Each comment goes to the nearest line of `text` that reads as its own did. */
+  private commentsIn(text: string): Draft["comments"] {
+    if (this.comments.length === 0) return [];
+    const [before, after] = [this.newText.split("\n"), text.split("\n")];
+    return this.comments.map(({ line, text }) => {
+      const alike = [...after.keys()].filter((at) => after[at] === before[line]);
+      const [nearest] = alike.sort((a, b) => Math.abs(a - line) - Math.abs(b - line));
+      return { line: nearest ?? Math.min(line, after.length - 1), text };
+    });
   }
 }

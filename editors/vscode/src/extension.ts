@@ -14,9 +14,11 @@ import {
 
 import { isInUse, pingWindow, registerActivity } from "./activity";
 import { registerClashes } from "./clashes";
+import { askComment, registerComments } from "./comments";
 import { registerControls } from "./controls";
 import { Documents } from "./documents";
 import { errorsOf, mayBeChecked } from "./errors";
+import { Marks, withoutCurl } from "./marks";
 import { showError, showMessage } from "./messages";
 import { followMove } from "./moved";
 import { registerPrompts } from "./prompts";
@@ -24,6 +26,7 @@ import { ProposalFiles } from "./proposalFiles";
 import * as protocol from "./protocol";
 import { Reviews } from "./reviews";
 import { Saver } from "./saving";
+import { Unreviewed } from "./unreviewed";
 import { Verdicts } from "./verdicts";
 import { WaitingList } from "./waiting";
 
@@ -43,12 +46,23 @@ function sendDraft(draft: protocol.DraftParams): Promise<void> | undefined {
   return client?.isRunning() ? client.sendNotification(protocol.draftNotification, draft) : undefined;
 }
 
-function connect(server: Executable, verdicts: Verdicts, saver: Saver): LanguageClient {
+/** The parts that the server's messages go to. */
+interface Parts {
+  verdicts: Verdicts;
+  saver: Saver;
+  marks: Marks;
+  unreviewed: Unreviewed;
+}
+
+function connect(server: Executable, { verdicts, saver, marks, unreviewed }: Parts): LanguageClient {
   const client = new LanguageClient("redline", "Redline", server, {
     documentSelector: [{ scheme: "file" }],
     revealOutputChannelOn: RevealOutputChannelOn.Never,
     middleware: {
       executeCommand: (command, args, next) => verdicts.intercept(command, args[0]) ?? (next(command, args) as unknown),
+      handleDiagnostics: (uri, diagnostics, next) => {
+        next(uri, diagnostics.map(withoutCurl));
+      },
     },
   });
   client.registerFeature({
@@ -69,8 +83,18 @@ function connect(server: Executable, verdicts: Verdicts, saver: Saver): Language
   client.onNotification(protocol.statusNotification, ({ waiting }) => verdicts.setWaiting(waiting));
   client.onNotification(protocol.saveNotification, ({ uris }) => saver.save(uris));
   client.onNotification(protocol.movedNotification, followMove);
+  client.onNotification(protocol.changesNotification, marks.set.bind(marks));
+  client.onNotification(protocol.unreviewedNotification, unreviewed.set.bind(unreviewed));
+  client.onRequest(protocol.commentRequest, async ({ line }) => {
+    const text = await askComment(line);
+    return text ? { text } : null;
+  });
   client.onDidChangeState(async ({ newState }) => {
-    if (newState === State.Stopped) await verdicts.setWaiting([]);
+    if (newState === State.Stopped) {
+      marks.clear();
+      unreviewed.set();
+      await verdicts.setWaiting([]);
+    }
     if (newState !== State.Running) return;
     if (isInUse(vscode.window.state)) reportActivity();
     reportErrors();
@@ -80,21 +104,23 @@ function connect(server: Executable, verdicts: Verdicts, saver: Saver): Language
 }
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  const [documents, files, waiting, saver] = [new Documents(), new ProposalFiles(), new WaitingList(), new Saver()];
+  const [documents, files, waiting] = [new Documents(), new ProposalFiles(), new WaitingList()];
   reviews = new Reviews(documents, sendDraft);
   const verdicts = new Verdicts(waiting, reviews, files);
+  const parts = { verdicts, saver: new Saver(), marks: new Marks(), unreviewed: new Unreviewed() };
   const restart = async () => {
     await deactivate();
     const command = vscode.workspace.getConfiguration("redline").get("path", "redline");
     // Never in the workspace: a relative path, or on Windows a bare name, would be looked up there.
-    client = connect({ command, args: ["lsp"], options: { cwd: os.homedir() } }, verdicts, saver);
+    client = connect({ command, args: ["lsp"], options: { cwd: os.homedir() } }, parts);
     await client.start().catch(() => {
       showError(`Cannot start ${command}. Run "redline setup vscode", or correct the setting redline.path.`);
     });
   };
   context.subscriptions.push(
-    ...[documents, files, waiting, saver, reviews, verdicts].flatMap((part) => part.register()),
+    ...[documents, files, waiting, reviews, ...Object.values(parts)].flatMap((part) => part.register()),
     ...registerControls(waiting, reviews, files),
+    ...registerComments(documents, reviews),
     ...registerClashes(documents),
     ...registerActivity(reportActivity),
     ...registerPrompts(),

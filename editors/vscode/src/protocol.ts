@@ -2,7 +2,7 @@
 
 import { NotificationType, RequestType } from "vscode-languageclient/node";
 
-export const CAPABILITIES = ["redlineReview", "redlineAnnounce", "redlinePing", "redlineErrors"];
+export const CAPABILITIES = ["redlineReview", "redlineAnnounce", "redlinePing", "redlineErrors", "redlineChanges"];
 
 export interface OfferedFile {
   uri: string;
@@ -28,15 +28,48 @@ export interface Offer extends Waiting {
   removed: number;
   notes: string[];
   files: OfferedFile[];
+  /** It follows a verdict, and nobody has asked for it. */
+  isUnasked?: boolean;
+  /** It shows changes that have landed, to keep or revert. */
+  isUnreviewed?: boolean;
 }
 
 /** Each file's text, in the offer's order, or `null` for one that is dropped. */
 export type Texts = (string | null)[];
 
-export interface Answer {
-  verdict: "accept" | "reject" | "later";
+export interface Decision {
+  verdict: "accept" | "reject";
   reason?: string;
+  /** What becomes of the agent's other proposals. */
+  rest?: "reject" | "afterwards";
+}
+
+export interface Answer extends Omit<Decision, "verdict"> {
+  verdict: Decision["verdict"] | "later";
   texts?: Texts;
+  /** `file` indexes the offer's files, and `line` counts from 1. */
+  comments?: { file: number; line: number; text: string }[];
+}
+
+/** `count` new lines from `line`, which counts from 0, in place of `removed`. */
+export interface Change {
+  line: number;
+  count: number;
+  removed: string[];
+  note: string | null;
+}
+
+export interface ChangesParams {
+  uri: string;
+  changes: Change[];
+}
+
+export type Mode = "before" | "after" | "off";
+
+export interface UnreviewedParams {
+  mode: Mode;
+  changes: number;
+  files: number;
 }
 
 export interface DraftParams {
@@ -53,6 +86,9 @@ export const checkRequest = new RequestType<{ uris: string[] }, { isChecked: boo
 export const errorsNotification = new NotificationType<ErrorsParams>("redline/errors");
 export const reviewRequest = new RequestType<Offer, Answer, void>("redline/review");
 export const statusNotification = new NotificationType<{ waiting: Waiting[] }>("redline/status");
+export const changesNotification = new NotificationType<ChangesParams>("redline/changes");
+export const unreviewedNotification = new NotificationType<UnreviewedParams>("redline/unreviewed");
+export const commentRequest = new RequestType<{ line: number }, { text: string } | null, void>("redline/comment");
 export const movedNotification = new NotificationType<{ uri: string; newUri: string }>("redline/moved");
 export const saveNotification = new NotificationType<{ uris: string[] }>("redline/save");
 export const draftNotification = new NotificationType<DraftParams>("redline/draft");

@@ -1,7 +1,7 @@
 // One proposal as the person has it: its drafts, and what the server has been told of them.
 
 import { Draft } from "./draft";
-import type { Answer, DraftParams, Offer } from "./protocol";
+import type { Answer, Decision, DraftParams, Offer } from "./protocol";
 
 /** Milliseconds from a change to its report. Later changes do not put the report off. */
 const DRAFT_DELAY = 150;
@@ -19,6 +19,10 @@ export class Review {
   /** Whether a target has changed since the latest offer. */
   isStale = false;
   hasUnsentChanges = false;
+  /** Whether the latest offer has been accepted or rejected. */
+  isDecided = false;
+  /** It goes to the agent with the verdict. */
+  note = "";
   /** Answers the server's request, while there is one. */
   private respond: ((answer: Answer) => void) | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -48,29 +52,37 @@ export class Review {
     return current;
   }
 
-  /** A draft stays unless its target has changed, as it may be newer than the text that the server has. */
+  /** A draft stays unless the offer has something new, as it may be newer than the text that the server has. */
   open(offer: Offer, respond: (answer: Answer) => void): void {
     this.respond?.({ verdict: "later" });
     const before = new Map(this.drafts.map((draft) => [draft.file.uri, draft]));
     const drafts = offer.files.map((file) => {
       const draft = before.get(file.uri);
-      if (draft?.file.oldText !== file.oldText) return new Draft(file, draft);
+      if (!draft?.standsFor(file)) return new Draft(file, draft);
       before.delete(file.uri);
       draft.file.clashLine = file.clashLine;
       return draft;
     });
     before.forEach((draft) => this.outdated.add(draft));
-    Object.assign(this, { offer, drafts, respond, isStale: false });
+    Object.assign(this, { offer, drafts, respond, isStale: false, isDecided: false });
     void this.sendDraft();
   }
 
-  answer(verdict: Answer["verdict"], reason?: string): void {
+  putOff(): void {
     if (!this.respond) return;
-    if (verdict === "later") void this.sendDraft();
-    const texts = this.drafts.map((draft) => (verdict === "accept" ? draft.finalText() : draft.keptText()));
-    this.respond({ verdict, reason, texts });
+    void this.sendDraft();
+    this.respond({ verdict: "later", texts: this.drafts.map((draft) => draft.keptText()) });
     this.respond = undefined;
-    if (verdict === "later") return;
+  }
+
+  decide({ verdict, reason = this.note, rest }: Decision): void {
+    const texts = this.drafts.map((draft) => (verdict === "accept" ? draft.finalText() : draft.keptText()));
+    const comments = this.drafts.flatMap((draft, file) =>
+      draft.comments.map(({ line, text }) => ({ file, line: line + 1, text })),
+    );
+    this.respond?.({ verdict, reason: reason || undefined, rest, texts, comments });
+    this.respond = undefined;
+    this.isDecided = true;
     // What an accepted proposal leaves out is sent once the proposal has ended.
     this.hasUnsentChanges = verdict === "accept" && this.drafts.some((draft) => draft.isDropped && draft.isAdjusted);
   }
@@ -78,7 +90,7 @@ export class Review {
   end(): void {
     this.hasEnded = true;
     void this.sendDraft();
-    this.answer("later");
+    this.putOff();
   }
 
   noteChange(): void {

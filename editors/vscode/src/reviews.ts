@@ -6,8 +6,9 @@ import * as vscode from "vscode";
 
 import type { Documents, ReviewFile } from "./documents";
 import { type Draft, SCHEME } from "./draft";
+import { Guard } from "./guard";
 import { warn } from "./messages";
-import type { Answer, Offer } from "./protocol";
+import type { Answer, Decision, Offer } from "./protocol";
 import { Review, type SendDraft } from "./review";
 import { closeTabs, onDidWorkIn, type TextTab, textTabs, uriOf, uriOnScreen } from "./tabs";
 
@@ -19,6 +20,7 @@ export function sayEnded(): void {
 }
 
 export class Reviews {
+  readonly guard = new Guard();
   private readonly byId = new Map<string, Review>();
   /** The drafts that the person has worked in since their tabs opened. */
   private readonly inUse = new WeakSet<Draft>();
@@ -80,6 +82,7 @@ export class Reviews {
       const present = async () => {
         try {
           if (review.hasEnded) respond({ verdict: "later" });
+          else if (offer.isUnasked) await this.guard.raiseFor(() => this.present(review, offer, respond));
           else await this.present(review, offer, respond);
         } catch (error) {
           // The server now shows the proposal as a file, and that is where it is decided.
@@ -107,18 +110,24 @@ export class Reviews {
     this.changed.fire();
   }
 
+  setNote(review: Review, note: string): void {
+    review.note = note;
+    this.changed.fire();
+  }
+
   /** `seen` is the draft on the screen. Accept takes no text but the one that the person had before them. */
-  async decide(review: Review, verdict: "accept" | "reject", reason?: string, seen?: Draft): Promise<void> {
+  async decide(review: Review, decision: Decision, seen?: Draft): Promise<void> {
+    if (review.isDecided) return;
     const before = seen ? [seen, ...review.drafts] : review.drafts;
     if (!review.isOpen && !review.hasEnded) await this.requestOffer(review);
     await this.inTurn(async () => {
       if (!review.isOpen) {
-        sayEnded();
-      } else if (verdict === "accept" && before.some((draft) => review.outdated.has(draft))) {
+        if (!review.isDecided) sayEnded();
+      } else if (decision.verdict === "accept" && before.some((draft) => review.outdated.has(draft))) {
         void warn("The file has changed since. Check the new diff, then accept that.");
         await this.openDiff(review, review.draftFor(seen));
       } else {
-        review.answer(verdict, reason);
+        review.decide(decision);
         await this.close((file) => file.review === review);
       }
     });
@@ -171,7 +180,7 @@ export class Reviews {
       // The diff is renewed only as it comes to the front, and never while the person is in it.
       const inFront = this.onScreen()?.review;
       if (inFront !== this.lastInFront && inFront?.isStale && inFront.isOpen) {
-        inFront.answer("later");
+        inFront.putOff();
         needOffer.add(inFront);
       }
       this.lastInFront = inFront;
@@ -184,7 +193,7 @@ export class Reviews {
   private settle(): void {
     const shown = new Set(this.tabs().map(({ review }) => review));
     for (const review of [...this.byId.values()].filter((review) => !shown.has(review))) {
-      review.answer("later");
+      review.putOff();
       if (review.hasEnded && !this.documents.isLoaded(review)) this.forget(review);
     }
     this.changed.fire();

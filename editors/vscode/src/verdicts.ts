@@ -4,14 +4,24 @@ import * as vscode from "vscode";
 
 import { type Draft, SCHEME } from "./draft";
 import type { ProposalFiles } from "./proposalFiles";
-import type { Answer, Offer, Waiting } from "./protocol";
+import type { Answer, Decision, Offer, Waiting } from "./protocol";
+import type { Review } from "./review";
 import { type Reviews, sayEnded } from "./reviews";
 import { uriOnScreen } from "./tabs";
 import type { WaitingList } from "./waiting";
 
-type Verdict = "accept" | "reject";
+/** The server's commands. */
+const VERDICTS: Partial<Record<string, Decision["verdict"]>> = { "redline.accept": "accept", "redline.reject": "reject" };
 
-const VERDICTS: Record<string, Verdict | undefined> = { "redline.accept": "accept", "redline.reject": "reject" };
+/** Our commands. A review of changes that have landed has other words for the same verdicts. */
+const DECISIONS: Record<string, Decision> = {
+  acceptReview: { verdict: "accept" },
+  acceptAndDefer: { verdict: "accept", rest: "afterwards" },
+  keepReviewed: { verdict: "accept" },
+  rejectReview: { verdict: "reject" },
+  rejectRest: { verdict: "reject", rest: "reject" },
+  revertReviewed: { verdict: "reject" },
+};
 
 /** What a tab stands for. With no `id`, its proposal is long gone. */
 interface Subject {
@@ -19,8 +29,10 @@ interface Subject {
   draft?: Draft;
 }
 
-function askReason(): Thenable<string | undefined> {
-  return vscode.window.showInputBox({ title: "Reject", prompt: "Reason for the caller, if any", ignoreFocusOut: true });
+function askReason({ rest }: Decision, review: Review | undefined): Thenable<string | undefined> {
+  const title = review?.offer.isUnreviewed ? "Revert All" : rest ? "Reject This and the Rest" : "Reject";
+  const prompt = "Reason for the caller, if any";
+  return vscode.window.showInputBox({ title, prompt, value: review?.note, ignoreFocusOut: true });
 }
 
 export class Verdicts {
@@ -32,14 +44,9 @@ export class Verdicts {
 
   register(): vscode.Disposable[] {
     return [
-      vscode.commands.registerCommand("redline.acceptReview", (clicked: unknown) =>
-        this.decide(this.onScreen(clicked), "accept"),
+      ...Object.entries(DECISIONS).map(([name, decision]) =>
+        vscode.commands.registerCommand(`redline.${name}`, (clicked: unknown) => this.decideOnScreen(decision, clicked)),
       ),
-      vscode.commands.registerCommand("redline.rejectReview", async (clicked: unknown) => {
-        const subject = this.onScreen(clicked);
-        const reason = subject?.id !== undefined && this.waiting.has(subject.id) ? await askReason() : "";
-        if (reason !== undefined) await this.decide(subject, "reject", reason);
-      }),
       vscode.commands.registerCommand("redline.explainEnded", sayEnded),
     ];
   }
@@ -59,18 +66,17 @@ export class Verdicts {
    * adjustments. Returns nothing for any other.
    */
   intercept(command: string, argument: unknown): Promise<void> | undefined {
-    const { id, reason } = (typeof argument === "string" ? { id: argument } : (argument ?? {})) as {
-      id?: string;
-      reason?: string;
-    };
+    const given = typeof argument === "string" ? { id: argument } : (argument ?? {});
+    const { id, reason, rest } = given as Partial<Decision> & { id?: string };
     if (command === "redline.review") {
       const review = id ? this.reviews.get(id) : this.reviews.tabs().find(({ review }) => review.isOpen)?.review;
       return review?.isOpen ? this.reviews.show(review) : undefined;
     }
     const verdict = VERDICTS[command];
     if (!verdict) return undefined;
-    if (!id) return this.decide(this.onScreen(), verdict, reason);
-    if (this.reviews.get(id)) return this.decide({ id }, verdict, reason);
+    const decision = { verdict, reason, rest };
+    if (!id) return this.reviews.guard.stops() ? Promise.resolve() : this.decide(this.onScreen(), decision);
+    if (this.reviews.get(id)) return this.decide({ id }, decision);
     this.files.noteVerdict(id);
     return undefined;
   }
@@ -85,13 +91,23 @@ export class Verdicts {
     return id === undefined ? undefined : { id };
   }
 
+  private async decideOnScreen(decision: Decision, clicked: unknown): Promise<void> {
+    if (this.reviews.guard.stops()) return;
+    const subject = this.onScreen(clicked);
+    if (decision.verdict === "accept" || subject?.id === undefined || !this.waiting.has(subject.id))
+      return this.decide(subject, decision);
+    const reason = await askReason(decision, this.reviews.get(subject.id));
+    if (reason !== undefined) await this.decide(subject, { ...decision, reason });
+  }
+
   /** With no proposal on the screen, it opens one. */
-  private async decide(subject: Subject | undefined, verdict: Verdict, reason?: string): Promise<void> {
+  private async decide(subject: Subject | undefined, decision: Decision): Promise<void> {
     if (!subject) return vscode.commands.executeCommand("redline.openReview");
     const { id, draft } = subject;
+    const { verdict, reason, rest } = decision;
     const review = id === undefined ? undefined : this.reviews.get(id);
     if (id === undefined || !this.waiting.has(id)) sayEnded();
-    else if (review) await this.reviews.decide(review, verdict, reason || undefined, draft);
-    else await vscode.commands.executeCommand(`redline.${verdict}`, { id, reason });
+    else if (review) await this.reviews.decide(review, decision, draft);
+    else await vscode.commands.executeCommand(`redline.${verdict}`, { id, reason, rest });
   }
 }

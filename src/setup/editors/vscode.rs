@@ -28,11 +28,14 @@ const SOURCES: &[(&str, &str)] = &embedded![
     "package.mjs",
     "src/activity.ts",
     "src/clashes.ts",
+    "src/comments.ts",
     "src/controls.ts",
     "src/documents.ts",
     "src/draft.ts",
     "src/errors.ts",
     "src/extension.ts",
+    "src/guard.ts",
+    "src/marks.ts",
     "src/messages.ts",
     "src/moved.ts",
     "src/prompts.ts",
@@ -42,6 +45,7 @@ const SOURCES: &[(&str, &str)] = &embedded![
     "src/reviews.ts",
     "src/saving.ts",
     "src/tabs.ts",
+    "src/unreviewed.ts",
     "src/verdicts.ts",
     "src/waiting.ts"
 ];
