@@ -27,7 +27,7 @@ pub struct Args {
     /// A flag of version 0.1.0, kept so that its error can say what to do
     #[arg(long, hide = true)]
     no_builtin_edits: bool,
-    /// Also add Helix keys to review, accept and reject a proposal
+    /// Also add keys for reviewing, in Helix or Zed
     #[arg(long, conflicts_with = "remove")]
     keys: bool,
 }
@@ -83,6 +83,7 @@ fn make_offer(args: &Args, offer: &Offer) -> Result<()> {
         Extra::Keys => {
             (args.keys, "--keys", format!("add {title} keys to review, accept and reject a proposal"))
         }
+        Extra::ChangeKeys => (args.keys, "--keys", format!("add {title} keys to keep, revert and comment on changes")),
     };
     if has_changes(&offer.steps) {
         if is_given || !args.yes {

@@ -117,4 +117,5 @@ pub struct Offer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extra {
     Keys,
+    ChangeKeys,
 }

@@ -11,6 +11,7 @@ use crate::home::{Home, check_refused};
 
 const SETTINGS: &str = ".config/zed/settings.json";
 const TASKS: &str = ".config/zed/tasks.json";
+const KEYMAP: &str = ".config/zed/keymap.json";
 const INSTALLED: &str = if cfg!(target_os = "macos") {
     "Library/Application Support/Zed/extensions/installed/redline"
 } else {
@@ -39,21 +40,24 @@ fn doctor(home: &Home) -> String {
 }
 
 #[test]
-fn the_users_settings_and_tasks_come_back_byte_for_byte() {
+fn the_users_settings_tasks_and_keys_come_back_byte_for_byte() {
     let settings =
         "// SECRET\n{\n  \"theme\": \"SECRET\", // mine\n  \"lsp\": {\n    \"other\": {},\n  },\n}\n";
     let tasks = "// SECRET\n[\n  { \"label\": \"mine\", \"command\": \"SECRET\" }, // too\n]\n";
-    for before in [&[(SETTINGS, settings), (TASKS, tasks)][..], &[]] {
+    let keymap = "// SECRET\n[\n  { \"bindings\": { \"alt-shift-y\": \"SECRET\" } }, // mine\n]\n";
+    for before in [&[(SETTINGS, settings), (TASKS, tasks), (KEYMAP, keymap)][..], &[]] {
         let mut home = Home::with(before);
         let _tools = add_toolchain(&mut home, BUILD);
-        let printed = home.setup("zed --yes", 0);
-        assert!(printed.contains("Zed is set up") && printed.lines().count() < 50, "{printed}");
+        let printed = home.setup("zed --yes --keys", 0);
+        assert!(printed.contains("Zed is set up") && printed.lines().count() < 70, "{printed}");
         let after = home.files();
         assert_eq!(after[&format!("{INSTALLED}/extension.wasm")], "built\n");
         assert!(after[&format!("{INSTALLED}/extension.toml")].contains("\"Plain Text\""));
         assert!(after[SETTINGS].contains(home.binary.to_str().unwrap()));
         assert!(before.iter().all(|(name, _)| after[*name].starts_with("// SECRET\n")));
-        assert!(home.setup("zed --yes", 0).contains("already set up"));
+        // The user's own binding comes later, and so wins.
+        assert!(after[KEYMAP].split("alt-shift-y\": \"SECRET").next().unwrap().contains("redline: keep change"));
+        assert!(home.setup("zed --yes --keys", 0).contains("already set up"));
         assert_eq!(home.files(), after);
 
         home.setup("zed --remove --yes", 0);
@@ -103,7 +107,7 @@ fn a_moved_binary_and_a_list_that_leaves_us_out_are_reported() {
         json!({ "path": home.binary, "arguments": ["lsp"] })
     );
     let tasks = home.json(TASKS);
-    assert_eq!(tasks.as_array().unwrap().len(), 3);
+    assert_eq!(tasks.as_array().unwrap().len(), 8);
     // Zed would paste a variable's text into the command.
     assert!(!tasks.to_string().contains('$'));
 

@@ -2,8 +2,8 @@
 
 import { setContext } from "./tabs";
 
-/** Milliseconds. */
-const QUIET_TIME = 500;
+/** Milliseconds. A held key starts to repeat within this. */
+const QUIET_TIME = 700;
 
 export class Guard {
   private isUp = false;

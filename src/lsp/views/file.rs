@@ -184,14 +184,10 @@ impl FileView {
             return self.show_document(&uri::from_path(&file.path), file.written.first_change).await;
         }
         if file.form != Form::Copy {
-            return zed::run(
-                &root,
-                &[format!("{}:{}", file.path.display(), file.written.first_change + 1).as_ref()],
-            )
-            .await;
+            return zed::open_at(&root, &file.path, file.written.first_change + 1).await;
         }
         let Some(old) = self.write_sides(&root, file) else { return false };
-        zed::run(&root, &["--diff".as_ref(), old.as_os_str(), file.path.as_os_str()]).await
+        zed::open_diff(&root, &old, &file.path, file.review.shown.changes[0].first_changed_line()).await
     }
 
     /// Readies both sides of Zed's diff tab, and names the old one.

@@ -17,6 +17,9 @@ use crate::text::words::{backticks_round, counted, fenced, visible};
 const MOST_PROMPT_LINES: usize = 30;
 /// The command line returns once Zed has opened the file.
 const OPENING_PATIENCE: Duration = Duration::from_secs(5);
+/// Even a small window shows this many.
+const LINES_IN_SIGHT: usize = 15;
+const CODE_ACTIONS: &str = if cfg!(target_os = "macos") { "Cmd+." } else { "Ctrl+." };
 const NEXT_HUNK: &str = if cfg!(target_os = "macos") { "Cmd+F8" } else { "Ctrl+F8" };
 const ACCEPT: &str = "Accept";
 const ACCEPT_SAVED: &str = "Accept as saved";
@@ -51,6 +54,18 @@ pub fn name_of_copy(change: &FileChange, name: &str, roots: &[PathBuf], open: &[
     Some(if is_attached || name.ends_with(".txt") { name.into() } else { format!("{name}.txt") })
 }
 
+/// `line` counts from 1. Returns whether that worked.
+pub async fn open_at(root: &Path, file: &Path, line: usize) -> bool {
+    run(root, &[format!("{}:{line}", file.display()).as_ref()]).await
+}
+
+/// A diff tab opens at its top. Zed's view for folders has only the hunks, and an empty folder is enough to get that.
+pub async fn open_diff(root: &Path, old: &Path, new: &Path, first_changed_line: usize) -> bool {
+    let empty = (first_changed_line >= LINES_IN_SIGHT).then(tempfile::tempdir).and_then(Result::ok);
+    let pairs = [[old, new]].into_iter().chain(empty.as_ref().map(|empty| [empty.path(); 2]));
+    run(root, &Vec::from_iter(pairs.flat_map(|[old, new]| ["--diff".as_ref(), old.as_os_str(), new.as_os_str()]))).await
+}
+
 /// The working folder picks Zed's window.
 pub async fn run(root: &Path, arguments: &[&OsStr]) -> bool {
     let Some(program) = program() else { return false };
@@ -71,16 +86,16 @@ pub async fn run(root: &Path, arguments: &[&OsStr]) -> bool {
 pub fn prompt_for(file: &ProposalFile, has_tab: bool) -> Option<String> {
     let (shown, text) = (&file.review.shown, &file.written.text);
     let advice = match file.form {
+        Form::Copy | Form::Diff if has_tab && file.review.clash_lines.iter().any(Option::is_some) => format!(
+            "It clashes with your own change. Put the cursor between the markers, press {CODE_ACTIONS} and pick \
+             `Take the proposed lines` or `Keep the current lines`. Then accept."
+        ),
         Form::Copy if has_tab && shown.changes[0].operation == Operation::Delete => {
             "The whole file is deleted. You can adjust that in its tab: any text there is kept.".into()
         }
         Form::Copy if has_tab => {
-            let change = &shown.changes[0];
-            let (hunks, line) = (counted(change.diff().hunks.len(), "hunk"), change.first_changed_line() + 1);
-            // The tab opens at its top, where none of them may be in sight.
-            format!(
-                "{hunks}, from line {line} ({NEXT_HUNK} goes to the next). You can adjust the new text in its tab."
-            )
+            let hunks = counted(shown.changes[0].diff().hunks.len(), "hunk");
+            format!("{hunks} ({NEXT_HUNK} goes to the next). You can adjust the new text in its tab.")
         }
         Form::Diff if has_tab => "You can adjust the + lines in its tab.".into(),
         Form::Replacement if has_tab => "Type the new text on the + line in its tab.".into(),

@@ -1,6 +1,8 @@
 //! Zed needs an extension to attach a server, a setting to find the binary, and tasks for the tools.
 
 mod extension;
+mod keys;
+mod list;
 mod tasks;
 
 use std::path::PathBuf;
@@ -10,7 +12,7 @@ use serde_json::json;
 use self::extension::Extension;
 use crate::failure::{Code, Result};
 use crate::setup::config::{Config, Format};
-use crate::setup::{Integration, Machine, Step};
+use crate::setup::{Extra, Integration, Machine, Offer, Step};
 
 const PATH: &[&str] = &["lsp", "redline", "binary", "path"];
 const ARGUMENTS: &[&str] = &["lsp", "redline", "binary", "arguments"];
@@ -60,11 +62,16 @@ impl Integration for Zed {
         Ok(extension.into_iter().chain(settings.into_step()).chain(tasks).chain(advice).collect())
     }
 
+    fn offer(&self, machine: &Machine) -> Result<Option<Offer>> {
+        Ok(Some(Offer { extra: Extra::ChangeKeys, steps: Vec::from_iter(keys::add(keymap_file(machine))?) }))
+    }
+
     fn remove(&self, machine: &Machine) -> Result<Vec<Step>> {
         let mut settings = settings(machine)?;
         settings.undo()?;
         let tasks = tasks::remove(tasks_file(machine))?;
-        Ok(settings.into_step().into_iter().chain(tasks).chain(extension(machine).remove()).collect())
+        let keys = keys::remove(keymap_file(machine))?;
+        Ok(settings.into_step().into_iter().chain(tasks).chain(keys).chain(extension(machine).remove()).collect())
     }
 }
 
@@ -115,6 +122,10 @@ fn settings(machine: &Machine) -> Result<Config> {
 
 fn tasks_file(machine: &Machine) -> PathBuf {
     config_folder(machine).join("tasks.json")
+}
+
+fn keymap_file(machine: &Machine) -> PathBuf {
+    config_folder(machine).join("keymap.json")
 }
 
 fn extension(machine: &Machine) -> Extension {

@@ -1,99 +1,98 @@
-//! The tools as tasks in the user's `tasks.json`, which is a list and so not a `Config`.
+//! The tools, and what the keys do, as tasks in the user's `tasks.json`.
 //!
 //! Zed pastes any `$ZED_...` of a task into its shell command, unquoted. So the tasks name none, and
-//! `redline ask` reads them from its environment.
+//! redline reads them from its environment.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject};
 
+use super::keys::KEYS;
+use super::list;
 use crate::failure::{Code, Result};
-use crate::setup::step::read;
-use crate::setup::{FileChange, Step};
-use crate::tools::definition::{Definition, PATH_TOOLS};
+use crate::setup::Step;
+use crate::tools::definition::PATH_TOOLS;
 
-fn label(tool: &Definition) -> String {
-    format!("redline: {}", tool.name.replace('_', " "))
+struct Task {
+    label: String,
+    arguments: String,
+    /// Whether it needs its terminal, for a question.
+    asks: bool,
 }
 
-fn command(redline: &str, tool: &Definition) -> Result<String> {
-    // Zed expands these before any shell sees the quotes.
-    if redline.contains('$') {
-        return Err(Code::InvalidParameter
-            .because(format!("Zed would expand the $ in {redline}. Move redline, then run this again.")));
+fn all() -> impl Iterator<Item = Task> {
+    let tools = PATH_TOOLS.iter().map(|tool| Task {
+        label: format!("redline: {}", tool.name.replace('_', " ")),
+        arguments: format!("ask {}", tool.name),
+        asks: true,
+    });
+    tools.chain(KEYS.iter().map(|key| Task {
+        label: key.task.into(),
+        arguments: format!("zed-key {}", key.action),
+        asks: key.action == "comment",
+    }))
+}
+
+impl Task {
+    fn command(&self, redline: &str) -> Result<String> {
+        // Zed expands these before any shell sees the quotes.
+        if redline.contains('$') {
+            return Err(Code::InvalidParameter
+                .because(format!("Zed would expand the $ in {redline}. Move redline, then run this again.")));
+        }
+        // As Zed's own child, redline finds the command line of that very Zed.
+        let program = if cfg!(windows) {
+            format!("& '{}'", redline.replace('\'', "''"))
+        } else {
+            format!("exec {}", shell_words::quote(redline))
+        };
+        Ok(format!("{program} {}", self.arguments))
     }
-    let program = if cfg!(windows) {
-        format!("& '{}'", redline.replace('\'', "''"))
-    } else {
-        shell_words::quote(redline).into()
-    };
-    Ok(format!("{program} ask {}", tool.name))
-}
 
-fn find(list: &CstArray, tool: &Definition) -> Option<CstObject> {
-    let is_labelled = |task: &CstObject| text_of(task, "label") == Some(label(tool));
-    list.elements().iter().filter_map(CstNode::as_object).find(is_labelled)
+    fn entry(&self, command: CstInputValue) -> CstInputValue {
+        let mut fields = vec![("label", self.label.as_str().into()), ("command", command)];
+        if self.asks {
+            // A run that still waits for its answer or its verdict must not hold up the next.
+            fields.extend([("allow_concurrent_runs", true.into()), ("use_new_terminal", true.into())]);
+        } else {
+            fields.push(("reveal", "never".into()));
+        }
+        fields.push(("hide", "on_success".into()));
+        CstInputValue::Object(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    }
+
+    fn find(&self, list: &CstArray) -> Option<CstObject> {
+        let is_labelled = |task: &CstObject| text_of(task, "label").as_ref() == Some(&self.label);
+        list.elements().iter().filter_map(CstNode::as_object).find(is_labelled)
+    }
 }
 
 fn text_of(task: &CstObject, key: &str) -> Option<String> {
     task.get(key)?.value()?.as_string_lit()?.decoded_value().ok()
 }
 
-fn parse(path: &Path, text: Option<&str>) -> Result<(CstRootNode, CstArray)> {
-    let refused = |reason: String| {
-        Code::InvalidParameter
-            .because(format!("{} {reason}. Correct it, then run this again.", path.display()))
-    };
-    let root = CstRootNode::parse(text.unwrap_or_default(), &ParseOptions::default())
-        .map_err(|error| refused(format!("does not parse: {error}")))?;
-    let list = root.array_value_or_create().ok_or_else(|| refused("should be a list of tasks".into()))?;
-    Ok((root, list))
-}
-
-/// Only our own tasks are shown, as the user's may hold secrets.
 fn ours(list: &CstArray) -> String {
-    let tasks =
-        PATH_TOOLS.iter().filter_map(|tool| Some((label(tool), text_of(&find(list, tool)?, "command")?)));
-    tasks.map(|(label, command)| format!("task \"{label}\" runs {command}\n")).collect()
-}
-
-fn step(path: PathBuf, old: Option<String>, new: Option<String>, shown: (String, String)) -> Option<Step> {
-    let mut change = FileChange::new(path, old, new).filter(|_| shown.0 != shown.1)?;
-    change.shown = shown;
-    Some(Step::File(change))
+    let tasks = all().filter_map(|task| Some((text_of(&task.find(list)?, "command")?, task.label)));
+    tasks.map(|(command, label)| format!("task \"{label}\" runs {command}\n")).collect()
 }
 
 /// Of a task that is there, only the command is put right.
 pub fn add(path: PathBuf, redline: &str) -> Result<Option<Step>> {
-    let old = read(&path)?;
-    let (root, list) = parse(&path, old.as_deref())?;
-    let before = ours(&list);
-    for tool in PATH_TOOLS {
-        let command = CstInputValue::from(command(redline, tool)?);
-        match find(&list, tool).and_then(|task| task.get("command")) {
-            Some(property) => property.set_value(command),
-            None => {
-                let fields = [
-                    ("label", label(tool).into()),
-                    ("command", command),
-                    // A run that still waits for its verdict must not hold up the next.
-                    ("allow_concurrent_runs", true.into()),
-                    ("use_new_terminal", true.into()),
-                    ("hide", "on_success".into()),
-                ];
-                list.append(CstInputValue::Object(fields.map(|(key, value)| (key.into(), value)).into()));
+    list::edit(path, "tasks", ours, |list| {
+        for task in all() {
+            let command = CstInputValue::from(task.command(redline)?);
+            match task.find(list).and_then(|found| found.get("command")) {
+                Some(property) => property.set_value(command),
+                None => drop(list.append(task.entry(command))),
             }
         }
-    }
-    Ok(step(path, old, Some(root.to_string()), (before, ours(&list))))
+        Ok(())
+    })
 }
 
 pub fn remove(path: PathBuf) -> Result<Option<Step>> {
-    let old = read(&path)?;
-    let (root, list) = parse(&path, old.as_deref())?;
-    let before = ours(&list);
-    PATH_TOOLS.iter().filter_map(|tool| find(&list, tool)).for_each(CstObject::remove);
-    let new = Some(root.to_string()).filter(|text| text.trim() != "[]" || path.is_symlink());
-    Ok(step(path, old, new, (before, ours(&list))))
+    list::edit(path, "tasks", ours, |list| {
+        all().filter_map(|task| task.find(list)).for_each(CstObject::remove);
+        Ok(())
+    })
 }
