@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Claude, edit, read } from "./agents/index.mjs";
+import { Claude, edit, read, write } from "./agents/index.mjs";
 import { adjust, review, start } from "./zed/reviewing.mjs";
 
 test("an agent's own edit is adjusted and written, and the buffer shows it with or without unsaved text", async (t) => {
@@ -32,4 +32,23 @@ test("an agent's own edit is adjusted and written, and the buffer shows it with 
   await zed.shows("proposed");
   await zed.screenshot("agent-merged");
   assert.equal(project.read("first.txt"), "alpha\n\nfresh words\n\nproposed\n");
+});
+
+test("a diff opens at its first change, and the model hears of a dropped hunk and of a reason", async (t) => {
+  const text = (first, last) => `${"filler\n".repeat(100)}${first}\n${"same\n".repeat(8)}${last}\n`;
+  const { project, zed } = await start(t, { "long.txt": text("wolf", "tiger") });
+  const agent = new Claude(project);
+  agent.setup();
+
+  const first = await agent.start([read("long.txt"), write("long.txt", text("dropped", "taken"))]);
+  await review(zed);
+  await zed.shows("taken");
+  await zed.screenshot("first-change");
+  await zed.click("dropped");
+  await zed.action("Reject this hunk", 1);
+  await zed.lacks("dropped");
+  await zed.click("Accept");
+  await first.finished();
+  assert.match(first.heard, /-dropped\n\+wolf/);
+  assert.equal(project.read("long.txt"), text("wolf", "taken"));
 });

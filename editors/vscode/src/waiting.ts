@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 
 import { Notice, withoutLinks } from "./messages";
 import type { Waiting } from "./protocol";
+import { setContext } from "./tabs";
 
 /** Milliseconds. A review that opens by itself within this time needs no notification. */
 const NOTICE_DELAY = 700;
@@ -43,6 +44,7 @@ export class WaitingList {
     this.count.tooltip = proposals.map(({ title }) => title).join("\n");
     if (proposals.length > 0) this.count.show();
     else this.count.hide();
+    void setContext("hasWaiting", proposals.length > 0);
     this.changed.fire();
     return before.map(({ id }) => id).filter((id) => !this.has(id));
   }

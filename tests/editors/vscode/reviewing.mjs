@@ -3,7 +3,7 @@
 const side = (name) => `.editor.${name} .lines-content > .view-lines > .view-line`;
 
 export const [CURRENT, PROPOSED] = [side("original"), side("modified")];
-export const BUTTON = ".editor-actions .action-label";
+export const BUTTON = ".editor-actions .action-label:not(.disabled)";
 
 /** `step` makes a subtest of `t`, which must leave no review and no unsaved text. */
 export function reviewing(t, window) {

@@ -145,6 +145,12 @@ export class Window {
     return this.find(selector, text).waitFor({ state: "detached" });
   }
 
+  /** Waits for `text` beside a line, where VS Code draws it by CSS. */
+  decorates(text) {
+    const drawn = (spans) => spans.map((span) => globalThis.getComputedStyle(span, "::after").content).join("\n");
+    return until(`${text} beside a line`, async () => (await this.page.locator(".view-line span span").evaluateAll(drawn)).includes(text));
+  }
+
   async press(...keys) {
     for (const key of keys) await this.page.keyboard.press(key);
   }
