@@ -210,7 +210,9 @@ test("the person's own text, and changes on disk", async (t) => {
   await step("a clean buffer takes a shell's change, and the next edits are saved", async () => {
     await typeIn("clean.txt", "one\n", "typed ");
     await window.press("Control+s");
-    await until("the save", () => project.read("clean.txt") === "typed one\n");
+    await project.holds("clean.txt", "typed one\n");
+    // VS Code takes a change that comes before its save has ended for part of that save.
+    await window.lacks(".tab.dirty");
     fs.appendFileSync(project.path("clean.txt"), "shell\n");
     await window.shows(".view-line", "shell");
     for (const [old, text] of [["one", "two"], ["two", "three"]]) {
