@@ -27,7 +27,7 @@ export async function start(t, files, settings = {}) {
     CARGO_HOME: process.env.CARGO_HOME ?? path.join(os.homedir(), ".cargo"),
     CARGO_TARGET_DIR: path.join(process.env.REDLINE_EDITORS, "zed-extension"),
   };
-  assert.match(project.run("redline", ["setup", "zed", "--yes"], { env }), /Zed is set up/);
+  assert.match(project.run("redline", ["setup", "zed", "--yes", "--keys"], { env }), /Zed is set up/);
   assert.match(project.run("redline", ["setup", "zed", "--yes"]), /already set up/);
 
   const zed = await Zed.start(project);
