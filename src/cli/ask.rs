@@ -42,12 +42,12 @@ fn parse<T: clap::Args>(words: impl IntoIterator<Item = String>) -> T {
     Words::parse_from([WAIT.into()].into_iter().chain(words)).args
 }
 
-fn variable(name: &str) -> Option<String> {
+pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 /// One line, with its blanks. `default` stands for an empty one.
-fn ask(question: &str, default: Option<&str>) -> Result<String> {
+pub(super) fn ask(question: &str, default: Option<&str>) -> Result<String> {
     let shown = default.map(|text| format!(" [{}]", visible(&shortened(text, 60)))).unwrap_or_default();
     let mut out = anstream::stdout();
     let _ = write!(out, "{BOLD}{question}{BOLD:#}{shown}: ").and_then(|()| out.flush());

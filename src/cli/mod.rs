@@ -15,6 +15,7 @@ mod sub;
 pub mod terminal;
 mod undo;
 pub mod unreviewed;
+mod zed_key;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -94,6 +95,9 @@ enum Command {
         #[arg(default_value = "close")]
         step: KeyStep,
     },
+    /// Act on the unreviewed change at the cursor of a Zed task
+    #[command(hide = true)]
+    ZedKey { action: zed_key::Action },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the man page, or write one for each command into a folder
@@ -192,6 +196,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Sub(args) => return Ok(block_on(sub::run(args))),
         Command::Apply(args) => return Ok(block_on(apply::run(args))),
         Command::Ask(args) => return block_on(ask::run(args)),
+        Command::ZedKey { action } => return block_on(zed_key::run(action)),
         Command::Review(args) => return block_on(review::run(args)),
         Command::Changes(args) => return block_on(unreviewed::changes(args)),
         Command::Mode(args) => return unreviewed::mode(args),

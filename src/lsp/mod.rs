@@ -33,3 +33,4 @@ mod window;
 mod workspace_edit;
 
 pub use transport::serve;
+pub use views::open_in_zed;

@@ -7,8 +7,8 @@ import { isOldSide } from "./draft";
 import { say } from "./messages";
 import type { Reviews } from "./reviews";
 
-export function askComment(line: number, value?: string): Thenable<string | undefined> {
-  const prompt = `Comment on line ${line}, for the agent`;
+export function askComment(line?: number | null, value?: string): Thenable<string | undefined> {
+  const prompt = line ? `Comment on line ${line}, for the agent` : "Comment for the agent";
   return vscode.window.showInputBox({ title: "Redline", prompt, value, ignoreFocusOut: true });
 }
 

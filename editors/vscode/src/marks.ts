@@ -4,8 +4,6 @@ import * as vscode from "vscode";
 
 import type { Change, ChangesParams } from "./protocol";
 
-/** Milliseconds. A reload moves the marks, and the server has no reason to send them again. */
-const REDRAW_DELAY = 300;
 /** Characters of removed text beside one line. The hover has it all. */
 const MOST_SHOWN = 160;
 
@@ -47,7 +45,6 @@ export function withoutCurl(diagnostic: vscode.Diagnostic): vscode.Diagnostic {
 
 export class Marks {
   private readonly byPath = new Map<string, Change[]>();
-  private timer: NodeJS.Timeout | undefined;
   private readonly added = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
     backgroundColor: color("diffEditor.insertedLineBackground"),
@@ -75,16 +72,10 @@ export class Marks {
   });
 
   register(): vscode.Disposable[] {
-    const drawAll = () => {
-      for (const editor of vscode.window.visibleTextEditors) this.draw(editor);
-    };
     return [
       ...[this.added, this.gap, this.removed, this.notes],
-      vscode.window.onDidChangeVisibleTextEditors(drawAll),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => {
-        if (!this.byPath.has(document.uri.fsPath)) return;
-        clearTimeout(this.timer);
-        this.timer = setTimeout(drawAll, REDRAW_DELAY);
+      vscode.window.onDidChangeVisibleTextEditors((editors) => {
+        for (const editor of editors) this.draw(editor);
       }),
     ];
   }

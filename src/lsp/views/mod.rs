@@ -15,4 +15,4 @@ mod zed_program;
 pub use self::chooser::{Cause, Views};
 pub use self::proposal_file::{Form, ProposalFile};
 pub use self::verdict::Choice;
-pub use self::zed::as_code;
+pub use self::zed::{as_code, open_at as open_in_zed};

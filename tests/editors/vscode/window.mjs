@@ -95,6 +95,8 @@ export class Window {
     page.setDefaultTimeout(60_000);
     const window = new Window(project, page);
     await window.#startsServer(() => page.goto(address));
+    // A window that is still busy starting answers so late that the server takes it for crashed.
+    await window.command("Notifications: Clear All Notifications");
     return window;
   }
 
