@@ -27,7 +27,7 @@ async function start(t, settings) {
     window,
     agent,
     ...reviewing(t, window),
-    replace: (name, old_string, new_string) => agent.call("replace", { file_path: project.path(name), old_string, new_string }),
+    replace: (name, old_string, new_string) => project.callOnce("replace", { file_path: project.path(name), old_string, new_string }),
 
     /** Opens a new file with `text`, and waits until the server has what is then typed at its start. */
     async typeIn(name, text, typed) {
@@ -69,7 +69,7 @@ test("adjustments outlive their proposal", async (t) => {
 
   await step("after a rejection, also those in a dropped file", async () => {
     for (const name of ["a", "b"]) project.write(`reject/${name}.txt`, `${name} old\n`);
-    const call = agent.call("search_and_replace", { path: "reject", search: "old", replace: "new" });
+    const call = project.callOnce("search_and_replace", { path: "reject", search: "old", replace: "new" });
     await review();
     await append("a new", " dropped");
     await button("Drop File");
@@ -83,7 +83,7 @@ test("adjustments outlive their proposal", async (t) => {
 
   await step("a dropped file keeps them for later, and after the rest is accepted", async () => {
     for (const name of ["a", "b"]) project.write(`drop/${name}.txt`, `${name} old\n`);
-    const call = agent.call("search_and_replace", { path: "drop", search: "old", replace: "new" });
+    const call = project.callOnce("search_and_replace", { path: "drop", search: "old", replace: "new" });
     await review();
     await append("a new", " left out");
     await button("Drop File");
@@ -152,7 +152,7 @@ test("the person's own text, and changes on disk", async (t) => {
     const typed = text("mine\n=======\nmore", "mine", "mine");
     project.write("clash/a.txt", "a = old\n");
     project.write("clash/b.txt", text("old", "old", "old"));
-    const call = agent.call("search_and_replace", { path: "clash", search: "old", replace: "proposed" });
+    const call = project.callOnce("search_and_replace", { path: "clash", search: "old", replace: "proposed" });
     await window.shows(".statusbar-item", "1 to review");
     await window.openFile("clash/b.txt");
     await window.press("Control+a");

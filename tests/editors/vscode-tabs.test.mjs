@@ -21,11 +21,11 @@ test("verdicts and controls", async (t) => {
   /** Writes the file `name`, and proposes to change its `old` to `new`. */
   const propose = (name) => {
     project.write(name, `top\n\n${name} old\n`);
-    return agent.call("replace", { file_path: project.path(name), old_string: "old", new_string: "new" });
+    return project.callOnce("replace", { file_path: project.path(name), old_string: "old", new_string: "new" });
   };
   const proposeIn = (folder, names) => {
     for (const name of names) project.write(`${folder}/${name}.txt`, `${folder} ${name} old\n`);
-    return agent.call("search_and_replace", { path: folder, search: "old", replace: "new" });
+    return project.callOnce("search_and_replace", { path: folder, search: "old", replace: "new" });
   };
   const lastLine = (name) => project.read(name).trimEnd().split("\n").at(-1);
   const reject = async () => {

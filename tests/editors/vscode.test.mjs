@@ -38,7 +38,7 @@ test("the extension", async (t) => {
 
   const { button, review, append, step } = reviewing(t, window);
   const replace = (name, old_string, new_string) =>
-    agent.call("replace", { file_path: project.path(name), old_string, new_string });
+    project.callOnce("replace", { file_path: project.path(name), old_string, new_string });
 
   await step("an agent's edit to unsaved text is adjusted, accepted and saved exactly", async () => {
     await window.openFile("app.txt");
@@ -64,7 +64,7 @@ test("the extension", async (t) => {
 
   await step("a rejection gives its reason and leaves no trace", async () => {
     const before = project.list();
-    const call = agent.call("write_to_file", {
+    const call = project.callOnce("write_to_file", {
       path: "new/folder/a.js",
       content: "```js\nlet a;\n```\n",
       line_count: 3,
@@ -139,7 +139,7 @@ test("the extension", async (t) => {
   });
 
   await step("one of several files is dropped, and stays so when closed for later", async () => {
-    const call = agent.call("search_and_replace", { path: "pets", search: "cat", replace: "dog" });
+    const call = project.callOnce("search_and_replace", { path: "pets", search: "cat", replace: "dog" });
     await review();
     await append("dog a", "!");
     await button("Next file");
@@ -245,7 +245,7 @@ test("the extension", async (t) => {
       return project.read("keep.txt").endsWith("end\n");
     });
 
-    const call = agent.call("write_to_file", { path: "loose.json", content: '{"a":1,   \n"b":2}', line_count: 2 });
+    const call = project.callOnce("write_to_file", { path: "loose.json", content: '{"a":1,   \n"b":2}', line_count: 2 });
     await review();
     await append('"b"', "  ");
     await window.press("Control+s");

@@ -11,7 +11,7 @@ test("things change around a review", async (t) => {
   // Zed hides a message after five seconds, which can be less than it takes to read the screen.
   const settings = { global_lsp_settings: { notifications: { dismiss_timeout_ms: 30_000 } } };
   const { project, zed, agent } = await start(t, { "first.txt": "first\n" }, settings);
-  const replace = (name, old_string, new_string) => agent.call("replace", { file_path: project.path(name), old_string, new_string });
+  const replace = (name, old_string, new_string) => project.callOnce("replace", { file_path: project.path(name), old_string, new_string });
   const holds = (name, text) =>
     until(async () => `${text} in place of ${await agent.read(name)}`, async () => (await agent.read(name)) === text);
   const open = async (name, text) => {

@@ -51,4 +51,18 @@ test("a diff opens at its first change, and the model hears of a dropped hunk an
   await first.finished();
   assert.match(first.heard, /-dropped\n\+wolf/);
   assert.equal(project.read("long.txt"), text("wolf", "taken"));
+
+  await zed.isOn("long.txt");
+  const second = await agent.start([read("long.txt"), edit("long.txt", "wolf", "unwanted")]);
+  await review(zed);
+  await zed.click("Comment");
+  await zed.shows("is a comment");
+  await zed.press("End");
+  await zed.type("ask me first");
+  await zed.shows("ask me first");
+  await zed.screenshot("reason");
+  await zed.click("Reject");
+  await second.finished();
+  assert.match(second.heard, /ask me first/);
+  assert.equal(project.read("long.txt"), text("wolf", "taken"));
 });

@@ -16,7 +16,7 @@ test("an agent's edits are reviewed in the diff tab", async (t) => {
     "src/one.txt": "first\nsame\n",
     "src/two.txt": "second\nsame\n",
   });
-  const replace = (name, old_string, new_string) => agent.call("replace", { file_path: project.path(name), old_string, new_string });
+  const replace = (name, old_string, new_string) => project.callOnce("replace", { file_path: project.path(name), old_string, new_string });
 
   await t.test("an adjusted edit lands on unsaved text, with the file's own bytes", async () => {
     await zed.press("End");
@@ -64,7 +64,7 @@ test("an agent's edits are reviewed in the diff tab", async (t) => {
   });
 
   await t.test("a new file keeps an adjustment that was closed unsaved", async () => {
-    const called = agent.call("write_to_file", { path: "new/made.txt", content: "new text\n", line_count: 1 });
+    const called = project.callOnce("write_to_file", { path: "new/made.txt", content: "new text\n", line_count: 1 });
     await review(zed);
     await zed.shows(".before");
     await zed.type("a brand ");
@@ -81,7 +81,7 @@ test("an agent's edits are reviewed in the diff tab", async (t) => {
   });
 
   await t.test("several files open as one diff, and code actions decide", async () => {
-    const called = agent.call("search_and_replace", { path: "src", search: "same", replace: "changed" });
+    const called = project.callOnce("search_and_replace", { path: "src", search: "same", replace: "changed" });
     await review(zed);
     await zed.shows("second");
     await zed.action("this file", REJECT_THIS_HUNK);
@@ -94,12 +94,12 @@ test("an agent's edits are reviewed in the diff tab", async (t) => {
 });
 
 test("unsaved adjustments in a tab that redline is not attached to are not passed over", async (t) => {
-  const { project, zed, agent } = await start(t, {
+  const { project, zed } = await start(t, {
     "open.md": "Attached.\n",
     plain: "keep\nold\n",
     ".zed/settings.json": JSON.stringify({ languages: { "Plain Text": { language_servers: [] } } }),
   });
-  const called = agent.call("replace", { file_path: project.path("plain"), old_string: "old", new_string: "fresh" });
+  const called = project.callOnce("replace", { file_path: project.path("plain"), old_string: "old", new_string: "fresh" });
   await review(zed);
   await adjust(zed, "fresh", " words");
   await zed.click("Accept");

@@ -15,6 +15,12 @@ import { closeTabs, onDidWorkIn, type TextTab, textTabs, uriOf, uriOnScreen } fr
 /** Milliseconds to wait for the offer that `redline.review` brings. */
 const OFFER_WAIT = 10_000;
 
+interface Opening {
+  /** A draft whose tab stays. */
+  spared?: Draft;
+  preserveFocus?: boolean;
+}
+
 export function sayEnded(): void {
   void warn("This proposal is no longer waiting. Its tab decides nothing.");
 }
@@ -223,13 +229,14 @@ export class Reviews {
     const clashing = review.drafts.find(({ file, isDropped }) => file.clashLine && !isDropped);
     // What was typed while the offer was on its way is in no other place than the outdated tab.
     const spared = hasUnsentChanges && shown && review.outdated.has(shown) ? shown : undefined;
-    await this.openDiff(review, clashing ?? review.draftFor(shown), spared);
+    // We cannot see whether the person has gone on to type in the terminal, so what opens by itself takes no keys.
+    await this.openDiff(review, clashing ?? review.draftFor(shown), { spared, preserveFocus: offer.isUnasked });
     if (spared) void warn("The file has changed. Your last keys are in the older tab only.");
     // A review that was asked for takes the place of the last one. A tab that came back takes no other's.
     if (!shown) await this.close((file) => file.review !== review && !file.review.hasEnded);
   }
 
-  private async openDiff(review: Review, draft: Draft, spared?: Draft): Promise<void> {
+  private async openDiff(review: Review, draft: Draft, { spared, preserveFocus }: Opening = {}): Promise<void> {
     await this.documents.open({ review, draft });
     const { drafts } = review;
     const place = `${draft.label} (${drafts.indexOf(draft) + 1} of ${drafts.length}): `;
@@ -239,6 +246,7 @@ export class Reviews {
     const isNew = !tabs.some((tab) => tab.draft === draft);
     const options: vscode.TextDocumentShowOptions = {
       preview: false,
+      preserveFocus,
       viewColumn: (tabs.find(({ tab }) => tab.group.isActive) ?? tabs[0])?.tab.group.viewColumn,
       selection: clashLine && isNew ? new vscode.Range(clashLine - 1, 0, clashLine - 1, 0) : undefined,
     };

@@ -33,6 +33,7 @@ use crate::workspace::{guard, io_failure, private};
 const THEN: &str = "Code actions: Accept all, Reject this hunk, Reject all. Say why: # Reason: ... A # line in a hunk is a comment.";
 const THEN_IF_UNREVIEWED: &str = "The files have this already. Delete a hunk to revert it, then pick the code action Keep all. A # line in a hunk is a comment.";
 const THEN_IN_FORM: &str = "Then pick a code action: Accept all, or Reject all.";
+const EMPTY_REASON: &str = "# Reason: ";
 const NEW_CLASH: &str = "The file has changed where this edit goes. Use the code action \"Review again\".";
 /// A change to more files than this is checked only against their buffers.
 const MOST_WATCHED_FILES: usize = 200;
@@ -87,11 +88,13 @@ impl FileView {
         let earlier = self.files.get(&plans[0].proposal.id);
         let (mut review, mut said) =
             (self.session.open_review(plans.clone(), None).await?, Feedback::default());
+        let needs_diff = earlier.as_ref().is_some_and(|earlier| earlier.needs_diff.load(Relaxed));
         if let Some(earlier) = earlier.clone() {
             let (view, own_earlier) = (self.clone(), earlier.clone());
             let read = move || Some(own_earlier.read(&own_earlier.edited(view.session.buffers()).ok()?));
             let is_there = earlier.path.exists();
-            if is_there && earlier.review.has_same_texts(&review) {
+            let has_its_form = !needs_diff || earlier.form == Form::Diff;
+            if is_there && has_its_form && earlier.review.has_same_texts(&review) {
                 return Ok(earlier);
             }
             match off_thread(read).await? {
@@ -110,7 +113,7 @@ impl FileView {
         let view = self.clone();
         off_thread(move || {
             keep_left_out(&view.client, &view.root_of(&review.plan), &review);
-            let file = view.write(review, &said, earlier.as_ref().map_or(1, |earlier| earlier.number + 1))?;
+            let file = view.write(review, &said, needs_diff, earlier.as_ref().map_or(1, |earlier| earlier.number + 1))?;
             view.marks.set(&format!("{} clash", file.id), []);
             if let Some(earlier) = earlier.filter(|earlier| earlier.edited(view.session.buffers()).is_ok()) {
                 view.keep(&earlier);
@@ -123,7 +126,7 @@ impl FileView {
     }
 
     /// `said` is what the person has said in the earlier file.
-    fn write(&self, review: Arc<Review>, said: &Feedback, number: usize) -> Result<Arc<ProposalFile>> {
+    fn write(&self, review: Arc<Review>, said: &Feedback, needs_diff: bool, number: usize) -> Result<Arc<ProposalFile>> {
         let (plan, shown) = (&review.plan, &review.shown);
         let (name, form) = match &shown.changes[..] {
             _ if plan.request.policy.approval == Approval::Form => ("replace.diff".into(), Form::Replacement),
@@ -137,21 +140,25 @@ impl FileView {
                     .then(|| zed::name_of_copy(only, name, &self.roots.all(), &open));
                 copy_name
                     .flatten()
-                    .filter(|_| said.is_empty())
+                    .filter(|_| said.is_empty() && !needs_diff)
                     .map_or_else(|| (format!("{name}.diff"), Form::Diff), |name| (name, Form::Copy))
             }
             _ => ("files.diff".into(), Form::Diff),
         };
+        let asks_reason = needs_diff && said.is_empty();
+        let reasons = if asks_reason { format!("\n{EMPTY_REASON}") } else { editable_diff::as_reasons(said) };
         let mut written = match form {
             Form::Diff => editable_diff::write(
                 shown,
                 &(if shown.is_unreviewed { THEN_IF_UNREVIEWED } else { THEN }.to_string()
-                    + &editable_diff::as_reasons(said)),
+                    + &reasons),
             ),
             Form::Replacement => form::write(shown, THEN_IN_FORM),
             Form::Copy => ViewText { text: copy::write(&shown.changes[0]), first_change: 0 },
         };
-        if review.clash_lines.iter().any(Option::is_some) {
+        if asks_reason {
+            written.first_change = written.text.lines().position(|line| line.starts_with(EMPTY_REASON.trim())).unwrap_or_default();
+        } else if review.clash_lines.iter().any(Option::is_some) {
             let marker = written.text.find(MARKER_NOW);
             written.first_change =
                 marker.map_or(written.first_change, |at| lines::count_breaks(&written.text[..at]));
@@ -172,6 +179,7 @@ impl FileView {
                 kept_for,
                 checked_for: Default::default(),
                 has_new_clash: Default::default(),
+                needs_diff: needs_diff.into(),
             }
         });
         added.map_err(|error| io_failure("write", "the proposal to .redline/", &error))
@@ -205,7 +213,7 @@ impl FileView {
     pub async fn show_place(&self, path: &Path, line: usize) -> bool {
         if self.client.profile.opens_by_zed {
             let root = self.roots.holding(path).unwrap_or_default();
-            return zed::run(&root, &[format!("{}:{}", path.display(), line + 1).as_ref()]).await;
+            return zed::open_at(&root, path, line + 1).await;
         }
         let uri = self
             .session
@@ -378,7 +386,7 @@ impl FileView {
             let new_path = moved_to(target);
             if self.client.profile.opens_by_zed {
                 let path = new_path.as_deref().unwrap_or(target.snapshot.target.written());
-                zed::run(&self.root_of(plan), &[path.as_os_str()]).await;
+                zed::open(&self.root_of(plan), path).await;
             } else {
                 let uri =
                     new_path.map_or_else(|| workspace_edit::uri_of(target), |path| uri::from_path(&path));

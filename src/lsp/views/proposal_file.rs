@@ -48,6 +48,8 @@ pub struct ProposalFile {
     pub(super) checked_for: Mutex<Option<Vec<TargetVersion>>>,
     /// A target has changed where the edit goes since this file was written.
     pub has_new_clash: AtomicBool,
+    /// The person wants to comment, which only a `.diff` has room for.
+    pub needs_diff: AtomicBool,
 }
 
 /// The file's text as the person last saw it.

@@ -1,9 +1,10 @@
 //! Takes a verdict from a view to the session, and tidies up after it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::adjustments::Accepted;
-use super::chooser::Views;
+use super::chooser::{Cause, Views};
 use super::proposal_file::ProposalFile;
 use super::zed;
 use crate::failure::{Code, Result};
@@ -72,7 +73,7 @@ impl Views {
         message: String,
     ) {
         let is_unseen = || has_tab && call.plan().is_some() && !file.was_announced(self.session.buffers());
-        while let Some(accepts) = zed::ask_verdict(&self.client, &message, is_unseen).await {
+        while let Some(answer) = zed::ask_verdict(&self.client, &file, &message, is_unseen).await {
             // The second half of a double click may have met this prompt in the place of the last one.
             if self.following.ignores_key(&call.id) {
                 continue;
@@ -83,7 +84,11 @@ impl Views {
                     .client
                     .say("That question was for an older form of the proposal. Answer the newer one.");
             }
-            match self.decide(&call, Choice { is_accepted: accepts, ..Choice::default() }, None).await {
+            if answer == zed::Answer::Comment {
+                file.needs_diff.store(true, Relaxed);
+                return self.show_or_say(&call, Cause::Asked).await;
+            }
+            match self.decide(&call, Choice { is_accepted: answer == zed::Answer::Accept, ..Choice::default() }, None).await {
                 Ok(_) => return,
                 Err(failure) if call.plan().is_none() => return self.client.say(failure.to_person()),
                 Err(failure) => self.client.say_failed(&failure),

@@ -21,8 +21,7 @@ const OPENING_PATIENCE: Duration = Duration::from_secs(5);
 const LINES_IN_SIGHT: usize = 15;
 const CODE_ACTIONS: &str = if cfg!(target_os = "macos") { "Cmd+." } else { "Ctrl+." };
 const NEXT_HUNK: &str = if cfg!(target_os = "macos") { "Cmd+F8" } else { "Ctrl+F8" };
-const ACCEPT: &str = "Accept";
-const ACCEPT_SAVED: &str = "Accept as saved";
+const COMMENT: &str = "Comment";
 const UNSEEN: &str =
     "redline cannot see unsaved changes in the proposal's tab. If you adjusted it, save it first.";
 
@@ -54,6 +53,10 @@ pub fn name_of_copy(change: &FileChange, name: &str, roots: &[PathBuf], open: &[
     Some(if is_attached || name.ends_with(".txt") { name.into() } else { format!("{name}.txt") })
 }
 
+pub async fn open(root: &Path, file: &Path) -> bool {
+    run(root, &[file.as_os_str()]).await
+}
+
 /// `line` counts from 1. Returns whether that worked.
 pub async fn open_at(root: &Path, file: &Path, line: usize) -> bool {
     run(root, &[format!("{}:{line}", file.display()).as_ref()]).await
@@ -67,7 +70,7 @@ pub async fn open_diff(root: &Path, old: &Path, new: &Path, first_changed_line: 
 }
 
 /// The working folder picks Zed's window.
-pub async fn run(root: &Path, arguments: &[&OsStr]) -> bool {
+async fn run(root: &Path, arguments: &[&OsStr]) -> bool {
     let Some(program) = program() else { return false };
     let status = tokio::process::Command::new(&program.path)
         .args(&program.options)
@@ -97,7 +100,7 @@ pub fn prompt_for(file: &ProposalFile, has_tab: bool) -> Option<String> {
             let hunks = counted(shown.changes[0].diff().hunks.len(), "hunk");
             format!("{hunks} ({NEXT_HUNK} goes to the next). You can adjust the new text in its tab.")
         }
-        Form::Diff if has_tab => "You can adjust the + lines in its tab.".into(),
+        Form::Diff if has_tab => "You can adjust the + lines in its tab. A line that starts with `#` in a hunk is a comment.".into(),
         Form::Replacement if has_tab => "Type the new text on the + line in its tab.".into(),
         Form::Diff if text.lines().count() <= MOST_PROMPT_LINES => {
             fenced("diff", text.lines().skip_while(|line| line.starts_with('#')))
@@ -109,11 +112,26 @@ pub fn prompt_for(file: &ProposalFile, has_tab: bool) -> Option<String> {
     Some(parts.chain([advice]).collect::<Vec<_>>().join("\n\n"))
 }
 
-/// Whether the person accepts. Closing the prompt is no verdict. `is_unseen` says that the tab's text does not reach us.
-pub async fn ask_verdict(client: &Client, message: &str, is_unseen: impl Fn() -> bool) -> Option<bool> {
-    let accepts = client.ask(message.into(), &[ACCEPT, "Reject"]).await? == ACCEPT;
-    if accepts && is_unseen() {
-        return Some(client.ask(UNSEEN.into(), &[ACCEPT_SAVED, "Reject"]).await? == ACCEPT_SAVED);
+/// The button that the person clicked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    Accept,
+    Reject,
+    /// Zed's prompts take no text, so the proposal is to open as a `.diff`.
+    Comment,
+}
+
+/// Closing the prompt is no answer. `is_unseen` says that the text in the tab of `file` does not reach us.
+pub async fn ask_verdict(client: &Client, file: &ProposalFile, message: &str, is_unseen: impl Fn() -> bool) -> Option<Answer> {
+    let [accept, reject] = if file.review.shown.is_unreviewed { ["Keep all", "Revert all"] } else { ["Accept", "Reject"] };
+    let buttons = Vec::from_iter([accept, reject].into_iter().chain((file.form == Form::Copy).then_some(COMMENT)));
+    let mut clicked = client.ask(message.into(), &buttons).await?;
+    if clicked == accept && is_unseen() {
+        clicked = client.ask(UNSEEN.into(), &[&format!("{accept} as saved"), reject]).await?;
     }
-    Some(accepts)
+    Some(match clicked.as_str() {
+        COMMENT => Answer::Comment,
+        button if button.starts_with(accept) => Answer::Accept,
+        _ => Answer::Reject,
+    })
 }

@@ -95,6 +95,11 @@ export class Project {
     return until("a running editor", () => fs.existsSync(cards) && fs.readdirSync(cards).filter((name) => name.endsWith(".json")).length >= count);
   }
 
+  /** One call by an agent of its own, which joins no other proposal and does not open after an earlier verdict. */
+  async callOnce(name, args) {
+    return (await this.agent("--wait", "250")).call(name, args);
+  }
+
   /** `call(tool, arguments)` resolves to the outcome, and `read(name)` to the text. */
   async agent(...flags) {
     const client = new Client({ name: "editor-tests", version: "1" });
