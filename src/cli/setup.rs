@@ -83,7 +83,9 @@ fn make_offer(args: &Args, offer: &Offer) -> Result<()> {
         Extra::Keys => {
             (args.keys, "--keys", format!("add {title} keys to review, accept and reject a proposal"))
         }
-        Extra::ChangeKeys => (args.keys, "--keys", format!("add {title} keys to keep, revert and comment on changes")),
+        Extra::ChangeKeys => {
+            (args.keys, "--keys", format!("add {title} keys to keep, revert and comment on changes"))
+        }
     };
     if has_changes(&offer.steps) {
         if is_given || !args.yes {

@@ -23,7 +23,9 @@ pub enum Action {
 
 pub async fn run(action: Action) -> Result<ExitCode> {
     // With no place, a keep or a revert would mean every change.
-    let (Some(file), Some(line)) = (variable("ZED_FILE"), variable("ZED_ROW").and_then(|row| row.parse().ok())) else {
+    let (Some(file), Some(line)) =
+        (variable("ZED_FILE"), variable("ZED_ROW").and_then(|row| row.parse().ok()))
+    else {
         return Err(Code::MissingParameter.because("Run this as a task of Zed, with the cursor in a file."));
     };
     let file = Path::new(&file);

@@ -7,9 +7,9 @@ import { DELETE, FILES, MOVE, patchOf, texts } from "./support/patch.mjs";
 import { adjust, review, start } from "./zed/reviewing.mjs";
 
 test("a deletion and a move are named in the tab and in the prompt", async (t) => {
-  const { project, zed, agent } = await start(t, FILES);
+  const { project, zed } = await start(t, FILES);
 
-  const deletion = agent.call("apply_patch", { patch: patchOf(DELETE) });
+  const deletion = project.callOnce("apply_patch", { patch: patchOf(DELETE) });
   await review(zed);
   await zed.shows("DELETE.gone");
   await zed.shows("goodbye");
@@ -18,7 +18,7 @@ test("a deletion and a move are named in the tab and in the prompt", async (t) =
   await zed.click("Accept");
   assert.equal((await deletion).summary, "Deleted gone.txt");
 
-  const move = agent.call("apply_patch", { patch: patchOf(MOVE) });
+  const move = project.callOnce("apply_patch", { patch: patchOf(MOVE) });
   await review(zed);
   await zed.shows("Move old.txt to");
   await adjust(zed, "proposed", " by hand");

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { Claude, edit, read } from "./agents/index.mjs";
 import * as task from "./agents/task.mjs";
@@ -22,6 +23,24 @@ async function begin(t, mode) {
   const counts = (count) => until(() => `${count} of ${JSON.stringify(changes())}`, () => changes().length === count);
   return { project, zed, agent, reader, changes, counts };
 }
+
+test("before: each verdict opens the next edit", async (t) => {
+  const { project, zed, agent, counts } = await begin(t, "before");
+  const run = await agent.start(task.STEPS, { shell: true });
+  await zed.click("Review");
+  for (const index of task.EDITS.keys()) {
+    await zed.shows("You can adjust");
+    // A click that comes sooner is taken for the second half of a double click.
+    await sleep(700);
+    await zed.click("Accept");
+    await until("the edit's result", () => run.results.length > task.EDITED.length + index);
+  }
+  await run.finished();
+  await zed.screenshot("task-before");
+  await zed.lacks("To review");
+  await counts(task.COMMANDS.length);
+  assert.deepEqual(task.textsIn(project), task.RESULT);
+});
 
 test("after: one key keeps each hunk, a revert leaves unsaved text alone, and the model hears of it and of a comment", async (t) => {
   const { project, zed, agent, reader, changes, counts } = await begin(t, "after");

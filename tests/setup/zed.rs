@@ -56,7 +56,9 @@ fn the_users_settings_tasks_and_keys_come_back_byte_for_byte() {
         assert!(after[SETTINGS].contains(home.binary.to_str().unwrap()));
         assert!(before.iter().all(|(name, _)| after[*name].starts_with("// SECRET\n")));
         // The user's own binding comes later, and so wins.
-        assert!(after[KEYMAP].split("alt-shift-y\": \"SECRET").next().unwrap().contains("redline: keep change"));
+        assert!(
+            after[KEYMAP].split("alt-shift-y\": \"SECRET").next().unwrap().contains("redline: keep change")
+        );
         assert!(home.setup("zed --yes --keys", 0).contains("already set up"));
         assert_eq!(home.files(), after);
 

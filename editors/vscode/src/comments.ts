@@ -33,7 +33,7 @@ export function registerComments(documents: Documents, reviews: Reviews): vscode
     }
   };
   return [
-    style,
+    vscode.Disposable.from(style),
     vscode.window.onDidChangeVisibleTextEditors(draw),
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       const comments = draftAt(document.uri)?.comments ?? [];

@@ -113,7 +113,12 @@ impl FileView {
         let view = self.clone();
         off_thread(move || {
             keep_left_out(&view.client, &view.root_of(&review.plan), &review);
-            let file = view.write(review, &said, needs_diff, earlier.as_ref().map_or(1, |earlier| earlier.number + 1))?;
+            let file = view.write(
+                review,
+                &said,
+                needs_diff,
+                earlier.as_ref().map_or(1, |earlier| earlier.number + 1),
+            )?;
             view.marks.set(&format!("{} clash", file.id), []);
             if let Some(earlier) = earlier.filter(|earlier| earlier.edited(view.session.buffers()).is_ok()) {
                 view.keep(&earlier);
@@ -126,7 +131,13 @@ impl FileView {
     }
 
     /// `said` is what the person has said in the earlier file.
-    fn write(&self, review: Arc<Review>, said: &Feedback, needs_diff: bool, number: usize) -> Result<Arc<ProposalFile>> {
+    fn write(
+        &self,
+        review: Arc<Review>,
+        said: &Feedback,
+        needs_diff: bool,
+        number: usize,
+    ) -> Result<Arc<ProposalFile>> {
         let (plan, shown) = (&review.plan, &review.shown);
         let (name, form) = match &shown.changes[..] {
             _ if plan.request.policy.approval == Approval::Form => ("replace.diff".into(), Form::Replacement),
@@ -150,14 +161,17 @@ impl FileView {
         let mut written = match form {
             Form::Diff => editable_diff::write(
                 shown,
-                &(if shown.is_unreviewed { THEN_IF_UNREVIEWED } else { THEN }.to_string()
-                    + &reasons),
+                &(if shown.is_unreviewed { THEN_IF_UNREVIEWED } else { THEN }.to_string() + &reasons),
             ),
             Form::Replacement => form::write(shown, THEN_IN_FORM),
             Form::Copy => ViewText { text: copy::write(&shown.changes[0]), first_change: 0 },
         };
         if asks_reason {
-            written.first_change = written.text.lines().position(|line| line.starts_with(EMPTY_REASON.trim())).unwrap_or_default();
+            written.first_change = written
+                .text
+                .lines()
+                .position(|line| line.starts_with(EMPTY_REASON.trim()))
+                .unwrap_or_default();
         } else if review.clash_lines.iter().any(Option::is_some) {
             let marker = written.text.find(MARKER_NOW);
             written.first_change =

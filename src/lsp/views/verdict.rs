@@ -88,7 +88,14 @@ impl Views {
                 file.needs_diff.store(true, Relaxed);
                 return self.show_or_say(&call, Cause::Asked).await;
             }
-            match self.decide(&call, Choice { is_accepted: answer == zed::Answer::Accept, ..Choice::default() }, None).await {
+            match self
+                .decide(
+                    &call,
+                    Choice { is_accepted: answer == zed::Answer::Accept, ..Choice::default() },
+                    None,
+                )
+                .await
+            {
                 Ok(_) => return,
                 Err(failure) if call.plan().is_none() => return self.client.say(failure.to_person()),
                 Err(failure) => self.client.say_failed(&failure),

@@ -66,7 +66,11 @@ pub async fn open_at(root: &Path, file: &Path, line: usize) -> bool {
 pub async fn open_diff(root: &Path, old: &Path, new: &Path, first_changed_line: usize) -> bool {
     let empty = (first_changed_line >= LINES_IN_SIGHT).then(tempfile::tempdir).and_then(Result::ok);
     let pairs = [[old, new]].into_iter().chain(empty.as_ref().map(|empty| [empty.path(); 2]));
-    run(root, &Vec::from_iter(pairs.flat_map(|[old, new]| ["--diff".as_ref(), old.as_os_str(), new.as_os_str()]))).await
+    run(
+        root,
+        &Vec::from_iter(pairs.flat_map(|[old, new]| ["--diff".as_ref(), old.as_os_str(), new.as_os_str()])),
+    )
+    .await
 }
 
 /// The working folder picks Zed's window.
@@ -100,7 +104,10 @@ pub fn prompt_for(file: &ProposalFile, has_tab: bool) -> Option<String> {
             let hunks = counted(shown.changes[0].diff().hunks.len(), "hunk");
             format!("{hunks} ({NEXT_HUNK} goes to the next). You can adjust the new text in its tab.")
         }
-        Form::Diff if has_tab => "You can adjust the + lines in its tab. A line that starts with `#` in a hunk is a comment.".into(),
+        Form::Diff if has_tab => {
+            "You can adjust the + lines in its tab. A line that starts with `#` in a hunk is a comment."
+                .into()
+        }
         Form::Replacement if has_tab => "Type the new text on the + line in its tab.".into(),
         Form::Diff if text.lines().count() <= MOST_PROMPT_LINES => {
             fenced("diff", text.lines().skip_while(|line| line.starts_with('#')))
@@ -122,9 +129,16 @@ pub enum Answer {
 }
 
 /// Closing the prompt is no answer. `is_unseen` says that the text in the tab of `file` does not reach us.
-pub async fn ask_verdict(client: &Client, file: &ProposalFile, message: &str, is_unseen: impl Fn() -> bool) -> Option<Answer> {
-    let [accept, reject] = if file.review.shown.is_unreviewed { ["Keep all", "Revert all"] } else { ["Accept", "Reject"] };
-    let buttons = Vec::from_iter([accept, reject].into_iter().chain((file.form == Form::Copy).then_some(COMMENT)));
+pub async fn ask_verdict(
+    client: &Client,
+    file: &ProposalFile,
+    message: &str,
+    is_unseen: impl Fn() -> bool,
+) -> Option<Answer> {
+    let [accept, reject] =
+        if file.review.shown.is_unreviewed { ["Keep all", "Revert all"] } else { ["Accept", "Reject"] };
+    let buttons =
+        Vec::from_iter([accept, reject].into_iter().chain((file.form == Form::Copy).then_some(COMMENT)));
     let mut clicked = client.ask(message.into(), &buttons).await?;
     if clicked == accept && is_unseen() {
         clicked = client.ask(UNSEEN.into(), &[&format!("{accept} as saved"), reject]).await?;

@@ -71,7 +71,13 @@ impl Integration for Zed {
         settings.undo()?;
         let tasks = tasks::remove(tasks_file(machine))?;
         let keys = keys::remove(keymap_file(machine))?;
-        Ok(settings.into_step().into_iter().chain(tasks).chain(keys).chain(extension(machine).remove()).collect())
+        Ok(settings
+            .into_step()
+            .into_iter()
+            .chain(tasks)
+            .chain(keys)
+            .chain(extension(machine).remove())
+            .collect())
     }
 }
 

@@ -36,11 +36,13 @@ impl Key {
 /// Our sections, and their bindings. One that the user has added something else to is theirs.
 fn sections(list: &CstArray) -> Vec<(CstNode, Vec<String>)> {
     let line = |(key, action): (&String, &Value)| {
-        let task = KEYS.iter().find(|ours| *action == json!(["task::Spawn", { "task_name": ours.task }]))?.task;
+        let task =
+            KEYS.iter().find(|ours| *action == json!(["task::Spawn", { "task_name": ours.task }]))?.task;
         Some(format!("{key} runs the task \"{task}\"\n"))
     };
     let section = |node: CstNode| {
-        let lines: Vec<_> = node.to_serde_value()?["bindings"].as_object()?.iter().map(line).collect::<Option<_>>()?;
+        let lines: Vec<_> =
+            node.to_serde_value()?["bindings"].as_object()?.iter().map(line).collect::<Option<_>>()?;
         (!lines.is_empty()).then_some((node, lines))
     };
     list.elements().into_iter().filter_map(section).collect()
@@ -58,7 +60,8 @@ pub fn add(path: PathBuf) -> Result<Option<Step>> {
         };
         if sections(list).is_empty() {
             let bindings = CstInputValue::Object(KEYS.iter().map(binding).collect());
-            let section = vec![("context".into(), "Editor && mode == full".into()), ("bindings".into(), bindings)];
+            let section =
+                vec![("context".into(), "Editor && mode == full".into()), ("bindings".into(), bindings)];
             // A later section wins, so the user's own keys stay theirs.
             list.insert(0, CstInputValue::Object(section));
         }

@@ -37,8 +37,9 @@ impl Task {
     fn command(&self, redline: &str) -> Result<String> {
         // Zed expands these before any shell sees the quotes.
         if redline.contains('$') {
-            return Err(Code::InvalidParameter
-                .because(format!("Zed would expand the $ in {redline}. Move redline, then run this again.")));
+            return Err(Code::InvalidParameter.because(format!(
+                "Zed would expand the $ in {redline}. Move redline, then run this again."
+            )));
         }
         // As Zed's own child, redline finds the command line of that very Zed.
         let program = if cfg!(windows) {
