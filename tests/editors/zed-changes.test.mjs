@@ -65,13 +65,14 @@ test("things change around a review", async (t) => {
     await zed.click("Review");
     await zed.shows("theirs");
     await zed.shows("early");
+    await zed.shows("between the markers");
     await zed.screenshot("clash");
     await zed.click("Accept");
     await zed.shows("Resolve");
     await zed.screenshot("clash-refused");
     assert.equal(await agent.read("clash.txt"), "heading early\n\nvalue mine\n");
     await zed.click("theirs");
-    await zed.action("Take the proposed");
+    await zed.action("Reject all");
     await zed.lacks("now");
     await zed.click("Accept");
     await zed.isOn("clash.txt");

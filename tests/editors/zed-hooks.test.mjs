@@ -56,7 +56,7 @@ test("a diff opens at its first change, and the model hears of a dropped hunk an
   const second = await agent.start([read("long.txt"), edit("long.txt", "wolf", "unwanted")]);
   await review(zed);
   await zed.click("Comment");
-  await zed.shows("is a comment");
+  await zed.shows("line that starts");
   await zed.press("End");
   await zed.type("ask me first");
   await zed.shows("ask me first");
