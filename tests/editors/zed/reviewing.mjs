@@ -31,6 +31,7 @@ export async function start(t, files, settings = {}) {
   assert.match(project.run("redline", ["setup", "zed", "--yes"]), /already set up/);
 
   const zed = await Zed.start(project);
+  project.defer(() => zed.screenshot(t.name.replace(/\W+/g, "-")));
   await zed.attach(Object.keys(files)[0]);
   return { project, zed, agent: await project.agent("--wait", "120") };
 }
