@@ -82,6 +82,8 @@ async function updateButtons(waiting: WaitingList, reviews: Reviews, files: Prop
       return id !== undefined && waiting.has(id) === isWaiting ? [path.basename(uri.fsPath)] : [];
     });
   await Promise.all([
+    // VS Code's own `resourceScheme` is known only while the focus is in the editor.
+    setContext("isOnScreen", reviews.onScreen() !== undefined),
     setContext("waiting", uris(tabs)),
     setContext("landed", uris(tabs.filter(({ review }) => review.offer.isUnreviewed))),
     setContext("severalFiles", uris(withSeveral)),
