@@ -35,7 +35,7 @@ test("a whole task", async (t) => {
     await counts(count);
     await press(NEXT);
     for (let left = count; left > 0; left--) {
-      await window.shows(LINE);
+      await window.shows(".monaco-editor.focused .codelens-decoration", "Keep");
       await window.screenshot(`unreviewed-${left}-of-${count}`);
       await press(KEEP);
       await counts(left - 1);

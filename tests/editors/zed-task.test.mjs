@@ -1,7 +1,6 @@
 // A real agent's whole task, reviewed in Zed with the keys and clicks counted.
 
 import assert from "node:assert/strict";
-import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -14,7 +13,7 @@ const [KEEP, REVERT, COMMENT, NEXT] = ["y", "n", "m", "j"].map((letter) => `alt+
 
 async function begin(t, mode) {
   // Zed would look for Python's own servers on the network.
-  const { project, zed, agent: reader } = await start(t, task.FILES, { languages: { Python: { language_servers: ["redline"] } } });
+  const { project, zed, agent: reader } = await start(t, { "A.txt": "start\n", ...task.FILES }, { languages: { Python: { language_servers: ["redline"] } } });
   const agent = new Claude(project);
   agent.setup();
   project.run("redline", ["mode", mode]);
@@ -48,7 +47,7 @@ test("after: one key keeps each hunk, a revert leaves unsaved text alone, and th
   await counts(task.HUNKS);
   await zed.press(NEXT);
   for (const [index, change] of changes().entries()) {
-    await zed.isAt(path.basename(change.path), change.line);
+    await zed.isAt(change.status === "deleted" ? `old-${encodeURIComponent(change.path)}.diff` : change.path, change.line);
     await zed.screenshot(`unreviewed-${index}`);
     await zed.press(KEEP);
     await counts(task.HUNKS - index - 1);

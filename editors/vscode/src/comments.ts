@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 
 import type { Documents } from "./documents";
 import { isOldSide } from "./draft";
+import { beside } from "./marks";
 import { say } from "./messages";
 import type { Reviews } from "./reviews";
 
@@ -25,10 +26,7 @@ export function registerComments(documents: Documents, reviews: Reviews): vscode
   const draftAt = (uri: vscode.Uri) => (isOldSide(uri) ? undefined : documents.fileAt(uri)?.draft);
   const draw = () => {
     for (const editor of vscode.window.visibleTextEditors) {
-      const shown = draftAt(editor.document.uri)?.comments.map(({ line, text }) => ({
-        range: new vscode.Range(line, Infinity, line, Infinity),
-        renderOptions: { after: { contentText: `« ${text}` } },
-      }));
+      const shown = draftAt(editor.document.uri)?.comments.map(({ line, text }) => beside(line, `« ${text}`));
       if (shown) editor.setDecorations(style, shown);
     }
   };

@@ -6,12 +6,15 @@ import type { Change, ChangesParams } from "./protocol";
 
 /** Characters of removed text beside one line. The hover has it all. */
 const MOST_SHOWN = 160;
+/** VS Code cuts a column down to its line, but takes `Infinity` for the first. */
+const LINE_END = 2 ** 30;
 
 const color = (name: string) => new vscode.ThemeColor(name);
 
-function beside(line: number, text: string): vscode.DecorationOptions {
+/** `text` at the end of `line`. */
+export function beside(line: number, text: string): vscode.DecorationOptions {
   const contentText = text.length > MOST_SHOWN ? `${text.slice(0, MOST_SHOWN)}…` : text;
-  return { range: new vscode.Range(line, Infinity, line, Infinity), renderOptions: { after: { contentText } } };
+  return { range: new vscode.Range(line, LINE_END, line, LINE_END), renderOptions: { after: { contentText } } };
 }
 
 /** The line on which a change's removed text starts to show. That of a pure removal is the one above it. */
@@ -31,7 +34,7 @@ function linesOf(change: Change): vscode.DecorationOptions {
   const first = firstLine(change);
   const hoverMessage = change.removed.map((line) => `-${line}`).join("\n");
   return {
-    range: new vscode.Range(first, 0, first + Math.max(change.count - 1, 0), Infinity),
+    range: new vscode.Range(first, 0, first + Math.max(change.count - 1, 0), LINE_END),
     hoverMessage: hoverMessage ? new vscode.MarkdownString().appendCodeblock(hoverMessage, "diff") : undefined,
   };
 }
@@ -98,7 +101,9 @@ export class Marks {
     const changes = this.byPath.get(fsPath) ?? [];
     editor.setDecorations(this.added, changes.filter(({ count }) => count > 0).map(linesOf));
     editor.setDecorations(this.gap, changes.filter(({ count, removed }) => count === 0 && removed.length > 0).map(linesOf));
-    editor.setDecorations(this.removed, changes.flatMap(removedText));
+    // The copy that stands for a deleted file has the removed lines as its own.
+    const isCopy = editor.document.uri.path.includes("/.redline/");
+    editor.setDecorations(this.removed, isCopy ? [] : changes.flatMap(removedText));
     editor.setDecorations(this.notes, changes.flatMap((change) => (change.note ? [beside(firstLine(change), change.note)] : [])));
   }
 }

@@ -76,7 +76,11 @@ pub async fn open_diff(root: &Path, old: &Path, new: &Path, first_changed_line: 
 /// The working folder picks Zed's window.
 async fn run(root: &Path, arguments: &[&OsStr]) -> bool {
     let Some(program) = program() else { return false };
-    let status = tokio::process::Command::new(&program.path)
+    let mut command = tokio::process::Command::new(&program.path);
+    // Otherwise it would be hung up on when a task's terminal ends before a busy Zed has answered.
+    #[cfg(unix)]
+    command.process_group(0);
+    let status = command
         .args(&program.options)
         .args(arguments)
         .current_dir(root.ancestors().find(|folder| folder.is_dir()).unwrap_or(root))

@@ -55,10 +55,11 @@ impl Task {
         if self.asks {
             // A run that still waits for its answer or its verdict must not hold up the next.
             fields.extend([("allow_concurrent_runs", true.into()), ("use_new_terminal", true.into())]);
+            fields.push(("hide", "on_success".into()));
         } else {
+            // Its terminal stays out of sight and is used again. Closing it would blank Zed's status bar.
             fields.push(("reveal", "never".into()));
         }
-        fields.push(("hide", "on_success".into()));
         CstInputValue::Object(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())
     }
 
