@@ -18,7 +18,7 @@ use crate::workspace::unreviewed::{
 use crate::workspace::version::Difference;
 
 /// How long to wait for a store that another process holds. That one may be suspended.
-const PATIENCE: Duration = Duration::from_secs(2);
+const PATIENCE: Duration = Duration::from_secs(5);
 /// A change that is not recorded now never will be.
 const PATIENCE_WITH_CHANGES: Duration = Duration::from_secs(20);
 

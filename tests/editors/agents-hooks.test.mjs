@@ -176,6 +176,7 @@ test("codex: a patch through the shell is reviewed, in the folder that it runs i
   await run.finished();
   assert.deepEqual([project.read("sub/a.txt"), project.read("a.txt")], [TEXT.replace("two", "PERSON"), TEXT]);
   assert.match(run.heard, /\+PERSON/);
+  assert.deepEqual(JSON.parse(project.run(redline, ["changes", "--json"])).files, []);
 });
 
 test("codex: a rejection that comes after its script has given up goes with the next prompt", async (t) => {
