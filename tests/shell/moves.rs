@@ -54,6 +54,8 @@ const CASES: &[(&str, &str, &str)] = &[
     ("edit a 7 x; git stash -q", "git stash pop -q; edit a 1 y", "a after 1 2 3 4 5 6 x"),
     ("edit a 7 x; git stash -q", "edit a 7 x; git commit -qam x", "a edit"),
     ("edit a 7 x; git stash -q", "edit a 1 y; git add a", "a edit"),
+    ("rm d; git stash -q", "git rm -q d", "d edit"),
+    ("edit a 7 x; git stash -q; git stash apply -q; git restore a", "git stash apply -q", "a git"),
     ("edit a 7 x; git stash -q; git switch -q clash", "git stash pop -q", "a git"),
     ("edit a 1 x; git stash -q; git switch -q clash", "! git stash pop", "a git"),
     ("edit a 7 x", "git stash -q; git stash pop -q", ""),

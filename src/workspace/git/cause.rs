@@ -74,7 +74,11 @@ impl<'a> Replay<'a> {
         for (sides, states) in stashed {
             self.apply(sides, states);
         }
-        for stash in &history.applicable {
+        let kept = history
+            .kept
+            .iter()
+            .filter(|_| self.difference.before.is_none() || history.may_have_merged(self.name));
+        for stash in Vec::from_iter(history.dropped.iter().chain(kept)) {
             if let Some(sides) = stash.sides(&history.repository, self.name) {
                 self.apply(sides, self.states(sides));
             }

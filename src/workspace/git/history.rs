@@ -64,10 +64,13 @@ pub struct History {
     pub steps: Vec<Step>,
     pub stopped: Option<Stopped>,
     pub pushed: Vec<Stash>,
-    /// The stashes that may have been applied. Git keeps no record of that.
-    pub applicable: Vec<Stash>,
-    /// From `HEAD` to what a merge among these moves wrote, with its conflict markers.
+    /// The stashes that were popped or dropped.
+    pub dropped: Vec<Stash>,
+    /// The other stashes. Git keeps no record of applying one.
+    pub kept: Vec<Stash>,
+    /// From `HEAD` to what git's last merge wrote, with its conflict markers.
     pub written: Option<Span>,
+    records_merges: OnceLock<bool>,
     conversions: OnceLock<Option<HashMap<Vec<u8>, Conversion>>>,
     indexed: OnceLock<HashMap<Vec<u8>, Indexed>>,
 }
@@ -94,8 +97,10 @@ impl History {
             steps,
             stopped: has_other_stop.then(|| Stopped::at(&repository, now)).flatten(),
             pushed: pushed.map(|id| Stash::new(id)).collect(),
-            applicable: dropped.into_iter().chain(kept).map(|id| Stash::new(id)).collect(),
-            written: written(now).filter(|_| earlier.merged != now.merged),
+            dropped: dropped.into_iter().map(|id| Stash::new(id)).collect(),
+            kept: kept.into_iter().map(|id| Stash::new(id)).collect(),
+            written: written(now),
+            records_merges: OnceLock::new(),
             objects: Objects::new(&repository.own),
             repository,
             conversions: OnceLock::new(),
@@ -103,10 +108,22 @@ impl History {
         })
     }
 
+    /// Whether applying a stash may have written this tracked file. Git records that from version 2.38 on.
+    pub fn may_have_merged(&self, name: &[u8]) -> bool {
+        let records_merges = || {
+            let version = self.repository.run_for_text(&["version"]).unwrap_or_default();
+            let numbers = version.split([' ', '.']).filter_map(|number| number.parse::<u32>().ok());
+            numbers.ge([2, 38])
+        };
+        self.written.as_ref().is_some_and(|span| span.sides(&self.repository, name).is_some())
+            || !self.records_merges.get_or_init(records_merges)
+    }
+
     /// Whether a filter, an encoding or `$Id$` stands between a file that git changed and its blob.
     pub fn is_filtered(&self, name: &[u8]) -> bool {
         let conversions = self.conversions.get_or_init(|| {
-            let stashes = self.pushed.iter().chain(&self.applicable).flat_map(|stash| &stash.0);
+            let stashes =
+                self.pushed.iter().chain(&self.dropped).chain(&self.kept).flat_map(|stash| &stash.0);
             let stops = self.ended.iter().chain(&self.stopped).map(|stop| &stop.incoming);
             let spans = self.steps.iter().map(|step| &step.span).chain(stashes).chain(stops);
             let names = spans.flat_map(|span| span.files(&self.repository).keys());
