@@ -149,8 +149,8 @@ fn edits_in_submodules_and_nested_clones_count_but_their_checkouts_do_not() {
     assert_eq!(project.changes(arrive), NOTHING);
     let switch = "for top in sub clone; do git -C $top switch -q other; done; echo x >> sub/many/1; echo y > clone/many/2";
     assert_eq!(project.changes(switch), ["clone/many/2: file 2 -> y", "sub/many/1: other -> other x"]);
-    let gone = project.changes("rm -rf sub clone");
-    assert_eq!(gone.len(), 500);
+    let gone = project.changes("rm -rf sub clone; git worktree remove tree");
+    assert_eq!(gone.len(), 750);
     assert!(!gone.iter().any(|line| line.contains("unknown")));
 }
 

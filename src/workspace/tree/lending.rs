@@ -38,7 +38,7 @@ pub fn loans(root: &Path, suspects: &[Suspect], lenders: &mut Vec<PathBuf>) -> V
             continue;
         }
         // The usual `../.git/modules/NAME` of a submodule stops resolving once its folder is gone.
-        let folder = dunce::canonicalize(&repository.own).ok();
+        let folder = dunce::canonicalize(&repository.common).ok();
         // The record holds paths as text.
         let Some(folder) = folder.filter(|folder| folder.to_str().is_some()) else { continue };
         let lender = lenders.iter().position(|known| *known == folder).unwrap_or_else(|| {
