@@ -1,4 +1,4 @@
-//! `redline decided`: gives the commands of Helix's accept and reject keys their arguments. It decides nothing.
+//! `redline decided`: gives the commands of Helix's keys their arguments. It decides nothing.
 
 use std::time::Duration;
 
@@ -13,19 +13,24 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// Helix quotes this when it finds no such buffer, and `:reload` refuses it.
 const NO_BUFFER: &str = "redline: nothing was decided";
 /// It ends the flags, and leaves `:open` without a file.
-const NO_FILE: &str = "--";
+pub(super) const NO_FILE: &str = "--";
+const NO_SERVER: &str = "redline did not answer. It starts with the first file that has a language.";
 
 pub async fn run(step: KeyStep) {
-    let refusal = if matches!(step, KeyStep::OpenFirst | KeyStep::OpenNext) { NO_FILE } else { NO_BUFFER };
-    println!("{}", argument(step).await.as_deref().unwrap_or(refusal));
+    let refusal = match step {
+        KeyStep::OpenFirst | KeyStep::OpenNext => NO_FILE,
+        KeyStep::Reload | KeyStep::Close => NO_BUFFER,
+        KeyStep::Say => NO_SERVER,
+    };
+    println!("{}", ask_editors(Ask::Decided(step)).await.as_deref().unwrap_or(refusal));
 }
 
 /// Every editor is asked, and only the one where the key was pressed answers.
-async fn argument(step: KeyStep) -> Option<String> {
+pub(super) async fn ask_editors(question: Ask) -> Option<String> {
     let editors = EditorInfo::all().ok().filter(|editors| !editors.is_empty())?;
     let ask = async |editor: &EditorInfo| {
         let mut connection = Connection::open(editor).await.ok().flatten().ok_or(())?;
-        match connection.ask(&Ask::Decided(step), &Control::default()).await {
+        match connection.ask(&question, &Control::default()).await {
             Ok(Reply::Decided(argument)) => Ok(argument),
             _ => Err(()),
         }

@@ -8,6 +8,7 @@ mod doctor;
 mod edit;
 mod filter;
 mod hook;
+mod key;
 mod prompt;
 mod review;
 mod setup;
@@ -89,7 +90,7 @@ enum Command {
     Setup(setup::Args),
     /// Show the running editors, which one a path reaches, and what is misconfigured
     Doctor(doctor::Args),
-    /// Print an argument for a command of Helix's accept or reject key
+    /// Print an argument for a command of one of Helix's keys
     #[command(hide = true)]
     Decided {
         #[arg(default_value = "close")]
@@ -98,6 +99,9 @@ enum Command {
     /// Act on the unreviewed change at the cursor of a Zed task
     #[command(hide = true)]
     ZedKey { action: zed_key::Action },
+    /// Act at the cursor of Helix, whose buffer's name is on stdin
+    #[command(hide = true)]
+    Key(key::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the man page, or write one for each command into a folder
@@ -209,6 +213,7 @@ fn run(command: Command) -> Result<ExitCode> {
             block_on(crate::mcp::serve(root.absolute()?, root.root.is_some(), approval(yes), wait.wait))
         }
         Command::Hook(args) => block_on(hook::run(args)),
+        Command::Key(args) => block_on(key::run(args)),
         Command::Decided { step } => block_on(decided::run(step)),
         Command::Completions { shell } => {
             let mut script = Vec::new();

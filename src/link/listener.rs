@@ -11,9 +11,10 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::sync::RwLock;
 
 use super::closing::Closing;
+use super::keys::Keys;
 use super::registration::Registration;
 use super::socket::{Socket, Stream};
-use super::wire::{self, Ask, Listed, Probe, Reply};
+use super::wire::{self, Ask, KeyStep, Listed, Probe, Reply};
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::review::offer::Offer;
@@ -47,6 +48,7 @@ pub struct Listener {
     /// Held for reading by each ask until its reply is out.
     answering: RwLock<()>,
     pub closing: Closing,
+    pub keys: Keys,
 }
 
 /// What one connection has told us.
@@ -88,7 +90,7 @@ impl Listener {
         let mut registration = Registration::new(&session.calls.token, editor);
         registration.set_roots(roots);
         let socket = registration.register()?;
-        let (callers, answering, closing) = Default::default();
+        let (callers, answering, closing, keys) = Default::default();
         let listener = Arc::new(Self {
             session,
             window,
@@ -96,6 +98,7 @@ impl Listener {
             callers,
             answering,
             closing,
+            keys,
         });
         tokio::spawn(listener.clone().accept(socket));
         Ok(listener)
@@ -211,6 +214,11 @@ impl Listener {
                 Ok(Reply::NewErrors(session.agents().hear_from_agent(&conversation, written).await))
             }
             Ask::Order(order) => Ok(Reply::Tally(session.carry_out_order(order).await?.into())),
+            Ask::Key(key) => match self.keys.press(session, key).await? {
+                Some(script) => self.closing.play(script).map(Reply::Decided),
+                None => self.closing.answer(session, KeyStep::OpenFirst).await.map(Reply::Decided),
+            },
+            Ask::Decided(KeyStep::Say) => self.keys.end().map(|message| Reply::Decided(Some(message))),
             Ask::Decided(step) => self.closing.answer(session, step).await.map(Reply::Decided),
             Ask::Show { id, is_alone } => {
                 let plans = session.calls.together_with(session.calls.find_waiting(&id)?.1, |_| !is_alone);

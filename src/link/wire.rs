@@ -16,7 +16,7 @@ use crate::text::Digest;
 use crate::workspace::outside_write::Snapshot;
 
 /// Rises with any change to these messages.
-pub const PROTOCOL: u32 = 4;
+pub const PROTOCOL: u32 = 5;
 /// A server that is at work says so this often.
 pub const HEARTBEAT: Duration = Duration::from_millis(250);
 
@@ -66,10 +66,33 @@ pub enum Ask {
         written: Option<(String, Written)>,
     },
     Decided(KeyStep),
+    /// The answer is the first place that the key is to open.
+    Key(AtCursor),
     Order(Order),
 }
 
-/// The questions that Helix's accept key asks, in this order. The answer is an argument for the step's command.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AtCursor {
+    pub action: KeyAction,
+    /// The process of the Helix in which the key was pressed.
+    pub editor_pid: u32,
+    pub path: PathBuf,
+    /// It counts from 1.
+    pub line: usize,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, clap::ValueEnum)]
+pub enum KeyAction {
+    /// Accept a proposal, keep a change, or send a comment
+    Yes,
+    /// Reject a proposal, revert a change, or drop a comment
+    No,
+    Next,
+    Previous,
+    Comment,
+}
+
+/// The questions that a key of Helix asks, in this order. The answer is an argument for the step's command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum KeyStep {
     /// Which buffer has a file that the agent has just written? It waits for the verdict and the write.
@@ -77,8 +100,10 @@ pub enum KeyStep {
     OpenNext,
     /// May the buffer that was just opened be reloaded?
     Reload,
-    /// Which proposal's buffer may be closed?
+    /// Which buffer may be closed?
     Close,
+    /// What is the message line to say?
+    Say,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -112,7 +112,7 @@ fn projects(server: &Server, path: Option<&Path>) -> Vec<PathBuf> {
 }
 
 /// In a workspace of several projects, "everything" is that of each.
-async fn carry_out(server: &Server, selection: Selection, verb: Verb) -> Result<Tally> {
+pub async fn carry_out(server: &Server, selection: Selection, verb: Verb) -> Result<Tally> {
     let (mut total, mut nothing) = (None::<Tally>, None);
     for root in projects(server, selection.path.as_deref()) {
         match server

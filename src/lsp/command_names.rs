@@ -14,6 +14,7 @@ pub const REJECT: &str = "redline.reject";
 pub const UNDO: &str = "redline.undo";
 pub const REDO: &str = "redline.redo";
 pub const MERGE: &str = "redline.merge";
+pub const KEY: &str = "redline.key";
 pub const KEEP: &str = "redline.keep";
 pub const REVERT: &str = "redline.revert";
 pub const NEXT: &str = "redline.next";
@@ -48,7 +49,8 @@ pub fn of_tool(tool: &str) -> String {
 }
 
 pub fn all() -> Vec<String> {
-    let others = [REVIEW, ACCEPT, REJECT, UNDO, REDO, MERGE].into_iter().chain(ON_CHANGES).map(String::from);
+    let others =
+        [REVIEW, ACCEPT, REJECT, UNDO, REDO, MERGE, KEY].into_iter().chain(ON_CHANGES).map(String::from);
     EDIT_TOOLS.iter().map(|tool| of_tool(tool.name)).chain(others).collect()
 }
 

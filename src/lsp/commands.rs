@@ -54,6 +54,10 @@ pub async fn execute(
         let names = command_names::all().join(", ");
         return Err(Error::invalid_params(format!("There is no command {command:?}. Use one of: {names}.")));
     }
+    if command == command_names::KEY {
+        server.listener.iter().for_each(|listener| listener.keys.announce());
+        return Ok(Value::Null);
+    }
     // A verdict key that is pressed twice must not keep the next proposal from opening.
     match command.as_str() {
         ACCEPT | REJECT => server.window.mark_used(),

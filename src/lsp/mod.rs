@@ -12,6 +12,7 @@ mod comment_files;
 mod disk_watch;
 mod editor;
 pub mod framing;
+mod keys;
 mod marks;
 mod moved;
 mod orphans;

@@ -147,6 +147,7 @@ impl LanguageServer for Backend {
 
     async fn initialized(&self, _: InitializedParams) {
         self.server().start();
+        tokio::spawn(super::keys::serve(self.server().clone()));
     }
 
     async fn shutdown(&self) -> Result<()> {

@@ -10,10 +10,11 @@ local M = {}
 function M.ending_notice(review)
   if not review.draft:has_server() then
     return 'redline has stopped, so this proposal no longer waits. :q closes it.'
-  elseif review.proposal.isUnreviewed or waiting.has(review.proposal.id) then
+  elseif waiting.has(review.proposal.id) then
     return 'This view is out of date. :Redline opens it again.'
   end
-  return 'This proposal no longer waits. :q closes it.'
+  return review.proposal.isUnreviewed and 'These changes have been decided, or have changed. :q closes this.'
+    or 'This proposal no longer waits. :q closes it.'
 end
 
 ---@param review redline.Review

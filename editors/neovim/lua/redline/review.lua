@@ -79,13 +79,6 @@ local function finish(review, verdict, options)
   end
 end
 
---- The review of unreviewed changes is in no list, and lasts as long as its server.
----@param review redline.Review
----@return boolean
-local function still_waits(review)
-  return review.proposal.isUnreviewed and review.draft:has_server() or waiting.has(review.proposal.id)
-end
-
 ---@param review redline.Review
 ---@return table<string, function>
 local function verdicts_of(review)
@@ -149,11 +142,11 @@ local function refresh(review)
   local index, line = review.index, api.nvim_win_get_cursor(review.layout.windows.new)[1]
   answer(review, 'later')
   vim.schedule(function()
-    server.execute('review', not review.proposal.isUnreviewed and review.proposal.id or nil)
+    server.execute('review', review.proposal.id)
   end)
   -- Keys queue up meanwhile, and so reach the new view.
   vim.wait(REFRESH_PATIENCE_MS, function()
-    return current ~= review or not still_waits(review)
+    return current ~= review or not waiting.has(review.proposal.id)
   end, 5)
   if current == review then
     header.describe(review)
@@ -237,6 +230,9 @@ end
 ---@param client vim.lsp.Client
 ---@param on_answer fun(answer: redline.Answer) Called once.
 function M.open(proposal, client, on_answer)
+  if proposal.isUnreviewed then
+    waiting.leave_out(proposal.id)
+  end
   if mode.is_typing() or proposal.isUnasked and (M.is_waiting() or not presses.is_idle()) then
     on_answer({ verdict = 'later' })
     return message.show('To review: ' .. proposal.title)
@@ -291,7 +287,7 @@ end
 --- every mode, as the person's next keys would otherwise reach one of their files.
 function M.check_still_waiting()
   local review = current
-  if not review or still_waits(review) then
+  if not review or waiting.has(review.proposal.id) then
     return
   end
   answer(review, 'later')

@@ -6,6 +6,7 @@ local paint = require('redline.paint')
 local server = require('redline.server')
 local status = require('redline.status')
 
+local api = vim.api
 local M = {}
 
 ---@class redline.Progress
@@ -32,7 +33,7 @@ end
 ---@param on_end? fun(progress: redline.Progress?)
 local function move(name, argument, on_end)
   server.call(name, { argument }, function(progress)
-    if progress and changes.at_cursor() and vim.api.nvim_get_mode().mode == 'n' then
+    if progress and changes.at_cursor() and api.nvim_get_mode().mode == 'n' then
       paint.reveal(vim.fn.line('.'))
     end
     if on_end then
@@ -47,25 +48,47 @@ function M.go(backwards, on_end)
   move('next', vim.tbl_extend('force', place() or {}, { backwards = backwards }), on_end)
 end
 
+--- Deletes the buffer of a file that is gone, unless it has unsaved text. Its windows stay.
+---@param buffer integer
+local function close_if_gone(buffer)
+  if not api.nvim_buf_is_loaded(buffer) or vim.bo[buffer].modified or vim.uv.fs_stat(api.nvim_buf_get_name(buffer)) then
+    return
+  end
+  for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
+    vim.fn.win_execute(window, 'silent! keepjumps bprevious')
+  end
+  if api.nvim_buf_is_valid(buffer) then
+    api.nvim_buf_delete(buffer, {})
+  end
+end
+
 ---@param verb 'keep'|'revert'
 ---@param reach 'here'|'onward'|'all' With `onward`, the cursor then goes to the next change.
 ---@param on_end? fun(progress: redline.Progress?)
 function M.decide(verb, reach, on_end)
-  on_end = on_end or function() end
+  local buffer = api.nvim_get_current_buf()
+  local function finish(progress)
+    if progress and reach ~= 'all' then
+      close_if_gone(buffer)
+    end
+    if on_end then
+      on_end(progress)
+    end
+  end
   local argument = reach == 'all' and vim.empty_dict() or required_place()
   if not argument then
-    on_end()
+    finish()
   elseif reach == 'onward' then
-    move(verb, vim.tbl_extend('force', argument, { next = true }), on_end)
+    move(verb, vim.tbl_extend('force', argument, { next = true }), finish)
   else
-    server.call(verb, { argument }, on_end)
+    server.call(verb, { argument }, finish)
   end
 end
 
----@param line integer From 1.
+---@param line? integer|vim.NIL From 1.
 ---@param on_end fun(text: string?)
 function M.ask_for_comment(line, on_end)
-  message.ask(('Comment on line %d: '):format(line), nil, function(typed)
+  message.ask(type(line) == 'number' and ('Comment on line %d: '):format(line) or 'Comment: ', nil, function(typed)
     on_end(typed ~= '' and typed or nil)
   end, on_end)
 end

@@ -6,13 +6,26 @@ local M = {}
 ---@field id string
 ---@field title string
 
----@type redline.Waiting[]
-local proposals = {}
+--- All that the server lists, and of those the ones that are proposals.
+---@type redline.Waiting[], redline.Waiting[]
+local listed, proposals = {}, {}
+---@type table<string, true>
+local unreviewed_ids = {}
 
----@param listed redline.Waiting[]
-function M.set(listed)
-  proposals = listed
-  require('redline.status').set_waiting(#listed)
+---@param reviews redline.Waiting[]
+function M.set(reviews)
+  listed = reviews
+  proposals = vim.tbl_filter(function(review)
+    return not unreviewed_ids[review.id]
+  end, listed)
+  require('redline.status').set_waiting(#proposals)
+end
+
+--- The review of unreviewed changes is listed too, and keeps no one waiting.
+---@param id string
+function M.leave_out(id)
+  unreviewed_ids[id] = true
+  M.set(listed)
 end
 
 ---@return string[]
@@ -25,7 +38,9 @@ end
 ---@param id string
 ---@return boolean
 function M.has(id)
-  return vim.list_contains(M.ids(), id)
+  return vim.iter(listed):any(function(review)
+    return review.id == id
+  end)
 end
 
 --- Lists them by title, and opens the one that the person picks.

@@ -87,7 +87,9 @@ impl Binding {
             Self::AtCursor(action, count) => {
                 // No line of a path is `//`, so no name can end the here-document.
                 let act = format!("key {action} $PPID %{{cursor_line}} <<'//'\n%{{buffer_name}}\n//\n");
-                json!([vec![send("key")], open(&act, count), vec![close, run("echo", "decided say")]].concat())
+                json!(
+                    [vec![send("key")], open(&act, count), vec![close, run("echo", "decided say")]].concat()
+                )
             }
         }
     }
@@ -133,7 +135,8 @@ pub fn bind(config: &mut Config, machine: &Machine) -> Result<String> {
         if matches!(key.binding, Binding::AtCursor(..)) && !has_posix_shell(config) {
             left_out.push(name);
         } else if key.is_taken(config, &commands) {
-            legend.push(format!("{name} is yours and was kept. To {purpose}, bind another key to: {commands}"));
+            legend
+                .push(format!("{name} is yours and was kept. To {purpose}, bind another key to: {commands}"));
         } else {
             config.set(&key.setting(), commands)?;
             legend.push(format!("{name:9}{purpose}"));
@@ -141,7 +144,8 @@ pub fn bind(config: &mut Config, machine: &Machine) -> Result<String> {
     }
     if !left_out.is_empty() {
         let names = left_out.join(", ");
-        legend.push(format!("{names} need sh, bash or zsh as Helix's shell. Use the code actions (Space a)."));
+        legend
+            .push(format!("{names} need sh, bash or zsh as Helix's shell. Use the code actions (Space a)."));
     }
     Ok(legend.join("\n"))
 }

@@ -1,0 +1,97 @@
+//! Brings a Helix key that acts at the cursor to the editor in which it was pressed.
+//!
+//! The key sends `redline.key` over LSP, then runs `redline key`, which alone can carry any file's name.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::time::{Instant, timeout};
+
+use super::closing::{ARRIVAL, LIFE, Script};
+use super::wire::AtCursor;
+use crate::failure::{Code, Result};
+use crate::session::Session;
+
+/// A key for the server to act on.
+pub struct Pressed {
+    pub key: AtCursor,
+    /// The time since the key before it ended.
+    pub pause: Duration,
+    /// `None` leaves the key's further commands to a verdict that is on its way.
+    pub script: oneshot::Sender<Option<Script>>,
+}
+
+#[derive(Default)]
+struct State {
+    announced: Option<Instant>,
+    ended: Option<Instant>,
+    /// What the running key is to say last.
+    message: Option<String>,
+    server: Option<mpsc::UnboundedSender<Pressed>>,
+}
+
+#[derive(Default)]
+pub struct Keys {
+    state: Mutex<State>,
+    announcement: Notify,
+}
+
+impl Keys {
+    pub fn subscribe(&self) -> mpsc::UnboundedReceiver<Pressed> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        self.state.lock().unwrap().server = Some(sender);
+        receiver
+    }
+
+    /// `redline.key` has come, and with it all that was typed before the key.
+    pub fn announce(&self) {
+        self.state.lock().unwrap().announced = Some(Instant::now());
+        self.announcement.notify_waiters();
+    }
+
+    fn take_announcement(&self) -> Option<Instant> {
+        self.state.lock().unwrap().announced.take().filter(|at| at.elapsed() < LIFE)
+    }
+
+    /// It fails for a key that was pressed in another editor.
+    pub async fn press(&self, session: &Session, key: AtCursor) -> Result<Option<Script>> {
+        let elsewhere = || Code::NoChange.because("That key was not pressed in this editor.");
+        if Some(key.editor_pid) != parent_id() {
+            return Err(elsewhere());
+        }
+        let (now, announcement) = (Instant::now(), self.announcement.notified());
+        let mut at = self.take_announcement();
+        // Helix sends nothing from a buffer that has no server.
+        if at.is_none() && session.buffers().revision(&key.path).is_some() {
+            let _ = timeout(ARRIVAL, announcement).await;
+            at = self.take_announcement();
+        }
+        let (script, answer) = oneshot::channel();
+        {
+            let state = self.state.lock().unwrap();
+            let pause = state.ended.map_or(Duration::MAX, |ended| at.unwrap_or(now) - ended);
+            let _ = state.server.as_ref().ok_or_else(elsewhere)?.send(Pressed { key, pause, script });
+        }
+        let script = answer.await.map_err(|_| elsewhere())?;
+        self.state.lock().unwrap().message = Some(script.iter().map(|it| it.message.as_str()).collect());
+        Ok(script)
+    }
+
+    /// The key's last question.
+    pub fn end(&self) -> Result<String> {
+        let mut state = self.state.lock().unwrap();
+        let message =
+            state.message.take().ok_or_else(|| Code::NoChange.because("No key is running here."))?;
+        state.ended = Some(Instant::now());
+        Ok(message)
+    }
+}
+
+/// These keys need a POSIX shell.
+fn parent_id() -> Option<u32> {
+    #[cfg(unix)]
+    return Some(std::os::unix::process::parent_id());
+    #[cfg(not(unix))]
+    None
+}
