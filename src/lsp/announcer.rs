@@ -73,7 +73,10 @@ impl Announcer {
                 MessageType::Info
             }
         };
-        parts.extend(notes.iter().map(person::note));
+        // The key that reverts under a buffer also reloads it.
+        let is_revert = matches!(report.action, Action::Decide { .. });
+        let is_true = |note: &&Note| !(is_revert && matches!(note, Note::WrittenUnderBuffer(_)));
+        parts.extend(notes.iter().filter(is_true).map(person::note));
         let kind = if kind == MessageType::Info && !urgent.is_empty() { MessageType::Warning } else { kind };
         match urgent.is_empty() {
             true => self.client.show_message(kind, &parts.join(" ")),

@@ -7,10 +7,14 @@ import { Project, redline, until } from "./support/project.mjs";
 import { Terminal } from "./support/terminal.mjs";
 
 const ANSWER = /No proposal is waiting|not supported for any language server/;
+const LOOK_MS = 800;
 const SPACE_MENU = "Open file picker";
 const MENU_CHOICE = "7m\x1b[38;5;0m\x1b[48;5;15m";
 
 export class Helix extends Terminal {
+  /** How many keys `alt` has pressed. */
+  keys = 0;
+
   /** A project whose home folder has had the setup, and nothing else. */
   static project(t, files) {
     const project = new Project(t, files, ["helix"]);
@@ -104,6 +108,13 @@ export class Helix extends Terminal {
   async quit() {
     await this.enter(":quit");
     await this.ended();
+  }
+
+  /** Looks at the screen for longer than a held key takes to repeat, then presses Alt and `letter`. */
+  async alt(letter, times = 1) {
+    await sleep(LOOK_MS);
+    this.keys += times;
+    this.tmux("send-keys", ...Array(times).fill(`M-${letter}`));
   }
 
   /** `verdict` is `Accept` or `Reject`. */
