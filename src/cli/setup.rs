@@ -80,9 +80,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn make_offer(args: &Args, offer: &Offer) -> Result<()> {
     let title = args.target.integration().title();
     let (is_given, flag, action) = match offer.extra {
-        Extra::Keys => {
-            (args.keys, "--keys", format!("add {title} keys to review, accept and reject a proposal"))
-        }
+        Extra::Keys => (args.keys, "--keys", format!("add {title} keys to review an agent's edits")),
         Extra::ChangeKeys => {
             (args.keys, "--keys", format!("add {title} keys to keep, revert and comment on changes"))
         }

@@ -73,10 +73,7 @@ impl Announcer {
                 MessageType::Info
             }
         };
-        // The key that reverts under a buffer also reloads it.
-        let is_revert = matches!(report.action, Action::Decide { .. });
-        let is_true = |note: &&Note| !(is_revert && matches!(note, Note::WrittenUnderBuffer(_)));
-        parts.extend(notes.iter().filter(is_true).map(person::note));
+        parts.extend(notes.iter().map(person::note));
         let kind = if kind == MessageType::Info && !urgent.is_empty() { MessageType::Warning } else { kind };
         match urgent.is_empty() {
             true => self.client.show_message(kind, &parts.join(" ")),

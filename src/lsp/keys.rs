@@ -16,6 +16,7 @@ use crate::failure::{Code, Result};
 use crate::link::wire::{AtCursor, KeyAction};
 use crate::link::{Pressed, Script, Stop, is_safe_to_reload};
 use crate::present::{person, unreviewed as words};
+use crate::session::report::Note;
 use crate::session::{CallHandle, Place, Selection, Tally, Verb};
 use crate::workspace::stand_ins;
 
@@ -60,7 +61,7 @@ async fn act(server: &Arc<Server>, AtCursor { action, path, line, .. }: AtCursor
             KeyAction::Comment => {
                 return Ok(Some(Script::saying("To comment here, add a line that starts with #.")));
             }
-            _ => return Ok(Some(Script::saying("This is a proposal. Decide it, or leave it with `ga`."))),
+            _ => return Ok(Some(Script::saying("This is a proposal. Accept it or reject it first."))),
         }
         return Ok(None);
     }
@@ -136,6 +137,10 @@ async fn after_deciding(server: &Arc<Server>, here: Place, had_file: bool, tally
     };
     server.change_marks.refresh().await;
     let message = format!("{}. {}", person::summary(report), words::left(tally.left));
+    // A revert has been announced as leaving its buffer out of date, which this key is about to mend.
+    if report.notes.iter().all(|note| matches!(note, Note::WrittenUnderBuffer(_) | Note::MayBeOpen(_))) {
+        server.client.say(&message);
+    }
     let is_gone = had_file && !here.path.exists() || is_stand_in(server, &here.path);
     let is_typed_in =
         server.session.buffers().checked(&here.path).is_none_or(|it| it.sync_state().has_unsaved_text());

@@ -3,10 +3,13 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
+use serde_json::json;
+
 use crate::home::{Files, Home};
 
 const LANGUAGES: &str = ".config/helix/languages.toml";
 const SETTINGS: &str = ".config/helix/config.toml";
+const ACCEPT: &str = r#"redline.accept {"close":true}"#;
 
 const BUILT_IN: &str = r#"
 [language-server]
@@ -88,8 +91,7 @@ fn every_language_keeps_its_servers_and_their_options() {
     assert!(languages.starts_with("[language-server.redline]\ncommand = \"REDLINE\"\nargs = [\"lsp\"]\n\n"));
     assert!(languages.ends_with(ENTRIES), "{languages}");
     let by_hand = include_str!("../../editors/helix/config.toml");
-    let compact = |text: &str| text.split_whitespace().collect::<String>().replace(",]", "]");
-    assert!(compact(by_hand).ends_with(&compact(&settings.replace("REDLINE", "redline"))), "{settings}");
+    assert!(by_hand.ends_with(&settings.replace("REDLINE", "redline")), "{settings}");
 }
 
 #[test]
@@ -175,12 +177,51 @@ fn generated_entries_may_be_reformatted_but_an_edit_there_is_never_lost() {
 fn the_users_keys_stay() {
     let (_, settings) = round_trip(&[(SETTINGS, "[keys.normal]\nspace = { v = 'vsplit', S-a = 'hover' }\n")]);
     assert!(settings.contains("v = 'vsplit'") && settings.contains("redline.reject"), "{settings}");
-    assert!(!settings.contains("redline.review") && !settings.contains("redline.accept"), "{settings}");
+    assert!(!settings.contains("redline.review") && !settings.contains(ACCEPT), "{settings}");
+
+    let (_, settings) =
+        round_trip(&[(SETTINGS, "[keys.normal]\nA-j = 'join_selections'\nA-S-r = 'hover'\n")]);
+    assert!(settings.contains("key previous") && !settings.contains("key next"), "{settings}");
+    assert!(!settings.contains("A-R"), "{settings}");
 
     let mine = "[keys.normal]\nspace = 'file_picker'\n";
     let home = with_helix(&[(SETTINGS, mine)]);
     assert!(home.setup("helix --yes --keys", 0).contains("Space A is yours and was kept"));
-    assert_eq!(home.files()[SETTINGS], mine);
+    assert!(home.files()[SETTINGS].starts_with(mine) && !home.files()[SETTINGS].contains(ACCEPT));
+}
+
+#[test]
+fn a_shell_without_here_documents_never_gets_a_files_name() {
+    for (shell, has_name) in [("/usr/bin/fish", false), ("nu", false), ("/bin/zsh", true)] {
+        let (_, settings) = round_trip(&[(SETTINGS, &format!("[editor]\nshell = ['{shell}', '-c']\n"))]);
+        assert_eq!((settings.contains("buffer_name"), settings.contains(ACCEPT)), (has_name, true));
+    }
+}
+
+#[test]
+fn the_keys_of_the_first_release_are_upgraded_and_removed() {
+    let (home, fresh) = (with_helix(&[]), with_helix(&[]));
+    let send = |command| format!(":lsp-workspace-command redline.{command}");
+    let close = format!(":buffer-close! %sh{{{} decided}}", home.binary.display());
+    let verdict = |verb| json!([send(format!(r#"{verb} {{"close":true}}"#)), close]);
+    let keys = json!({ "v": send("review".into()), "A": verdict("accept"), "X": verdict("reject") });
+    let lines = keys.as_object().unwrap().iter().map(|(key, commands)| format!("{key} = {commands}\n"));
+    home.write(SETTINGS, &format!("[keys.normal.space]\n{}", String::from_iter(lines)));
+    let menu = ["keys", "normal", "space"];
+    let tables = (1..=3).map(|depth| json!({ "keys": menu[..depth], "before": null, "after": {} }));
+    let bindings = keys.as_object().unwrap().iter().map(|(key, commands)| {
+        json!({ "keys": ["keys", "normal", "space", key], "before": null, "after": commands })
+    });
+    let receipt = json!({ "created_file": true, "entries": Vec::from_iter(tables.chain(bindings)) });
+    home.write_receipt(SETTINGS, &receipt.to_string());
+
+    for home in [&home, &fresh] {
+        assert!(!home.setup("helix --yes --keys", 0).contains("is yours"));
+    }
+    let count = |home: &Home| home.files()[SETTINGS].matches("%sh").count();
+    assert_eq!(count(&home), count(&fresh));
+    home.setup("helix --remove --yes", 0);
+    assert_eq!(home.files(), home.expand(&[]));
 }
 
 #[test]
@@ -194,7 +235,7 @@ fn a_moved_binary_is_reported_and_followed_and_an_odd_path_never_reaches_a_shell
     home.setup("helix --yes", 0);
     assert!(doctor(&home).contains("they leave proposals open"));
     home.setup("helix --yes --keys", 0);
-    assert_eq!(home.files()[SETTINGS].matches("%sh{redline decided}").count(), 2);
+    assert_eq!(home.files()[SETTINGS].matches("%sh{redline decided}").count(), 9);
     home.setup("helix --remove --yes", 0);
     assert_eq!(home.files(), home.expand(&[]));
 }

@@ -81,6 +81,12 @@ impl Home {
         fs::write(self.path(name), text).unwrap();
     }
 
+    /// Writes the receipt of the config file `name`, as an earlier release left it.
+    pub fn write_receipt(&self, name: &str, receipt: &str) {
+        let hash = xxhash_rust::xxh3::xxh3_64(self.path(name).as_os_str().as_encoded_bytes());
+        self.write(&format!(".redline/setup/{hash:016x}.json"), receipt);
+    }
+
     /// Every text file but setup's own receipts.
     pub fn files(&self) -> BTreeMap<String, String> {
         let entries = ignore::WalkBuilder::new(self.folder.path()).standard_filters(false).build().flatten();

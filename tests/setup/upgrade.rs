@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::agents::*;
 use crate::home::*;
@@ -32,8 +31,7 @@ impl Case {
     fn home(&self) -> Home {
         let home = Home::with(&pairs(&self.after));
         for (file, receipt) in home.expand(&pairs(&self.receipts)) {
-            let hash = xxh3_64(home.path(&file).as_os_str().as_encoded_bytes());
-            home.write(&format!(".redline/setup/{hash:016x}.json"), &receipt);
+            home.write_receipt(&file, &receipt);
         }
         home
     }

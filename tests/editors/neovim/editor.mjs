@@ -28,9 +28,16 @@ export function plainProject(t, files, settings = "{}") {
   return project;
 }
 
+/** Most tests ask for each review, as a person does who goes on working after a verdict. `STOPPED_CLOCK` is for the others. */
+const NEVER_IDLE = `vim.api.nvim_create_autocmd('VimEnter', { callback = function()
+  if not vim.g.has_stopped_clock then require('redline.presses').is_idle = function() return false end end
+end })
+`;
+
 export function pluginProject(t, files, init) {
   const project = new Project(t, files, [NEOVIM]);
   project.run(redline, ["setup", "neovim", "--yes"]);
+  configure(project, "plugin/person.lua", NEVER_IDLE);
   if (init) configure(project, "init.lua", init);
   return project;
 }

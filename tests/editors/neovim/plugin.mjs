@@ -18,7 +18,8 @@ export async function start(t, files, { open = Object.keys(files).slice(0, 1), i
 }
 
 /** Lua for `init` that stops the clock by which the plugin times keys. Only `Person` moves it on. */
-export const STOPPED_CLOCK = `vim.api.nvim_create_autocmd('VimEnter', { callback = function()
+export const STOPPED_CLOCK = `vim.g.has_stopped_clock = true
+vim.api.nvim_create_autocmd('VimEnter', { callback = function()
   require('redline.presses').now = function() return (vim.uv.fs_stat(vim.env.HOME .. '/clock') or { size = 0 }).size end
 end })
 `;
