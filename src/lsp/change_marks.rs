@@ -39,6 +39,7 @@ struct Project {
     mode: Mode,
     entries: BTreeMap<String, (Digest, Entry)>,
     notices: Vec<String>,
+    has_absent: bool,
 }
 
 /// What one file shows.
@@ -72,7 +73,7 @@ impl Project {
     /// Returns the names of the files in which an agent has written since the last look.
     fn read(&mut self) -> Vec<String> {
         let stamps = self.folder.stamps();
-        let is_due = !self.entries.is_empty() || !self.notices.is_empty();
+        let is_due = !self.entries.is_empty() || !self.notices.is_empty() || self.has_absent;
         if self.stamps == Some(stamps) && !(is_due && self.caught_up.elapsed() > FILES_PERIOD) {
             return Vec::new();
         }
@@ -94,7 +95,7 @@ impl Project {
             };
             self.entries.extend(entry.map(|entry| (name, (digest, entry))));
         }
-        self.notices = store.notices();
+        (self.notices, self.has_absent) = (store.notices(), store.has_absent());
         let _ =
             store.save().inspect_err(|error| tracing::warn!(%error, "cannot save the unreviewed changes"));
         if !earlier.is_empty() {
@@ -212,7 +213,7 @@ impl ChangeMarks {
         for folder in folders.iter().cloned() {
             let known =
                 earlier.iter().position(|project| project.folder == folder).map(|at| earlier.swap_remove(at));
-            let (mode, entries, notices) = Default::default();
+            let (mode, entries, notices, has_absent) = Default::default();
             watched.projects.push(known.unwrap_or(Project {
                 folder,
                 stamps: None,
@@ -220,6 +221,7 @@ impl ChangeMarks {
                 mode,
                 entries,
                 notices,
+                has_absent,
             }));
         }
         watched.projects.sort_by_key(|project| !around.contains(&project.folder));

@@ -72,6 +72,11 @@ impl Store {
         self.folder.path_of(name)
     }
 
+    /// Whether changes have left their files, and get their marks again if they return, as after an undo.
+    pub fn has_absent(&self) -> bool {
+        !self.state.absent.is_empty()
+    }
+
     pub fn has_entry(&self, name: &str) -> bool {
         self.state.files.contains_key(name)
     }
