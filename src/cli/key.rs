@@ -15,7 +15,9 @@ pub struct Args {
 
 pub async fn run(Args { action, editor_pid, line }: Args) {
     let name = std::io::read_to_string(std::io::stdin()).unwrap_or_default();
-    let place = match path_of(name.strip_suffix('\n').unwrap_or(&name)) {
+    // The key's line break is that of the person's config file.
+    let name = name.strip_suffix("\r\n").or(name.strip_suffix('\n')).unwrap_or(&name);
+    let place = match path_of(name) {
         Some(path) => ask_editors(Ask::Key(AtCursor { action, editor_pid, path, line })).await,
         None => None,
     };

@@ -63,14 +63,15 @@ for (const by of ["key", "code action"]) {
     assert.equal((await accept(call)).modifiedByUser, false);
     assert.equal(project.read("notes.txt"), text("top", "old end"));
 
+    // From here on a proposal may open by itself, and then has no code action to open it.
     call = replace("top", "wrong");
-    await helix.review(by);
+    await helix.review();
     await helix.decide("Reject", by);
     assert.equal((await call).status, "rejected");
     await helix.isOn(" notes.txt  ");
 
     call = agent.call("write_to_file", { path: "notes.txt", content: text("dropped", "new end"), line_count: 12 });
-    await helix.review(by);
+    await helix.review();
     await helix.action("Reject this hunk");
     await until("the hunk to go", () => !helix.screen().includes("+dropped"));
     await helix.change("new end", "my end");
@@ -78,7 +79,7 @@ for (const by of ["key", "code action"]) {
     assert.equal(project.read("notes.txt"), text("top", "my end"));
 
     call = agent.call("write_to_file", { path: "new/folder/made.md", content: "# Made\n", line_count: 1 });
-    await helix.review(by);
+    await helix.review();
     assert.ok(!project.list().includes("new"));
     await helix.decide("Accept", by);
     assert.equal((await call).saved, true);
@@ -144,9 +145,9 @@ test("with two proposals open, the keys decide neither", async (t) => {
   await helix.shows("Several proposals are open");
   await helix.decide("Reject", "code action");
   assert.equal((await second).status, "rejected");
-  await helix.isOn(" c.txt");
-  await helix.press("Space", "v");
   await helix.isOn(".b.txt.diff");
+  // Asking for it shows that the next key is meant for it.
+  await helix.press("Space", "v");
   await helix.decide("Accept");
   assert.equal((await first).status, "applied");
   assert.deepEqual([project.read("b.txt"), project.read("c.txt")], ["deux\n", "three\n"]);

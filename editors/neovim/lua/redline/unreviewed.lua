@@ -51,7 +51,11 @@ end
 --- Deletes the buffer of a file that is gone, unless it has unsaved text. Its windows stay.
 ---@param buffer integer
 local function close_if_gone(buffer)
-  if not api.nvim_buf_is_loaded(buffer) or vim.bo[buffer].modified or vim.uv.fs_stat(api.nvim_buf_get_name(buffer)) then
+  if
+    not api.nvim_buf_is_loaded(buffer)
+    or vim.bo[buffer].modified
+    or vim.uv.fs_stat(api.nvim_buf_get_name(buffer))
+  then
     return
   end
   for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
@@ -88,9 +92,14 @@ end
 ---@param line? integer|vim.NIL From 1.
 ---@param on_end fun(text: string?)
 function M.ask_for_comment(line, on_end)
-  message.ask(type(line) == 'number' and ('Comment on line %d: '):format(line) or 'Comment: ', nil, function(typed)
-    on_end(typed ~= '' and typed or nil)
-  end, on_end)
+  message.ask(
+    type(line) == 'number' and ('Comment on line %d: '):format(line) or 'Comment: ',
+    nil,
+    function(typed)
+      on_end(typed ~= '' and typed or nil)
+    end,
+    on_end
+  )
 end
 
 ---@param text? string Asked for if missing.
