@@ -15,9 +15,15 @@ mod support;
 mod actors;
 mod oracle;
 mod runner;
+mod task;
 mod world;
 
 #[test]
 fn no_text_is_lost_nothing_unaccepted_lands_and_every_report_is_true() {
     runner::run::<world::World>(3200);
+}
+
+#[test]
+fn what_agents_change_is_listed_until_it_is_kept_and_a_revert_leaves_the_persons_work() {
+    runner::run::<task::Task>(800);
 }

@@ -19,7 +19,7 @@ pub const NAMES: [Name; 4] = ["src/a.py", "src/b.py", "src/c.py", "src/d.py"];
 pub const NOTES: &str = "notes.txt";
 const MOST_FUNCTIONS: usize = 6;
 
-const ACTIONS: [Action<World>; 20] = [
+const ACTIONS: [Action<World>; 21] = [
     (7, World::open_file),
     (12, World::type_in_file),
     (2, World::undo_typing),
@@ -31,6 +31,7 @@ const ACTIONS: [Action<World>; 20] = [
     (12, World::open_review),
     (8, World::adjust_review),
     (14, World::decide_review),
+    (3, World::review_batch),
     (6, World::edit_in_shell),
     (2, World::move_or_delete),
     (4, World::undo_or_redo),
@@ -99,6 +100,8 @@ impl Simulation for World {
 
     fn step(&mut self) -> Checked {
         if self.callers.is_empty() {
+            // Unreviewed changes are merged into buffers at times that no seed fixes. The task's worlds have those.
+            self.run_command(&["mode", "off"], String::new())?;
             self.start_callers();
             (0..self.random.usize(1..=2)).try_for_each(|editor| self.start_editor(editor))?;
         }

@@ -124,11 +124,17 @@ impl World {
         Ok(())
     }
 
-    /// One caller's proposals would open as one review, and the oracle follows one proposal to a review.
+    /// One caller's proposals would open as one review, which only `review_batch` follows.
     fn may_propose(&self, caller: usize) -> bool {
         let Caller { wanted, cancelled, .. } = &self.callers[caller];
         !self.is_crowded()
             && wanted.keys().chain(cancelled).all(|own| self.proposals[*own].waits_in().is_none())
+    }
+
+    pub fn pick_batch_caller(&mut self) -> Option<usize> {
+        let caller = self.random.usize(..AGENTS);
+        let is_free = self.may_propose(caller) && self.waiting().len() <= 2;
+        (is_free && self.callers[caller].manner == Manner::Polling).then_some(caller)
     }
 
     pub fn make_call(&mut self) -> Checked {
@@ -138,12 +144,23 @@ impl World {
         } else {
             self.callers[caller].manner
         };
+        if manner == Manner::Unreviewed || self.may_propose(caller) {
+            self.call_in(manner, caller)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn make_call_as(&mut self, caller: usize) -> Checked {
+        self.call_in(Manner::Polling, caller)
+    }
+
+    fn call_in(&mut self, manner: Manner, caller: usize) -> Checked {
         let name = self.callers[caller].reads.keys().next().copied().unwrap_or_else(|| self.pick_name());
         let read = self.callers[caller].reads.remove(name);
         let Some(call) = self.new_call(name, read).map(Rc::new) else { return Ok(()) };
         // The same call would be a repeat.
-        let is_new = self.proposals.iter().all(|proposal| proposal.call.json != call.json);
-        if !is_new || manner != Manner::Unreviewed && !self.may_propose(caller) {
+        if self.proposals.iter().any(|proposal| proposal.call.json == call.json) {
             return Ok(());
         }
         self.log(format!(
@@ -157,8 +174,15 @@ impl World {
             return self.call_patiently(caller, call);
         }
         let permitted = if manner == Manner::Unreviewed { call.permitted() } else { Change::new() };
-        let (outcome, landed) =
-            self.permitting(permitted, |world| world.run_call(caller, manner, &call.json))?;
+        let (outcome, landed) = self.permitting(permitted, |world| {
+            loop {
+                let outcome = world.run_call(caller, manner, &call.json)?;
+                // On a busy machine a commit may outlast its call.
+                if manner != Manner::Unreviewed || outcome["status"] != "pending" {
+                    return Ok(outcome);
+                }
+            }
+        })?;
         if outcome["status"] == "pending" {
             return self.hear_pending(caller, &call, &outcome);
         }

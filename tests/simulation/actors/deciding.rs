@@ -17,6 +17,7 @@ impl World {
     /// Gives the verdict, and returns once it has been carried out. Only a command has an outcome.
     fn give_verdict(&mut self, proposal: usize, form: &Form, verdict: &str) -> Checked<Option<Value>> {
         let (editor, id) = (self.proposals[proposal].editor.unwrap(), self.proposals[proposal].id.clone());
+        self.leave_other_diffs(editor, &id);
         let Form::Offer(request, files) = form else {
             return self.command(editor, &format!("redline.{verdict}"), json!([id])).map(Some);
         };
@@ -34,7 +35,7 @@ impl World {
     }
 
     /// The effects of the call and of its adjustments that are on the screen.
-    fn accepted(&self, proposal: usize, shown: &Shown) -> Change {
+    pub fn accepted(&self, proposal: usize, shown: &Shown) -> Change {
         let proposal = &self.proposals[proposal];
         let mut accepted = Change::new();
         for (name, effect) in proposal.call.permitted() {
@@ -60,12 +61,26 @@ impl World {
     }
 
     /// Whether the file has had one plain text since `moment`, which no other editor has typed in.
-    fn is_unchanged(&self, name: Name, editor: usize, moment: usize) -> bool {
+    pub fn is_unchanged(&self, name: Name, editor: usize, moment: usize) -> bool {
         let now = self.files.plain_text(name);
         now.is_some()
             && self.moments[moment..].iter().all(|files| {
                 files.plain_text(name) == now && files.modified(name).all(|(holder, _)| holder == editor)
             })
+    }
+
+    pub fn record_verdict(
+        &mut self,
+        proposal: usize,
+        accepts: bool,
+        shown: &Shown,
+        accepted: &Change,
+        landed: Change,
+    ) {
+        let missed = if accepts { self.missed(shown, accepted, &landed) } else { BTreeSet::new() };
+        self.record_acceptance(proposal, landed);
+        let facts = &mut self.proposals[proposal].facts;
+        (facts.stage, facts.missed) = (if accepts { Stage::Accepted } else { Stage::Rejected }, missed);
     }
 
     pub fn decide_review(&mut self) -> Checked {
@@ -98,7 +113,6 @@ impl World {
             NeedlessRefusal,
             "the review showed {shown:?}, and nothing has changed since, but {landed:?} landed"
         );
-        let missed = if accepts { self.missed(&shown, &accepted, &landed) } else { BTreeSet::new() };
         if accepts && landed.is_empty() && self.is_listed(proposal)? {
             self.note("it keeps waiting".into());
             self.count("acceptances refused, and the proposal waits");
@@ -114,11 +128,14 @@ impl World {
         } else {
             "acceptances that landed"
         });
-        self.record_acceptance(proposal, landed);
-        let facts = &mut self.proposals[proposal].facts;
-        (facts.stage, facts.missed) = (if accepts { Stage::Accepted } else { Stage::Rejected }, missed);
+        self.record_verdict(proposal, accepts, &shown, &accepted, landed);
         if let Some(outcome) = outcome {
-            check_outcome(&outcome, facts, &self.moments[self.step_start..], &NAMES)?;
+            check_outcome(
+                &outcome,
+                &self.proposals[proposal].facts,
+                &self.moments[self.step_start..],
+                &NAMES,
+            )?;
         }
         if let Form::Diff(path) = view.form {
             self.window(editor).views.remove(&id);

@@ -1,6 +1,8 @@
 //! An editor: how it answers redline, and what it does by itself.
 
 use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::UNIX_EPOCH;
 
 use serde_json::{Value, json};
 
@@ -10,12 +12,13 @@ use crate::oracle::text::Text;
 use crate::oracle::view::MARKERS;
 use crate::oracle::{Checked, ensure};
 use crate::runner::Simulation;
+use crate::support::Project;
 use crate::support::document::Persona;
 use crate::support::editor::{Editor, path_of};
 use crate::world::{NAMES, NOTES, World};
 
 /// Each editor, with the capabilities of its plugin.
-const SETUPS: [(Persona, &[&str]); 6] = [
+pub const SETUPS: [(Persona, &[&str]); 6] = [
     (Persona::Neovim, &["redlineReview", "redlineWrite"]),
     (Persona::Neovim, &["redlineReview", "redlineWrite"]),
     (Persona::Neovim, &[]),
@@ -62,6 +65,34 @@ pub fn advised_saves(message: &str) -> Vec<Name> {
     NAMES.into_iter().filter(|name| advice.contains(name)).collect()
 }
 
+pub fn start_client(project: &Project, persona: Persona, plugin: &[&str]) -> Editor {
+    let mut client = Editor::start_with(project, persona, |params| {
+        params["capabilities"]["experimental"] = plugin.iter().map(|name| (*name, true)).collect();
+        params["initializationOptions"] = json!({ "review": "auto" });
+    });
+    client.holds_edits = true;
+    client.open(NOTES);
+    client
+}
+
+pub fn reload_as(client: &mut Editor, name: Name, text: &str) {
+    if client.persona == Persona::Neovim {
+        client.close(name);
+        client.open_as(name, text);
+    } else {
+        client.retype(name, text);
+    }
+}
+
+/// Whether the file at `path` is as the `params` of a `redline/write` say.
+pub fn finds_disk_as_said(path: &Path, params: &Value) -> bool {
+    let found = path.metadata().ok().map(|file| {
+        let time = file.modified().unwrap().duration_since(UNIX_EPOCH).unwrap();
+        json!({ "size": file.len(), "seconds": time.as_secs(), "nanoseconds": time.subsec_nanos() })
+    });
+    json!(found) == params["disk"]
+}
+
 impl World {
     pub fn running(&self) -> Vec<usize> {
         (0..self.windows.len()).filter(|editor| self.windows[*editor].is_some()).collect()
@@ -81,12 +112,7 @@ impl World {
     pub fn start_editor(&mut self, editor: usize) -> Checked {
         let (persona, plugin) = self.pick(SETUPS).unwrap();
         self.log(format!("editor {editor} starts: {persona:?} {plugin:?}"));
-        let mut client = Editor::start_with(&self.project, persona, |params| {
-            params["capabilities"]["experimental"] = plugin.iter().map(|name| (*name, true)).collect();
-            params["initializationOptions"] = json!({ "review": "auto" });
-        });
-        client.holds_edits = true;
-        client.open(NOTES);
+        let client = start_client(&self.project, persona, plugin);
         let (undo_steps, views, messages, is_settled) = Default::default();
         let ending = if persona == Persona::Zed { "\n" } else { self.ending };
         self.windows[editor] =
@@ -222,13 +248,7 @@ impl World {
 
     pub fn reload(&mut self, editor: usize, name: Name) {
         let text = self.files.on_disk(name).spelled(self.window(editor).ending);
-        let client = self.client(editor);
-        if client.persona == Persona::Neovim {
-            client.close(name);
-            client.open_as(name, &text);
-        } else {
-            client.retype(name, &text);
-        }
+        reload_as(self.client(editor), name, &text);
         let before = self.files.buffers[&(name, editor)].text.clone();
         self.window(editor).undo_steps.entry(name).or_default().push(before);
         self.set_loaded(editor, name);

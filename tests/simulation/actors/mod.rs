@@ -2,13 +2,14 @@
 
 mod adjusting;
 pub mod agent;
+mod batches;
 mod call;
 mod deciding;
 pub mod editor;
 mod outcomes;
-mod person;
+pub mod person;
 pub mod proposals;
 mod requests;
-mod reviewer;
+pub mod reviewer;
 mod shell;
 pub mod undo;

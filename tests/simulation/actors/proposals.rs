@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::call::Call;
 use crate::oracle::files::Change;
@@ -10,6 +10,7 @@ use crate::oracle::report::{Facts, Stage};
 use crate::oracle::text::Mark;
 use crate::oracle::{Checked, ensure};
 use crate::runner::Simulation;
+use crate::support::Project;
 use crate::support::editor::uri;
 use crate::world::NOTES;
 use crate::world::World;
@@ -111,15 +112,27 @@ impl World {
 
     /// The ids that the code actions offer for review.
     pub fn waiting_in(&mut self, editor: usize) -> Checked<Vec<String>> {
-        let start = json!({ "line": 0, "character": 0 });
-        let params = json!({
-            "textDocument": { "uri": uri(&self.project.path(NOTES)) },
-            "range": { "start": start, "end": start },
-            "context": { "diagnostics": [] },
-        });
-        let actions = self.request(editor, "textDocument/codeAction", params)?;
-        let commands = actions["result"].as_array().unwrap().iter().map(|action| &action["command"]);
-        let reviews = commands.filter(|command| command["command"] == "redline.review");
-        Ok(reviews.filter_map(|command| command["arguments"][0].as_str().map(String::from)).collect())
+        Ok(reviews_offered(&self.request(
+            editor,
+            "textDocument/codeAction",
+            review_actions(&self.project),
+        )?))
     }
+}
+
+/// The parameters of a request for the code actions that offer reviews.
+pub fn review_actions(project: &Project) -> Value {
+    let start = json!({ "line": 0, "character": 0 });
+    json!({
+        "textDocument": { "uri": uri(&project.path(NOTES)) },
+        "range": { "start": start, "end": start },
+        "context": { "diagnostics": [] },
+    })
+}
+
+/// The ids in the response to that request.
+pub fn reviews_offered(actions: &Value) -> Vec<String> {
+    let commands = actions["result"].as_array().unwrap().iter().map(|action| &action["command"]);
+    let reviews = commands.filter(|command| command["command"] == "redline.review");
+    reviews.filter_map(|command| command["arguments"][0].as_str().map(String::from)).collect()
 }

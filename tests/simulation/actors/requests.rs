@@ -1,10 +1,10 @@
 //! How an editor carries out redline's edits and saves, while the person and the shell get in the way.
 
 use std::collections::BTreeSet;
-use std::time::UNIX_EPOCH;
 
 use serde_json::{Value, json};
 
+use super::editor::finds_disk_as_said;
 use super::reviewer::has_mark;
 use crate::oracle::files::Buffer;
 use crate::oracle::files::{Name, Writer};
@@ -118,11 +118,7 @@ impl World {
         let (params, name) = (&request["params"], self.name_of(&request["params"]["uri"]).unwrap());
         self.get_in_the_way(editor, name, !self.permits_clash);
         self.client(editor).flush();
-        let found = self.project.path(name).metadata().ok().map(|file| {
-            let time = file.modified().unwrap().duration_since(UNIX_EPOCH).unwrap();
-            json!({ "size": file.len(), "seconds": time.as_secs(), "nanoseconds": time.subsec_nanos() })
-        });
-        if json!(found) != params["disk"] {
+        if !finds_disk_as_said(&self.project.path(name), params) {
             self.note(format!("editor {editor} does not write {name}, which has changed"));
             self.client(editor).answer(request, json!({ "error": "The file has changed on disk." }));
             return Ok(());

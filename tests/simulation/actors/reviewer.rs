@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use super::editor::Window;
 use crate::oracle::files::Name;
 use crate::oracle::report::counted_as_shown;
 use crate::oracle::text::{Mark, Text};
@@ -71,6 +72,11 @@ impl World {
         }
     }
 
+    /// A verdict on `id` opens the next proposal, perhaps in a new file. The person asks for it again.
+    pub fn leave_other_diffs(&mut self, editor: usize, id: &str) {
+        self.window(editor).views.retain(|other, view| other == id || matches!(view.form, Form::Offer(..)));
+    }
+
     /// A waiting proposal with its editor, id and view.
     pub fn pick_view(&mut self) -> Option<(usize, usize, String, View)> {
         let in_view = |proposal: usize| {
@@ -127,15 +133,29 @@ impl World {
             }
             return Ok(());
         }
+        self.open_review_of(proposal)
+    }
+
+    pub fn open_review_of(&mut self, proposal: usize) -> Checked {
+        let (editor, id) = (self.proposals[proposal].editor.unwrap(), self.proposals[proposal].id.clone());
         self.log(format!("the person opens the review of {id}"));
         self.focus(editor);
         self.check_waiting(proposal)?;
         self.window(editor).client.shown.clear();
+        let told = self.window(editor).messages.len();
         let failure = self.command(editor, "redline.review", json!([id]))?;
         ensure!(failure.is_null(), LostProposal, "{id} cannot be reviewed: {}", failure["summary"]);
         if self.window(editor).has_plugin() {
             // A command from the shell opens its own review, which may still be on its way.
-            self.wait("a review", |world| world.window(editor).views.contains_key(&id).then_some(()))?;
+            let is_open = self.wait("a review", |world| {
+                let Window { views, messages, .. } = world.window(editor);
+                let is_refused = messages[told..].iter().any(|message| message.contains("open already"));
+                (views.contains_key(&id) || is_refused).then(|| views.contains_key(&id))
+            })?;
+            // The server had yet to hear that the person has put off the review which a verdict opened.
+            if !is_open {
+                return self.open_review_of(proposal);
+            }
         } else {
             let path = self.wait("a diff", |world| world.diff_in_view(editor, &id))?;
             self.client(editor).open(&path);

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::oracle::authorship::inverse;
 use crate::oracle::files::{Change, Effect, Files, Name};
 use crate::oracle::{Checked, Kind, ensure};
 use crate::runner::Simulation;
@@ -43,10 +44,6 @@ impl History {
     fn list(&mut self, is_redo: bool) -> &mut Vec<Entry> {
         if is_redo { &mut self.undone } else { &mut self.done }
     }
-}
-
-fn inverse(change: &Change) -> Change {
-    change.iter().map(|(name, effect)| (*name, effect.inverse())).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

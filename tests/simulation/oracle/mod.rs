@@ -1,5 +1,7 @@
 //! What may happen to the files, and what may be said of them. It does no I/O and shares no code with redline.
 
+pub mod authorship;
+pub mod feedback;
 pub mod files;
 pub mod report;
 pub mod text;
@@ -26,6 +28,12 @@ pub enum Kind {
     LostAdjustment,
     LostProposal,
     WrongUndo,
+    /// An agent's change is missing from the unreviewed ones.
+    NotListed,
+    ListedWrongly,
+    LostFeedback,
+    /// It came twice, to the wrong conversation, or from no one.
+    WrongFeedback,
     /// Refusing everything would break no other rule.
     NeedlessRefusal,
     Hang,

@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::authorship::{Authorship, Listing, Tree};
+use super::feedback::{Feedback, News};
 use super::files::{Buffer, Change, Effect, Files, Name, Writer};
 use super::report::{Facts, Stage, check_outcome};
 use super::text::{Item, Mark, Place, Text, new_function};
@@ -143,4 +145,64 @@ fn an_outcome_is_true_of_one_state_of_the_files() {
         wrong[field] = value;
         assert_eq!(check(&wrong, saved), Some(Kind::FalseReport), "{wrong}");
     }
+}
+
+/// An agent has added `PROPOSED` and removed `SHELL`, and the person has added `TYPED`.
+fn authorship() -> Authorship {
+    Authorship {
+        order: text(&[]).functions.to_vec(),
+        truth: tree(NAME, &[TYPED, PROPOSED]),
+        unreviewed: &proposal() | &[(NAME, Effect { item: SHELL, adds: false })].into(),
+        ..Authorship::default()
+    }
+}
+
+fn tree(name: Name, items: &[Item]) -> Tree {
+    [(name, (*text(items).items).clone())].into()
+}
+
+#[test]
+fn the_persons_work_has_what_an_agent_removed_and_its_old_name() {
+    let mut record = authorship();
+    record.rename(NAME, "b.py");
+    record.moved.insert("b.py", NAME);
+    assert_eq!(record.own_work(), tree(NAME, &[TYPED, SHELL]));
+    assert_eq!(kind(record.check_texts(&tree("b.py", &[TYPED, PROPOSED]))), None);
+    assert_eq!(kind(record.check_texts(&tree("b.py", &[PROPOSED]))), Some(Kind::Lost));
+    let swapped: Vec<String> = text(&[TYPED]).blocks().into_iter().rev().collect();
+    assert_eq!(kind(record.read(NAME, &text(&[TYPED]).raw, "\n")), None);
+    assert_eq!(kind(record.read(NAME, &swapped.concat(), "\n")), Some(Kind::Garbled));
+}
+
+#[test]
+fn a_listing_has_each_change_of_an_agents_and_nothing_else() {
+    let [shell, typed, proposed] = [
+        "-    c = x + s9\n+    c = x\n",
+        "-    a = x\n+    a = x + t9\n",
+        "-    return True\n+    return True + a9\n",
+    ];
+    let check = |hunks: &[&str]| {
+        let listing = Listing::of(&format!("--- a/a.py\n+++ b/a.py\n{}", hunks.concat()), &[NAME, "b.py"]);
+        kind(authorship().check_listing(&listing, NAME))
+    };
+    assert_eq!(check(&[shell, proposed]), None);
+    assert_eq!(check(&[proposed]), Some(Kind::NotListed));
+    assert_eq!(check(&[typed, shell, proposed]), Some(Kind::ListedWrongly));
+    assert_eq!(check(&[shell, proposed, "rename from b.py\nrename to a.py\n"]), Some(Kind::NotListed));
+}
+
+#[test]
+fn feedback_reaches_its_own_conversation_once() {
+    let words = "The reviewer's comment on a.py:3 (`a = x`): Why c9?";
+    let mut feedback = Feedback::default();
+    feedback.owe(News::Comment(Mark('c', 9)), [0].into());
+    assert_eq!(kind(feedback.check_heard(|_| true)), Some(Kind::LostFeedback));
+    assert_eq!(kind(feedback.hear(words, &[NAME], [1, 0])), Some(Kind::WrongFeedback));
+    assert_eq!(kind(feedback.hear(words, &[NAME], [0, 1])), None);
+    assert_eq!(kind(feedback.check_heard(|_| true)), None);
+    assert_eq!(kind(feedback.hear(words, &[NAME], [0, 1])), Some(Kind::WrongFeedback));
+    assert_eq!(
+        kind(feedback.hear("The person deleted or moved a.py.", &[NAME], [0, 1])),
+        Some(Kind::FalseReport)
+    );
 }

@@ -28,7 +28,7 @@ pub const ASSIGNMENTS: [usize; 3] = [2, 3, 4];
 pub struct Mark(pub char, pub u32);
 
 impl Mark {
-    fn parse(word: &str) -> Option<Self> {
+    pub fn parse(word: &str) -> Option<Self> {
         let (letter, number) = word.split_at_checked(1)?;
         Some(Self(letter.parse().ok()?, number.parse().ok()?))
     }
