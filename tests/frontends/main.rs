@@ -34,4 +34,5 @@ mod undo;
 mod unreviewed;
 #[cfg(unix)]
 mod unreviewed_files;
+mod unreviewed_races;
 mod verdicts;

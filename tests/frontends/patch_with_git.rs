@@ -5,13 +5,13 @@ use std::fs;
 use crate::patches::files;
 use crate::support::*;
 
-fn git(project: &Project, arguments: &str) -> String {
+pub fn git(project: &Project, arguments: &str) -> String {
     let mut command = project.program("git");
     command.env("GIT_CONFIG_NOSYSTEM", "1").args(["-c", "user.name=A", "-c", "user.email=a@example.org"]);
     finish(start(command.args(arguments.split(' ')), "")).succeeds()
 }
 
-fn repository(files: &[(&str, &str)]) -> Project {
+pub fn repository(files: &[(&str, &str)]) -> Project {
     let project = Project::new(files);
     git(&project, "init --quiet");
     commit(&project);

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::conversations::{Conversation, TurnPoint, belongs_to, now, since};
 use super::entry::{in_form_of, text_of};
+use super::git_lag::await_git;
 use super::reaction::Reaction;
 use super::recording::{Author, SAVE_LAG};
 use super::state::Command;
@@ -24,6 +25,10 @@ const LONGEST_COMMAND: Duration = Duration::from_secs(6 * 3600);
 
 fn command_id(conversation: &str, call: &str) -> String {
     Digest::of_pieces([conversation, "\n", call]).to_string()
+}
+
+fn digest_of(version: &Option<Version>) -> Option<Digest> {
+    version.as_ref()?.bytes().map(Digest::of)
 }
 
 impl Store {
@@ -63,6 +68,10 @@ impl Store {
     /// An agent is about to write these files. Until that is recorded, a change to them is not taken for the person's.
     pub fn expect_edit<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
         self.catch_up();
+        // Otherwise an edit that takes back a running command's change would look like a change of its own.
+        if !self.state.commands.is_empty() {
+            self.scan(None);
+        }
         let marked = names.into_iter().filter(|name| self.state.files.contains_key(*name));
         self.state.expected.extend(marked.map(|name| (name.into(), now())).collect::<Vec<_>>());
     }
@@ -113,14 +122,17 @@ impl Store {
         let (before, after) = match text_of(on_disk.as_ref()) {
             Some(_) => {
                 let is_new = seen.is_none() && base.trim().is_empty();
-                (
-                    in_form_of(base, seen.as_ref().or(on_disk.as_ref())).filter(|_| !is_new),
-                    in_form_of(saved, on_disk.as_ref()),
-                )
+                let before = in_form_of(base, seen.as_ref().or(on_disk.as_ref())).filter(|_| !is_new);
+                let after = in_form_of(saved, on_disk.as_ref());
+                // A plugin's write of single hunks moves the buffer's base with no change to the buffer.
+                let is_outdated =
+                    self.state.replaced.get(name).is_some_and(|it| Some(*it) == digest_of(&before));
+                (if is_outdated { seen } else { before }, after)
             }
             None => (seen, on_disk),
         };
         self.record(vec![Difference { name: name.into(), before, after }], &Author::Person);
+        self.state.replaced.remove(name);
     }
 
     /// Gives the running commands what they have done to the files of `known` before those changes came.
@@ -149,6 +161,9 @@ impl Store {
                 earlier.push(Difference { name: name.clone(), before: seen, after: before.clone() });
             }
             self.tree().set(name, after.as_ref());
+            if !matches!(author, Author::Agent { .. }) {
+                self.state.replaced.extend(digest_of(before).map(|digest| (name.clone(), digest)));
+            }
             true
         });
         if !earlier.is_empty() {
@@ -190,15 +205,18 @@ impl Store {
 
     /// The files of `known` are taken as they were before those changes.
     fn catch_up_to(&mut self, known: &[Difference]) {
-        let git;
-        (git, self.state.git) = self.git_moves();
-        if let Some(git) = &git {
-            self.names().iter().for_each(|(name, _)| self.keep_committed(name, git));
-        }
         self.state.expected.retain(|_, time| since(*time) < LONGEST_EDIT);
         let is_known = known.iter().map(|difference| &difference.name).chain(self.state.expected.keys());
         let is_known: foldhash::HashSet<String> = is_known.cloned().collect();
         let mut changed = self.changed_entries(|name| !is_known.contains(name));
+        if !changed.is_empty() && await_git(self.root()) {
+            changed = self.changed_entries(|name| !is_known.contains(name));
+        }
+        let (git, position) = self.git_moves();
+        self.note_position(position);
+        if let Some(git) = &git {
+            self.names().iter().for_each(|(name, _)| self.keep_committed(name, git));
+        }
         for Difference { name, before, after } in known {
             // The store may have seen the change before its report came.
             if let Some(entry) =
@@ -209,7 +227,9 @@ impl Store {
         }
         for difference in changed {
             match git.as_ref().map_or(Cause::Edit, |git| git.cause(&difference)) {
-                Cause::Edit => self.enter_persons(&difference.name, difference.after.as_ref()),
+                Cause::Edit if !self.is_gits_late_work(&difference) => {
+                    self.enter_persons(&difference.name, difference.after.as_ref())
+                }
                 _ => self.enter_gits(&difference.name, difference.after.as_ref()),
             }
         }
@@ -251,6 +271,7 @@ impl Store {
         self.give_up_on(|command| command.id == id);
         self.catch_up();
         if self.state.commands.is_empty() {
+            self.state.replaced.clear();
             self.state.untracked = self.tree().refresh().err().map(|why| why.to_string());
         } else {
             self.scan(None);

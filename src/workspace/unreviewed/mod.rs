@@ -10,6 +10,7 @@ mod commands;
 mod conversations;
 mod entry;
 mod folder;
+mod git_lag;
 mod mode;
 mod moves;
 mod reaction;

@@ -63,9 +63,13 @@ pub struct State {
     pub commands: Vec<Command>,
     /// The files that a command has just been found to change, with when that was.
     pub scanned: BTreeMap<String, u64>,
+    /// What each file held before redline wrote it for the person, while a command ran.
+    pub replaced: BTreeMap<String, Digest>,
     /// The files that an agent is about to edit, with when that was said.
     pub expected: BTreeMap<String, u64>,
     pub git: Option<Position>,
+    /// Where git stood a moment ago, with when that ended.
+    pub git_before: Vec<(Position, u64)>,
     /// Why shell commands are not tracked.
     pub untracked: Option<String>,
     /// How many changed files did not fit in the list.
