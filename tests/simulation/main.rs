@@ -13,8 +13,10 @@
 mod support;
 
 mod actors;
+#[cfg_attr(not(unix), allow(dead_code, reason = "the task uses the rest"))]
 mod oracle;
 mod runner;
+#[cfg(unix)]
 mod task;
 mod world;
 
@@ -23,6 +25,7 @@ fn no_text_is_lost_nothing_unaccepted_lands_and_every_report_is_true() {
     runner::run::<world::World>(3200);
 }
 
+#[cfg(unix)]
 #[test]
 fn what_agents_change_is_listed_until_it_is_kept_and_a_revert_leaves_the_persons_work() {
     runner::run::<task::Task>(800);

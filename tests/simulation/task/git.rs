@@ -46,6 +46,13 @@ impl Task {
 
     /// The branches differ in one file.
     pub(super) fn start_repository(&mut self) {
+        // The server finds only the programs that are put here.
+        let folders = std::env::var_os("PATH").unwrap();
+        let git = std::env::split_paths(&folders).map(|folder| folder.join("git")).find(|git| git.is_file());
+        let bin = self.project.home.join("bin");
+        std::fs::create_dir(&bin)
+            .and_then(|()| std::os::unix::fs::symlink(git.unwrap(), bin.join("git")))
+            .unwrap();
         self.git("init --quiet").succeeds();
         self.git("checkout --quiet -b one").succeeds();
         self.commit_all();
@@ -123,6 +130,17 @@ impl Task {
         Ok(self.record.moved.is_empty() && self.record.unsaved.is_empty() && !modified?.contains(&true))
     }
 
+    /// Whether going to `tree` would keep an unreviewed removal in a changed file, as that lacks the lines too.
+    /// Nothing tells whether the removal has come along.
+    fn blurs_removal(&self, tree: &Tree) -> bool {
+        self.record.unreviewed.iter().any(|(name, effect)| {
+            let items = tree.get(name);
+            items != self.record.truth.get(name)
+                && !effect.adds
+                && items.is_none_or(|items| effect.holds_in(items))
+        })
+    }
+
     /// Returns what git has changed on disk.
     fn change_by_git(&mut self, arguments: &str) -> Checked<Change> {
         self.git(arguments);
@@ -139,7 +157,9 @@ impl Task {
         let Some(stash) = &repository.stash else {
             // A stash that takes part of a change leaves the rest with no mark until it is popped.
             let dirty = difference(&repository.heads[repository.branch], &self.record.truth);
-            if dirty.iter().any(|(name, _)| repository.marked_in_heads[repository.branch].contains(name)) {
+            if self.blurs_removal(&repository.heads[repository.branch])
+                || dirty.iter().any(|(name, _)| repository.marked_in_heads[repository.branch].contains(name))
+            {
                 return Ok(());
             }
             return self.use_git("stashes", |task, _| {
@@ -165,7 +185,12 @@ impl Task {
     }
 
     pub(super) fn switch_branch(&mut self) -> Checked {
-        if !self.is_at_rest()? || self.repository.iter().any(|it| it.stash.is_some()) {
+        let is_unfit = |it: &Repository| {
+            // Git brings back a deleted file without a word, which is no mere switch.
+            let has_deletion = it.heads[it.branch].keys().any(|name| !self.record.truth.contains_key(name));
+            it.stash.is_some() || has_deletion || self.blurs_removal(&it.heads[1 - it.branch])
+        };
+        if !self.is_at_rest()? || self.repository.iter().any(is_unfit) {
             return Ok(());
         }
         self.use_git("switches branches", |task, agent| {

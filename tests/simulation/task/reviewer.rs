@@ -144,7 +144,7 @@ impl Task {
         let left = in_file(&self.record.unreviewed, origin);
         ensure!(made.is_empty(), WrongPlace, "it also made {made:?}");
         ensure!(
-            left.is_empty() && !self.record.moved.contains_key(name),
+            self.unwatched.contains(name) || left.is_empty() && !self.record.moved.contains_key(name),
             FalseReport,
             "it left {left:?} or the move"
         );
