@@ -12,6 +12,7 @@ use super::state::Command;
 use super::store::{Store, settled_stamp, stamp_digest};
 use crate::change::unreviewed::{Certainty, Origin};
 use crate::text::Digest;
+use crate::workspace::git::repository::Repository;
 use crate::workspace::git::{Cause, Moves, Position};
 use crate::workspace::stamp::Stamp;
 use crate::workspace::tree;
@@ -213,6 +214,10 @@ impl Store {
             changed = self.changed_entries(|name| !is_known.contains(name));
         }
         let (git, position) = self.git_moves();
+        // An editor's server may lack git on its `PATH`. The next process that has it will tell what happened.
+        if position.is_none() && self.state.git.is_some() && Repository::around(self.root()).is_some() {
+            return;
+        }
         self.note_position(position);
         if let Some(git) = &git {
             self.names().iter().for_each(|(name, _)| self.keep_committed(name, git));
