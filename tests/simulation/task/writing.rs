@@ -25,8 +25,8 @@ impl Task {
     pub(super) fn pick_free_name(&mut self) -> Option<Name> {
         let own_work = self.record.own_work();
         let is_free = |name: &Name| {
-            !(self.record.truth.contains_key(name) || own_work.contains_key(name))
-                && !(self.is_stashed(name) || self.busy.contains(name) || self.is_open(name))
+            let is_needed = self.record.truth.contains_key(name) || own_work.contains_key(name);
+            !(is_needed || self.is_stashed(name) || self.busy.contains(name) || self.is_open(name))
         };
         self.pick(NAMES.into_iter().filter(is_free).collect::<Vec<_>>())
     }
