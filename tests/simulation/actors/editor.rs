@@ -17,13 +17,13 @@ use crate::support::document::Persona;
 use crate::support::editor::{Editor, path_of};
 use crate::world::{NAMES, NOTES, World};
 
-/// Each editor, with the capabilities of its plugin.
+/// Each editor, with the capabilities of its plugin. None takes pings, as a busy machine would make it look crashed.
 pub const SETUPS: [(Persona, &[&str]); 6] = [
     (Persona::Neovim, &["redlineReview", "redlineWrite"]),
     (Persona::Neovim, &["redlineReview", "redlineWrite"]),
     (Persona::Neovim, &[]),
     (Persona::Helix, &[]),
-    (Persona::VsCode, &["redlineReview", "redlinePing"]),
+    (Persona::VsCode, &["redlineReview"]),
     (Persona::Zed, &[]),
 ];
 

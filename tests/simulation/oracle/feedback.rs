@@ -19,6 +19,7 @@ struct Piece {
     /// The conversations that may have made the change. Each of them may be told.
     authors: BTreeSet<u32>,
     times_heard: usize,
+    is_optional: bool,
 }
 
 #[derive(Default)]
@@ -45,7 +46,11 @@ fn news_in(words: &str, names: &[Name]) -> Checked<Vec<News>> {
 
 impl Feedback {
     pub fn owe(&mut self, news: News, authors: BTreeSet<u32>) {
-        self.0.push(Piece { news, authors, times_heard: 0 });
+        self.0.push(Piece { news, authors, times_heard: 0, is_optional: false });
+    }
+
+    pub fn allow(&mut self, news: News, authors: BTreeSet<u32>) {
+        self.0.push(Piece { news, authors, times_heard: 0, is_optional: true });
     }
 
     /// `listener` is told `words`, while `other` goes on too. Any further conversation has ended.
@@ -58,7 +63,12 @@ impl Feedback {
                     && piece.authors.iter().any(|author| *author != other)
             };
             let rank = |piece: &&mut Piece| {
-                (piece.times_heard, piece.authors.contains(&other), !piece.authors.contains(&listener))
+                (
+                    piece.times_heard,
+                    piece.is_optional,
+                    piece.authors.contains(&other),
+                    !piece.authors.contains(&listener),
+                )
             };
             let piece = self.0.iter_mut().filter(is_due).min_by_key(rank);
             let fault =
@@ -70,8 +80,9 @@ impl Feedback {
 
     /// The conversations that `is_listener` picks have had a chance to hear, or have ended.
     pub fn check_heard(&self, is_listener: impl Fn(u32) -> bool) -> Checked {
-        let is_late =
-            |piece: &&Piece| piece.times_heard == 0 && piece.authors.iter().all(|it| is_listener(*it));
+        let is_late = |piece: &&Piece| {
+            !piece.is_optional && piece.times_heard == 0 && piece.authors.iter().all(|it| is_listener(*it))
+        };
         let late: Vec<&Piece> = self.0.iter().filter(is_late).collect();
         ensure!(late.is_empty(), LostFeedback, "no model was told of {late:?}");
         Ok(())

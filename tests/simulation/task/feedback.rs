@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::{NAMES, Task};
 use crate::oracle::Checked;
+use crate::oracle::authorship::is_function;
 use crate::oracle::feedback::News;
-use crate::oracle::files::Name;
+use crate::oracle::files::{Change, Name};
 use crate::runner::Simulation;
 
 impl Task {
@@ -27,6 +28,15 @@ impl Task {
 
     pub(super) fn owe(&mut self, name: Name, news: News) {
         self.feedback.owe(news, self.authors[name].clone());
+    }
+
+    /// A function that the person puts between two of an agent's may count as a change to what that wrote.
+    pub(super) fn allow_rewrite(&mut self, written: &Change) {
+        for (name, _) in written.iter().filter(|(_, effect)| effect.adds && is_function(&effect.item)) {
+            if let Some(authors) = self.authors.get(name) {
+                self.feedback.allow(News::Rewrite(name), authors.clone());
+            }
+        }
     }
 
     /// Takes what the hook printed at `event`, and returns that as JSON.

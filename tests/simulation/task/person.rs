@@ -57,6 +57,7 @@ impl Task {
         self.client().flush();
         self.record.truth = changed(&self.record.truth, typed);
         add_up(&mut self.record.unsaved, typed);
+        self.allow_rewrite(typed);
         Ok(())
     }
 
@@ -147,6 +148,7 @@ impl Task {
             self.log(format!("the person writes {change:?} in a shell"));
             self.settle()?;
             self.write(&change);
+            self.allow_rewrite(&change);
         }
         Ok(())
     }
