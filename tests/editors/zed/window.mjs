@@ -103,18 +103,6 @@ export class Zed {
     return until(async () => `${name} in the title ${await this.#title()}`, isActive);
   }
 
-  /** Waits until the cursor is at the start of `line` in the file `name`, as the status bar tells. */
-  async isAt(name, line) {
-    await this.isOn(name);
-    const picture = path.join(this.#project.base, "status.pgm");
-    let read;
-    await until(() => `${line}:1 in ${read}`, async () => {
-      await this.#run("import", "-silent", "-window", "root", "-crop", `${WIDTH / 2}x34+${WIDTH / 2}+${HEIGHT - 34}`, "-colorspace", "Gray", "-resize", "300%", picture);
-      read = await this.#run("tesseract", picture, "-", "--psm", "7");
-      return new RegExp(`\\b${line}:1\\b`).test(read);
-    });
-  }
-
   press(...keys) {
     return this.#run("xdotool", "key", ...keys);
   }
