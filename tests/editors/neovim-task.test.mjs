@@ -53,6 +53,7 @@ for (const [verb, key, result] of [["kept", "Enter", task.RESULT], ["reverted", 
   test(`after: every hunk is seen and ${verb} with one key`, async (t) => {
     const { project, nvim, person, run } = await begin(t, "after");
     await run.finished();
+    await nvim.shows("\\v steps through them");
     const seen = await stepThrough({ nvim, person }, task.HUNKS, key);
     t.diagnostic(`${person.keys} keys`);
     assert.ok(person.keys <= task.HUNKS + 5);

@@ -9,9 +9,15 @@ import { inTerminal, pluginProject } from "./editor.mjs";
 
 export const IN_REVIEW = "Proposed (you can edit it)";
 
+/** Removed lines would come between a buffer's own, which most tests read off the screen. `STOPPED_CLOCK` brings them back. */
+const NO_MARKS = `vim.api.nvim_create_autocmd('VimEnter', { callback = function()
+  if not vim.g.has_stopped_clock then require('redline.changes').draw = function() end end
+end })
+`;
+
 /** Opens the first of `files` unless `open` names others. `flags` are the agent's. */
 export async function start(t, files, { open = Object.keys(files).slice(0, 1), init, flags = [] } = {}) {
-  const project = pluginProject(t, files, init);
+  const project = pluginProject(t, files, NO_MARKS + (init ?? ""));
   const nvim = await inTerminal(project, ...open);
   const agent = await project.agent(...flags);
   return { project, nvim, agent, replace: agent.replace };

@@ -136,6 +136,8 @@ return {
       if require('redline.review').is_in_view() or mode.is_typing() then
         return { success = false }
       end
+      -- Neovim would name a new buffer by its whole path.
+      vim.fn.bufadd(vim.fn.fnamemodify(vim.uri_to_fname(params.uri), ':.'))
       return vim.lsp.handlers['window/showDocument'](err, params, context)
     end,
   },

@@ -54,20 +54,20 @@ end
 
 ---@param counts redline.Counts
 function M.set_unreviewed(counts)
+  local is_first = unreviewed.changes == 0 and counts.changes > 0
   unreviewed = counts
   update()
+  -- In this mode nothing else says that an agent is at work.
+  if is_first and counts.mode == 'after' then
+    local lhs = keys.chosen('start')[1]
+    local how = lhs and vim.fn.maparg(lhs, 'n') == START and keys.typed('start') or ':Redline step'
+    require('redline.message').show(('There are unreviewed changes. %s steps through them.'):format(how))
+  end
 end
 
 ---@return redline.Counts
 function M.unreviewed()
   return unreviewed
-end
-
---- What to type to step through the unreviewed changes.
----@return string
-function M.how_to_start()
-  local lhs = keys.chosen('start')[1]
-  return lhs and vim.fn.maparg(lhs, 'n') == START and keys.typed('start') or ':Redline step'
 end
 
 return M
