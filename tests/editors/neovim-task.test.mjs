@@ -53,11 +53,12 @@ for (const [verb, key, result] of [["kept", "Enter", task.RESULT], ["reverted", 
   test(`after: every hunk is seen and ${verb} with one key`, async (t) => {
     const { project, nvim, person, run } = await begin(t, "after");
     await run.finished();
-    await nvim.shows("\\v steps through them");
     const seen = await stepThrough({ nvim, person }, task.HUNKS, key);
     t.diagnostic(`${person.keys} keys`);
     assert.ok(person.keys <= task.HUNKS + 5);
     const lastLines = task.EDITS.map(({ content, after }) => (content ?? after).trim().split("\n").at(-1));
+    await nvim.enter(":echo 'announced:' execute('messages') =~ 'v steps through them'");
+    await nvim.shows("announced: 1");
     for (const text of [...lastLines, "New file", `Moved from ${task.MOVED.from}`, "No longer used"]) assert.ok(seen.includes(text), text);
     await quit(nvim);
     assert.deepEqual(task.textsIn(project), result);
