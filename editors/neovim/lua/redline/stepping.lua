@@ -17,7 +17,7 @@ local LOOK_MS = 250
 
 ---@class redline.Stepping
 ---@field shown_at number When the cursor came to its change.
----@field left integer Changes.
+---@field left? integer Changes. The legend waits for it, as no key counts before the first move has ended.
 ---@field is_busy? boolean The server has yet to answer the last key.
 ---@field shows_all_keys? boolean
 ---@field bar? integer The buffer of the legend.
@@ -109,7 +109,7 @@ local function show()
   if state and vim.fn.getcmdwintype() == '' then
     hide(state)
     if server.file_of(0) then
-      state.give_back, state.bar = borrow_keys(), open_bar(state)
+      state.give_back, state.bar = borrow_keys(), state.left and open_bar(state)
     end
   end
 end
@@ -224,13 +224,13 @@ function M.start()
     return message.show('No change is unreviewed.')
   end
   M.leave()
-  state = { shown_at = presses.now(), left = status.unreviewed().changes }
+  state = { shown_at = presses.now() }
   watch()
   if not changes.at_cursor() then
     return go(false)
   end
   paint.reveal(vim.fn.line('.'))
-  show()
+  recount(status.unreviewed().changes)
 end
 
 return M
