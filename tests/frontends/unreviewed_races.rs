@@ -55,3 +55,22 @@ fn a_stash_that_is_seen_before_it_has_cleared_the_files_is_no_rewrite() {
     git(&project, "stash pop");
     assert_says(project.run(&["changes"], "").succeeds(), "+two");
 }
+
+#[test]
+fn a_move_is_no_undo_of_a_reverted_deletion() {
+    let project = Project::new(&[("a", "one\n")]);
+    project.run(&["mode", "after"], "").succeeds();
+    let in_command = |work: &dyn Fn() -> std::io::Result<()>| {
+        let hook = |event| payload(&project, event, "Bash", json!({ "command": "make" }));
+        finish(begin(&project, "claude", &hook("PreToolUse"))).succeeds();
+        work().unwrap();
+        finish(begin(&project, "claude", &hook("PostToolUse"))).succeeds();
+    };
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.sync();
+    in_command(&|| std::fs::remove_file(project.path("a")));
+    editor.command("redline.revert", json!([]));
+    in_command(&|| std::fs::rename(project.path("a"), project.path("b")));
+    let listed = project.run(&["changes"], "").succeeds();
+    assert!(listed.contains("rename to b") && !listed.contains("-one"), "{listed}");
+}

@@ -73,6 +73,8 @@ impl Store {
         if !self.state.commands.is_empty() {
             self.scan(None);
         }
+        let names = Vec::from_iter(names);
+        self.forget_reverted(names.iter().copied());
         let marked = names.into_iter().filter(|name| self.state.files.contains_key(*name));
         self.state.expected.extend(marked.map(|name| (name.into(), now())).collect::<Vec<_>>());
     }

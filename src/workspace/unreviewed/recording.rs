@@ -101,7 +101,18 @@ impl Store {
         self.put(entry);
     }
 
+    /// An agent that makes a reverted change again has not undone the revert.
+    pub(super) fn forget_reverted<'a>(&mut self, names: impl Iterator<Item = &'a str>) {
+        let names: foldhash::HashSet<&str> = names.collect();
+        let is_over =
+            |absent: &mut Absent| absent.reason == Reason::Reverted && names.contains(&*absent.name);
+        for Absent { name, slot, .. } in self.state.absent.extract_if(.., is_over).collect::<Vec<_>>() {
+            self.discard(&name, slot);
+        }
+    }
+
     pub(super) fn enter_agents(&mut self, differences: &[Difference], origin: &Origin) {
+        self.forget_reverted(differences.iter().map(|difference| &*difference.name));
         let moves = moves::find(differences, |name| !self.state.files.contains_key(name));
         let sources: foldhash::HashSet<usize> = moves.values().copied().collect();
         let mut moved_away: foldhash::HashMap<String, String> = self
