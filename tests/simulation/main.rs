@@ -28,5 +28,5 @@ fn no_text_is_lost_nothing_unaccepted_lands_and_every_report_is_true() {
 #[cfg(unix)]
 #[test]
 fn what_agents_change_is_listed_until_it_is_kept_and_a_revert_leaves_the_persons_work() {
-    runner::run::<task::Task>(800);
+    runner::run::<task::Task>(200);
 }

@@ -53,8 +53,11 @@ impl Task {
         let has_function = |adds| {
             in_file(&pending, name).iter().any(|(_, effect)| effect.adds == adds && is_function(&effect.item))
         };
+        // Nothing fixes the order of two functions that are added at one place, on disk and in the buffer.
+        let may_meet =
+            letter != 't' && in_file(&self.record.unsaved, name).iter().any(|(_, it)| is_function(&it.item));
         match self.random.u32(..12) {
-            0 if functions.len() < MOST_FUNCTIONS && !has_function(false) => {
+            0 if functions.len() < MOST_FUNCTIONS && !has_function(false) && !may_meet => {
                 all_of(name, [self.new_function()], true)
             }
             1 if functions.len() > 2 && !has_function(true) && in_file(others, name).is_empty() => {
