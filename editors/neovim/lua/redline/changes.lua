@@ -117,14 +117,15 @@ function M.watch()
   })
 end
 
---- The change that the cursor stands on.
----@return redline.Change?
+--- Whether the cursor stands on a change. A stand-in is one, even before the server has marked it.
+---@return boolean
 function M.at_cursor()
   local row, last = vim.fn.line('.') - 1, vim.fn.line('$') - 1
-  return vim.iter(M.of(0)):find(function(change)
-    local first = math.min(change.line, last)
-    return M.is_stand_in(0) or first <= row and row < first + math.max(change.count, 1)
-  end)
+  return M.is_stand_in(0)
+    or vim.iter(M.of(0)):any(function(change)
+      local first = math.min(change.line, last)
+      return first <= row and row < first + math.max(change.count, 1)
+    end)
 end
 
 ---@param change redline.Change
