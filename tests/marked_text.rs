@@ -33,6 +33,8 @@ fn a_revert_leaves_what_the_person_did() {
         // A formatter's work on the agent's lines is not the person's.
         ("a\nz\n", "a\nf('x',y)\nz\n", "a\nf(\n    \"x\",\n    y,\n)\nz\n", "a\nz\n"),
         ("if a:\n  b\n", "if a:\n  b\n  c\n", "if a:\n    b\n    c\n", "if a:\n    b\n"),
+        ("z\n", "x = a + b\nz\n", "x = (\n  a + b\n)\nz\n", "z\n"),
+        ("z\n", "a + b * c\nz\n", "(a + b) * c\nz\n", "(a + b) * c\nz\n"),
         // The mark goes with a line that is moved.
         ("f\ng\nh\ni\n", "f\nnew\ng\nh\ni\n", "g\nh\ni\nf\nnew\n", "g\nh\ni\nf\n"),
         // The diff could take the person's brace for the agent's.

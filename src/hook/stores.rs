@@ -13,7 +13,7 @@ use crate::present;
 use crate::tasks::off_thread;
 use crate::workspace::guard;
 use crate::workspace::unreviewed::{
-    Author, Certainty, Conversation, Folder, Mode, Process, Store, TurnPoint,
+    Author, Certainty, Conversation, Folder, Mode, Process, Reported, Store, TurnPoint,
 };
 use crate::workspace::version::Difference;
 
@@ -87,8 +87,10 @@ pub async fn begin_command(event: &Event, project: &Project) {
 
 fn end_command(store: &mut Store, event: &Event, project: &Project) {
     if let Moment::AfterTool { goes_on } = event.moment {
-        let is_watched = project.editors().iter().any(|editor| editor.holds(store.root()));
-        store.end_command(&event.conversation, &event.call, is_watched, goes_on);
+        let editors = project.editors().into_iter().filter(|editor| editor.holds(store.root()));
+        let reported =
+            editors.map(|editor| if editor.hides_files { Reported::KnownKinds } else { Reported::All }).min();
+        store.end_command(&event.conversation, &event.call, reported.unwrap_or(Reported::None), goes_on);
     }
 }
 

@@ -28,6 +28,9 @@ pub struct EditorInfo {
     /// With links resolved.
     pub roots: Vec<PathBuf>,
     pub address: PathBuf,
+    /// It may hold and save files that it has not announced.
+    #[serde(default)]
+    pub hides_files: bool,
 }
 
 pub fn folder() -> io::Result<PathBuf> {

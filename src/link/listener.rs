@@ -37,6 +37,9 @@ pub trait Window: Send + Sync {
 
     /// Whether a buffer with no unsaved text follows its file.
     fn reloads_buffers(&self) -> bool;
+
+    /// See `EditorInfo::hides_files`.
+    fn hides_files(&self) -> bool;
 }
 
 pub struct Listener {
@@ -88,6 +91,7 @@ impl Listener {
         roots: &[PathBuf],
     ) -> io::Result<Arc<Self>> {
         let mut registration = Registration::new(&session.calls.token, editor);
+        registration.info.hides_files = window.hides_files();
         registration.set_roots(roots);
         let socket = registration.register()?;
         let (callers, answering, closing, keys) = Default::default();

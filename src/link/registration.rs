@@ -26,6 +26,7 @@ impl Registration {
             pid: std::process::id(),
             roots: Vec::new(),
             address: PathBuf::new(),
+            hides_files: false,
         };
         Self { info, lock: None, marker: None, is_retracted: false }
     }

@@ -11,6 +11,8 @@ use super::client::Client;
 use super::editor;
 use super::marks::{Marks, diagnostic};
 use super::profile::Profile;
+use super::roots::Roots;
+use super::saves::Saves;
 use super::views::Views;
 use crate::session::Session;
 use crate::tasks::off_thread;
@@ -33,7 +35,14 @@ fn warning(profile: &Profile, state: SyncState, exists: bool) -> String {
     }
 }
 
-pub async fn run(session: Arc<Session>, client: Client, marks: Arc<Marks>, views: Arc<Views>) {
+pub async fn run(
+    session: Arc<Session>,
+    client: Client,
+    marks: Arc<Marks>,
+    views: Arc<Views>,
+    saves: Arc<Saves>,
+    roots: Arc<Roots>,
+) {
     let mut behind_before = HashMap::new();
     loop {
         tokio::time::sleep(PERIOD).await;
@@ -41,10 +50,12 @@ pub async fn run(session: Arc<Session>, client: Client, marks: Arc<Marks>, views
             continue;
         }
         views.files.warn_of_clashes().await;
-        let own_session = session.clone();
+        let (own_session, saves, roots) = (session.clone(), saves.clone(), roots.clone());
         let look = move || {
-            let buffers = own_session.buffers().all_checked().into_iter();
+            let buffers = own_session.buffers().all_checked();
+            saves.find_unreported(&buffers, &roots);
             let behind = buffers
+                .into_iter()
                 .filter(|buffer| buffer.baseline.has_disk_changed() && !buffer.uri.contains(private::FOLDER));
             behind.map(|buffer| (buffer.sync_state(), buffer)).collect()
         };

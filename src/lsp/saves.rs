@@ -4,39 +4,59 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, mpsc};
 
+use super::roots::Roots;
 use crate::workspace::baseline::Text;
 use crate::workspace::buffer::Buffer;
 use crate::workspace::guard;
+use crate::workspace::stamp::Stamp;
 use crate::workspace::unreviewed::{Folder, Store};
 
 struct Save {
     path: PathBuf,
     /// The editor's workspace folders.
     roots: Vec<PathBuf>,
-    base: Text,
+    /// There is none for a buffer that has not changed since it was opened or given a new name.
+    base: Option<Text>,
     saved: Text,
 }
 
 #[derive(Default)]
 pub struct Saves {
-    /// By URI, each buffer's base at its last change. A look at the disk may move the base before the save is reported.
-    bases: Mutex<HashMap<String, Text>>,
+    /// By URI, each buffer's base at its last change, with its file's stamp. A look at the disk may move the base before the save is reported.
+    bases: Mutex<HashMap<String, (Text, Option<Stamp>)>>,
     /// One thread takes them, so that they keep their order while it waits for the store.
     queue: std::sync::OnceLock<mpsc::Sender<Save>>,
 }
 
 impl Saves {
     pub fn changed(&self, buffer: &Buffer) {
-        self.bases.lock().unwrap().insert(buffer.uri.to_string(), buffer.baseline.base().text.clone());
+        self.bases.lock().unwrap().insert(
+            buffer.uri.to_string(),
+            (buffer.baseline.base().text.clone(), buffer.baseline.disk.stamp),
+        );
     }
 
     pub fn forget(&self, uri: &str) -> Option<Text> {
-        self.bases.lock().unwrap().remove(uri)
+        Some(self.bases.lock().unwrap().remove(uri)?.0)
+    }
+
+    /// Takes a file that has come to hold its buffer's unsaved text for saved, as after Neovim's `:noautocmd write`.
+    pub fn find_unreported(&self, buffers: &[Buffer], roots: &Roots) {
+        for buffer in buffers.iter().filter(|buffer| !buffer.baseline.has_disk_changed()) {
+            let known = self.bases.lock().unwrap().get(&*buffer.uri).cloned();
+            match known.filter(|(_, stamp)| *stamp != buffer.baseline.disk.stamp) {
+                Some((base, _)) if base.to_text() != buffer.baseline.base().text.to_text() => {
+                    self.saved(buffer, roots.all())
+                }
+                Some(_) => self.changed(buffer),
+                None => {}
+            }
+        }
     }
 
     /// Call it once `buffer` has taken the save as its base.
     pub fn saved(&self, buffer: &Buffer, roots: Vec<PathBuf>) {
-        let Some(base) = self.forget(&buffer.uri) else { return };
+        let base = self.forget(&buffer.uri);
         let saved = buffer.baseline.base().text.clone();
         // Helix reports a save late, and what was typed since belongs to the next one.
         self.changed(buffer);
@@ -57,7 +77,11 @@ fn record(Save { path, roots, base, saved }: Save) {
     let mut roots = Vec::from_iter(starts.filter_map(|start| Some(Folder::around(start).ok()?.root)));
     roots.dedup();
     for mut store in roots.iter().filter_map(|root| Store::existing(root).ok()?).filter(Store::needs_saves) {
-        store.record_save(&guard::name_in(store.root(), &path), &base.to_text(), &saved.to_text());
+        store.record_save(
+            &guard::name_in(store.root(), &path),
+            base.as_ref().map(Text::to_text).as_deref(),
+            &saved.to_text(),
+        );
         let _ = store.save().inspect_err(|error| tracing::warn!(%error, "cannot note a save"));
     }
 }

@@ -32,7 +32,7 @@ pub struct Server {
     pub announcer: Arc<Announcer>,
     pub change_marks: Arc<ChangeMarks>,
     pub comment_files: CommentFiles,
-    pub saves: Saves,
+    pub saves: Arc<Saves>,
     pub progress: Arc<Progress>,
     pub mistakes: Mistakes,
     pub listener: std::io::Result<Arc<Listener>>,
@@ -105,6 +105,8 @@ impl Server {
             self.client.clone(),
             self.announcer.marks.clone(),
             self.views.clone(),
+            self.saves.clone(),
+            self.roots.clone(),
         ));
         tokio::spawn(self.change_marks.clone().run());
         tokio::spawn(self.announcer.orphans.clone().announce());

@@ -141,6 +141,10 @@ impl Window for EditorWindow {
         })
     }
 
+    fn hides_files(&self) -> bool {
+        self.client.profile.hides_stale_files
+    }
+
     fn reloads_buffers(&self) -> bool {
         self.client.profile.reloads_buffers
     }

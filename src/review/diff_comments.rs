@@ -58,3 +58,11 @@ fn nearest_line(text: &str, comment: &Comment) -> Option<usize> {
     let equal = (1..).zip(lines::split(text)).filter(|(_, line)| line.trim_end() == quoted);
     equal.map(|(number, _)| number).min_by_key(|number: &usize| number.abs_diff(comment.line))
 }
+
+/// `edited` without the indent that an editor gives a comment below a context line. A line of the file keeps its own.
+pub fn outdented(written: &str, edited: &str) -> String {
+    let known: std::collections::HashSet<&str> =
+        written.lines().filter_map(|row| Some(row.get(1..)?.trim())).collect();
+    let is_typed = |row: &str| is_comment(row.trim_start()) && !known.contains(row.trim());
+    lines::split(edited).map(|row| if is_typed(row) { row.trim_start() } else { row }).collect()
+}

@@ -152,6 +152,7 @@ pub fn reason(written: &str, edited: &str) -> Option<String> {
 
 /// The reason and the comments in `edited`, also where its hunks cannot be read. `taken` is what they give.
 pub fn feedback(proposal: &Proposal, written: &str, edited: &str, taken: &[Taken]) -> Feedback {
+    let edited = &diff_comments::outdented(written, edited);
     let mut feedback = Feedback::from(reason(written, edited));
     let reasons = reasons(written, edited);
     let rows = || {
@@ -199,6 +200,7 @@ type Body<'a> = Vec<(usize, &'a str)>;
 
 /// Reads `edited`, which began as `written`. `was_saved` says that an editor may have trimmed it.
 pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -> Result<Verdict, Problem> {
+    let edited = &diff_comments::outdented(written, edited);
     if edited == written {
         return Ok(proposal.accepted_whole(reason(written, edited)));
     }

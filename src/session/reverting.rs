@@ -43,7 +43,7 @@ pub fn edit_to(
     {
         let obstacle = guard::name_in(root, file);
         return Err(Code::Conflict.because(format!(
-            "{name} cannot come back while {obstacle} is in its way. Revert it once that is gone."
+            "Revert once more to bring {name} back: the agent's {obstacle} was in its way."
         )));
     }
     if is_link_only(entry, wanted) {

@@ -161,24 +161,28 @@ impl Deciding {
                     continue;
                 }
             }
-            store.keep(&decided.shown);
+            let is_saved = file.is_none_or(|file| file.state == FileState::Saved);
+            let waiting = Vec::from_iter(decided.refused.origins().filter(|_| !is_saved));
+            store.keep(&decided.shown.clone().only(|origin| !waiting.contains(&origin)));
             let refused = decided.refused.changes().len();
             kept += decided.shown.changes().len().saturating_sub(refused);
             if decided.is_kept() {
                 continue;
             }
             *if decided.is_rewritten { &mut rewritten } else { &mut reverted } += refused.max(1);
-            let is_saved = file.is_none_or(|file| file.state == FileState::Saved);
             let authors = if decided.refused.is_empty() { &decided.shown } else { &decided.refused };
             store.tell_of(authors.origins(), decided.feedback(store, is_saved));
             if let Some(old_name) = decided.refused.moved_from() {
                 store.move_back(&decided.shown.name, old_name);
             }
-            reverted_entries.extend((!decided.is_rewritten).then_some((decided.refused, is_saved)));
+            match is_saved {
+                true => reverted_entries.extend((!decided.is_rewritten).then_some(decided.refused)),
+                false => store.note_reverting(&decided.refused),
+            }
         }
         self.authorship.record(report);
         let store = &mut self.authorship.store;
-        reverted_entries.into_iter().for_each(|(entry, is_saved)| store.note_reverted(entry, is_saved));
+        reverted_entries.into_iter().for_each(|entry| store.note_reverted(entry));
         if self.is_everything && !has_failed {
             store.clear_notices();
         }

@@ -8,27 +8,44 @@ use crate::support::document::Persona;
 use crate::support::editor::Editor;
 use crate::support::*;
 
-fn agents_command(project: &Project, line: &str) {
-    let hook = |event: &str| {
-        let payload = json!({
-            "session_id": "s", "cwd": project.root, "hook_event_name": event,
-            "tool_name": "Bash", "tool_input": { "command": line }, "tool_use_id": "call",
-        });
-        finish(start(
-            project.command(&["hook", "claude"]).env_remove("CLAUDE_PROJECT_DIR"),
-            payload.to_string(),
-        ))
+fn hook(project: &Project, event: &str) {
+    let payload = json!({
+        "session_id": "s", "cwd": project.root, "hook_event_name": event,
+        "tool_name": "Bash", "tool_input": { "command": "unread" }, "tool_use_id": "call",
+    });
+    finish(start(project.command(&["hook", "claude"]).env_remove("CLAUDE_PROJECT_DIR"), payload.to_string()))
         .succeeds();
-    };
-    hook("PreToolUse");
-    finish(start(project.program("sh").args(["-c", line]), "")).succeeds();
-    hook("PostToolUse");
+}
+
+fn shell(project: &Project, line: &str) {
+    finish(start(project.program("sh").args(["-ec", line]), "")).succeeds();
+}
+
+fn agents_command(project: &Project, line: &str) {
+    hook(project, "PreToolUse");
+    shell(project, line);
+    hook(project, "PostToolUse");
+}
+
+fn make_repository(project: &Project) {
+    shell(
+        project,
+        "git init -qb main; git config user.name a; git config user.email a@example.org; git add -A; git commit -qm start",
+    );
+}
+
+/// Each file that is listed, with whether it may be the person's.
+fn listed(project: &Project) -> Vec<(String, bool)> {
+    let all: Value = serde_json::from_str(&project.run(&["changes", "--json"], "").succeeds()).unwrap();
+    let file =
+        |file: &Value| (file["path"].as_str().unwrap().into(), file["changes"][0]["mayBeYours"] == true);
+    all["files"].as_array().unwrap().iter().map(file).collect()
 }
 
 /// The editor makes a command's changes certain, however long it takes.
 fn beside_editor(files: &[(&str, &str)]) -> (Project, Editor) {
     let project = Project::new(files);
-    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    let mut editor = Editor::start(&project, Persona::Neovim, "auto");
     editor.sync();
     (project, editor)
 }
@@ -69,7 +86,7 @@ fn links_come_back_and_one_file_that_cannot_holds_up_no_other() {
         "ln -sf file changed; rm removed; ln -s folder added; echo b >a; rm -r file folder; mkdir file; echo x >file/x; echo y >folder",
     );
     let first = revert_all(&mut editor);
-    assert_says(first["notes"].clone(), "folder/inner cannot come back while folder is in its way");
+    assert_says(first["notes"].clone(), "bring folder/inner back: the agent's folder was in its way");
     assert_eq!((&first["left"], project.read("a")), (&json!(2), "a\n".into()));
     assert_eq!(revert_all(&mut editor)["left"], 0);
     assert_eq!(project.tree(), before);
@@ -99,4 +116,60 @@ fn a_store_in_format_1_opens_whole() {
         prompt.to_string(),
     ));
     assert_says(heard.succeeds(), "a:2 (`TWO`): why?");
+}
+
+#[test]
+fn an_edit_that_its_command_puts_away_is_listed_when_it_comes_back() {
+    let commands =
+        [("git stash -q", "git stash pop -q"), ("git commit -qam x; git checkout -q main", "git merge -q x")];
+    for (away, back) in commands {
+        let (project, _editor) = beside_editor(&[("a", &numbered(9))]);
+        make_repository(&project);
+        shell(&project, "git checkout -qb x");
+        agents_command(&project, &format!("echo agent >>a; {away}"));
+        assert_eq!(listed(&project), []);
+        agents_command(&project, back);
+        assert_eq!(listed(&project), [("a".into(), false)], "{away}");
+    }
+}
+
+#[test]
+fn a_file_that_was_moved_out_of_an_ignored_place_is_not_deleted_by_revert_all() {
+    let (project, mut editor) = beside_editor(&[(".gitignore", "local\n"), ("local", "my only copy\n")]);
+    make_repository(&project);
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    agents_command(&project, "mv local public; echo new >new");
+    assert_says(revert_all(&mut editor)["notes"].clone(), "public:1");
+    assert_eq!(listed(&project), [("public".into(), true)]);
+}
+
+#[test]
+fn a_copy_that_the_person_writes_during_a_command_invents_no_change() {
+    let (project, mut editor) = beside_editor(&[("a", "one\n")]);
+    editor.open("a");
+    hook(&project, "PreToolUse");
+    editor.type_over("a", "one", "mine");
+    editor.flush();
+    project.write("copy", "mine\n");
+    editor.report_save("a");
+    let folder =
+        std::fs::read_dir(project.home.join(".redline/projects")).unwrap().next().unwrap().unwrap().path();
+    editor.until("the note of the save", |_| {
+        !std::fs::read_to_string(folder.join("state.json")).unwrap().contains(r#""saved":[]"#)
+    });
+    hook(&project, "PostToolUse");
+    assert_eq!(listed(&project), [("copy".into(), true)]);
+}
+
+#[test]
+fn a_change_stays_listed_until_its_revert_is_saved_and_returns_with_an_undo() {
+    let (project, mut editor) = beside_editor(&[("a", "one\n")]);
+    agents_command(&project, "echo two >>a");
+    editor.open("a");
+    revert_all(&mut editor);
+    assert_eq!((editor.text("a"), listed(&project)), ("one\n".into(), vec![("a".into(), false)]));
+    editor.save("a");
+    assert_eq!(listed(&project), []);
+    project.write("a", "one\ntwo\n");
+    assert_eq!(listed(&project), [("a".into(), false)]);
 }

@@ -67,7 +67,7 @@ fn slid(step: Step, room: Range<usize>, from: &[&str], to: &[&str], hunks: &[Hun
 
 /// What is left of a line without the characters that formatters add, drop and swap.
 fn essence(line: &str) -> String {
-    line.chars().filter(|c| !c.is_whitespace() && !"'\",;()\u{feff}".contains(*c)).collect()
+    line.chars().filter(|c| !c.is_whitespace() && !"'\",;\u{feff}".contains(*c)).collect()
 }
 
 fn split_off_formatting(step: Step, from: &[&str], to: &[&str], steps: &mut Vec<Step>) {
@@ -96,6 +96,10 @@ fn split_off_formatting(step: Step, from: &[&str], to: &[&str], steps: &mut Vec<
     }
 }
 
+fn is_bracket(c: char) -> bool {
+    matches!(c, '(' | ')')
+}
+
 /// How many of the first lines of each side hold the same text, broken differently.
 fn reflowed(old: &[&str], new: &[&str]) -> Option<(usize, usize)> {
     let (mut rows, mut columns) = (0, 0);
@@ -107,12 +111,14 @@ fn reflowed(old: &[&str], new: &[&str]) -> Option<(usize, usize)> {
             (&mut right, new, &mut columns)
         };
         let Some(line) = lines.get(*count) else { break };
-        text.push_str(line);
+        text.extend(line.chars().filter(|c| !is_bracket(*c)));
         *count += 1;
     }
     // Lines such as `)` go with those above them.
-    let blanks = |lines: &[&str]| lines.iter().take_while(|line| line.is_empty()).count();
+    let blanks = |lines: &[&str]| lines.iter().take_while(|line| line.chars().all(is_bracket)).count();
     let (rows, columns) = (rows + blanks(&old[rows..]), columns + blanks(&new[columns..]));
     let is_all = (rows, columns) == (old.len(), new.len());
-    (left == right && rows + columns > 0 && (is_all || !left.is_empty())).then_some((rows, columns))
+    // A formatter adds brackets where it breaks a line. On one line they change the meaning.
+    (left == right && (rows, columns) != (1, 1) && rows + columns > 0 && (is_all || !left.is_empty()))
+        .then_some((rows, columns))
 }

@@ -10,7 +10,7 @@ use super::zed;
 use crate::failure::{Code, Result};
 use crate::link::KeyPress;
 use crate::lsp::uri;
-use crate::present::{self, person};
+use crate::present::{self, Status, person};
 use crate::review::Rest;
 use crate::session::{Approval, CallHandle, CallRegistry, Decision, Report};
 use crate::tasks::off_thread;
@@ -159,8 +159,12 @@ impl Views {
                 format!("{} of {total} failed. {}", failures.len(), person::failure_line(first))
             }));
         }
+        let rejected = reports.iter().filter(|report| present::status(report) == Status::Rejected).count();
         match kept {
             Some(_) => self.client.say_kept(&parts.join(" ")),
+            None if parts.is_empty() && rejected > 0 && rejected < reports.len() => self
+                .client
+                .say(&format!("Accepted {} of {} proposals.", reports.len() - rejected, reports.len())),
             None if parts.is_empty() => {}
             None => self.client.warn(&parts.join(" ")),
         }

@@ -25,6 +25,10 @@ impl Stash {
         Self([Span::new(Some(format!("{id}^1")), Some(id.into())), Span::new(None, Some(format!("{id}^3")))])
     }
 
+    pub fn files<'a>(&'a self, repository: &'a Repository) -> impl Iterator<Item = (&'a Vec<u8>, &'a Sides)> {
+        self.0.iter().flat_map(|span| span.files(repository))
+    }
+
     pub fn sides(&self, repository: &Repository, name: &[u8]) -> Option<&Sides> {
         self.0.iter().find_map(|span| span.sides(repository, name))
     }

@@ -12,5 +12,5 @@ pub(super) mod staged;
 pub(super) mod state;
 
 pub use self::cause::Cause;
-pub use self::moves::Moves;
+pub use self::moves::{Moves, PutAway};
 pub use self::position::Position;

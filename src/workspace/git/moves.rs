@@ -1,5 +1,6 @@
 //! Tells git's changes to a project's files from edits.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::cause::{Cause, Replay};
@@ -7,6 +8,7 @@ use super::history::History;
 use super::position::Position;
 use super::reflog::Kind;
 use super::repository::{Repository, prefix_of};
+use super::span::Sides;
 use super::state;
 use crate::workspace::version::{Content, Difference, Version};
 
@@ -14,6 +16,14 @@ pub struct Moves {
     history: History,
     /// The project's root, from the repository's top folder.
     prefix: Vec<u8>,
+}
+
+/// A change that went into a stash, or into commits on a branch that was then left.
+pub struct PutAway {
+    /// Its line endings are the blobs'.
+    pub difference: Difference,
+    /// It is a stash of the files as no other step has changed them.
+    pub is_from_files: bool,
 }
 
 impl Moves {
@@ -30,6 +40,29 @@ impl Moves {
     pub fn cause(&self, difference: &Difference) -> Cause {
         let name = [&self.prefix, difference.name.as_bytes()].concat();
         Replay::new(&self.history, &name, difference).cause()
+    }
+
+    pub fn put_away(&self) -> Vec<PutAway> {
+        let History { repository, objects, steps, pushed, .. } = &self.history;
+        let left = steps.iter().rposition(|step| step.kind == Kind::Checkout).unwrap_or(0);
+        let mut committed = BTreeMap::<&Vec<u8>, Sides>::new();
+        for step in steps[..left].iter().filter(|step| step.kind == Kind::Commit) {
+            for (name, sides) in step.span.files(repository) {
+                committed.entry(name).or_insert_with(|| sides.clone())[1] = sides[1].clone();
+            }
+        }
+        let stashed = pushed.iter().flat_map(|stash| stash.files(repository));
+        let stashed = stashed.map(|(name, sides)| (name, sides.clone(), steps.is_empty()));
+        let all = committed.into_iter().map(|(name, sides)| (name, sides, false)).chain(stashed);
+        let read = |(name, sides, is_from_files): (&Vec<u8>, Sides, bool)| {
+            let own = name.strip_prefix(&self.prefix[..]).filter(|_| !self.history.is_filtered(name))?;
+            let [before, after] = sides.map(|blob| state::stored(objects, blob.as_ref()));
+            Some(PutAway {
+                difference: Difference { name: str::from_utf8(own).ok()?.into(), before, after },
+                is_from_files,
+            })
+        };
+        all.filter_map(read).collect()
     }
 
     /// The file as the latest plain commit or amend that touched it left it. Its line endings are the blob's,

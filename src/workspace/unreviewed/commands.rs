@@ -4,6 +4,7 @@
 use std::time::Duration;
 
 use super::conversations::{Conversation, TurnPoint, belongs_to, now, since};
+use super::doubts::{Period, Reported, digest_of_lines};
 use super::entry::{in_form_of, text_of};
 use super::git_lag::await_git;
 use super::reaction::Reaction;
@@ -18,8 +19,6 @@ use crate::workspace::stamp::Stamp;
 use crate::workspace::tree;
 use crate::workspace::version::{Difference, Version};
 
-/// In a longer command, the person may have saved in an editor that does not tell us.
-const TOO_SHORT_FOR_A_PERSON: Duration = Duration::from_secs(5);
 const MOST_SCANNED: usize = 1000;
 const LONGEST_EDIT: Duration = Duration::from_secs(600);
 const LONGEST_COMMAND: Duration = Duration::from_secs(6 * 3600);
@@ -104,11 +103,11 @@ impl Store {
                 .iter()
                 .for_each(|difference| self.enter_persons(&difference.name, difference.after.as_ref())),
             Author::Accepted => {
-                let known = self.state.untold.len();
-                differences
-                    .iter()
-                    .for_each(|difference| self.enter_persons(&difference.name, difference.after.as_ref()));
-                self.state.untold.truncate(known);
+                for Difference { name, after, .. } in &differences {
+                    if let Some(entry) = self.take(name) {
+                        self.put(entry.on_disk(after.as_ref()));
+                    }
+                }
             }
             Author::Agent { conversation, certainty } => {
                 differences.retain(|it| {
@@ -120,8 +119,18 @@ impl Store {
     }
 
     /// The person has saved the file `name`. Its editor has the two texts, with line endings of its own.
-    pub fn record_save(&mut self, name: &str, base: &str, saved: &str) {
+    pub fn record_save(&mut self, name: &str, base: Option<&str>, saved: &str) {
+        self.state.saved.push(digest_of_lines(saved));
+        let Some(base) = base else { return };
         let (seen, on_disk) = (self.tree().version(name).flatten(), Version::read(&self.path_of(name)));
+        let lines_in = |version: &Option<Version>| text_of(version.as_ref()).map(digest_of_lines);
+        // The text went to another file.
+        if lines_in(&on_disk) != Some(digest_of_lines(saved))
+            && [lines_in(&seen), Some(digest_of_lines(base))].contains(&lines_in(&on_disk))
+            && lines_in(&on_disk).is_some()
+        {
+            return;
+        }
         let (before, after) = match text_of(on_disk.as_ref()) {
             Some(_) => {
                 let is_new = seen.is_none() && base.trim().is_empty();
@@ -170,20 +179,20 @@ impl Store {
             true
         });
         if !earlier.is_empty() {
-            let (git, origin) = (self.git_moves().0, self.origin_of_running(&earlier));
-            self.enter_commands(earlier, git.as_ref(), &origin);
+            let (git, (origin, period)) = (self.git_moves().0, self.origin_of_running(&earlier));
+            self.enter_commands(earlier, git.as_ref(), &origin, period);
         }
     }
 
     /// A command whose hook came before it may still have been refused, so its changes await its end.
-    fn origin_of_running(&mut self, differences: &[Difference]) -> Origin {
+    fn origin_of_running(&mut self, differences: &[Difference]) -> (Origin, Period) {
         let command =
             self.state.commands.iter_mut().max_by_key(|command| (!command.is_detached, command.started));
         let command = command.expect("a command is running");
         command.names.extend(differences.iter().map(|difference| difference.name.clone()));
         let certainty =
             if command.is_detached { Certainty::Unsure } else { Certainty::Awaiting(command.id.clone()) };
-        Origin::new(&command.conversation, certainty)
+        (Origin::new(&command.conversation, certainty), Period::of(command, Reported::All))
     }
 
     /// What git has done since the last look, and where it stands now.
@@ -279,6 +288,7 @@ impl Store {
         self.catch_up();
         if self.state.commands.is_empty() {
             self.state.replaced.clear();
+            self.state.saved.clear();
             self.state.untracked = self.tree().refresh().err().map(|why| why.to_string());
         } else {
             self.scan(None);
@@ -287,13 +297,13 @@ impl Store {
         self.state.commands.push(Command { id, conversation, started: now(), is_detached: false, names });
     }
 
-    /// Call it once the tool has returned. `is_watched` says that an editor reports the person's saves, and
-    /// `goes_on` that the command runs on in the background. It does nothing for a call that is no command.
-    pub fn end_command(&mut self, conversation: &str, call: &str, is_watched: bool, goes_on: bool) {
+    /// Call it once the tool has returned. `goes_on` says that the command runs on in the background. It does nothing for a call that is no command.
+    pub fn end_command(&mut self, conversation: &str, call: &str, reported: Reported, goes_on: bool) {
         let id = command_id(conversation, call);
         let Some(index) = self.state.commands.iter().position(|command| command.id == id) else { return };
         let command = self.state.commands.remove(index);
-        let is_sure = !command.is_detached && (is_watched || since(command.started) < TOO_SHORT_FOR_A_PERSON);
+        let period = Period::of(&command, reported);
+        let is_sure = !command.is_detached && !period.is_unwatched();
         let certainty = if is_sure { Certainty::Sure } else { Certainty::Unsure };
         for name in &command.names {
             if let Some(mut entry) = self.take(name) {
@@ -303,7 +313,7 @@ impl Store {
                 self.put(entry);
             }
         }
-        self.scan(Some(Origin::new(conversation, certainty)));
+        self.scan(Some((Origin::new(conversation, certainty), period)));
         if goes_on {
             self.state.commands.push(Command { is_detached: true, names: Default::default(), ..command });
         }
@@ -313,21 +323,25 @@ impl Store {
     fn give_up_on(&mut self, is_over: impl Fn(&Command) -> bool) {
         let over = self.state.commands.extract_if(.., |command| is_over(command)).collect::<Vec<_>>();
         if let Some(command) = over.last().filter(|_| self.state.commands.is_empty()) {
-            self.scan(Some(Origin::new(&command.conversation, Certainty::Unsure)));
+            self.scan(Some((
+                Origin::new(&command.conversation, Certainty::Unsure),
+                Period::of(command, Reported::None),
+            )));
         }
     }
 
     /// Enters all that has changed since the last look at the tree, by default under the running commands.
-    fn scan(&mut self, origin: Option<Origin>) {
+    fn scan(&mut self, author: Option<(Origin, Period)>) {
         let differences = self.tree().scan().unwrap_or_else(|why| {
             self.state.untracked = Some(why.to_string());
             self.changed_entries(|_| true)
         });
         let git;
         (git, self.state.git) = self.git_moves();
-        let origin = origin.unwrap_or_else(|| self.origin_of_running(&differences));
+        let (origin, period) = author.unwrap_or_else(|| self.origin_of_running(&differences));
         self.state.scanned.retain(|_, time| since(*time) < SAVE_LAG);
         self.state.scanned.extend(differences.iter().take(MOST_SCANNED).map(|it| (it.name.clone(), now())));
-        self.enter_commands(differences, git.as_ref(), &origin);
+        git.iter().for_each(|git| self.note_put_away(git, &differences, &origin));
+        self.enter_commands(differences, git.as_ref(), &origin, period);
     }
 }

@@ -8,11 +8,13 @@
 mod changes;
 mod commands;
 mod conversations;
+mod doubts;
 mod entry;
 mod folder;
 mod git_lag;
 mod mode;
 mod moves;
+mod put_away;
 mod reaction;
 mod recording;
 mod state;
@@ -22,6 +24,7 @@ mod verdicts;
 
 pub use self::changes::{Change, Kind};
 pub use self::conversations::{Conversation, Process, TurnPoint};
+pub use self::doubts::Reported;
 pub use self::entry::{Body, Entry, Event, in_form_of, text_of};
 pub use self::folder::Folder;
 pub use self::mode::Mode;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::conversations::{now, since};
+use super::doubts::Period;
 use super::entry::{Entry, text_of};
 use super::moves;
 use super::reaction::Reaction;
@@ -54,8 +55,15 @@ impl Store {
     pub(super) fn take_as(&mut self, name: &str, version: Option<&Version>) -> Entry {
         let Some(entry) = self.take(name) else { return Entry::plain(name, version) };
         let old = entry.marked().map(|marked| marked.text.clone()).unwrap_or_default();
-        let (entry, rewritten) = entry.followed(version);
-        if let Some((edits, origins)) = rewritten {
+        let (earlier, (entry, rewritten)) = (entry.clone(), entry.followed(version));
+        if let Some((edits, mut origins)) = rewritten {
+            let hit: foldhash::HashSet<u64> = origins.iter().map(|origin| origin.id).collect();
+            origins.retain(|origin| !self.state.reverting.contains(&origin.id));
+            self.state.reverting.retain(|id| !hit.contains(id));
+            if version.is_none() && earlier.old_name().is_some() {
+                self.note_loss(format!("{name} was deleted or renamed with unreviewed changes in it."));
+            }
+            self.note_absent(earlier.only(|origin| hit.contains(&origin.id)), Reason::Reverted);
             let reaction = match version {
                 Some(_) => {
                     Reaction::Rewrote { name: name.into(), diff: self.diff_for_model(name, &old, &edits) }
@@ -157,6 +165,7 @@ impl Store {
         differences: Vec<Difference>,
         git: Option<&Moves>,
         origin: &Origin,
+        period: Period,
     ) {
         let (mut edits, mut unclear) = (Vec::new(), Vec::new());
         for mut difference in differences {
@@ -171,6 +180,13 @@ impl Store {
                 }
             }
         }
+        let moves = moves::find(&edits, |name| !self.has_entry(name));
+        let mut indexes = 0..;
+        let is_doubtful = |edit: &mut Difference| {
+            indexes.next().is_some_and(|index| !moves.contains_key(&index))
+                && self.may_be_persons(edit, period)
+        };
+        unclear.extend(edits.extract_if(.., is_doubtful));
         self.enter_agents(&edits, origin);
         self.enter_agents(&unclear, &Origin::new(&origin.conversation, Certainty::Unsure));
     }

@@ -65,6 +65,10 @@ pub struct State {
     pub scanned: BTreeMap<String, u64>,
     /// What each file held before redline wrote it for the person, while a command ran.
     pub replaced: BTreeMap<String, Digest>,
+    /// The texts that the person has saved since the running commands began.
+    pub saved: Vec<Digest>,
+    /// The changes whose revert is only in a buffer so far, and which their agents have been told of.
+    pub reverting: BTreeSet<u64>,
     /// The files that an agent is about to edit, with when that was said.
     pub expected: BTreeMap<String, u64>,
     pub git: Option<Position>,

@@ -3,15 +3,15 @@
 use super::entry::Entry;
 use super::reaction::Reaction;
 use super::state::Reason;
-use super::store::{Store, stamp_digest};
+use super::store::Store;
 use crate::change::unreviewed::Origin;
-use crate::workspace::stamp::Stamp;
 
 impl Store {
     /// Takes the marks off the changes of `shown`, which the person has seen and decided.
     pub fn keep(&mut self, shown: &Entry) {
         let Some(entry) = self.take(&shown.name) else { return };
         let ids: foldhash::HashSet<u64> = shown.origins().map(|origin| origin.id).collect();
+        self.state.reverting.retain(|id| !ids.contains(id));
         let is_seen = |origin: &Origin| ids.contains(&origin.id);
         let entry = match entry.marked().cloned().zip(shown.marked()) {
             Some((mut marked, shown)) => {
@@ -33,11 +33,13 @@ impl Store {
     }
 
     /// The changes of `shown` are being reverted. They get their marks back if that is undone.
-    pub fn note_reverted(&mut self, shown: Entry, is_saved: bool) {
-        // While the revert is only in a buffer, the file still has the changes.
-        let stamp = (!is_saved).then(|| stamp_digest(Stamp::of(&self.path_of(&shown.name))));
+    pub fn note_reverted(&mut self, shown: Entry) {
         self.note_absent(shown, Reason::Reverted);
-        self.state.absent.last_mut().into_iter().for_each(|absent| absent.slot.stamp = stamp);
+    }
+
+    /// Only a buffer has the revert of `shown`, and may yet be thrown away. So the changes stay until it is saved.
+    pub fn note_reverting(&mut self, shown: &Entry) {
+        self.state.reverting.extend(shown.origins().map(|origin| origin.id));
     }
 
     /// Leaves `reaction` for the conversations that made `origins`, or else for the one that was last at work.
