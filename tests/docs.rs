@@ -95,7 +95,9 @@ fn links_between_pages_lead_somewhere() {
 fn imported_files(file: &Path, source: &str, top: &Path) -> Vec<PathBuf> {
     let folder = file.parent().unwrap();
     let name = top.file_name().unwrap().to_str().unwrap();
-    let import = regex::Regex::new(&format!(r"use (super|crate::{name})::(?:(\w+)|\{{([^;]*)\}};)")).unwrap();
+    let import =
+        regex::Regex::new(&format!(r"(?m)^(?:pub )?use (super|crate::{name})::(?:(\w+)|\{{([^;]*)\}};)"))
+            .unwrap();
     let source = source.split("#[cfg(all(test").next().unwrap().split("#[cfg(test)]").next().unwrap();
     let mut files = Vec::new();
     for found in import.captures_iter(source).filter(|_| !file.ends_with("mod.rs")) {

@@ -111,7 +111,7 @@ fn a_rejection_sends_the_adjustments_and_the_comments_of_a_diff() {
     let id = scene.propose("a", 20);
     let diff = scene.open_file();
     scene.editor.type_over(&diff, " line 18\n", "");
-    scene.editor.type_over(&diff, "-line 20\n", "-line 20\n# Was fine\n");
+    scene.editor.type_over(&diff, "-line 20\n", "-line 20\n # Was fine\n");
     scene.editor.type_over(&diff, "+new 20\n", "+mine\n# Like this,\n# please\n# Reason: wrong word\n");
     scene.editor.choose(&diff, "+mine", "Reject all");
     let outcome = scene.outcome(&id);

@@ -5,10 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use tower_lsp_server::gen_lsp_types::{
-    DeleteFile, DeleteFileOptions, DiagnosticSeverity, DocumentChange, Position, Range, ShowDocumentParams,
-    ShowDocumentRequest, WorkspaceEdit,
-};
+use tower_lsp_server::gen_lsp_types::DiagnosticSeverity;
 
 use super::adjustments::{Accepted, Adjustments, keep_left_out};
 use super::proposal_file::{Form, ProposalFile};
@@ -19,13 +16,11 @@ use crate::failure::{Code, Result};
 use crate::lsp::client::Client;
 use crate::lsp::marks::{Marks, diagnostic};
 use crate::lsp::roots::Roots;
-use crate::lsp::{editor, uri, workspace_edit};
+use crate::lsp::uri;
 use crate::review::editable_diff::{self, ViewText};
 use crate::review::{Feedback, Problem, copy, form};
-use crate::session::report::FileState;
 use crate::session::{Approval, Decision, FileEdit, Plan, Report, Review, Session};
 use crate::tasks::off_thread;
-use crate::text::endings::to_lf;
 use crate::text::{Digest, lines};
 use crate::workspace::stamp::Stamp;
 use crate::workspace::{guard, io_failure, private};
@@ -39,15 +34,13 @@ const NEW_CLASH: &str = "The file has changed where this edit goes. Use the code
 const MOST_WATCHED_FILES: usize = 200;
 /// A file is checked and kept once typing has paused for this long.
 const CHECK_DELAY: Duration = Duration::from_millis(150);
-/// An editor that waits for a key press answers nothing meanwhile.
-const SHOW_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct FileView {
-    client: Client,
-    session: Arc<Session>,
-    roots: Arc<Roots>,
+    pub(super) client: Client,
+    pub(super) session: Arc<Session>,
+    pub(super) roots: Arc<Roots>,
     marks: Arc<Marks>,
-    files: ProposalFiles,
+    pub(super) files: ProposalFiles,
     /// Two requests to show a proposal must not both write its file.
     preparing: tokio::sync::Mutex<()>,
 }
@@ -199,57 +192,6 @@ impl FileView {
         added.map_err(|error| io_failure("write", "the proposal to .redline/", &error))
     }
 
-    /// Returns whether the editor shows `file` now.
-    pub async fn open(&self, file: &ProposalFile) -> bool {
-        let root = self.root_of(&file.review.plan);
-        if !self.client.profile.opens_by_zed {
-            return self.show_document(&uri::from_path(&file.path), file.written.first_change).await;
-        }
-        if file.form != Form::Copy {
-            return zed::open_at(&root, &file.path, file.written.first_change + 1).await;
-        }
-        let Some(old) = self.write_sides(&root, file) else { return false };
-        zed::open_diff(&root, &old, &file.path, file.review.shown.changes[0].first_changed_line()).await
-    }
-
-    /// Readies both sides of Zed's diff tab, and names the old one.
-    fn write_sides(&self, root: &Path, file: &ProposalFile) -> Option<PathBuf> {
-        // Zed drops a closed diff tab's unsaved adjustments without asking.
-        if self.session.buffers().revision(&file.path).is_none() {
-            private::write_file(&file.path, &file.edited(self.session.buffers()).ok()?.text).ok()?;
-        }
-        // Against the target itself, later typing there would look like part of the proposal.
-        let location = Location { root, id: &file.id, number: file.number, name: "before" };
-        self.files.write_beside(location, &to_lf(&file.review.shown.changes[0].old)).ok()
-    }
-
-    /// Puts the cursor on `line`, from 0, of the file at `path`.
-    pub async fn show_place(&self, path: &Path, line: usize) -> bool {
-        if self.client.profile.opens_by_zed {
-            let root = self.roots.holding(path).unwrap_or_default();
-            return zed::open_at(&root, path, line + 1).await;
-        }
-        let uri = self
-            .session
-            .buffers()
-            .get(path)
-            .map_or_else(|| uri::from_path(path), |buffer| buffer.uri.to_string());
-        self.show_document(&uri, line).await
-    }
-
-    /// Helix opens a new split unless the document takes the focus.
-    async fn show_document(&self, uri: &str, line: usize) -> bool {
-        let at = Position { line: line as u32, character: 0 };
-        let params = ShowDocumentParams {
-            uri: uri.into(),
-            external: None,
-            take_focus: Some(true),
-            selection: Some(Range { start: at, end: at }),
-        };
-        let shown = tokio::time::timeout(SHOW_PATIENCE, self.client.request::<ShowDocumentRequest>(params));
-        shown.await.map_or(true, |answer| answer.is_ok_and(|answer| answer.success))
-    }
-
     /// The verdict on `file` as the person has it. An error leaves the proposal waiting.
     pub async fn verdict(
         self: &Arc<Self>,
@@ -368,63 +310,6 @@ impl FileView {
                 self.keep(&file);
             }
             *file.closed.lock().unwrap() = Some((buffer, Instant::now()));
-        }
-    }
-
-    /// After a verdict given in `file`, puts the editor back on the target.
-    pub async fn leave(&self, file: &ProposalFile, report: &Report) {
-        let plan = &file.review.plan;
-        let is_unsaved = |edit: &&FileEdit| {
-            report
-                .files
-                .iter()
-                .any(|file| matches!(file.state, FileState::Unsaved(_)) && file.name == edit.change.name)
-        };
-        let is_there =
-            |edit: &&FileEdit| self.session.buffers().revision(edit.path()).is_some() || edit.path().exists();
-        let unsaved = report.edits.iter().filter(|edit| edit.snapshot.buffer.is_some()).find(is_unsaved);
-        let moved_to = |edit: &FileEdit| {
-            let to =
-                edit.placement.destination.as_ref().filter(|to| to.real().exists() && !edit.path().exists());
-            to.map(|to| to.written().to_path_buf())
-        };
-        // Of a file that was open, the person would otherwise be left with the buffer of its old name.
-        let followed = report
-            .edits
-            .iter()
-            .filter(|edit| moved_to(edit).is_some())
-            .min_by_key(|edit| edit.snapshot.revision.is_none());
-        let was_open = followed.filter(|edit| edit.snapshot.revision.is_some());
-        let stays = plan.files.iter().filter(is_there).min_by_key(|edit| edit.change.operation.removes());
-        if let Some(target) = unsaved.or(was_open).or(stays).or(followed) {
-            let new_path = moved_to(target);
-            if self.client.profile.opens_by_zed {
-                let path = new_path.as_deref().unwrap_or(target.snapshot.target.written());
-                zed::open(&self.root_of(plan), path).await;
-            } else {
-                let uri =
-                    new_path.map_or_else(|| workspace_edit::uri_of(target), |path| uri::from_path(&path));
-                self.show_document(&uri, target.change.first_changed_line()).await;
-            }
-        }
-        // A changed buffer left behind would stop the person from quitting.
-        let is_changed = || {
-            self.session
-                .buffers()
-                .get(&file.path)
-                .is_some_and(|buffer| buffer.sync_state().has_unsaved_text())
-        };
-        if self.client.profile.closes_deleted && is_changed() {
-            let options = Some(DeleteFileOptions { recursive: None, ignore_if_not_exists: Some(true) });
-            let delete = DocumentChange::DeleteFile(DeleteFile {
-                uri: self.uri_of(file).into(),
-                options,
-                annotation_id: None,
-            });
-            let edit = WorkspaceEdit { document_changes: Some(vec![delete]), ..WorkspaceEdit::default() };
-            let _ =
-                tokio::time::timeout(SHOW_PATIENCE, editor::apply(&self.client, "Close the proposal", edit))
-                    .await;
         }
     }
 

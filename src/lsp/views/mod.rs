@@ -4,6 +4,7 @@ mod adjustments;
 mod chooser;
 mod file;
 mod following;
+mod navigation;
 mod next;
 mod plugin;
 mod proposal_file;
