@@ -87,7 +87,7 @@ pub async fn begin_command(event: &Event, project: &Project) {
 
 fn end_command(store: &mut Store, event: &Event, project: &Project) {
     if let Moment::AfterTool { goes_on } = event.moment {
-        let editors = project.editors().into_iter().filter(|editor| editor.holds(store.root()));
+        let editors = project.editors().iter().filter(|editor| editor.holds(store.root()));
         let reported =
             editors.map(|editor| if editor.hides_files { Reported::KnownKinds } else { Reported::All }).min();
         store.end_command(&event.conversation, &event.call, reported.unwrap_or(Reported::None), goes_on);

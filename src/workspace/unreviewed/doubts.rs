@@ -45,7 +45,7 @@ impl Period {
 }
 
 pub(super) fn digest_of_lines(text: &str) -> Digest {
-    Digest::of(&*to_lf(text.trim_start_matches(BOM)).trim_end())
+    Digest::of(to_lf(text.trim_start_matches(BOM)).trim_end())
 }
 
 impl Store {
