@@ -1,5 +1,7 @@
 //! Reads the `#` lines that a person has typed inside the hunks of a diff. Each is about the line above it.
 
+use std::collections::HashSet;
+
 use super::Comment;
 use crate::change::FileChange;
 use crate::text::hunks::Hunk;
@@ -61,8 +63,12 @@ fn nearest_line(text: &str, comment: &Comment) -> Option<usize> {
 
 /// `edited` without the indent that an editor gives a comment below a context line. A line of the file keeps its own.
 pub fn outdented(written: &str, edited: &str) -> String {
-    let known: std::collections::HashSet<&str> =
-        written.lines().filter_map(|row| Some(row.get(1..)?.trim())).collect();
-    let is_typed = |row: &str| is_comment(row.trim_start()) && !known.contains(row.trim());
+    let known: HashSet<&str> = written.lines().filter_map(|row| Some(row.get(1..)?.trim())).collect();
+    let left: HashSet<&str> = edited.lines().map(str::trim).collect();
+    // Such a row may also be a comment of the file's that the person has tried to change.
+    let is_gone =
+        |row: &str| row.starts_with(' ') && is_comment(row.trim_start()) && !left.contains(row.trim());
+    let has_lost_one = written.lines().any(is_gone);
+    let is_typed = |row: &str| !has_lost_one && is_comment(row.trim_start()) && !known.contains(row.trim());
     lines::split(edited).map(|row| if is_typed(row) { row.trim_start() } else { row }).collect()
 }
