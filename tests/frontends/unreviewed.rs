@@ -179,6 +179,11 @@ fn each_agent_hears_of_its_own_changes_and_the_next_one_of_an_ended_ones() {
     assert!(told.contains("-second\n+rewritten") && !told.contains("why?"), "{told}");
     assert_says(heard(&mut first, &mut editor), "comment on a:1 (`first`): why?");
 
+    // A line with no change concerns the agent that wrote last, not one that has only called since.
+    editor.command("redline.comment", comment("b", "mine now"));
+    assert!(!heard(&mut first, &mut editor).contains("mine now"));
+    assert_says(heard(&mut second, &mut editor), "mine now");
+
     editor.command("redline.comment", comment("a", "and now?"));
     drop(first);
     assert_says(heard(&mut second, &mut editor), "and now?");

@@ -158,13 +158,4 @@ impl Sessions {
         };
         belongs_to(id, listener) || !is_subagent(listener) && (has_taken_over() || self.has_ended(id))
     }
-
-    /// The session that was heard from last. With none, any will do.
-    pub fn latest(&self) -> String {
-        self.0
-            .iter()
-            .max_by_key(|(_, session)| session.last_seen)
-            .map(|(id, _)| id.clone())
-            .unwrap_or_default()
-    }
 }

@@ -122,6 +122,9 @@ impl Store {
     pub(super) fn enter_agents(&mut self, differences: &[Difference], origin: &Origin) {
         self.forget_reverted(differences.iter().map(|difference| &*difference.name));
         let moves = moves::find(differences, |name| !self.state.files.contains_key(name));
+        if !differences.is_empty() {
+            self.state.last_author.clone_from(&origin.conversation);
+        }
         let sources: foldhash::HashSet<usize> = moves.values().copied().collect();
         let mut moved_away: foldhash::HashMap<String, String> = self
             .state

@@ -60,6 +60,8 @@ pub struct State {
     pub absent: Vec<Absent>,
     pub untold: Vec<Untold>,
     pub sessions: Sessions,
+    /// The conversation that made the last change. With none, any will do.
+    pub last_author: String,
     pub commands: Vec<Command>,
     /// The files that a command has just been found to change, with when that was.
     pub scanned: BTreeMap<String, u64>,

@@ -42,12 +42,12 @@ impl Store {
         self.state.reverting.extend(shown.origins().map(|origin| origin.id));
     }
 
-    /// Leaves `reaction` for the conversations that made `origins`, or else for the one that was last at work.
+    /// Leaves `reaction` for the conversations that made `origins`, or else for the one that made the last change.
     pub fn tell_of<'a>(&mut self, origins: impl Iterator<Item = &'a Origin>, reaction: Reaction) {
         let mut origins = origins.peekable();
         match origins.peek() {
             Some(_) => self.tell_authors(origins, &reaction),
-            None => self.tell(&self.state.sessions.latest(), reaction),
+            None => self.tell(&self.state.last_author.clone(), reaction),
         }
     }
 
