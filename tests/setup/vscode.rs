@@ -45,7 +45,7 @@ fn builds_installs_and_removes() {
     let home = home_with(&[("bin/npm", NPM), ("bin/code", EDITOR), ("bin/code-server", EDITOR)]);
     let before = home.files();
     let printed = home.setup("vscode --yes", 0);
-    assert!(printed.contains("VS Code is set up") && printed.lines().count() < 50, "{printed}");
+    assert!(printed.contains("VS Code is set up") && !printed.contains("import "), "{printed}");
 
     let files = home.files();
     assert_eq!(files[SETTINGS], MINE.replace('}', &format!("  \"redline.path\": {:?},\n}}", home.binary)));
