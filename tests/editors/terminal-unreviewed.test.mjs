@@ -7,7 +7,7 @@ import { Command } from "./support/command.mjs";
 import { DELETE, EDIT, FILES, patchOf, texts } from "./support/patch.mjs";
 import { Project } from "./support/project.mjs";
 
-const KEEP = /Keep\? \[y\]es, \[n\]o: revert all/;
+const KEEP = "Keep? [y]es, [n]o: revert all";
 
 test("a skip decides nothing, and a dropped hunk is reverted", async (t) => {
   const project = new Project(t, FILES);
