@@ -67,6 +67,8 @@ let newsTimer: NodeJS.Timeout | undefined;
 
 /** Plain news takes the place of the last, so a run of verdicts neither piles up nor holds up a warning. */
 export function say(text: string): void {
+  // The person may have hidden the last one, and rewording it would not bring it back.
+  news.set(undefined);
   news.set(text);
   clearTimeout(newsTimer);
   newsTimer = setTimeout(() => {
