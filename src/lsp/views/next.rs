@@ -23,7 +23,7 @@ impl Views {
     /// Call it at the verdict on `call`. Send what became of that once the editor is done with it.
     pub(super) fn follow(self: &Arc<Self>, call: &CallHandle) -> oneshot::Sender<Report> {
         let (sender, report) = oneshot::channel();
-        let (views, since) = (self.clone(), Instant::now());
+        let (views, since, waiting) = (self.clone(), Instant::now(), self.session.calls.waiting());
         self.window.mark_decided();
         let mut actions = self.window.watch_actions();
         let awaited = self.following.begin(call.policy.clone(), *actions.borrow_and_update());
@@ -31,7 +31,7 @@ impl Views {
         let is_followed = call.policy.is_agents() && self.client.profile.view != View::Preview;
         tokio::spawn(async move {
             let mut is_over = awaited.is_over.subscribe();
-            let next = async { Some(views.await_next(&awaited, report.await.ok()?, since).await) };
+            let next = async { Some(views.await_next(&awaited, report.await.ok()?, since, waiting).await) };
             let next = tokio::select! {
                 biased;
                 () = async {}, if !is_followed => None,
@@ -48,13 +48,20 @@ impl Views {
         sender
     }
 
-    async fn await_next(&self, awaited: &Awaited, report: Report, since: Instant) -> Arc<CallHandle> {
+    /// Of other agents' proposals, only those open that were `waiting` at the verdict. A later one has been announced.
+    async fn await_next(
+        &self,
+        awaited: &Awaited,
+        report: Report,
+        since: Instant,
+        waiting: Vec<Arc<CallHandle>>,
+    ) -> Arc<CallHandle> {
         if self.client.profile.saving == Saving::ByPerson {
             self.await_saves(&report).await;
         }
         let is_own = |call: &Arc<CallHandle>| call.policy.is_same_agent(&awaited.policy);
-        let waiting = self.session.calls.waiting().into_iter().filter(|call| call.policy.is_agents());
-        let mut next = waiting.min_by_key(|call| !is_own(call));
+        let other = waiting.into_iter().find(|call| call.policy.is_agents() && call.plan().is_some());
+        let mut next = self.session.calls.waiting().into_iter().find(is_own).or(other);
         loop {
             if let Some((call, plan)) = next.and_then(|call| Some((call.clone(), call.plan()?))) {
                 // It must be shown on the text that the agent is about to write.
