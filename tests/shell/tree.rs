@@ -211,6 +211,7 @@ fn copies_are_bounded_and_collected() {
     resize("huge", 17 << 20);
     project.with_tree(Tree::refresh).unwrap();
     assert!(project.copied_bytes() <= 192 << 20);
+    project.run("touch data*");
     let found = project.differences("rm data* huge text");
     let known = |it: &&Difference| it.before.as_ref().unwrap().bytes().is_some();
     assert_eq!((found.len(), found.iter().filter(known).count()), (16, 13));

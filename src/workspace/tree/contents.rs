@@ -122,10 +122,19 @@ impl<'a> Contents<'a> {
     }
 
     fn source(&self, suspect: &Suspect, loan: Option<Loan>, content: &Content) -> Source {
-        let old =
-            suspect.old.as_ref().map(|old| old.source.clone()).filter(|old| matches!(old, Source::Copy(_)));
-        let mut known = loan.map(|loan| loan.source).into_iter().chain(old);
-        known.find(|source| holds(source, content)).unwrap_or_else(|| self.keep(content))
+        let old = old_copy(suspect);
+        let mut known = loan.map(|loan| loan.source).into_iter().chain(old.copied().map(Source::Copy));
+        known.find(|source| holds(source, content)).unwrap_or_else(|| {
+            self.copies.release(old.map_or(0, |place| place.size));
+            self.keep(content)
+        })
+    }
+}
+
+pub fn old_copy(suspect: &Suspect) -> Option<&Place> {
+    match &suspect.old.as_ref()?.source {
+        Source::Copy(place) => Some(place),
+        _ => None,
     }
 }
 

@@ -53,6 +53,17 @@ impl Copies {
         fits(size, *self.room.lock().unwrap())
     }
 
+    /// Counts copies that are in use, though the index does not list them.
+    pub fn reserve(&mut self, size: u64) {
+        let room = self.room.get_mut().unwrap();
+        *room = room.saturating_sub(size);
+    }
+
+    /// Gives back what was reserved for a copy that is now outdated.
+    pub fn release(&self, size: u64) {
+        *self.room.lock().unwrap() += size;
+    }
+
     /// Without room, here or on the disk, only a hash is kept.
     pub fn add(&self, bytes: &[u8]) -> Source {
         let (size, hash) = (bytes.len() as u64, xxh3_64(bytes));

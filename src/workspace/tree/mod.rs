@@ -169,8 +169,10 @@ impl Tree {
         if suspects.is_empty() {
             return Vec::new();
         }
-        // The suspects' old copies are out of the index by now, which makes room for their new ones.
+        // The suspects' old copies are out of the index by now, but an unchanged file keeps its copy.
         self.copies = Copies::new(&self.folder, &self.index);
+        let staying = suspects.iter().filter(|suspect| suspect.stat.is_some() && !suspect.is_leaving);
+        self.copies.reserve(staying.filter_map(contents::old_copy).map(|place| place.size).sum());
         suspects.retain(|suspect| reports || !suspect.is_leaving);
         suspects.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let loans = lending::loans(&self.root, &suspects, &mut self.index.head.lenders);
