@@ -65,7 +65,7 @@ fn sentence(feedback: &Reaction, with_diff: bool) -> String {
     match feedback {
         Reaction::Reverted { name, outcome, diff, is_saved } => {
             let rest = outcome.as_ref().map_or_else(|| rest(diff), |outcome| format!(" {outcome}"));
-            let unsaved = if *is_saved { "" } else { " in their editor, where it is not saved yet" };
+            let unsaved = if *is_saved { "" } else { " in their editor, and may not have saved that yet" };
             format!(
                 "The person reverted your change to {name}{unsaved}. Do not redo it unless they ask.{rest}"
             )

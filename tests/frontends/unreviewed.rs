@@ -121,7 +121,7 @@ fn marks_follow_typing_and_a_revert_leaves_it() {
         assert_ends(&editor.command("redline.revert", at("a", 2)), "no_change");
         assert_eq!(editor.choose("a", "new 20", "Revert this change")["left"], 1);
         assert_eq!(editor.text("a"), format!("mine\n{}", numbered(30).replace("line 2\n", "new 2\n")));
-        assert_says(heard(&mut agent, &mut editor), "in their editor, where it is not saved yet");
+        assert_says(heard(&mut agent, &mut editor), "in their editor, and may not have saved that yet");
         editor.choose("a", "new 2", "Keep this change");
         await_marks(&mut editor, "a", &[]);
         editor.save("a");
