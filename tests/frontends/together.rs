@@ -35,7 +35,7 @@ fn each_proposal_gets_its_own_share_of_one_verdict() {
     assert_eq!(Vec::from_iter(outcomes.iter().map(ending)), ["applied", "applied", "applied", "rejected"]);
     let having = |words: &str| Vec::from_iter((0..4).filter(|at| outcomes[*at].to_string().contains(words)));
     assert_eq!(
-        [having("Once"), having("Mine"), having("+mine"), having("no reason")],
+        [having("Once"), having("Mine"), having("-new 20"), having("no reason")],
         [vec![0], vec![2], vec![2], vec![]]
     );
     assert_eq!([scene.project.read("a"), scene.project.read("b")], [text.clone(), with_new(&[2])]);
