@@ -114,8 +114,8 @@ impl Store {
         let names: foldhash::HashSet<&str> = names.collect();
         let is_over =
             |absent: &mut Absent| absent.reason == Reason::Reverted && names.contains(&*absent.name);
-        for Absent { name, slot, .. } in self.state.absent.extract_if(.., is_over).collect::<Vec<_>>() {
-            self.discard(&name, slot);
+        for Absent { slot, .. } in self.state.absent.extract_if(.., is_over).collect::<Vec<_>>() {
+            self.discard(slot);
         }
     }
 
@@ -225,7 +225,7 @@ impl Store {
                 still_absent.push(absent);
                 continue;
             };
-            self.discard(name, absent.slot);
+            self.discard(absent.slot);
             let origins = Vec::from_iter(back.origins().cloned());
             self.note_absent(entry.only(|origin| !origins.contains(origin)), absent.reason);
             let current = self.take_as(name, version);
@@ -256,7 +256,7 @@ impl Store {
         };
         for Absent { name, slot, reason, .. } in self.state.absent.extract_if(.., is_over).collect::<Vec<_>>()
         {
-            self.discard(&name, slot);
+            self.discard(slot);
             if reason == Reason::Git {
                 self.note_loss(format!(
                     "Unreviewed changes to {name} left with a stash or a branch, and are no longer watched."

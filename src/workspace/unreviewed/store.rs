@@ -107,14 +107,14 @@ impl Store {
     /// Takes an entry out, to be changed and `put` back.
     pub(super) fn take(&mut self, name: &str) -> Option<Entry> {
         let slot = self.state.files.remove(name)?;
-        Some(self.discard(name, slot))
+        let entry = self.read(name, &slot);
+        self.discard(slot);
+        Some(entry)
     }
 
-    pub(super) fn discard(&mut self, name: &str, slot: Slot) -> Entry {
-        let entry = self.read(name, &slot);
+    pub(super) fn discard(&mut self, slot: Slot) {
         self.bytes -= slot.size;
         self.outdated.push(slot.file);
-        entry
     }
 
     pub(super) fn put(&mut self, entry: Entry) {
