@@ -14,6 +14,7 @@ const MENU_CHOICE = "7m\x1b[38;5;0m\x1b[48;5;15m";
 export class Helix extends Terminal {
   /** How many keys `alt` has pressed. */
   keys = 0;
+  #decidedAt = 0;
 
   /** A project whose home folder has had the setup, and nothing else. */
   static project(t, files) {
@@ -120,11 +121,14 @@ export class Helix extends Terminal {
   /** `verdict` is `Accept` or `Reject`. */
   async decide(verdict, by = "key") {
     if (by !== "key") return this.action(`${verdict} all`);
+    // A key that follows the last one sooner counts as doubled, and decides nothing.
+    await sleep(Math.max(0, this.#decidedAt + LOOK_MS - Date.now()));
     await this.press("Space");
     await this.shows(SPACE_MENU);
     await this.press(verdict === "Accept" ? "A" : "X");
     // Helix is frozen until the key's commands have run, and would take later keys before the server's messages.
     await this.hides(SPACE_MENU);
     await sleep(300);
+    this.#decidedAt = Date.now();
   }
 }
