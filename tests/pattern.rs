@@ -230,8 +230,9 @@ fn edits_span_their_matches_and_skip_the_unchanged() {
     assert_eq!((replaced.matches, replaced.edits), (2, Edits::one(3..5, "ab")));
 
     let pattern = compile("a(.)", "i").unwrap();
-    let shout =
-        |matched: &str, new: &str| if matched.starts_with('A') { new.to_uppercase() } else { new.into() };
+    let shout = |text: &str, range: std::ops::Range<usize>, new: &str| {
+        if text[range].starts_with('A') { new.to_uppercase() } else { new.into() }
+    };
     let replacement = Replacement::template("a$1", &pattern).recased(shout);
     let replaced = pattern.replace_all("ab Ac", &replacement, &Control::default()).unwrap();
     assert_eq!((replaced.matches, replaced.edits), (2, Edits::one(3..5, "AC")));

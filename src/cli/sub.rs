@@ -35,6 +35,9 @@ pub struct Args {
     /// Match in any case and keep each match's: userName, UserName, USERNAME
     #[arg(short, long)]
     preserve_case: bool,
+    /// Rename in every style: userName, user_name, USER_NAME, user-name, getUserName
+    #[arg(short, long)]
+    case_styles: bool,
     /// Only files that match, such as *.rs or lib; a leading ! excludes. May be repeated
     #[arg(short, long, value_parser = NonEmptyStringValueParser::new())]
     glob: Vec<String>,
@@ -94,6 +97,7 @@ fn call(args: &Args, path: String) -> Call {
         "ignore_case": args.ignore_case,
         "whole_word": args.whole_word,
         "preserve_case": args.preserve_case,
+        "case_styles": args.case_styles,
         "glob": args.glob,
         "start_line": start_line,
         "end_line": end_line,

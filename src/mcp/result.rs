@@ -19,7 +19,7 @@ const MOST_LISTED_FILES: usize = 20;
 pub fn needs_sample(call: &Call) -> bool {
     let has_groups =
         call.arguments.get("replace").and_then(Value::as_str).is_some_and(|text| text.contains('$'));
-    call.flag("use_regex") && has_groups || call.flag("preserve_case")
+    call.flag("use_regex") && has_groups || call.flag("preserve_case") || call.flag("case_styles")
 }
 
 pub fn new(mut report: Report, needs_sample: bool, mistakes: &Mistakes) -> CallToolResult {

@@ -20,6 +20,7 @@ const FLAGS: Names = &[
     ("`use_regex`", "--regex"),
     ("`ignore_case`", "-i"),
     ("`whole_word`", "-w"),
+    ("`case_styles`", "--case-styles"),
     ("`glob`", "--glob"),
     ("`encoding`", "--encoding"),
     ("`raw`", "--raw"),
@@ -30,6 +31,7 @@ const LABELS: Names = &[
     ("`use_regex`", "\"Regular expression\""),
     ("`ignore_case`", "\"Ignore case\""),
     ("`whole_word`", "\"Whole word\""),
+    ("`case_styles`", "\"Case styles\""),
     ("`glob`", "\"Files to include\""),
     ("`start_line` and `end_line`", "the selection"),
 ];

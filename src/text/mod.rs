@@ -8,6 +8,7 @@ pub mod hunks;
 pub mod leb128;
 pub mod lines;
 pub mod markers;
+pub mod names;
 pub mod outline;
 pub mod pairing;
 pub mod positions;

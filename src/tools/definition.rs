@@ -113,6 +113,11 @@ pub static SEARCH_AND_REPLACE: Definition = Definition {
             Kind::Flag,
             "Match in any case and keep each match's: userName, UserName, USERNAME.",
         ),
+        optional(
+            "case_styles",
+            Kind::Flag,
+            "Rename in every style: userName, user_name, USER_NAME, user-name, getUserName.",
+        ),
         optional("glob", Kind::Globs, "Only files that match, such as *.rs. A leading ! excludes."),
         DRY_RUN,
         ENCODING,

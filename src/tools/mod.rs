@@ -15,6 +15,7 @@ mod read;
 mod replace;
 mod result;
 mod search;
+mod styles;
 mod write;
 
 use encoding_rs::Encoding;
@@ -22,6 +23,7 @@ use encoding_rs::Encoding;
 pub use self::call::Call;
 pub use self::read::Read;
 pub use self::search::Search;
+pub use self::styles::has_other_case_styles;
 
 use self::definition::{REPLACE, SEARCH_AND_REPLACE, WRITE_TO_FILE};
 use self::replace::Replace;

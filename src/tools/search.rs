@@ -8,6 +8,7 @@ use super::case::Recasing;
 use super::miss::quoted;
 use super::pattern::{Flags, Pattern, Replacement, escapes};
 use super::range::LineRange;
+use super::styles::Rename;
 use super::{Edited, Source, miss, within_limit};
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
@@ -21,6 +22,7 @@ const HINT_TIME: Duration = Duration::from_secs(1);
 const LARGE_BYTES: usize = 1 << 20;
 const MULTILINE_HINT: &str =
     "`multiline` would have matched more: without it, ^ and $ are only the ends of the file or range.";
+const RESTYLING_HINT: &str = "Each match keeps its style: drop `case_styles` to change that.";
 
 pub struct Search {
     pub globs: Vec<String>,
@@ -28,6 +30,7 @@ pub struct Search {
     replace: String,
     flags: Flags,
     preserve_case: bool,
+    rename: Option<Rename>,
     pattern: Pattern,
     /// The pattern as `multiline` would read it, where that differs.
     by_line: Option<Pattern>,
@@ -54,12 +57,17 @@ impl Search {
             whole_word: arguments.flag("whole_word"),
             whole_file: range.is_none(),
         };
-        let pattern = Pattern::new(&search, flags)?;
+        let rename =
+            arguments.flag("case_styles").then(|| Rename::new(&search, &replace, flags)).transpose()?;
+        let pattern = pattern(&search, rename.as_ref(), flags)?;
         let by_line = (!flags.multiline && pattern.has_anchors())
             .then(|| Pattern::new(&search, Flags { multiline: true, ..flags }));
         Ok(Self {
             globs: arguments.texts("glob"),
-            replacement: replacement(&replace, &search, &pattern, flags, preserve_case),
+            replacement: match &rename {
+                Some(rename) => rename.replacement(),
+                None => replacement(&replace, &search, &pattern, flags, preserve_case),
+            },
             template_notes: if flags.regex {
                 escapes::notes_on_template(&replace, &pattern)
             } else {
@@ -69,6 +77,7 @@ impl Search {
             replace,
             flags,
             preserve_case,
+            rename,
             pattern,
             by_line: by_line.transpose()?,
             range,
@@ -128,7 +137,7 @@ impl Search {
         if let Some(hint) = self.looser_reading(source.name, &text, &control.within(HINT_TIME)) {
             return Err(self.nothing_to_do(source.name, 0, &[hint.into()]));
         }
-        if self.flags.regex {
+        if self.flags.regex || self.rename.is_some() {
             return Err(self.nothing_to_do(source.name, 0, &[]));
         }
         Err(miss::explain(&miss::Miss {
@@ -159,7 +168,9 @@ impl Search {
                 ),
             ),
         };
-        let hints = hints.join(" ");
+        let is_restyling = matches > 0 && self.rename.is_some() && self.search != self.replace;
+        let hints = hints.iter().map(String::as_str).chain(is_restyling.then_some(RESTYLING_HINT));
+        let hints = hints.collect::<Vec<_>>().join(" ");
         code.because(format!("{what} in {place}. {}", if hints.is_empty() { advice } else { &hints }))
             .or_to_person(format!("{to_person} {hints}").trim_end())
     }
@@ -187,7 +198,14 @@ impl Search {
         } else {
             "It matches as a regular expression: set `use_regex` if it is one."
         };
-        let has_syntax = self.search.contains(|c| "\\[(.*+?^$|{".contains(c)) && !self.search.contains('\n');
+        if self.rename.is_some() && !flags.whole_word && scope.contains(&self.search) {
+            return Some(
+                "It matches only inside longer words, or in the new name: drop `case_styles` to take those.",
+            );
+        }
+        let has_syntax = self.rename.is_none()
+            && self.search.contains(|c| "\\[(.*+?^$|{".contains(c))
+            && !self.search.contains('\n');
         [
             (
                 flags.whole_word,
@@ -204,11 +222,15 @@ impl Search {
         .into_iter()
         .find(|(worth_trying, flags, _)| {
             *worth_trying
-                && Pattern::new(&self.search, *flags)
+                && pattern(&self.search, self.rename.as_ref(), *flags)
                     .is_ok_and(|pattern| !matches(&pattern, "") && matches(&pattern, scope))
         })
         .map(|(_, _, hint)| hint)
     }
+}
+
+fn pattern(search: &str, rename: Option<&Rename>, flags: Flags) -> Result<Pattern> {
+    rename.map_or_else(|| Pattern::new(search, flags), |rename| Ok(rename.pattern(flags)))
 }
 
 fn replacement(
@@ -224,5 +246,5 @@ fn replacement(
         return replacement;
     }
     let recasing = Recasing::new((!flags.regex).then_some(search));
-    replacement.recased(move |matched, new| recasing.apply(matched, new))
+    replacement.recased(move |text, range, new| recasing.apply(&text[range], new))
 }

@@ -12,6 +12,7 @@ const OPTIONS = [
   { label: "Ignore case", parameter: "ignore_case" },
   { label: "Whole word", parameter: "whole_word" },
   { label: "Preserve case", parameter: "preserve_case" },
+  { label: "Case styles", parameter: "case_styles" },
 ];
 
 class Cancelled extends Error {}

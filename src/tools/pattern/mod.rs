@@ -12,6 +12,7 @@ mod automaton;
 mod backtrack;
 pub mod escapes;
 mod meter;
+mod name;
 mod parse;
 mod parts;
 mod prefilter;
@@ -22,6 +23,7 @@ mod sets;
 mod tree;
 
 use self::meter::{Meter, Stop};
+pub use self::name::{NameForms, WordForms};
 use self::parse::GroupNames;
 pub use self::replacement::Replacement;
 use self::search::{Engines, Query};
@@ -77,8 +79,7 @@ impl Pattern {
             (Node::literal(source, flags.ignore_case), Vec::new())
         };
         if flags.whole_word {
-            let edge = || Node::Assert(Assertion::OutsideWord);
-            tree = Node::sequence([edge(), tree, edge()]);
+            tree = tree.into_whole_word();
         }
         Ok(Pattern { engines: Engines::new(tree, group_names.len()), group_names })
     }

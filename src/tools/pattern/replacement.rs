@@ -1,5 +1,7 @@
 //! What a match becomes: literal text, or a `$` template as in JavaScript's `String.replace`.
 
+use std::ops::Range;
+
 use super::Pattern;
 use super::search::Match;
 use crate::text::Edits;
@@ -9,7 +11,7 @@ pub struct Replacement {
     recase: Option<Box<Recase>>,
 }
 
-type Recase = dyn Fn(&str, &str) -> String + Send + Sync;
+type Recase = dyn Fn(&str, Range<usize>, &str) -> String + Send + Sync;
 
 enum Piece {
     Text(String),
@@ -46,8 +48,11 @@ impl Replacement {
         Replacement { pieces, recase: None }
     }
 
-    /// After expansion, `recase(matched, expanded)` gives the final text.
-    pub fn recased(self, recase: impl Fn(&str, &str) -> String + Send + Sync + 'static) -> Replacement {
+    /// After expansion, `recase(text, range, expanded)` gives the final text for the match at `range`.
+    pub fn recased(
+        self,
+        recase: impl Fn(&str, Range<usize>, &str) -> String + Send + Sync + 'static,
+    ) -> Replacement {
         Replacement { recase: Some(Box::new(recase)), ..self }
     }
 
@@ -82,8 +87,8 @@ impl Replacement {
         let matched = &found.text[found.range.clone()];
         if let Some(recase) = &self.recase {
             let recased = match &self.pieces[..] {
-                [Piece::Text(text)] => recase(matched, text),
-                _ => recase(matched, &self.expansion(found).collect::<String>()),
+                [Piece::Text(text)] => recase(found.text, found.range.clone(), text),
+                _ => recase(found.text, found.range.clone(), &self.expansion(found).collect::<String>()),
             };
             if recased != matched {
                 edits.push(found.range.clone(), &recased);

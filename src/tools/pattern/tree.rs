@@ -3,6 +3,7 @@
 use regex_syntax::hir::{Class, ClassUnicode, Dot, Hir, Look, Repetition};
 
 use super::sets::{self, ByteSet};
+use crate::text::names;
 use crate::text::words::is_word_char;
 
 pub const UNBOUNDED: u32 = u32::MAX;
@@ -38,6 +39,8 @@ pub enum Assertion {
     NotWordBoundary,
     /// Either edge of a `whole_word` match: anywhere but between two word characters of any script.
     OutsideWord,
+    /// Either edge of a word inside a name, such as `User` in `getUserName`.
+    NameEdge,
 }
 
 impl Assertion {
@@ -56,6 +59,7 @@ impl Assertion {
             Self::WordBoundary => is_word(at.wrapping_sub(1)) != is_word(at),
             Self::NotWordBoundary => is_word(at.wrapping_sub(1)) == is_word(at),
             Self::OutsideWord => !(before().is_some_and(is_word_char) && after().is_some_and(is_word_char)),
+            Self::NameEdge => names::is_word_edge(text, at),
         }
     }
 }
@@ -96,6 +100,11 @@ impl Node {
             Some(sets) => Node::set(ClassUnicode::new(sets.iter().flat_map(|set| set.iter().copied()))),
             None => Node::Choice(branches),
         }
+    }
+
+    pub fn into_whole_word(self) -> Node {
+        let edge = || Node::Assert(Assertion::OutsideWord);
+        Node::sequence([edge(), self, edge()])
     }
 
     /// The characters that this matches, if it always matches exactly one.
@@ -183,7 +192,9 @@ impl Node {
     /// Whether `relaxed` gives the very matches that this does, `Assertion::InLine` aside.
     pub fn relaxes_exactly(&self, lf_only: bool) -> bool {
         !self.any(&mut |node| match node {
-            Node::Look { .. } | Node::Backreference { .. } | Node::Assert(Assertion::OutsideWord) => true,
+            Node::Look { .. }
+            | Node::Backreference { .. }
+            | Node::Assert(Assertion::OutsideWord | Assertion::NameEdge) => true,
             Node::Assert(Assertion::LineStart | Assertion::LineEnd) => !lf_only,
             // JavaScript refuses an empty turn of a loop and tries the body's next choice.
             Node::Repeat { body, .. } => body.can_be_empty(),

@@ -58,7 +58,7 @@ M.all = {
       { 'search', 'Search for: ' },
       { 'replace', 'Replace with: ' },
     },
-    options = { 'glob=', 'ignore_case', 'path=', 'preserve_case', 'use_regex', 'whole_word' },
+    options = { 'case_styles', 'glob=', 'ignore_case', 'path=', 'preserve_case', 'use_regex', 'whole_word' },
     preset = function(call, file)
       local lines = call.range > 0 and { call.line1, call.line2 } or {}
       return { path = file, multiline = true, start_line = lines[1], end_line = lines[2] }
