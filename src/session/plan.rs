@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::editor::Saving;
+use super::folder::FolderSearch;
 use super::loader::{Loader, Purpose};
 use super::report::Note;
 use super::request::{Approval, Direction, Knowledge, Policy, Request, Seen, Task};
@@ -187,15 +188,19 @@ impl Plan {
                 let mut targets =
                     paths.map(|path| guard.vet(&request.roots, path)).collect::<Result<Vec<_>>>()?;
                 match &job.tool {
-                    Tool::Search(search) if !folder::is_one_file(search, &targets)? => folder::search_all(
-                        &loader,
-                        job.encoding,
-                        search,
-                        &guard,
-                        targets,
-                        &request.policy,
-                        control,
-                    )?,
+                    Tool::Search(search) if !folder::is_one_file(search, &targets)? => {
+                        let (encoding, hides_secrets) = (job.encoding, request.policy.hides_secrets);
+                        let search = FolderSearch {
+                            loader: &loader,
+                            guard: &guard,
+                            search,
+                            encoding,
+                            hides_secrets,
+                            control,
+                        };
+                        let (files, searched) = search.all(targets)?;
+                        (files, searched.idle_matches, searched.notes)
+                    }
                     _ => {
                         let loaded = loader.load(targets.swap_remove(0), job.encoding)?;
                         let (file, remarks) = request.run_tool(job, &loader, loaded, control)?;

@@ -4,6 +4,7 @@ pub mod arguments;
 mod call;
 mod case;
 mod cleanup;
+mod clue;
 pub mod definition;
 mod language;
 mod miss;
@@ -21,6 +22,7 @@ mod write;
 use encoding_rs::Encoding;
 
 pub use self::call::Call;
+pub use self::clue::Clue;
 pub use self::read::Read;
 pub use self::search::Search;
 pub use self::styles::has_other_case_styles;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::arguments::Arguments;
 use super::case::Recasing;
+use super::clue::Clue;
 use super::miss::quoted;
 use super::pattern::{Flags, Pattern, Replacement, escapes};
 use super::range::LineRange;
@@ -93,6 +94,13 @@ impl Search {
             self.template_notes = Vec::from_iter(escapes::note_on_typed(&self.replace, &self.pattern));
         }
         Ok(())
+    }
+
+    pub fn clue(&self) -> Clue {
+        match &self.rename {
+            Some(rename) => Clue::of_text(&rename.stem(), true),
+            None => Clue::of_search(&self.search, self.flags),
+        }
     }
 
     pub fn has_range(&self) -> bool {

@@ -10,6 +10,7 @@ use encoding_rs::Encoding;
 use super::format::{BYTES, Format, Undecodable};
 use super::io_error::io_failure;
 use super::large;
+use super::stamp::Stamp;
 use crate::failure::{Code, Failure, Result};
 use crate::limits;
 use crate::text::BOM;
@@ -127,19 +128,23 @@ impl Unreadable {
 }
 
 /// As `read_bytes`, but `None` too for a large file whose start is binary, which is then not read.
-pub fn read_unless_binary(path: &Path, encoding: Option<&'static Encoding>) -> Result<Option<Vec<u8>>> {
+/// The stamp is from before the read.
+pub fn read_unless_binary(
+    path: &Path,
+    encoding: Option<&'static Encoding>,
+) -> Result<(Stamp, Option<Vec<u8>>)> {
     const START: usize = 64 << 10;
     let failed = |error: io::Error| io_failure("read", path.display(), &error);
     let file = open(path).map_err(failed)?;
-    let length = file.metadata().map_err(failed)?.len();
-    if length <= 4 * START as u64 {
-        return read_all(&file, length as usize).map(Some).map_err(failed);
+    let stamp = Stamp::from(&file.metadata().map_err(failed)?);
+    if stamp.size <= 4 * START as u64 {
+        return Ok((stamp, Some(read_all(&file, stamp.size as usize).map_err(failed)?)));
     }
     let start = read_start(&file, START).map_err(failed)?;
     if Format::of(&start, encoding).encoding.is_ascii_compatible() && start.contains(&0) {
-        return Ok(None);
+        return Ok((stamp, None));
     }
-    read_bytes(path, &path.to_string_lossy())
+    Ok((stamp, read_bytes(path, &path.to_string_lossy())?))
 }
 
 fn read_start(file: &File, most: usize) -> io::Result<Vec<u8>> {

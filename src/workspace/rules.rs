@@ -14,7 +14,7 @@ use super::{disk, private, staging};
 use crate::failure::{Code, Failure, Result};
 
 const OWN_IGNORE_FILE: &str = ".redlineignore";
-const IGNORE_FILES: [&str; 2] = [".rooignore", OWN_IGNORE_FILE];
+pub(super) const IGNORE_FILES: [&str; 2] = [".rooignore", OWN_IGNORE_FILE];
 
 /// As macOS and Windows read a name: in any case, and on Windows without trailing dots and spaces.
 fn is_named(name: &OsStr, known: &[&str]) -> bool {

@@ -34,8 +34,12 @@ impl Stamp {
 
     /// Whether any later write must give another stamp. Two writes can fall in one tick of the disk's clock.
     pub fn is_settled(&self) -> bool {
+        self.was_settled_at(SystemTime::now())
+    }
+
+    pub fn was_settled_at(&self, time: SystemTime) -> bool {
         let tick = Duration::from_millis(if self.changed.subsec_nanos() == 0 { 2100 } else { 25 });
-        !self.is_younger_than(tick)
+        since_1970(time) > self.changed + tick
     }
 
     pub fn is_younger_than(&self, age: Duration) -> bool {

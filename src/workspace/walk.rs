@@ -8,24 +8,29 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::globs::Globs;
 use super::guard::{Guard, Target};
+use super::rules::IGNORE_FILES;
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
 
 /// Other version control systems' stores, which are no more a project's text than `.git` is.
 const STORES: [&str; 3] = [".hg", ".svn", ".jj"];
+const WALKERS_IGNORE_FILES: [&str; 3] = [".gitignore", ".ignore", ".git/info/exclude"];
 
 pub struct Walk<'a> {
     guard: &'a Guard,
-    folder: &'a Target,
+    pub folder: &'a Target,
+    pub glob_lists: &'a [String],
     globs: Globs,
 }
 
 /// What a walk left out, that its caller may have expected in.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct LeftOut {
     pub unreadable: Vec<String>,
     /// The names of submodules and nested worktrees.
     pub repositories: Vec<String>,
+    /// The folders that were read and the ignore files that were met. While these stay, so does the walk's result.
+    pub sources: Vec<PathBuf>,
 }
 
 /// The top folder of the git repository or worktree that `folder` is in.
@@ -47,11 +52,11 @@ fn is_nested_repository(folder: &Path) -> bool {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(guard: &'a Guard, folder: &'a Target, globs: &[String]) -> Result<Self> {
-        Ok(Self { guard, folder, globs: Globs::new(folder, globs)? })
+    pub fn new(guard: &'a Guard, folder: &'a Target, glob_lists: &'a [String]) -> Result<Self> {
+        Ok(Self { guard, folder, glob_lists, globs: Globs::new(folder, glob_lists)? })
     }
 
-    /// Visits each regular file, on several threads, and those of `unsaved` that belong but are not on
+    /// Visits each regular file, on several threads, and those that belong of `unsaved`, which are not on
     /// disk yet. Links are not followed. The first failure ends the walk.
     pub fn each(
         &self,
@@ -79,9 +84,15 @@ impl<'a> Walk<'a> {
                 && forms.iter().any(|form| gitignores.matched(form, is_folder).is_ignore())
         };
 
-        let left_out = Mutex::new(LeftOut::default());
+        let ignore_files = || WALKERS_IGNORE_FILES.iter().chain(&IGNORE_FILES);
+        let above = top.ancestors().flat_map(|folder| ignore_files().map(|name| folder.join(name)));
+        let sources = above.chain([top.into()]).chain(ignore::gitignore::gitconfig_excludes_path()).collect();
+        let left_out = Mutex::new(LeftOut { sources, ..LeftOut::default() });
         let failure: Mutex<Option<Failure>> = Mutex::new(None);
         let step = |path: &Path, is_folder: bool| {
+            if path.file_name().is_some_and(|own| ignore_files().any(|name| own == *name)) {
+                left_out.lock().unwrap().sources.push(path.into());
+            }
             let is_store = is_folder && STORES.iter().any(|store| path.ends_with(store));
             if is_store || !self.globs.admit(path, is_folder) || is_ignored_in_any_form(path, is_folder) {
                 return WalkState::Skip;
@@ -91,7 +102,10 @@ impl<'a> Walk<'a> {
                     left_out.lock().unwrap().repositories.push(target.name().into());
                     return WalkState::Skip;
                 }
-                Ok(_) if is_folder => control.check(),
+                Ok(_) if is_folder => {
+                    left_out.lock().unwrap().sources.push(path.into());
+                    control.check()
+                }
                 Ok(target) => control.check().and_then(|()| visit(target)),
                 Err(refusal) => {
                     if refusal.code != Code::Ignored {
@@ -122,7 +136,7 @@ impl<'a> Walk<'a> {
                 }
             })
         });
-        for path in unsaved.iter().filter(|path| path.starts_with(top) && !path.exists()) {
+        for path in unsaved.iter().filter(|path| path.starts_with(top)) {
             let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != top);
             if folders.all(|folder| step(folder, true) == WalkState::Continue) {
                 step(path, false);

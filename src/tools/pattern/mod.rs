@@ -42,7 +42,7 @@ const EDIT_BYTES: usize = 12;
 /// A growing list doubles, and the parts' lists are then joined.
 const EDIT_COPIES: usize = 3;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Flags {
     pub regex: bool,
     pub ignore_case: bool,

@@ -85,6 +85,14 @@ impl Rename {
         Pattern::of_name(&forms, flags)
     }
 
+    /// Letters that every match has in some case. Beyond ASCII, a capital may be other letters, as `SS` is for `ß`.
+    pub fn stem(&self) -> String {
+        let first = &self.old.words[0].lower;
+        let plural = plural::to_find(first).unwrap_or_else(|| first.clone());
+        let shared = first.chars().zip(plural.chars()).take_while(|(a, b)| a == b && a.is_ascii());
+        shared.map(|(letter, _)| letter).collect()
+    }
+
     pub fn replacement(&self) -> Replacement {
         let (rename, Name { prefix, suffix, .. }) = (self.clone(), &self.new);
         Replacement::literal(&[&**prefix, &self.new.text(), suffix].concat()).recased(
