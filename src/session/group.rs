@@ -1,13 +1,13 @@
 //! Several waiting proposals of one agent as one review, and each one's share of what the reviewer makes of it.
 //!
-//! Two proposals share a file only where their hunks lie apart, context included. Each change of the reviewer's
-//! then belongs to the proposal that has the nearest hunk.
+//! Two proposals share a file only where an unchanged line lies between their changes.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::parts::Parts;
 use super::review::{Member, Review};
 use super::snapshot::{FileEdit, place_of};
 use crate::change::rebase::rebase;
@@ -39,9 +39,9 @@ impl<'a> Share<'a> {
         self.review.dropped[self.index]
     }
 
-    /// The bytes of the old text that its hunks cover, as proposed and as adjusted.
-    fn ranges(self) -> impl Iterator<Item = &'a Range<usize>> {
-        self.proposed().diff().hunks.iter().chain(&self.shown().diff().hunks).map(|hunk| &hunk.old)
+    /// The lines of the old text that it changes, as proposed and as adjusted.
+    fn ranges(self) -> impl Iterator<Item = Range<usize>> {
+        self.proposed().diff().blocks.iter().chain(self.shown().diff().blocks.iter()).map(|block| block.range)
     }
 
     fn is_plain_edit(self) -> bool {
@@ -56,12 +56,9 @@ impl<'a> Share<'a> {
     /// Whether it can land after `earlier`, the shares of the same file, and give what the reviewer saw.
     fn fits_after(self, earlier: &[Self]) -> bool {
         let FileChange { name, old, edits, .. } = self.proposed();
-        let is_apart = |other: &Self| {
-            other.is_plain_edit()
-                && (&other.proposed().name, &other.proposed().old) == (name, old)
-                && self.ranges().all(|a| other.ranges().all(|b| a.end <= b.start || b.end <= a.start))
-        };
-        self.is_plain_edit() && earlier.iter().all(is_apart) && {
+        let has_same_text = |other: &Self| (&other.proposed().name, &other.proposed().old) == (name, old);
+        let all = [earlier, &[self]].concat();
+        all.iter().all(|share| share.is_plain_edit() && has_same_text(share)) && parts(&all).is_some() && {
             let changes = || earlier.iter().map(|share| share.proposed());
             let (before, after) =
                 (merged(changes()).apply(old), merged(changes().chain([self.proposed()])).apply(old));
@@ -84,13 +81,10 @@ fn shares(members: &[Member], file: usize) -> Vec<(usize, Share<'_>)> {
     found.collect()
 }
 
-/// The position in `shares` of the one that a change to `range` of the old text belongs to.
-fn nearest(shares: &[(usize, Share)], range: &Range<usize>) -> usize {
-    let distance = |own: &Range<usize>| {
-        let is_inside = own.start <= range.start && range.end <= own.end;
-        (own.start.saturating_sub(range.end).max(range.start.saturating_sub(own.end)), !is_inside)
-    };
-    (0..shares.len()).min_by_key(|at| shares[*at].1.ranges().map(distance).min()).unwrap_or(0)
+/// The file of `shares`, divided among their positions.
+fn parts(shares: &[Share]) -> Option<Parts> {
+    let changed = shares.iter().enumerate().flat_map(|(at, share)| share.ranges().map(move |it| (at, it)));
+    Parts::new(&shares.first()?.proposed().old, changed)
 }
 
 /// Where the files of `review` go among those of `members`. `None` where it must wait for a later review.
@@ -188,20 +182,26 @@ impl Review {
         let mut split: Vec<_> =
             self.proposals().map(|review| (review, vec![Taken::Nothing; review.dropped.len()])).collect();
         for (file, taken) in taken.iter().enumerate() {
-            let shares = shares(&self.members, file);
-            for (at, (member, share)) in shares.iter().enumerate() {
-                split[*member].1[share.index] = match taken {
-                    Taken::Whole if share.is_dropped() && !self.dropped[file] => Taken::Nothing,
-                    Taken::Edits(edits) if shares.len() > 1 => {
-                        let own: Edits =
-                            edits.iter().filter(|edit| nearest(&shares, &edit.range) == at).collect();
+            let (members, shares): (Vec<_>, Vec<_>) = shares(&self.members, file).into_iter().unzip();
+            let shown = &self.shown.changes[file];
+            let mut divided = match taken {
+                Taken::Edits(edits) if shares.len() > 1 => {
+                    parts(&shares).map(|parts| parts.divide(shown, &edits.apply(&shown.old), shares.len()))
+                }
+                _ => None,
+            };
+            for (at, (member, share)) in members.into_iter().zip(shares).enumerate() {
+                split[member].1[share.index] = match (taken, &mut divided) {
+                    (Taken::Whole, _) if share.is_dropped() && !self.dropped[file] => Taken::Nothing,
+                    (_, Some(divided)) => {
+                        let own = std::mem::take(&mut divided[at]);
                         match own.apply(&share.shown().old) == share.shown().new_text() {
                             true => Taken::Whole,
                             false if own.is_empty() => Taken::Nothing,
                             false => Taken::Edits(own),
                         }
                     }
-                    taken => taken.clone(),
+                    (taken, None) => taken.clone(),
                 };
             }
         }
@@ -212,11 +212,8 @@ impl Review {
     pub(super) fn subject_of(&self, comment: &Comment) -> usize {
         let found = self.shown.changes.iter().enumerate().find(|(_, change)| change.name == comment.name);
         let Some((file, change)) = found else { return 0 };
-        let (shares, line) = (shares(&self.members, file), comment.line);
-        let hunk = change.diff().hunks.iter().min_by_key(|hunk| {
-            hunk.new_lines.start.saturating_sub(line).max((line + 1).saturating_sub(hunk.new_lines.end))
-        });
-        let at = hunk.map_or(0, |hunk| nearest(&shares, &change.diff().changed_range(hunk)));
-        shares.get(at).map_or(0, |(member, _)| *member)
+        let (members, shares): (Vec<_>, Vec<_>) = shares(&self.members, file).into_iter().unzip();
+        let at = parts(&shares).map_or(0, |parts| parts.owner_of(change, comment.line));
+        members.get(at).copied().unwrap_or(0)
     }
 }

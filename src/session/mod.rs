@@ -25,6 +25,7 @@ mod merge;
 mod new_errors;
 mod obstacle;
 mod orders;
+mod parts;
 mod patch_paths;
 mod patch_player;
 mod patching;
