@@ -187,6 +187,7 @@ impl<'a> Coming<'a> {
             applies: false,
             is_unreviewed: approval == Approval::Given,
             conversation: Some(self.event.conversation.clone()),
+            agent_name: Some(self.adapter.names().agent.into()),
             diff_bytes: 0,
             ..Policy::agent(approval, CallerId::Process(private::token()))
         };

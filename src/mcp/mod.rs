@@ -184,11 +184,13 @@ impl Server {
         codex::check_sandbox(&call, context)?;
         let dispatcher = self.roots.enter(&self.dispatcher, &mut call, context).await?;
         let seen = call.path().and_then(|path| self.seen.get(&dispatcher.resolve(path)?));
+        let client = context.client_info();
         let policy = Policy::agent(self.approval, self.dispatcher.process_id());
         let policy = Policy {
             diff_bytes: DIFF_BYTES,
             knowledge: Knowledge::Tracked(seen),
             hides_secrets: true,
+            agent_name: client.map(|client| client.title.unwrap_or(client.name)),
             ..policy
         };
         let policy = self.agent_in(dispatcher.root()).policy(policy, true).await;

@@ -8,6 +8,7 @@ use crate::text::hunks::Sign;
 use crate::text::words::{shortened, visible};
 
 const MOST_QUOTED_CHARS: usize = 40;
+const MOST_NAME_CHARS: usize = 24;
 
 /// The line where `plan` starts, with the first text that it adds there, or else removes.
 fn first_change(plan: &Plan) -> Option<String> {
@@ -28,6 +29,21 @@ fn first_change(plan: &Plan) -> Option<String> {
     Some(quoted.flatten().unwrap_or(place))
 }
 
+fn agent_name(plan: &Plan) -> String {
+    let name = plan.request.policy.agent_name.as_deref().unwrap_or_default();
+    match name.trim().trim_end_matches("-mcp-client") {
+        "" => "agent".into(),
+        name => visible(&shortened(name, MOST_NAME_CHARS)).to_string(),
+    }
+}
+
+/// The name of agent `at`, with a number where others have the same. Each of `agents` is one's first proposal.
+fn label(agents: &[&Plan], at: usize) -> String {
+    let name = agent_name(agents[at]);
+    let namesakes = |agents: &[&Plan]| agents.iter().filter(|plan| agent_name(plan) == name).count();
+    if namesakes(agents) > 1 { format!("{name} {}", namesakes(&agents[..=at])) } else { name }
+}
+
 /// One title for each of `plans`, starting with what `start` gives. A proposal that waits alone needs no more.
 pub fn titles(plans: &[Arc<Plan>], start: impl Fn(&Plan) -> String) -> Vec<String> {
     let mut agents: Vec<&Plan> = Vec::new();
@@ -41,8 +57,7 @@ pub fn titles(plans: &[Arc<Plan>], start: impl Fn(&Plan) -> String) -> Vec<Strin
     }
     let title = |plan: &Arc<Plan>| {
         let change = (plans.len() > 1).then(|| first_change(plan)).flatten();
-        let agent =
-            agent_of(&agents, plan).filter(|_| agents.len() > 1).map(|at| format!("agent {}", at + 1));
+        let agent = agent_of(&agents, plan).filter(|_| agents.len() > 1).map(|at| label(&agents, at));
         [start(plan)].into_iter().chain(agent).chain(change).collect::<Vec<_>>().join(", ")
     };
     let titles: Vec<String> = plans.iter().map(title).collect();

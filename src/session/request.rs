@@ -107,6 +107,8 @@ pub struct Policy {
     pub is_unreviewed: bool,
     /// Who hears of the errors that follow the edit.
     pub conversation: Option<String>,
+    /// What the agent calls itself, for a person.
+    pub agent_name: Option<String>,
     pub knowledge: Knowledge,
     /// The report's diff is cut at this size. With 0, none is made.
     pub diff_bytes: usize,
@@ -127,6 +129,7 @@ impl Policy {
                 CallerId::Commands => None,
             },
             caller,
+            agent_name: None,
             joins_repeats: approval != Approval::DryRun,
             needs_disk: true,
             saves_unreviewed: true,

@@ -40,10 +40,26 @@ fn each_proposal_gets_its_own_share_of_one_verdict() {
     );
     assert_eq!([scene.project.read("a"), scene.project.read("b")], [text.clone(), with_new(&[2])]);
 
-    // The last one lay too near another, and comes next, on the text as it is now.
+    // The last one touches another, and comes next, on the text as it is now.
     let next = scene.editor.question("redline/review");
     assert_eq!((&next["params"]["id"], new_text(&next, 0)), (&ids[4], &*text.replace("line 21", "new 21")));
     assert!(!scene.project.path(".redline").exists(), "adjustments that landed are not kept");
+}
+
+#[test]
+fn proposals_one_line_apart_share_a_hunk_and_each_hears_of_its_own_lines() {
+    let mut scene = Scene::with_plugin();
+    let ids = [14, 10, 12].map(|line| scene.propose("a", line));
+    let offer = scene.offer();
+    assert_eq!(new_text(&offer, 0), with_new(&[10, 12, 14]));
+    let text = with_new(&[12, 14]).replace("new 12\n", "new 12\nmine\n");
+    let comments = json!([{ "file": 0, "line": 12, "text": "Middle" }]);
+    scene.editor.answer(&offer, json!({ "verdict": "accept", "texts": [text], "comments": comments }));
+    let outcomes = ids.map(|id| scene.outcome(&id));
+    assert_eq!(Vec::from_iter(outcomes.iter().map(ending)), ["applied", "rejected", "applied"]);
+    assert_eq!([0, 2].map(|at| outcomes[at]["modifiedByUser"].clone()), [false, true]);
+    assert_eq!(outcomes.map(|outcome| outcome.to_string().contains("Middle")), [false, false, true]);
+    assert_eq!(scene.project.read("a"), text);
 }
 
 #[test]
@@ -117,7 +133,7 @@ fn reject_the_rest_spares_another_agent_and_the_list_tells_all_apart() {
     let titles = actions.iter().filter_map(|action| action["title"].as_str()?.split_once("in a (+1 -1), "));
     assert_eq!(
         Vec::from_iter(titles.map(|(_, rest)| rest)),
-        ["agent 1, line 2: +new 2", "agent 1, line 3: +new 3", "agent 2, line 30: +new 30"]
+        ["test, line 2: +new 2", "test, line 3: +new 3", "agent, line 30: +new 30"]
     );
     let diff = scene.open_file();
     scene.editor.choose(&diff, "+new", "Reject the rest");
