@@ -142,7 +142,7 @@ fn one_command_a_change_steps_through_every_file() {
         places.push((path.file_name().unwrap().to_str().unwrap().to_string(), line + 1));
         answer = editor.command("redline.keep", json!([{ "path": path, "line": line + 1, "next": true }]));
     }
-    let expected = [("a", 2), ("a", 20), ("old-b%2Fgone.diff", 1), ("c", 1)];
+    let expected = [("a", 2), ("a", 20), ("gone.diff", 1), ("c", 1)];
     assert_eq!(places, expected.map(|(name, line)| (name.to_string(), line)));
     assert!(!project.path(".redline").exists());
 }
