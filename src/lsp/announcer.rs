@@ -43,6 +43,24 @@ impl Announcer {
         }
     }
 
+    /// A prompt cannot be withdrawn, so none is shown for a proposal that the person will come to anyway.
+    async fn ask_to_review(self: Arc<Self>, call: Arc<CallHandle>, headline: String) {
+        let calls = &self.session.calls;
+        let earlier = calls.waiting().into_iter().take_while(|other| other.id != call.id);
+        for earlier in earlier.filter(|other| other.policy.is_same_agent(&call.policy)) {
+            earlier.finished().await;
+        }
+        self.views.await_opening(&call).await;
+        if call.plan().is_none() || self.views.holder_of(&call.id).is_some() {
+            return;
+        }
+        if self.client.ask(format!("To review: {headline}"), &["Review"]).await.is_some() {
+            let oldest = calls.waiting().into_iter().find(|other| other.policy.is_agents());
+            let meant = oldest.filter(|_| call.plan().is_none()).unwrap_or(call);
+            self.views.show_or_say(&meant, Cause::Asked).await;
+        }
+    }
+
     /// What the person must do comes first, as a narrow screen cuts the rest.
     fn say_ending(&self, call: &CallHandle, report: &Report) {
         let is_urgent = |note: &Note| matches!(note, Note::AdjustmentsKept(_) | Note::SaveFailed { .. });
@@ -104,7 +122,7 @@ impl Observer for Announcer {
             });
             self.marks.set(&call.id, marks);
         }
-        let opens_by_itself = self.views.may_open(&call);
+        self.views.note_arrival(&call);
         if opening != Opening::MarkAndAnnounce {
             tokio::spawn(async move { self.views.show_or_say(&call, Cause::Asked).await });
         } else if self.client.profile.announces_by_prompt {
@@ -114,17 +132,7 @@ impl Observer for Announcer {
             } else {
                 self.client.as_message(&headline)
             };
-            tokio::spawn(async move {
-                // A prompt cannot be withdrawn, and would outlive its proposal.
-                if let Some(is_open) = opens_by_itself
-                    && (is_open.await || call.plan().is_none())
-                {
-                    return;
-                }
-                if self.client.ask(format!("To review: {headline}"), &["Review"]).await.is_some() {
-                    self.views.show_or_say(&call, Cause::Asked).await;
-                }
-            });
+            tokio::spawn(self.ask_to_review(call, headline));
         } else if !self.client.profile.announces_itself {
             self.client.say(&format!("To review: {}", plan.proposal.headline()));
         }

@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
@@ -89,14 +87,15 @@ impl Views {
         while report.edits.iter().any(is_unsaved) && saves.changed().await.is_ok() {}
     }
 
-    /// `call` has begun to wait. If the last verdict may open it, the future says whether that has happened.
-    pub fn may_open(self: &Arc<Self>, call: &CallHandle) -> Option<BoxFuture<'static, bool>> {
-        let (views, id, awaited) = (self.clone(), call.id.clone(), self.following.awaiting(&call.policy)?);
-        awaited.arrived.notify_one();
-        let is_open = async move {
+    /// `call` has begun to wait.
+    pub fn note_arrival(&self, call: &CallHandle) {
+        self.following.awaiting(&call.policy).iter().for_each(|awaited| awaited.arrived.notify_one());
+    }
+
+    /// Returns once the last verdict has opened what follows it for the agent of `call`, or will open nothing.
+    pub async fn await_opening(&self, call: &CallHandle) {
+        while let Some(awaited) = self.following.awaiting(&call.policy) {
             let _ = awaited.is_over.subscribe().wait_for(|is_over| *is_over).await;
-            views.holder_of(&id).is_some()
-        };
-        Some(is_open.boxed())
+        }
     }
 }
