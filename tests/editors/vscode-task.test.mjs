@@ -46,7 +46,9 @@ test("a whole task", async (t) => {
     const run = await begin();
     await window.shows(STATUS, "1 to review");
     await press(NEXT);
-    for (const { content, after } of task.EDITS) {
+    for (const { file, content, after } of task.EDITS) {
+      // The last review may still be on the screen, with the same words in another file.
+      await window.shows(".tab.active", file);
       const words = (content ?? after).split("\n").map((row) => row.trim().replace(/\W/g, "."));
       for (const row of words.filter(Boolean)) await window.shows(PROPOSED, new RegExp(row));
       await window.shows(BUTTON, "Accept");

@@ -6,7 +6,7 @@ import path from "node:path";
 import { test } from "node:test";
 
 import { until } from "./support/project.mjs";
-import { PROPOSED, reviewing } from "./vscode/reviewing.mjs";
+import { BUTTON, PROPOSED, reviewing } from "./vscode/reviewing.mjs";
 import { codeProject, TOAST, Window } from "./vscode/window.mjs";
 
 test("the extension", async (t) => {
@@ -98,6 +98,28 @@ test("the extension", async (t) => {
     await window.press("Control+Alt+Enter");
     assert.equal((await call).status, "applied");
     assert.equal(project.read("odd.txt"), "a\rb ␍\u2028c\nnew\rline!\n");
+  });
+
+  await step("a doubled key decides one proposal, and Reject the Rest takes one that came meanwhile", async () => {
+    const own = await project.agent("--wait", "250");
+    const propose = async (name, count) => {
+      const call = own.call("write_to_file", { path: `run/${name}`, content: "text\n", line_count: 1 });
+      await window.shows(".statusbar-item", `${count} to review`);
+      return { call };
+    };
+    const first = await propose("first.txt", 1);
+    await review("first.txt");
+    const second = await propose("second.txt", 2);
+    await window.press("Control+Alt+Enter", "Control+Alt+Enter");
+    assert.equal((await first.call).status, "applied");
+    await window.shows(".tab.active", "second.txt");
+    await window.shows(BUTTON, "Accept");
+    const third = await propose("third.txt", 2);
+    await window.command("Redline: Reject the Rest");
+    await window.answer("Reason", "wrong way");
+    assert.match((await second.call).llmContent, /rejected[^]*wrong way/);
+    assert.equal((await third.call).status, "rejected");
+    assert.deepEqual(fs.readdirSync(project.path("run")), ["first.txt"]);
   });
 
   await step("closing keeps the proposal and the adjustments", async () => {

@@ -72,7 +72,8 @@ function registerList(reviews: Reviews): vscode.Disposable[] {
 
 /** The `when` clauses in package.json look each editor up in these lists, so that its buttons are its own. */
 async function updateButtons(waiting: WaitingList, reviews: Reviews, files: ProposalFiles): Promise<void> {
-  const tabs = reviews.tabs().filter(({ review }) => waiting.has(review.id));
+  const opening = reviews.opening ? [reviews.opening] : [];
+  const tabs = [...reviews.tabs(), ...opening].filter(({ review }) => waiting.has(review.id));
   const withSeveral = tabs.filter(({ review }) => review.drafts.length > 1);
   const uris = (tabs: ReviewFile[]) => tabs.map(({ draft }) => draft.newUri.toString());
   // A remote window has another URI for a real file than we do, so those go by name.

@@ -8,6 +8,7 @@ const QUIET_TIME = 700;
 export class Guard {
   private isUp = false;
   private timer: NodeJS.Timeout | undefined;
+  private decidedAt = -Infinity;
 
   /** `showing` resolves once the review is on the screen. The buttons are greyed out meanwhile. */
   async raiseFor(showing: () => Promise<void>): Promise<void> {
@@ -24,6 +25,15 @@ export class Guard {
   stops(): boolean {
     if (this.timer) this.lowerSoon();
     return this.isUp;
+  }
+
+  /** A verdict has closed its tab. */
+  noteVerdict(): void {
+    this.decidedAt = performance.now();
+  }
+
+  followsVerdict(): boolean {
+    return performance.now() - this.decidedAt < QUIET_TIME;
   }
 
   private lowerSoon(): void {

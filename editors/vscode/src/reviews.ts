@@ -33,6 +33,8 @@ export class Reviews {
   private readonly awaitedOffers = new Map<Review, { arrival: Promise<void>; arrive: () => void }>();
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
+  /** The file whose tab is about to open. Its buttons must be right from the start. */
+  opening: ReviewFile | undefined;
   private lastInFront: Review | undefined;
   /** Tabs open and close one step at a time, or a step would see another's half-done work. */
   private steps: Promise<unknown> = Promise.resolve();
@@ -118,6 +120,7 @@ export class Reviews {
 
   setNote(review: Review, note: string): void {
     review.note = note;
+    review.noteChange();
     this.changed.fire();
   }
 
@@ -135,6 +138,7 @@ export class Reviews {
       } else {
         review.decide(decision);
         await this.close((file) => file.review === review);
+        this.guard.noteVerdict();
       }
     });
   }
@@ -251,7 +255,13 @@ export class Reviews {
       selection: clashLine && isNew ? new vscode.Range(clashLine - 1, 0, clashLine - 1, 0) : undefined,
     };
     if (isNew) this.inUse.delete(draft);
-    await vscode.commands.executeCommand("vscode.diff", draft.oldUri, draft.newUri, title, options);
+    this.opening = { review, draft };
+    this.changed.fire();
+    try {
+      await vscode.commands.executeCommand("vscode.diff", draft.oldUri, draft.newUri, title, options);
+    } finally {
+      this.opening = undefined;
+    }
     await this.close((file) => file.review === review && file.draft !== draft && file.draft !== spared);
     this.changed.fire();
   }

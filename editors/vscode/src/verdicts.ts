@@ -94,6 +94,8 @@ export class Verdicts {
   private async decideOnScreen(decision: Decision, clicked: unknown): Promise<void> {
     if (this.reviews.guard.stops()) return;
     const subject = this.onScreen(clicked);
+    // The second half of a doubled key can arrive once its tab has closed, and would then count as other work.
+    if (!subject && this.reviews.guard.followsVerdict()) return;
     if (decision.verdict === "accept" || subject?.id === undefined || !this.waiting.has(subject.id))
       return this.decide(subject, decision);
     const reason = await askReason(decision, this.reviews.get(subject.id));
