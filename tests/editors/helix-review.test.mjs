@@ -54,6 +54,19 @@ test("a reason counts where Helix has indented it", async (t) => {
   assert.deepEqual([(await call).status, /spell it out/.test((await call).llmContent)], ["rejected", true]);
 });
 
+test("Alt-R rejects the proposal, and one that came meanwhile", async (t) => {
+  const { project, helix, agent } = await Helix.start(t, { "a.txt": TEXT, "b.txt": TEXT });
+  const first = agent.replace("a.txt", "two", "2");
+  await helix.review();
+  const second = agent.replace("b.txt", "two", "2");
+  await helix.shows(/To review: .*b\.txt/);
+  await helix.alt("R");
+  assert.deepEqual([(await first).status, (await second).status], ["rejected", "rejected"]);
+  await helix.hides(".diff");
+  await helix.quit();
+  assert.deepEqual(project.list().map((name) => project.read(name)), [TEXT, TEXT]);
+});
+
 test("a cancelled proposal keeps its adjustments, also those typed afterwards", async (t) => {
   const { project, helix, agent } = await Helix.start(t, { "a.txt": TEXT });
   const withdraw = agent.propose("a.txt", "two", "deux");

@@ -3,18 +3,18 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { Project, redline, until } from "./support/project.mjs";
+import { LOOK_MS, Project, redline, until } from "./support/project.mjs";
 import { Terminal } from "./support/terminal.mjs";
 
 const ANSWER = /No proposal is waiting|not supported for any language server/;
-const LOOK_MS = 800;
 const SPACE_MENU = "Open file picker";
 const MENU_CHOICE = "7m\x1b[38;5;0m\x1b[48;5;15m";
 
 export class Helix extends Terminal {
   /** How many keys `alt` has pressed. */
   keys = 0;
-  #decidedAt = 0;
+  /** Whether `review` has opened the proposal on the screen. One that opens by itself takes no key at first. */
+  #isAsked = false;
 
   /** A project whose home folder has had the setup, and nothing else. */
   static project(t, files) {
@@ -91,6 +91,7 @@ export class Helix extends Terminal {
     await this.shows("To review: ");
     await (by === "key" ? this.press("Space", "v") : this.action("Review proposal"));
     await this.isOn(".diff");
+    this.#isAsked = true;
   }
 
   /** Reviews the proposal of `call`, accepts it as it is, and gives its outcome. */
@@ -113,6 +114,7 @@ export class Helix extends Terminal {
 
   /** Looks at the screen for longer than a held key takes to repeat, then presses Alt and `letter`. */
   async alt(letter, times = 1) {
+    this.#isAsked = false;
     await sleep(LOOK_MS);
     this.keys += times;
     this.tmux("send-keys", ...Array(times).fill(`M-${letter}`));
@@ -120,15 +122,15 @@ export class Helix extends Terminal {
 
   /** `verdict` is `Accept` or `Reject`. */
   async decide(verdict, by = "key") {
+    const isAsked = this.#isAsked;
+    this.#isAsked = false;
     if (by !== "key") return this.action(`${verdict} all`);
-    // A key that follows the last one sooner counts as doubled, and decides nothing.
-    await sleep(Math.max(0, this.#decidedAt + LOOK_MS - Date.now()));
+    if (!isAsked) await sleep(LOOK_MS);
     await this.press("Space");
     await this.shows(SPACE_MENU);
     await this.press(verdict === "Accept" ? "A" : "X");
     // Helix is frozen until the key's commands have run, and would take later keys before the server's messages.
     await this.hides(SPACE_MENU);
     await sleep(300);
-    this.#decidedAt = Date.now();
   }
 }

@@ -14,6 +14,9 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 export const repository = fileURLToPath(new URL("../../..", import.meta.url));
 export const redline = path.join(process.env.CARGO_TARGET_DIR ?? path.join(repository, "target"), "debug/redline");
 
+/** A verdict key counts once its proposal has been on the screen this long, and the key before it is this long ago. */
+export const LOOK_MS = 800;
+
 /** The folder that `run` installed `name` in. */
 export function installed(name) {
   const prefix = path.join(process.env.REDLINE_EDITORS ?? "", name);
