@@ -6,7 +6,7 @@ use tower_lsp_server::gen_lsp_types::{
     LspNotificationMethod, LspRequestMethod, MessageDirection, Notification, Request, Uri,
 };
 
-use crate::review::offer::{Answer, Offer};
+use crate::review::offer::{Answer, LineComment, Offer};
 use crate::session::Diagnostic;
 use crate::workspace::unreviewed::Mode;
 
@@ -141,4 +141,6 @@ pub struct ErrorsParams {
 pub struct DraftParams {
     pub id: String,
     pub texts: Vec<Option<String>>,
+    pub reason: Option<String>,
+    pub comments: Option<Vec<LineComment>>,
 }

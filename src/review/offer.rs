@@ -138,6 +138,28 @@ pub fn taken_as(proposal: &Proposal, texts: Vec<Option<String>>) -> Result<Vec<T
     Ok(proposal.changes.iter().zip(texts).map(taken).collect())
 }
 
+/// What a reviewer has said who has `taken` of `changes`.
+pub fn feedback_on(
+    changes: &[Arc<FileChange>],
+    taken: &[Taken],
+    reason: Option<String>,
+    comments: Option<Vec<LineComment>>,
+) -> Feedback {
+    let mut feedback = Feedback::from(reason);
+    let comments = comments.into_iter().flatten().filter(|comment| !comment.text.trim().is_empty());
+    for LineComment { file, line, text, line_text } in comments {
+        let Some((change, taken)) = changes.get(file).zip(taken.get(file)) else {
+            // The words still count where their place is not known.
+            feedback.add(Some(text));
+            continue;
+        };
+        let own = change.as_taken(taken.clone()).unwrap_or_else(|| change.clone());
+        let comment = Comment::on(&change.name, &own.new_text(), line, text);
+        feedback.comments.push(Comment { line_text: line_text.or(comment.line_text), ..comment });
+    }
+    feedback
+}
+
 impl Answer {
     pub fn new(proposal: &Proposal, Verdict { is_accepted, taken, feedback, rest }: Verdict) -> Self {
         let texts = proposal
@@ -173,18 +195,7 @@ impl Answer {
             Some(taken) if is_accepted || taken.is_ok() => taken?,
             _ => as_shown,
         };
-        let mut feedback = Feedback::from(self.reason);
-        let comments = self.comments.into_iter().flatten().filter(|comment| !comment.text.trim().is_empty());
-        for LineComment { file, line, text, line_text } in comments {
-            let Some((change, taken)) = proposal.changes.get(file).zip(taken.get(file)) else {
-                // The words still count where their place is not known.
-                feedback.add(Some(text));
-                continue;
-            };
-            let own = change.as_taken(taken.clone()).unwrap_or_else(|| change.clone());
-            let comment = Comment::on(&change.name, &own.new_text(), line, text);
-            feedback.comments.push(Comment { line_text: line_text.or(comment.line_text), ..comment });
-        }
+        let feedback = feedback_on(&proposal.changes, &taken, self.reason, self.comments);
         Ok(Some(Verdict { is_accepted, taken, feedback, rest: self.rest }))
     }
 }

@@ -76,14 +76,18 @@ test("a rejection keeps the adjustments, and says where", async (t) => {
   assert.equal(project.read("a.py"), TEXT);
 });
 
-test("quitting keeps the last adjustment, and the next Neovim says where", async (t) => {
+test("quitting keeps the last adjustment and what was said, and the next Neovim says where", async (t) => {
   const { project, nvim, replace } = await start(t, { "a.py": TEXT });
   const call = replace("a.py", "two", "2");
   await openReview(nvim);
+  await nvim.enter("\\mWHY THIS");
+  await nvim.enter("\\nMY NOTE");
   await nvim.enter(":substitute/2/2 adjusted/ | qall");
   await nvim.ended();
   assert.notEqual((await call).status, "applied");
   const kept = await project.keeps("+2 adjusted");
+  assert.match(project.read(kept), /^# Reason: MY NOTE\n# Reason: At a\.py:2: WHY THIS\n/);
+  project.run("git", ["apply", "--check", kept]);
   await (await inTerminal(project, "a.py")).shows(kept);
   assert.equal(project.read("a.py"), TEXT);
 });

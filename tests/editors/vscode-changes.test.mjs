@@ -119,6 +119,9 @@ test("adjustments outlive their proposal", async (t) => {
     const call = replace("reload.txt", "old", "new");
     await review();
     await append("new", " reloaded");
+    await window.press("Shift+Alt+m");
+    await window.answer("Comment on line 1", "not sent");
+    await project.keeps("At reload.txt:1: not sent");
     await window.reload();
     assert.equal((await call).status, "failed");
     await isKept("+new reloaded");

@@ -140,6 +140,40 @@ fn the_words_in_a_diff_outlast_unreadable_hunks_and_a_new_form() {
 }
 
 #[test]
+fn words_that_no_verdict_has_taken_along_are_kept() {
+    let kept = |id: &Value| format!(".redline/kept-{}.diff", id.as_str().unwrap());
+    for has_verdict in [false, true] {
+        let mut scene = Scene::with_plugin();
+        let id = scene.propose("a", 2);
+        let offer = scene.offer();
+        let comments = json!([{ "file": 0, "line": 2, "text": "Why\nnew?" }]);
+        let texts = [new_text(&offer, 0)];
+        let draft = json!({ "id": id, "texts": texts, "reason": "Hm", "comments": comments });
+        scene.editor.notify("redline/draft", draft);
+        scene.editor.sync();
+        let text = scene.project.read(&kept(&id));
+        assert!(
+            text.starts_with("# Reason: Hm\n# Reason: At a:2: Why") && text.lines().count() == 2,
+            "{text}"
+        );
+        if has_verdict {
+            scene.editor.command("redline.reject", json!([{ "id": id }]));
+            assert_says(scene.outcome(&id)["llmContent"].clone(), "a:2 (`new 2`): Why");
+        }
+        scene.editor.quit();
+        assert_eq!(scene.project.path(&kept(&id)).exists(), !has_verdict);
+    }
+
+    let mut scene = Scene::in_helix();
+    let id = scene.propose("a", 20);
+    let diff = scene.open_file();
+    scene.editor.type_over(&diff, "+new 20\n", "+mine\n# Better\n");
+    scene.editor.quit();
+    assert_says(scene.project.read(&kept(&id)), "# Reason: At a:20: Better\n");
+    assert_says(scene.project.read(&kept(&id)), "+mine\n");
+}
+
+#[test]
 fn a_comment_or_a_title_quotes_no_secret() {
     let mut scene = Scene::with_plugin();
     let call = search(".env", "KEY", "TOKEN");

@@ -50,6 +50,7 @@ export function registerComments(documents: Documents, reviews: Reviews): vscode
       const text = await askComment(line + 1, earlier?.text);
       if (text === undefined) return;
       draft.comments = [...draft.comments.filter((comment) => comment !== earlier), ...(text ? [{ line, text }] : [])];
+      documents.fileAt(editor.document.uri)?.review.noteChange();
       draw();
     }),
     vscode.commands.registerCommand("redline.addNote", async (clicked: unknown) => {

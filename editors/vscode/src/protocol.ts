@@ -44,11 +44,16 @@ export interface Decision {
   rest?: "reject" | "afterwards";
 }
 
-export interface Answer extends Omit<Decision, "verdict"> {
-  verdict: Decision["verdict"] | "later";
-  texts?: Texts;
+/** What the person has said, for the agent. */
+export interface Remarks {
+  reason?: string;
   /** `file` indexes the offer's files, and `line` counts from 1. */
   comments?: { file: number; line: number; text: string }[];
+}
+
+export interface Answer extends Remarks, Pick<Decision, "rest"> {
+  verdict: Decision["verdict"] | "later";
+  texts?: Texts;
 }
 
 /** `count` new lines from `line`, which counts from 0, in place of `removed`. */
@@ -72,7 +77,7 @@ export interface UnreviewedParams {
   files: number;
 }
 
-export interface DraftParams {
+export interface DraftParams extends Remarks {
   id: string;
   texts: Texts;
 }

@@ -1,7 +1,7 @@
 // One proposal as the person has it: its drafts, and what the server has been told of them.
 
 import { Draft } from "./draft";
-import type { Answer, Decision, DraftParams, Offer } from "./protocol";
+import type { Answer, Decision, DraftParams, Offer, Remarks } from "./protocol";
 
 /** Milliseconds from a change to its report. Later changes do not put the report off. */
 const DRAFT_DELAY = 150;
@@ -71,16 +71,13 @@ export class Review {
   putOff(): void {
     if (!this.respond) return;
     void this.sendDraft();
-    this.respond({ verdict: "later", texts: this.drafts.map((draft) => draft.keptText()) });
+    this.respond({ verdict: "later", texts: this.drafts.map((draft) => draft.keptText()), ...this.remarks() });
     this.respond = undefined;
   }
 
-  decide({ verdict, reason = this.note, rest }: Decision): void {
+  decide({ verdict, reason, rest }: Decision): void {
     const texts = this.drafts.map((draft) => (verdict === "accept" ? draft.finalText() : draft.keptText()));
-    const comments = this.drafts.flatMap((draft, file) =>
-      draft.comments.map(({ line, text }) => ({ file, line: line + 1, text })),
-    );
-    this.respond?.({ verdict, reason: reason || undefined, rest, texts, comments });
+    this.respond?.({ verdict, rest, texts, ...this.remarks(reason) });
     this.respond = undefined;
     this.isDecided = true;
     // What an accepted proposal leaves out is sent once the proposal has ended.
@@ -103,8 +100,15 @@ export class Review {
     clearTimeout(this.timer);
     this.timer = undefined;
     if (!this.hasUnsentChanges || !(this.isOpen || this.hasEnded)) return;
-    const sending = this.send({ id: this.id, texts: this.drafts.map((draft) => draft.keptText()) });
+    const sending = this.send({ id: this.id, texts: this.drafts.map((draft) => draft.keptText()), ...this.remarks() });
     this.hasUnsentChanges = sending === undefined;
     await sending;
+  }
+
+  private remarks(reason = this.note): Remarks {
+    const comments = this.drafts.flatMap((draft, file) =>
+      draft.comments.map(({ line, text }) => ({ file, line: line + 1, text })),
+    );
+    return { reason: reason || undefined, comments };
   }
 }

@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use crate::lsp::client::Client;
 use crate::present::person;
+use crate::review::Feedback;
+use crate::review::editable_diff::as_reasons;
 use crate::session::report::{Ending, FileState};
 use crate::session::{Draft, Report, Review};
 use crate::workspace::kept::KeptDraft;
@@ -22,6 +24,11 @@ struct State {
     has_ended: bool,
     /// The editor is quitting, so the next one must tell the person.
     is_unheard: bool,
+    /// The adjustments that are kept now.
+    text: Option<String>,
+    /// The note and the comments, until a verdict takes them to the agent.
+    said: Feedback,
+    is_said_passed_on: bool,
 }
 
 pub struct Adjustments {
@@ -37,18 +44,49 @@ impl Adjustments {
 
     /// `text` is all that the view has of them now. Once the view has ended, the person is told at once.
     pub fn update(&self, client: &Client, text: Option<&str>) {
-        let state = self.state.lock().unwrap();
+        let mut state = self.state.lock().unwrap();
         if !state.has_ended {
-            return self.kept.set(text);
+            return self.keep(&mut state, text.map(String::from));
         }
-        let was_accepted = |text: &&str| state.accepted_text().as_deref() == Some(text);
-        if let Some(text) = text.filter(|text| !was_accepted(text)) {
-            self.kept.set(Some(text));
+        let text = text.filter(|text| state.accepted_text().as_deref() != Some(text)).map(String::from);
+        if text.is_some() || !state.said.is_empty() {
+            let text = text.or(state.text.take());
+            self.keep(&mut state, text);
             if !state.is_unheard
                 && let Some(path) = self.kept.announce()
             {
                 client.say_kept(&person::adjustments_kept(&path));
             }
+        }
+    }
+
+    /// `git apply` passes over the lines that come before a diff.
+    fn keep(&self, state: &mut State, text: Option<String>) {
+        let said = as_reasons(&state.said).strip_prefix('\n').map(|lines| format!("{lines}\n"));
+        let whole = String::from_iter(said.iter().chain(&text).map(String::as_str));
+        self.kept.set((said.is_some() || text.is_some()).then_some(&whole));
+        state.text = text;
+    }
+
+    /// The next `update` keeps `said` too.
+    pub fn set_said(&self, said: Feedback) {
+        let mut state = self.state.lock().unwrap();
+        if !state.is_said_passed_on {
+            state.said = said;
+        }
+    }
+
+    pub fn said(&self) -> Feedback {
+        self.state.lock().unwrap().said.clone()
+    }
+
+    /// A verdict has taken the note and the comments along.
+    pub fn pass_on_said(&self) {
+        let mut state = self.state.lock().unwrap();
+        state.is_said_passed_on = true;
+        if !std::mem::take(&mut state.said).is_empty() {
+            let text = state.text.take();
+            self.keep(&mut state, text);
         }
     }
 
@@ -62,8 +100,9 @@ impl Adjustments {
 
     /// Another view has taken the adjustments over.
     pub fn hand_over(&self) {
-        self.state.lock().unwrap().has_ended = true;
-        self.kept.set(None);
+        let mut state = self.state.lock().unwrap();
+        (state.has_ended, state.is_said_passed_on, state.said) = (true, true, Feedback::default());
+        self.keep(&mut state, None);
     }
 
     /// Names the file that has them, unless they have landed. While the editor quits, `is_heard` is false, and

@@ -246,6 +246,7 @@ impl FileView {
             let (text, problem) = file.to_keep(&edited);
             // A file that was closed without saving has its first text again, which says nothing of the kept one.
             if text.is_some() || self.session.buffers().revision(&file.path).is_some() {
+                file.adjustments.set_said(file.rejection(&edited).feedback);
                 file.adjustments.update(&self.client, text.as_deref());
             }
             if self.files.at(&file.path).is_some() {

@@ -12,8 +12,8 @@ use crate::lsp::client::Client;
 use crate::lsp::protocol::{DraftParams, ReviewRequest};
 use crate::lsp::roots::Roots;
 use crate::lsp::workspace_edit::uri_of;
-use crate::review::Verdict;
-use crate::review::offer::{Offer, taken_as};
+use crate::review::offer::{LineComment, Offer, feedback_on, taken_as};
+use crate::review::{Taken, Verdict};
 use crate::session::{CallHandle, Decision, Plan, Report, Review, Session};
 use crate::tasks::off_thread;
 
@@ -27,7 +27,7 @@ pub struct Offered {
     id: String,
     /// The review that was last sent, and what the person has made of it.
     shown: Mutex<Option<Reviewed>>,
-    adjustments: Arc<Adjustments>,
+    pub adjustments: Arc<Adjustments>,
     is_open: tokio::sync::Mutex<()>,
 }
 
@@ -47,6 +47,22 @@ impl Offered {
         Ok(())
     }
 
+    /// The review that was last sent, with what the person has taken of it.
+    fn taken(&self) -> Option<(Arc<Review>, Vec<Taken>)> {
+        let (review, draft) = self.shown.lock().unwrap().clone()?;
+        let taken = draft.map_or_else(|| review.as_shown(), |draft| review.taken(&draft));
+        Some((review, taken))
+    }
+
+    /// A message with neither leaves those of an earlier one.
+    fn read_said(&self, reason: Option<String>, comments: Option<Vec<LineComment>>) {
+        if reason.is_some() || comments.is_some() {
+            let (review, taken) = self.taken().unzip();
+            let changes = review.as_ref().map_or(&[][..], |review| &review.shown.changes);
+            self.adjustments.set_said(feedback_on(changes, &taken.unwrap_or_default(), reason, comments));
+        }
+    }
+
     fn keep(&self, client: &Client) {
         if let Some((review, draft)) = self.shown.lock().unwrap().clone() {
             self.adjustments.update(client, draft.and_then(|draft| review.adjustments(&draft)).as_deref());
@@ -60,9 +76,9 @@ impl Offered {
 
     /// The verdict on the view as the person last had it.
     pub fn verdict(&self, is_accepted: bool) -> Result<Option<(Decision, Option<Accepted>)>> {
-        let Some((review, draft)) = self.shown.lock().unwrap().clone() else { return Ok(None) };
-        let taken = draft.as_ref().map_or_else(|| review.as_shown(), |draft| review.taken(draft));
-        self.decision(&review, Verdict { is_accepted, ..Verdict::accepting(taken, None) }).map(Some)
+        let Some((review, taken)) = self.taken() else { return Ok(None) };
+        let verdict = Verdict::accepting(taken, self.adjustments.said());
+        self.decision(&review, Verdict { is_accepted, ..verdict }).map(Some)
     }
 
     fn decision(&self, review: &Arc<Review>, verdict: Verdict) -> Result<(Decision, Option<Accepted>)> {
@@ -140,6 +156,7 @@ impl PluginView {
                 if let Some(texts) = answer.texts.clone() {
                     let _ = offered.read(texts);
                 }
+                offered.read_said(answer.reason.clone(), answer.comments.clone());
                 offered.keep(&client);
                 let verdict = answer.into_verdict(&review.shown, review.as_shown())?;
                 Result::<_>::Ok(verdict.map(|verdict| offered.decision(&review, verdict)).transpose())
@@ -153,16 +170,18 @@ impl PluginView {
     }
 
     /// It runs on the thread that reads, so that drafts keep their order and none is left behind at an exit.
-    pub fn take_draft(&self, DraftParams { id, texts }: DraftParams) {
+    pub fn take_draft(&self, DraftParams { id, texts, reason, comments }: DraftParams) {
         let id: String = id.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();
         let offered = self.get_or_add(&id, || self.roots.resolved().into_iter().next().unwrap_or_default());
         if offered.shown.lock().unwrap().is_none() {
             // The view has outlived the server that opened it, so there is no old text to compare with.
+            offered.read_said(reason, comments);
             offered.adjustments.end(&Report::default(), !self.session.is_closed());
             offered
                 .adjustments
                 .update(&self.client, Some(&texts.into_iter().flatten().collect::<Vec<_>>().join("\n")));
         } else if offered.read(texts).is_ok() {
+            offered.read_said(reason, comments);
             offered.keep(&self.client);
         }
     }

@@ -89,8 +89,9 @@ function actions.help(review)
 end
 
 function actions.note(review)
-  message.ask('Note for the agent: ', review.remarks.note, function(typed)
-    review.remarks.note = typed ~= '' and typed or nil
+  message.ask('Note for the agent: ', review.draft.remarks.note, function(typed)
+    review.draft.remarks.note = typed ~= '' and typed or nil
+    review.draft:send()
     if review.layout:is_whole() then
       header.describe(review)
     end
@@ -99,9 +100,11 @@ end
 
 function actions.comment(review)
   local pair, line = place(review)
-  message.ask(('Comment on line %d: '):format(line), review.remarks:comment_at(pair, line), function(typed)
+  local remarks = review.draft.remarks
+  message.ask(('Comment on line %d: '):format(line), remarks:comment_at(pair, line), function(typed)
     if review.layout:is_whole() then
-      review.remarks:set_comment(pair, line, typed)
+      remarks:set_comment(pair, line, typed)
+      review.draft:send()
     end
   end)
 end

@@ -1,13 +1,20 @@
--- The texts of a review as the person has adjusted them. The server gets each change, and keeps it on disk.
+-- What the person has made of a review: its texts, the note and the comments. The server gets each change, and keeps it on disk.
 
 local Pair = require('redline.pair')
+local Remarks = require('redline.remarks')
 local server = require('redline.server')
+
+---@class redline.DraftState
+---@field texts (string|vim.NIL)[]
+---@field reason? string
+---@field comments redline.Comment[]
 
 ---@class redline.Draft
 ---@field pairs redline.Pair[]
+---@field remarks redline.Remarks
 ---@field private id string The proposal's.
 ---@field private client vim.lsp.Client
----@field private sent (string|vim.NIL)[]
+---@field private sent redline.DraftState
 ---@field private is_due boolean
 local Draft = {}
 Draft.__index = Draft
@@ -24,26 +31,27 @@ function Draft.new(proposal, client)
       self:send_soon()
     end)
   end
-  self.sent = self:texts()
+  self.remarks = Remarks.of(proposal.id)
+  self:hand_over()
   return self
 end
 
----@return (string|vim.NIL)[]
-function Draft:texts()
-  return vim.tbl_map(Pair.final_text, self.pairs)
-end
-
---- The texts for an answer, which takes the place of any draft that is due.
----@return (string|vim.NIL)[]
+--- For an answer, which takes the place of any draft that is due.
+---@return redline.DraftState
 function Draft:hand_over()
-  self.sent, self.is_due = self:texts(), false
+  self.is_due = false
+  self.sent = {
+    texts = vim.tbl_map(Pair.final_text, self.pairs),
+    reason = self.remarks.note,
+    comments = self.remarks:comments(self.pairs),
+  }
   return self.sent
 end
 
 function Draft:send()
   local before = self.sent
   if not vim.deep_equal(self:hand_over(), before) and self:has_server() then
-    server.notify(self.client, 'draft', { id = self.id, texts = self.sent })
+    server.notify(self.client, 'draft', vim.tbl_extend('error', { id = self.id }, self.sent))
   end
 end
 

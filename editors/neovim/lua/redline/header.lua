@@ -55,7 +55,7 @@ function M.describe(review)
   if pair:shows_final_break() then
     add({ 'An empty last line stands for the final line break.' }, 'WarningMsg')
   end
-  add({ review.remarks.note and 'Your note: ' .. review.remarks.note }, 'RedlineNote')
+  add({ review.draft.remarks.note and 'Your note: ' .. review.draft.remarks.note }, 'RedlineNote')
   local place = count > 1 and ('%d/%d '):format(review.index, count) or ''
   local age = pair.file.isNew and ' (new file)' or proposal.isUnreviewed and ' (before)' or ' (now)'
   review.layout:set_labels(place .. pair.file.path, age, pair:label(proposal.isUnreviewed))

@@ -28,7 +28,6 @@ local LOOK_MS = 500
 ---@field index integer Of the pair on show.
 ---@field buffers integer[]
 ---@field layout redline.Layout
----@field remarks redline.Remarks
 ---@field shown_at number
 ---@field shows_all_keys? boolean
 local Review = {}
@@ -45,13 +44,7 @@ local function answer(review, verdict, rest)
   if not review.answer then
     return review.draft:send()
   end
-  review.answer({
-    verdict = verdict,
-    rest = rest,
-    reason = review.remarks.note,
-    comments = review.remarks:comments(review.draft.pairs),
-    texts = review.draft:hand_over(),
-  })
+  review.answer(vim.tbl_extend('error', { verdict = verdict, rest = rest }, review.draft:hand_over()))
   review.answer = nil
   if verdict ~= 'later' then
     Remarks.forget(review.proposal.id)
@@ -132,7 +125,7 @@ function Review:redraw()
   local pair = self.draft.pairs[self.index]
   if current == self and self.layout:is_whole() and api.nvim_buf_is_loaded(pair.buffers.new) then
     self.layout:redraw()
-    self.remarks:draw(pair)
+    self.draft.remarks:draw(pair)
   end
 end
 
@@ -248,7 +241,6 @@ function M.open(proposal, client, on_answer)
     answer = on_answer,
     layout = Layout.open(buffer),
     draft = Draft.new(proposal, client),
-    remarks = Remarks.of(proposal.id),
     index = 1,
     buffers = {},
     shown_at = presses.now(),
@@ -326,7 +318,7 @@ end
 function M.accept(note, rest)
   local review = assert(current)
   local index = review.draft:index_of_clash()
-  review.remarks.note = note or review.remarks.note
+  review.draft.remarks.note = note or review.draft.remarks.note
   if not takes_verdict(review) then
     return
   elseif index then
@@ -340,7 +332,7 @@ end
 ---@param rest? 'reject'
 function M.reject(reason, rest)
   local review = assert(current)
-  local remarks, is_unreviewed = review.remarks, review.proposal.isUnreviewed
+  local remarks, is_unreviewed = review.draft.remarks, review.proposal.isUnreviewed
   local function reject(note)
     remarks.note = note ~= '' and note or remarks.note
     if review.answer then
