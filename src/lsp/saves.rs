@@ -20,34 +20,40 @@ struct Save {
     saved: Text,
 }
 
+/// A buffer as of its last change.
+#[derive(Clone)]
+struct Known {
+    version: i32,
+    base: Text,
+    stamp: Option<Stamp>,
+}
+
 #[derive(Default)]
 pub struct Saves {
-    /// By URI, each buffer's base at its last change, with its file's stamp. A look at the disk may move the base before the save is reported.
-    bases: Mutex<HashMap<String, (Text, Option<Stamp>)>>,
+    /// By URI. A look at the disk may move a buffer's base before the save is reported.
+    known: Mutex<HashMap<String, Known>>,
     /// One thread takes them, so that they keep their order while it waits for the store.
     queue: std::sync::OnceLock<mpsc::Sender<Save>>,
 }
 
 impl Saves {
     pub fn changed(&self, buffer: &Buffer) {
-        self.bases.lock().unwrap().insert(
-            buffer.uri.to_string(),
-            (buffer.baseline.base().text.clone(), buffer.baseline.disk.stamp),
-        );
+        let (base, stamp) = (buffer.baseline.base().text.clone(), buffer.baseline.disk.stamp);
+        let known = Known { version: buffer.version, base, stamp };
+        self.known.lock().unwrap().insert(buffer.uri.to_string(), known);
     }
 
     pub fn forget(&self, uri: &str) -> Option<Text> {
-        Some(self.bases.lock().unwrap().remove(uri)?.0)
+        Some(self.known.lock().unwrap().remove(uri)?.base)
     }
 
     /// Takes a file that has come to hold its buffer's unsaved text for saved, as after Neovim's `:noautocmd write`.
     pub fn find_unreported(&self, buffers: &[Buffer], roots: &Roots) {
         for buffer in buffers.iter().filter(|buffer| !buffer.baseline.has_disk_changed()) {
-            let known = self.bases.lock().unwrap().get(&*buffer.uri).cloned();
-            match known.filter(|(_, stamp)| *stamp != buffer.baseline.disk.stamp) {
-                Some((base, _)) if base.to_text() != buffer.baseline.base().text.to_text() => {
-                    self.saved(buffer, roots.all())
-                }
+            let known = self.known.lock().unwrap().get(&*buffer.uri).cloned();
+            // With another version, the buffer is changing just now, and its new base may be a reload's.
+            match known.filter(|it| it.version == buffer.version && it.stamp != buffer.baseline.disk.stamp) {
+                Some(known) if known.base != buffer.baseline.base().text => self.saved(buffer, roots.all()),
                 Some(_) => self.changed(buffer),
                 None => {}
             }

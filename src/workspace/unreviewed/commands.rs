@@ -221,7 +221,7 @@ impl Store {
         let is_known = known.iter().map(|difference| &difference.name).chain(self.state.expected.keys());
         let is_known: foldhash::HashSet<String> = is_known.cloned().collect();
         let mut changed = self.changed_entries(|name| !is_known.contains(name));
-        if !changed.is_empty() && await_git(self.root()) {
+        if !changed.is_empty() && (await_git(self.root()) | self.await_writers(&changed)) {
             changed = self.changed_entries(|name| !is_known.contains(name));
         }
         let (git, position) = self.git_moves();

@@ -8,6 +8,7 @@
 mod changes;
 mod commands;
 mod conversations;
+mod cut_short;
 mod doubts;
 mod entry;
 mod folder;

@@ -53,11 +53,13 @@ pub(super) fn add(all: &mut Vec<Untold>, to: &str, mut reaction: Reaction) {
     let is_crowded = all.len() >= MOST_WITH_DIFF;
     match &mut reaction {
         Reaction::RevertUndone { name } => {
-            let is_revert = |untold: &Untold| {
-                is_for(untold)
-                    && matches!(&untold.reaction, Reaction::Reverted { name: other, .. } if other == name)
+            let is_undone = |untold: &Untold| match &untold.reaction {
+                Reaction::Reverted { name: other, .. }
+                | Reaction::Rewrote { name: other, .. }
+                | Reaction::Removed { name: other } => is_for(untold) && other == name,
+                _ => false,
             };
-            if let Some(index) = all.iter().rposition(is_revert) {
+            if let Some(index) = all.iter().rposition(is_undone) {
                 all.remove(index);
                 return;
             }

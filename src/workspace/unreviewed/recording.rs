@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::conversations::{now, since};
+use super::cut_short::is_cut_short;
 use super::doubts::Period;
 use super::entry::{Entry, text_of};
 use super::moves;
@@ -36,6 +37,10 @@ pub enum Author {
     },
 }
 
+fn loss_of(name: &str) -> String {
+    format!("{name} was deleted or renamed with unreviewed changes in it.")
+}
+
 impl Store {
     /// Whether the text of the file `name` is kept from models.
     pub fn is_secret(&self, name: &str, text: &str) -> bool {
@@ -61,9 +66,11 @@ impl Store {
             origins.retain(|origin| !self.state.reverting.contains(&origin.id));
             self.state.reverting.retain(|id| !hit.contains(id));
             if version.is_none() && earlier.old_name().is_some() {
-                self.note_loss(format!("{name} was deleted or renamed with unreviewed changes in it."));
+                self.note_loss(loss_of(name));
             }
-            self.note_absent(earlier.only(|origin| hit.contains(&origin.id)), Reason::Reverted);
+            let is_cut_short = is_cut_short(earlier.now().as_ref(), version);
+            let reason = if is_cut_short { Reason::CutShort } else { Reason::Reverted };
+            self.note_absent(earlier.only(|origin| hit.contains(&origin.id)), reason);
             let reaction = match version {
                 Some(_) => {
                     Reaction::Rewrote { name: name.into(), diff: self.diff_for_model(name, &old, &edits) }
@@ -112,8 +119,7 @@ impl Store {
     /// An agent that makes a reverted change again has not undone the revert.
     pub(super) fn forget_reverted<'a>(&mut self, names: impl Iterator<Item = &'a str>) {
         let names: foldhash::HashSet<&str> = names.collect();
-        let is_over =
-            |absent: &mut Absent| absent.reason == Reason::Reverted && names.contains(&*absent.name);
+        let is_over = |absent: &mut Absent| absent.reason != Reason::Git && names.contains(&*absent.name);
         for Absent { slot, .. } in self.state.absent.extract_if(.., is_over).collect::<Vec<_>>() {
             self.discard(slot);
         }
@@ -218,7 +224,7 @@ impl Store {
         let mut still_absent = Vec::new();
         for absent in absent.into_iter().rev() {
             let entry = self.read(name, &absent.slot);
-            let is_possible = absent.reason == Reason::Git || entry.holds(version);
+            let is_possible = absent.reason != Reason::Reverted || entry.holds(version);
             let back =
                 is_possible.then(|| entry.clone().surviving_in(version)).filter(|back| !back.is_empty());
             let Some(back) = back else {
@@ -227,7 +233,9 @@ impl Store {
             };
             self.discard(absent.slot);
             let origins = Vec::from_iter(back.origins().cloned());
-            self.note_absent(entry.only(|origin| !origins.contains(origin)), absent.reason);
+            let missing = entry.only(|origin| !origins.contains(origin));
+            let reason = if absent.reason == Reason::Git { Reason::Git } else { Reason::Reverted };
+            self.note_absent(missing.clone(), reason);
             let current = self.take_as(name, version);
             let (entry, is_back) = match current.marked().cloned().zip(back.marked()) {
                 _ if current.is_empty() => (back, true),
@@ -238,8 +246,10 @@ impl Store {
                 None => (current, false),
             };
             self.put(entry);
-            if is_back && absent.reason == Reason::Reverted {
+            if is_back && reason == Reason::Reverted {
+                self.state.losses.retain(|loss| *loss != loss_of(name));
                 self.tell_authors(origins.iter(), &Reaction::RevertUndone { name: name.into() });
+                self.tell_authors(missing.origins(), &Reaction::Rewrote { name: name.into(), diff: None });
             }
         }
         self.state.absent.extend(still_absent.into_iter().rev());

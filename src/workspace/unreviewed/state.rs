@@ -28,6 +28,8 @@ pub enum Reason {
     /// A stash or another branch has them.
     Git,
     Reverted,
+    /// The file was found empty, cut off or missing, which may have been the middle of a save.
+    CutShort,
 }
 
 /// Changes that their file has lost, and that get their marks back if they return.
