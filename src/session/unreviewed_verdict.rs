@@ -1,5 +1,7 @@
 //! Turns a verdict on unreviewed changes into edits, and what became of those into the store's new state.
 
+use std::collections::BTreeSet;
+
 use super::authorship::{Authorship, paths_to_read};
 use super::context::Context;
 use super::loader::{Loader, Purpose};
@@ -59,10 +61,29 @@ impl Decided {
         self.refused.is_empty() && !self.is_rewritten
     }
 
-    fn feedback(&self, store: &Store, is_saved: bool) -> Reaction {
-        let (name, now) = (self.shown.name.clone(), self.shown.now());
-        let texts = text_of(now.as_ref()).zip(text_of(self.wanted.as_ref().map(|(_, version)| version)));
-        let diff = texts.and_then(|(old, new)| store.diff_for_model(&name, old, &diff::between(old, new)));
+    /// Tells each author. Call it while `store` still has the changes.
+    fn tell_authors(&self, store: &mut Store, is_saved: bool) {
+        let authors = if self.refused.is_empty() { &self.shown } else { &self.refused };
+        for to in BTreeSet::from_iter(authors.origins().map(|origin| &origin.conversation)) {
+            store.tell(to, self.feedback(store, to, is_saved));
+        }
+    }
+
+    /// A revert is shown with the changes of the conversation `to` alone, and without what only a buffer has.
+    fn diff(&self, store: &Store, to: &str) -> Option<String> {
+        let (name, now) = (&self.shown.name, self.shown.now());
+        let (old, new) = text_of(now.as_ref()).zip(text_of(self.wanted().map(|(_, version)| version)))?;
+        if self.is_rewritten {
+            return store.diff_for_model(name, old, &diff::between(old, new));
+        }
+        let own = self.refused.origins().filter(|origin| origin.conversation == to);
+        let (ids, stored) = (BTreeSet::from_iter(own.map(|origin| origin.id)), store.entry(name)?);
+        let marked = stored.marked()?;
+        store.diff_for_model(name, &marked.text, &marked.reversal(|origin| ids.contains(&origin.id)))
+    }
+
+    fn feedback(&self, store: &Store, to: &str, is_saved: bool) -> Reaction {
+        let (name, now, diff) = (self.shown.name.clone(), self.shown.now(), self.diff(store, to));
         let outcome = match &self.wanted {
             None => Some("It is deleted.".into()),
             Some((old_name, _)) if *old_name != name => Some(format!("It is {old_name} again.")),
@@ -162,6 +183,9 @@ impl Deciding {
                 }
             }
             let is_saved = file.is_none_or(|file| file.state == FileState::Saved);
+            if !decided.is_kept() {
+                decided.tell_authors(store, is_saved);
+            }
             let waiting = Vec::from_iter(decided.refused.origins().filter(|_| !is_saved));
             store.keep(&decided.shown.clone().only(|origin| !waiting.contains(&origin)));
             let refused = decided.refused.changes().len();
@@ -170,8 +194,6 @@ impl Deciding {
                 continue;
             }
             *if decided.is_rewritten { &mut rewritten } else { &mut reverted } += refused.max(1);
-            let authors = if decided.refused.is_empty() { &decided.shown } else { &decided.refused };
-            store.tell_of(authors.origins(), decided.feedback(store, is_saved));
             if let Some(old_name) = decided.refused.moved_from() {
                 store.move_back(&decided.shown.name, old_name);
             }

@@ -74,3 +74,59 @@ fn a_move_is_no_undo_of_a_reverted_deletion() {
     let listed = project.run(&["changes"], "").succeeds();
     assert!(listed.contains("rename to b") && !listed.contains("-one"), "{listed}");
 }
+
+/// Plays a tool of the conversation `session` that makes the file `a` hold `text`.
+fn write_as(project: &Project, session: &str, text: &str) {
+    let input = json!({ "file_path": project.path("a"), "content": text });
+    let mut call = payload(project, "PreToolUse", "Write", input);
+    call["session_id"] = session.into();
+    finish(begin(project, "claude", &call)).succeeds();
+    project.write("a", text);
+    call["hook_event_name"] = "PostToolUse".into();
+    finish(begin(project, "claude", &call)).succeeds();
+}
+
+fn heard_by(project: &Project, session: &str) -> String {
+    let prompt = json!({ "session_id": session, "cwd": project.root, "hook_event_name": "UserPromptSubmit" });
+    finish(begin(project, "claude", &prompt)).succeeds()
+}
+
+#[test]
+fn a_file_that_is_seen_in_the_middle_of_a_save_keeps_its_marks() {
+    let agents = numbered(100) + "the agent's\n";
+    for half_saved in [Some(""), Some(&agents[..512]), None] {
+        let project = Project::new(&[("a", &numbered(100))]);
+        project.run(&["mode", "after"], "").succeeds();
+        write_as(&project, "s", &agents);
+        match half_saved {
+            Some(text) => project.write("a", text),
+            None => std::fs::remove_file(project.path("a")).unwrap(),
+        }
+        project.run(&["changes"], "").succeeds();
+        project.write("a", format!("mine\n{agents}"));
+        let listed = project.run(&["changes"], "");
+        assert_eq!(listed.err, "");
+        assert!(
+            listed.out.ends_with(" line 100\n+the agent's\n") && !listed.out.contains("mine"),
+            "{listed:?}"
+        );
+        assert_eq!(heard_by(&project, "s"), "");
+    }
+}
+
+#[test]
+fn each_agent_hears_of_its_own_reverted_lines_and_of_no_unsaved_text() {
+    let project = Project::new(&[("a", &numbered(20))]);
+    project.run(&["mode", "after"], "").succeeds();
+    write_as(&project, "first", &project.read("a").replace("line 2\n", "by first\n"));
+    write_as(&project, "second", &project.read("a").replace("line 18\n", "by second\n"));
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.open("a");
+    editor.type_over("a", "line 3\n", "line 3\nunsaved\n");
+    editor.command("redline.revert", json!([]));
+    for (own, other) in [("first", "second"), ("second", "first")] {
+        let heard = heard_by(&project, own);
+        assert_says(heard.clone(), &format!("-by {own}"));
+        assert!(!heard.contains(other) && !heard.contains("unsaved"), "{heard}");
+    }
+}
