@@ -20,8 +20,8 @@ process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
 /** Replaces the workspace, and leaves nothing for the disk to catch up on. @param {Record<string, string>} files */
 export function layOut(files) {
   fs.rmSync(root, { recursive: true, force: true });
-  // Ends the search for ignore files above, such as the one that hides the build.
-  fs.mkdirSync(path.join(root, ".git/objects"), { recursive: true });
+  fs.rmSync(path.join(env.HOME, ".redline/projects"), { recursive: true, force: true });
+  execFileSync("git", ["init", "--quiet", root], { env });
   for (const [name, text] of Object.entries(files)) {
     fs.mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
     fs.writeFileSync(path.join(root, name), text);

@@ -27,8 +27,6 @@ async function oneEdit(bytes, hasEditor, mode) {
     }
   };
   layOut({ file: text, IO: text });
-  const forgetProject = () => fs.rmSync(path.join(env.HOME, ".redline/projects"), { recursive: true, force: true });
-  forgetProject();
   if (mode === "after") timed(`"$0" mode after >reply`);
   const isReviewed = hasEditor && mode === "before";
   const editor = hasEditor ? new Lsp({ redlineReview: true }) : undefined;
@@ -60,7 +58,6 @@ async function oneEdit(bytes, hasEditor, mode) {
   );
   assert.match(newestChange(), isReviewed ? /\(Claude Code\)/ : /not reviewed/);
   editor?.stop();
-  forgetProject();
   return [...Object.values(times).map(ms), `${ms(start)} + ${ms(write)}`, `${rounded(Math.max(...Object.values(times)) / (start + write))}x`];
 }
 

@@ -19,11 +19,7 @@ async function patched(files) {
   const patch = spawnSync("git", ["diff", "--no-index", "--no-prefix", "a", "b"], { cwd: root, env, encoding: "utf8", maxBuffer: 512 * corpus.MB }).stdout;
   const changed = Object.keys(files).filter((name) => expected[name] !== files[name]);
   assert.ok(changed.length > 0);
-  const before = () => {
-    layOut({ ...files, patch });
-    // Otherwise git would take the repository round the build for this one.
-    spawnSync("git", ["init", "--quiet"], { cwd: root, env });
-  };
+  const before = () => layOut({ ...files, patch });
   const check = () => assert.ok(Object.entries(expected).every(([name, text]) => read(name) === text));
   const shell = (/** @type {string} */ script) => ({ before, run: () => timed(script), check });
   const trials = {

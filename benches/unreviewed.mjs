@@ -21,7 +21,7 @@ function repository(files) {
   for (const hook_event_name of ["PreToolUse", "PostToolUse"]) {
     fs.writeFileSync(beside(hook_event_name), JSON.stringify({ ...call, hook_event_name }));
   }
-  timed("git init -q && git add -A && git -c user.name=A -c user.email=a@example.com -c gc.auto=0 commit -qm all && sync -f .");
+  timed("git add -A && git -c user.name=A -c user.email=a@example.com -c gc.auto=0 commit -qm all && sync -f .");
 }
 
 /** Ten files to a folder. @param {number} count */
