@@ -1,11 +1,13 @@
 //! Reads the `#` lines that a person has typed inside the hunks of a diff. Each is about the line above it.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
+
+use foldhash::HashSet;
 
 use super::Comment;
 use crate::change::FileChange;
 use crate::text::hunks::Hunk;
-use crate::text::lines;
+use crate::text::{Edits, lines};
 
 /// Every row of a hunk starts with its sign, so this is no line of the file.
 pub fn is_comment(row: &str) -> bool {
@@ -61,14 +63,39 @@ fn nearest_line(text: &str, comment: &Comment) -> Option<usize> {
     equal.map(|(number, _)| number).min_by_key(|number: &usize| number.abs_diff(comment.line))
 }
 
+/// The rows that have a `#` in them, with where they start. Most rows of a large diff are skipped unread.
+fn rows_with_hash(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let at = end + memchr::memchr(b'#', &text.as_bytes()[end..])?;
+        let start = lines::start(text, at);
+        end = lines::next_start(text, at);
+        Some((start, &text[start..end]))
+    })
+}
+
+/// Whether a row after the first `@@` line is a comment.
+pub fn has_any(text: &str) -> bool {
+    let hunks =
+        if text.starts_with("@@") { text } else { text.split_once("\n@@").map_or("", |(_, hunks)| hunks) };
+    rows_with_hash(hunks).any(|(_, row)| is_comment(row))
+}
+
 /// `edited` without the indent that an editor gives a comment below a context line. A line of the file keeps its own.
-pub fn outdented(written: &str, edited: &str) -> String {
-    let known: HashSet<&str> = written.lines().filter_map(|row| Some(row.get(1..)?.trim())).collect();
-    let left: HashSet<&str> = edited.lines().map(str::trim).collect();
+pub fn outdented<'a>(written: &str, edited: &'a str) -> Cow<'a, str> {
+    let rows = |text| rows_with_hash(text).map(|(_, row)| row);
+    let known: HashSet<&str> = rows(written).filter_map(|row| Some(row.get(1..)?.trim())).collect();
+    let is_typed =
+        |row: &str| !is_comment(row) && is_comment(row.trim_start()) && !known.contains(row.trim());
+    let mut outdents = Edits::default();
+    for (start, row) in rows_with_hash(edited).filter(|(_, row)| is_typed(row)) {
+        outdents.push(start..start + row.len() - row.trim_start().len(), "");
+    }
     // Such a row may also be a comment of the file's that the person has tried to change.
-    let is_gone =
-        |row: &str| row.starts_with(' ') && is_comment(row.trim_start()) && !left.contains(row.trim());
-    let has_lost_one = written.lines().any(is_gone);
-    let is_typed = |row: &str| !has_lost_one && is_comment(row.trim_start()) && !known.contains(row.trim());
-    lines::split(edited).map(|row| if is_typed(row) { row.trim_start() } else { row }).collect()
+    let has_lost_one = || {
+        let left: HashSet<&str> = rows(edited).map(str::trim).collect();
+        rows(written)
+            .any(|row| row.starts_with(' ') && is_comment(row.trim_start()) && !left.contains(row.trim()))
+    };
+    if outdents.is_empty() || has_lost_one() { edited.into() } else { outdents.apply(edited).into() }
 }

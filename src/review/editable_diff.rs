@@ -154,6 +154,9 @@ pub fn reason(written: &str, edited: &str) -> Option<String> {
 pub fn feedback(proposal: &Proposal, written: &str, edited: &str, taken: &[Taken]) -> Feedback {
     let edited = &diff_comments::outdented(written, edited);
     let mut feedback = Feedback::from(reason(written, edited));
+    if !diff_comments::has_any(edited) {
+        return feedback;
+    }
     let reasons = reasons(written, edited);
     let rows = || {
         let is_reason = |number| reasons.binary_search_by_key(&number, |(line, _)| *line).is_ok();
@@ -200,7 +203,7 @@ type Body<'a> = Vec<(usize, &'a str)>;
 
 /// Reads `edited`, which began as `written`. `was_saved` says that an editor may have trimmed it.
 pub fn read(proposal: &Proposal, written: &str, edited: &str, was_saved: bool) -> Result<Verdict, Problem> {
-    let edited = &diff_comments::outdented(written, edited);
+    let edited = &*diff_comments::outdented(written, edited);
     if edited == written {
         return Ok(proposal.accepted_whole(reason(written, edited)));
     }
