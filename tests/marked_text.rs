@@ -116,3 +116,23 @@ fn no_line_of_the_persons_is_ever_marked() {
         }
     }
 }
+
+#[test]
+fn edits_far_apart_in_a_long_text_are_taken_back_exactly() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for ending in ["", "\n"] {
+        let mut lines = Vec::from_iter((0..4000).map(|number| format!("line {number}")));
+        let text = |lines: &[String]| lines.join("\n") + ending;
+        let (base, mut marked) = (text(&lines), MarkedText::plain(text(&lines)));
+        for round in 0..40 {
+            let start = [0, lines.len(), random.usize(..lines.len())][random.usize(..6).min(2)];
+            let end = lines.len().min(start + random.usize(..3));
+            let count = if round == 20 { 1200 } else { random.usize(..3) };
+            lines.splice(start..end, (0..count).map(|number| format!("new {round} {number}")));
+            marked = by_agent(&marked, &text(&lines));
+            assert!(marked.base() == base, "round {round}");
+            let marks: usize = marked.hunks.iter().map(|hunk| hunk.lines.len()).sum();
+            assert!(marks <= 1 + lines.iter().filter(|line| line.starts_with("new")).count());
+        }
+    }
+}

@@ -71,7 +71,7 @@ pub fn follow(earlier: &MarkedText, text: Arc<String>) -> Followed {
     hunks.append(&mut moved);
     hunks.sort_by_key(|hunk| (hunk.lines.start, hunk.lines.end));
     rewritten.dedup();
-    Followed { marked: MarkedText::tidy(text.clone(), hunks), rewrites, rewritten }
+    Followed { marked: MarkedText::tidy(&text, &to, hunks), rewrites, rewritten }
 }
 
 /// Keeps those of the pieces `within` a person's `step` that lie at its edges. Returns the origins of the others.

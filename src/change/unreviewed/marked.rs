@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::runs::changed_lines;
+use super::runs::{MARGIN, changed_lines};
 use crate::change::rebase::rebase;
 use crate::text::words::is_word_char;
 use crate::text::{Edits, diff, endings, lines};
@@ -54,6 +54,10 @@ pub struct Hunk {
 }
 
 impl Hunk {
+    fn shifted(&self, shift: isize) -> Self {
+        Self { lines: shifted(&self.lines, shift), ..self.clone() }
+    }
+
     /// Whether the two share a line, or one lies strictly inside the other.
     pub(super) fn overlaps(&self, lines: &Range<usize>) -> bool {
         self.lines.start < lines.end && lines.start < self.lines.end
@@ -98,6 +102,12 @@ fn hunks_between(old: &str, lines: &[&str], range: Range<usize>, origin: &Origin
     hunks
 }
 
+fn reversal<'a>(lines: &[&str], hunks: impl IntoIterator<Item = &'a Hunk>) -> Edits {
+    let (mut bytes, mut edits) = (diff::byte_ranges(lines, 0), Edits::default());
+    hunks.into_iter().for_each(|hunk| edits.push_joined(bytes(hunk.lines.clone()), &hunk.old));
+    edits
+}
+
 fn lacks_break(text: &str) -> bool {
     !text.is_empty() && !text.ends_with('\n')
 }
@@ -117,12 +127,7 @@ impl MarkedText {
 
     /// The edits that take back the hunks which `is_wanted` picks.
     pub fn reversal(&self, is_wanted: impl Fn(&Origin) -> bool) -> Edits {
-        let lines = self.lines();
-        let (mut bytes, mut edits) = (diff::byte_ranges(&lines, 0), Edits::default());
-        for hunk in self.hunks.iter().filter(|hunk| is_wanted(&hunk.origin)) {
-            edits.push_joined(bytes(hunk.lines.clone()), &hunk.old);
-        }
-        edits
+        reversal(&self.lines(), self.hunks.iter().filter(|hunk| is_wanted(&hunk.origin)))
     }
 
     /// The text with none of the agents' changes.
@@ -132,10 +137,42 @@ impl MarkedText {
 
     /// The same marks, after an agent has changed the text to `text`.
     pub fn edited(&self, text: Arc<String>, origin: &Origin) -> Self {
+        let (old, window) = (&*self.text, self.lines_near_change(&text));
+        let start = lines::offset_of(old, window.start);
+        let tail = old.len() - start - lines::offset_of(&old[start..], window.len());
+        if start + tail == 0 {
+            return self.edited_whole(text, origin);
+        }
+        let (before, rest) =
+            self.hunks.split_at(self.hunks.partition_point(|it| it.lines.end < window.start));
+        let (within, after) = rest.split_at(rest.partition_point(|it| it.lines.start <= window.end));
+        let moved = |hunks: &[Hunk], shift| Vec::from_iter(hunks.iter().map(|hunk| hunk.shifted(shift)));
+        let part = |whole: &str| Arc::new(whole[start..whole.len() - tail].to_string());
+        let earlier = Self { text: part(old), hunks: moved(within, -(window.start as isize)) };
+        let later = earlier.edited_whole(part(&text), origin);
+        let growth = lines::count(&later.text) as isize - lines::count(&earlier.text) as isize;
+        let hunks = [before, &moved(&later.hunks, window.start as isize), &moved(after, growth)].concat();
+        Self { text, hunks }
+    }
+
+    /// The lines that a change to `text` can bear on. No hunk lies across their edges.
+    fn lines_near_change(&self, text: &str) -> Range<usize> {
+        let (head, tail) = diff::common_lines(&self.text, text);
+        let first = lines::count_breaks(&self.text[..head]);
+        let last = first + lines::count(&self.text[head..self.text.len() - tail]);
+        let mut window = first.saturating_sub(MARGIN)..last + MARGIN;
+        for hunk in self.hunks.iter().chain(self.hunks.iter().rev()) {
+            if hunk.touches(&window) {
+                window = window.start.min(hunk.lines.start)..window.end.max(hunk.lines.end);
+            }
+        }
+        window
+    }
+
+    fn edited_whole(&self, text: Arc<String>, origin: &Origin) -> Self {
         let (from, to): (_, Vec<&str>) = (self.lines(), lines::split(&text).collect());
         let mut runs = changed_lines(&from, &to).into_iter().peekable();
         let (mut earlier, mut hunks, mut shift) = (self.hunks.iter().peekable(), Vec::<Hunk>::new(), 0);
-        let moved = |hunk: &Hunk, shift| Hunk { lines: shifted(&hunk.lines, shift), ..hunk.clone() };
         let joins = |hunk: &Hunk, range: &Range<usize>| {
             let is_alike = hunk.lines.is_empty()
                 || lacks_break(&hunk.old)
@@ -148,7 +185,7 @@ impl MarkedText {
             while let Some(hunk) =
                 earlier.next_if(|hunk| hunk.lines.end <= range.start && !joins(hunk, &range))
             {
-                hunks.push(moved(hunk, shift));
+                hunks.push(hunk.shifted(shift));
             }
             let mut joined = Vec::new();
             loop {
@@ -180,15 +217,14 @@ impl MarkedText {
             last_new = new.last().map(|hunk| hunk.origin.clone());
             hunks.append(&mut new);
         }
-        hunks.extend(earlier.map(|hunk| moved(hunk, shift)));
-        Self::tidy(text, hunks)
+        hunks.extend(earlier.map(|hunk| hunk.shifted(shift)));
+        Self::tidy(&text, &to, hunks)
     }
 
     /// Mends the joints that a missing last line break leaves, and drops hunks that change nothing.
-    pub(super) fn tidy(text: Arc<String>, mut hunks: Vec<Hunk>) -> Self {
-        let lines: Vec<&str> = lines::split(&text).collect();
+    pub(super) fn tidy(text: &Arc<String>, lines: &[&str], mut hunks: Vec<Hunk>) -> Self {
         let trailing = hunks.partition_point(|hunk| hunk.lines.start < lines.len());
-        if lacks_break(&text) && trailing < hunks.len() {
+        if lacks_break(text) && trailing < hunks.len() {
             let removed = hunks.split_off(trailing);
             if hunks.last().is_none_or(|hunk| hunk.lines.end < lines.len()) {
                 let (last, origin) = (lines.len() - 1, removed[0].origin.clone());
@@ -196,7 +232,7 @@ impl MarkedText {
             }
             let last = hunks.last_mut().expect("one was just made sure of");
             for hunk in removed {
-                last.old += if lacks_break(&last.old) { endings::usual(&text) } else { "" };
+                last.old += if lacks_break(&last.old) { endings::usual(text) } else { "" };
                 last.old += &hunk.old;
                 last.origin.certainty = hunk.origin.certainty.max(last.origin.certainty.clone());
             }
@@ -206,17 +242,18 @@ impl MarkedText {
         for hunk in hunks.iter_mut().rev() {
             let is_last = end == Some(hunk.lines.end);
             if lacks_break(&hunk.old) && !is_last {
-                hunk.old += endings::usual(&text);
+                hunk.old += endings::usual(text);
             }
             end = (is_last && hunk.old.is_empty()).then_some(hunk.lines.start);
         }
         hunks.retain(|hunk| !lines::split(&hunk.old).eq(lines[hunk.lines.clone()].iter().copied()));
-        let mut marked = Self { text: text.clone(), hunks };
-        let reversal = marked.reversal(|_| true);
-        if reversal.result_len(text.len()) == text.len() && reversal.apply(&text) == *text {
-            marked.hunks.clear();
+        let reversal = reversal(lines, &hunks);
+        // One hunk that is left changes something, but several may cancel out.
+        if hunks.len() > 1 && reversal.result_len(text.len()) == text.len() && reversal.apply(text) == **text
+        {
+            hunks.clear();
         }
-        marked
+        Self { text: text.clone(), hunks }
     }
 
     /// Takes the marks off what the person has seen of `shown` and `is_wanted` picks. Of a hunk that an agent

@@ -7,6 +7,9 @@ use crate::change::rebase::outline::Outline;
 use crate::text::diff;
 use crate::text::endings::to_lf;
 
+/// Lines this far from every change have no say in where one lies.
+pub const MARGIN: usize = 1000;
+
 /// Lines of the old text, and those that stand in their place.
 type Run = (Range<usize>, Range<usize>);
 
@@ -17,9 +20,12 @@ pub fn changed_lines(old: &[&str], new: &[&str]) -> Vec<Run> {
     if shortest.iter().all(|(from, to)| from.len() <= 1 && to.len() <= 1) {
         return shortest;
     }
-    let Some(pairs) = pairs_in_order(old, new) else { return shortest };
-    let (mut runs, mut next) = (Vec::new(), (0, 0));
-    for (from, to) in pairs.into_iter().chain([(old.len(), new.len())]) {
+    let head = shortest[0].0.start.saturating_sub(MARGIN);
+    let tail = (old.len() - shortest[shortest.len() - 1].0.end).saturating_sub(MARGIN);
+    let end = (old.len() - tail, new.len() - tail);
+    let Some(pairs) = pairs_in_order(&old[head..end.0], &new[head..end.1]) else { return shortest };
+    let (mut runs, mut next) = (Vec::new(), (head, head));
+    for (from, to) in pairs.into_iter().map(|(from, to)| (head + from, head + to)).chain([end]) {
         if (from, to) != next {
             runs.extend(shortest_runs(old, new, (next.0..from, next.1..to)));
         }
