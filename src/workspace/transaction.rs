@@ -24,7 +24,9 @@ use crate::text::Edits;
 
 pub use super::recovery::recover;
 
-/// With more files than this, threads pay off, and one sync of the disk beats a sync a file.
+/// With more files than this, their syncs are worth waiting for side by side.
+const SYNCED_IN_TURN: usize = 2;
+/// With more files than this, one sync of the disk beats a sync a file.
 const FEW_FILES: usize = 16;
 
 /// Where a new file gets its permissions.
@@ -196,7 +198,7 @@ fn each<T: Send>(
     work: impl Fn(usize, &Rewrite) -> io::Result<T> + Sync,
 ) -> Result<Vec<T>> {
     let work = |(index, rewrite)| work(index, rewrite).map_err(|error| Rewrite::error(rewrite, error));
-    if rewrites.len() > FEW_FILES {
+    if rewrites.len() > SYNCED_IN_TURN {
         large::on_disk_threads(|| rewrites.par_iter().enumerate().map(work).collect())
     } else {
         rewrites.iter().enumerate().map(work).collect()
@@ -262,8 +264,10 @@ fn complete_journal(
 
 fn sync<'a>(folders: impl Iterator<Item = &'a Path>) {
     let folders: BTreeSet<&Path> = folders.collect();
-    if folders.len() <= FEW_FILES || sync_disks(folders.iter().copied()).is_err() {
+    if folders.len() <= SYNCED_IN_TURN {
         folders.into_iter().for_each(write::sync_folder);
+    } else if folders.len() <= FEW_FILES || sync_disks(folders.iter().copied()).is_err() {
+        large::on_disk_threads(|| folders.into_par_iter().for_each(write::sync_folder));
     }
 }
 
