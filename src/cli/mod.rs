@@ -41,7 +41,9 @@ struct Cli {
     command: Command,
 }
 
+// Only the chosen command's arguments are built, which every hook would otherwise wait for.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Run the language server; an editor starts this
     Lsp {

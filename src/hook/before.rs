@@ -38,21 +38,19 @@ struct Coming<'a> {
 }
 
 /// Whether the hook decides an edit in the agent's folder, and does not step aside.
-pub async fn decides_in(event: &Event, project: &Project) -> bool {
-    match mode_for(&[], event, project).await {
+pub fn decides_in(event: &Event, project: &Project) -> bool {
+    match mode_for(&[], event, project) {
         Mode::Before => !project.editors().is_empty(),
         mode => mode == Mode::After,
     }
 }
 
 /// Where the files have several modes, the strictest counts.
-async fn mode_for(paths: &[PathBuf], event: &Event, project: &Project) -> Mode {
+fn mode_for(paths: &[PathBuf], event: &Event, project: &Project) -> Mode {
     let is_concerned =
         |root: &&PathBuf| paths.is_empty() || paths.iter().any(|path| project.store_of(path) == Some(root));
-    let mut modes = Vec::new();
-    for root in project.stores.iter().filter(is_concerned) {
-        modes.push(stores::mode(event, root).await);
-    }
+    let modes =
+        Vec::from_iter(project.stores.iter().filter(is_concerned).map(|root| stores::mode(event, root)));
     [Mode::Before, Mode::After, Mode::Off].into_iter().find(|mode| modes.contains(mode)).unwrap_or_default()
 }
 
@@ -71,7 +69,7 @@ pub async fn run(
     if paths.is_empty() && !others.is_empty() {
         return Ok(Reply::StepAside);
     }
-    let approval = match mode_for(&paths, event, project).await {
+    let approval = match mode_for(&paths, event, project) {
         Mode::Before => Approval::Review,
         Mode::After => Approval::Given,
         Mode::Off => return Ok(Reply::StepAside),
@@ -103,7 +101,7 @@ pub async fn run(
     match &mut report.ending {
         Ending::Accepted(writes) => {
             let (writes, editor) = (std::mem::take(writes), connection.map(|connection| connection.editor));
-            coming.accept(report, writes, editor, news).await
+            coming.accept(report, writes, editor, news)
         }
         Ending::AwaitingVerdict => Err(Code::Timeout.because("No one has reviewed it. Ask the person.")),
         _ => Ok(Reply::Refuse(words::refusal(&report, adapter.names()))),
@@ -128,7 +126,7 @@ impl<'a> Coming<'a> {
     /// The agent's own mode decides, and whatever it then writes is unreviewed.
     async fn step_aside(self) -> Reply {
         if self.has_other_file {
-            stores::begin_command(self.event, self.project).await;
+            stores::begin_command(self.event, self.project);
         }
         let intent = match self.edit {
             Edit::Patch(_) => {
@@ -140,12 +138,12 @@ impl<'a> Coming<'a> {
             }
             edit => Intent::Edit(edit.clone()),
         };
-        self.await_write(AwaitedEdit { before: self.snapshots.clone(), intent, approved: None }).await;
+        self.expect_write(AwaitedEdit { before: self.snapshots.clone(), intent, approved: None });
         Reply::StepAside
     }
 
-    async fn await_write(&self, edit: AwaitedEdit) {
-        stores::expect_write(self.project, &Vec::from_iter(edit.before.iter().map(|file| &file.path))).await;
+    fn expect_write(&self, edit: AwaitedEdit) {
+        stores::expect_write(self.project, &Vec::from_iter(edit.before.iter().map(|file| &file.path)));
         Pending::Edit(edit.into()).leave(self.event);
     }
 
@@ -219,7 +217,7 @@ impl<'a> Coming<'a> {
         })
     }
 
-    async fn accept(
+    fn accept(
         &self,
         report: Report,
         bare: Vec<BareWrite>,
@@ -254,8 +252,7 @@ impl<'a> Coming<'a> {
             has_secrets: report.has_secrets,
             untold,
         };
-        self.await_write(AwaitedEdit { before, intent: Intent::Writes(bare), approved: Some(approved) })
-            .await;
+        self.expect_write(AwaitedEdit { before, intent: Intent::Writes(bare), approved: Some(approved) });
         let is_in_own_folder = self.paths.iter().all(|path| self.project.is_in_own_folder(path));
         Ok(Reply::Accept { swap, context, is_in_own_folder })
     }

@@ -70,14 +70,14 @@ async fn reply(adapter: &dyn Adapter, event: &Event, payload: &Value) -> Reply {
     let project = Project::of(event);
     match &event.moment {
         Moment::BeforeEdit(edit) => before_edit(adapter, event, &project, payload, edit).await,
-        Moment::BeforeUnclearEdit(reason) if before::decides_in(event, &project).await => {
+        Moment::BeforeUnclearEdit(reason) if before::decides_in(event, &project) => {
             Reply::Refuse(words::failure(&Code::InvalidParameter.because(reason), adapter.names()))
         }
         Moment::BeforeUnclearEdit(_) | Moment::BeforeCommand => {
             if project.stores.len() > 1 {
                 Pending::Command(project.stores.clone()).leave(event);
             }
-            stores::begin_command(event, &project).await;
+            stores::begin_command(event, &project);
             Reply::StepAside
         }
         _ => tell(adapter, event, &project, payload).await,
@@ -93,7 +93,7 @@ async fn before_edit(
 ) -> Reply {
     let Settled { mut news, changes, .. } = after::settle(event, project, adapter.names()).await;
     if !changes.is_empty() {
-        news.extend(stores::visit(event, project, &changes, false).await);
+        news.extend(stores::visit(event, project, &changes, false));
     }
     let mut is_interrupted = adapter.interrupt_check(payload);
     let interrupt = async {
@@ -114,7 +114,7 @@ async fn before_edit(
         // No hook follows a refusal, and a revert may be its cause.
         Reply::Refuse(reason) => {
             let is_heard = adapter.is_heard(payload, event.began.elapsed());
-            news.extend(stores::visit(event, project, &[], is_heard).await);
+            news.extend(stores::visit(event, project, &[], is_heard));
             Reply::Refuse(words::joined(news.into_iter().chain([reason])).unwrap_or_default())
         }
         reply => {
@@ -128,7 +128,7 @@ async fn before_edit(
 async fn tell(adapter: &dyn Adapter, event: &Event, project: &Project, payload: &Value) -> Reply {
     let Settled { mut news, has_untold, changes, other_stores, asked } =
         after::settle(event, project, adapter.names()).await;
-    stores::end_command_in(&other_stores, event, project).await;
+    stores::end_command_in(&other_stores, event, project);
     let continuations = match event.moment {
         Moment::TurnEnd { was_continued: true } => pending::continuations(event),
         _ => 0,
@@ -137,7 +137,7 @@ async fn tell(adapter: &dyn Adapter, event: &Event, project: &Project, payload: 
         && continuations < MOST_CONTINUATIONS
         && adapter.is_heard(payload, event.began.elapsed())
         && !project.is_left_alone();
-    let from_stores = stores::visit(event, project, &changes, is_heard).await;
+    let from_stores = stores::visit(event, project, &changes, is_heard);
     let is_at_end = matches!(event.moment, Moment::TurnEnd { .. } | Moment::AfterText);
     // Only what was waiting to be said is worth going on for, so that the turn comes to an end.
     let is_told = is_heard && (!is_at_end || has_untold || !from_stores.is_empty());

@@ -10,7 +10,6 @@ use super::project::Project;
 use super::words;
 use super::written::{Change, Whose};
 use crate::present;
-use crate::tasks::off_thread;
 use crate::workspace::guard;
 use crate::workspace::unreviewed::{
     Author, Certainty, Conversation, Folder, Mode, Process, Reported, Store, TurnPoint,
@@ -23,7 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const PATIENCE_WITH_CHANGES: Duration = Duration::from_secs(20);
 
 /// Does `work` in the store of `root` and saves it. With no store it does nothing, unless it `makes` one.
-async fn in_store<T>(
+fn in_store<T>(
     root: &Path,
     makes: bool,
     patience: Duration,
@@ -32,15 +31,7 @@ async fn in_store<T>(
     if !makes && !Folder::of(root).is_ok_and(|folder| folder.has_state()) {
         return Ok(None);
     }
-    let root = root.to_path_buf();
-    let opened = async {
-        match tokio::time::timeout(patience, off_thread(move || Store::open(&root))).await {
-            Ok(Ok(store)) => store,
-            Ok(Err(failure)) => Err(io::Error::other(failure.message)),
-            Err(_) => Err(io::Error::other("another redline process holds its list, and may be suspended")),
-        }
-    };
-    let done = opened.await.and_then(|mut store| {
+    let done = Store::open_within(root, patience).and_then(|mut store| {
         let done = work(&mut store);
         store.save().map(|()| Some(done))
     });
@@ -52,10 +43,10 @@ fn hear_from(store: &mut Store, event: &Event, point: TurnPoint) {
 }
 
 /// The mode for this conversation: `After` too for the rest of a turn that the person has let through.
-pub async fn mode(event: &Event, root: &Path) -> Mode {
+pub fn mode(event: &Event, root: &Path) -> Mode {
     let is_let_through = |store: &mut Store| store.lets_through(&event.conversation);
     match Mode::of(root) {
-        Mode::Before if matches!(in_store(root, false, PATIENCE, is_let_through).await, Ok(Some(true))) => {
+        Mode::Before if matches!(in_store(root, false, PATIENCE, is_let_through), Ok(Some(true))) => {
             Mode::After
         }
         mode => mode,
@@ -63,23 +54,22 @@ pub async fn mode(event: &Event, root: &Path) -> Mode {
 }
 
 /// Keeps the agent's coming write of `paths` from being taken for the person's.
-pub async fn expect_write(project: &Project, paths: &[&PathBuf]) {
+pub fn expect_write(project: &Project, paths: &[&PathBuf]) {
     for root in &project.stores {
         let own = paths.iter().filter(|path| project.store_of(path) == Some(root));
         let names: Vec<_> = own.map(|path| guard::name_in(root, path)).collect();
-        let _ = in_store(root, false, PATIENCE, |store| store.expect_edit(names.iter().map(String::as_str)))
-            .await;
+        let _ = in_store(root, false, PATIENCE, |store| store.expect_edit(names.iter().map(String::as_str)));
     }
 }
 
 /// From now until the tool's second hook, whatever changes in the project is this call's.
-pub async fn begin_command(event: &Event, project: &Project) {
+pub fn begin_command(event: &Event, project: &Project) {
     for root in project.stores.iter().filter(|root| Mode::of(root) != Mode::Off) {
         let begin = |store: &mut Store| {
             hear_from(store, event, TurnPoint::Tool);
             store.begin_command(&event.conversation, &event.call);
         };
-        if let Err(error) = in_store(root, true, PATIENCE, begin).await {
+        if let Err(error) = in_store(root, true, PATIENCE, begin) {
             Pending::Untold(words::not_recorded(&error)).leave(event);
         }
     }
@@ -94,9 +84,9 @@ fn end_command(store: &mut Store, event: &Event, project: &Project) {
     }
 }
 
-pub async fn end_command_in(roots: &[PathBuf], event: &Event, project: &Project) {
+pub fn end_command_in(roots: &[PathBuf], event: &Event, project: &Project) {
     for root in roots {
-        let _ = in_store(root, false, PATIENCE, |store| end_command(store, event, project)).await;
+        let _ = in_store(root, false, PATIENCE, |store| end_command(store, event, project));
     }
 }
 
@@ -123,7 +113,7 @@ fn record(store: &mut Store, event: &Event, changes: &[&Change]) {
 
 /// Tells the stores of this moment and of `changes`. Returns what they have for the model. The person's feedback is
 /// among that only if the reply `is_heard`, and otherwise waits in its store.
-pub async fn visit(event: &Event, project: &Project, changes: &[Change], is_heard: bool) -> Vec<String> {
+pub fn visit(event: &Event, project: &Project, changes: &[Change], is_heard: bool) -> Vec<String> {
     let point = match event.moment {
         Moment::TurnStart => TurnPoint::TurnStart,
         Moment::TurnEnd { .. } | Moment::Idle => TurnPoint::TurnEnd,
@@ -148,7 +138,7 @@ pub async fn visit(event: &Event, project: &Project, changes: &[Change], is_hear
             feedback
         };
         let patience = if changes.is_empty() { PATIENCE } else { PATIENCE_WITH_CHANGES };
-        match in_store(root, has_unreviewed, patience, work).await {
+        match in_store(root, has_unreviewed, patience, work) {
             Ok(feedback) => news.extend(present::unreviewed::feedback(&feedback.unwrap_or_default())),
             Err(error) if has_unreviewed => news.push(words::not_recorded(&error)),
             Err(_) => {}

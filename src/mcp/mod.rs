@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures_util::future::{OptionFuture, join};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ServerCapabilities, ServerConfig,
@@ -118,8 +119,7 @@ impl ServerHandler for Server {
             return Ok(result.into());
         }
         // A call that waits for no one is over before there is more, and its edit may hold the store for longer.
-        let early_feedback =
-            if self.approval == Approval::Given { Some(self.feedback().await) } else { None };
+        let early_feedback = OptionFuture::from((self.approval == Approval::Given).then(|| self.feedback()));
         let (control, needs_sample) = (Control::default(), result::needs_sample(&call));
         let outcome = async {
             if call.tool == WAIT_FOR_REVIEW.name {
@@ -141,12 +141,15 @@ impl ServerHandler for Server {
         });
         // Dropping the call withdraws its proposal. With no review, a client that has only closed its
         // end of the pipe still gets its answer.
-        let outcome = tokio::select! {
-            biased;
-            () = context.ct.cancelled() => Err(Code::NotApplied.because("The call was cancelled.")),
-            outcome = contained(outcome) => outcome.flatten(),
-            () = self.abandoned(&control) => Err(Code::NotApplied.because("The client went away before a verdict, and nothing changed.")),
+        let outcome = async {
+            tokio::select! {
+                biased;
+                () = context.ct.cancelled() => Err(Code::NotApplied.because("The call was cancelled.")),
+                outcome = contained(outcome) => outcome.flatten(),
+                () = self.abandoned(&control) => Err(Code::NotApplied.because("The client went away before a verdict, and nothing changed.")),
+            }
         };
+        let (early_feedback, outcome) = join(early_feedback, outcome).await;
         let feedback = match early_feedback {
             Some(feedback) => feedback,
             // No one reads the result of a cancelled call.

@@ -1,8 +1,8 @@
 //! Tells the store whose a commit is, so that it is not taken for someone else's.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::context::Context;
 use super::plan::CheckedRequest;
@@ -14,7 +14,7 @@ use crate::failure::Result;
 use crate::tasks::{SMALL_BYTES, off_thread};
 use crate::text::Edits;
 use crate::workspace::unreviewed::{Author, Certainty, Folder, Store, in_form_of};
-use crate::workspace::version::{Content, Difference, Version};
+use crate::workspace::version::{Difference, Version};
 use crate::workspace::{guard, modes};
 
 /// It holds the store's lock while the commit runs.
@@ -36,11 +36,7 @@ pub(super) fn paths_to_read(files: &[FileEdit]) -> Vec<PathBuf> {
 /// What `file` has done to the disk.
 fn difference(name: String, file: &FileEdit) -> Difference {
     let mode = modes::of(file.path());
-    let version = |edits: &Edits| {
-        let mut bytes = Vec::with_capacity(edits.result_len(file.change.old.len()) + 3);
-        let spelled = file.snapshot.format.spell(&file.change.old, edits, |part| bytes.write_all(part));
-        spelled.map_or(Version { content: Content::Unknown, mode }, |()| Version::of_bytes(bytes, mode))
-    };
+    let version = |edits: &Edits| Version::of_text(&file.change.old, edits, file.snapshot.format, mode);
     Difference {
         name,
         before: (!file.change.is_new()).then(|| version(&Edits::default())),
@@ -84,16 +80,24 @@ impl Authorship {
         })
     }
 
-    /// A large change that went straight to the disk is recorded after the caller has its report. The store stays
-    /// locked until then, so no one finds it missing.
-    pub async fn end(mut self, context: &Context, mut report: Report) -> Result<Report> {
-        if self.before.is_empty() && text_bytes(&report.edits) >= SMALL_BYTES {
+    /// A change that went straight to the disk is recorded after its report, if it is large or its caller stays. The
+    /// store is locked until then, so no one finds it missing. A failure then goes with the next report.
+    pub async fn end(
+        mut self,
+        context: &Arc<Context>,
+        mut report: Report,
+        caller: &CallerId,
+    ) -> Result<Report> {
+        report.notes.append(&mut context.late_notes.lock().unwrap());
+        let is_worth_it = matches!(caller, CallerId::Process(_)) || text_bytes(&report.edits) >= SMALL_BYTES;
+        if self.before.is_empty() && is_worth_it {
             let mut own =
                 Report { edits: report.edits.clone(), files: report.files.clone(), ..Report::default() };
-            let recording = context.recording.clone().read_owned().await;
+            let (recording, context) = (context.recording.clone().read_owned().await, context.clone());
             tokio::task::spawn_blocking(move || {
                 self.record(&own);
                 self.save(&mut own);
+                context.late_notes.lock().unwrap().append(&mut own.notes);
                 drop(recording);
             });
             return Ok(report);
@@ -122,7 +126,8 @@ impl Authorship {
                 (false, _) => _ = differences.entry(name.clone()).or_insert_with(|| difference(name, edit)),
                 // An agent's edit that only a buffer has gets its marks at once.
                 (true, Author::Agent { .. }) => {
-                    let on_disk = Version::read(edit.path()).unwrap_or_else(|| Version::of_bytes("", None));
+                    let on_disk =
+                        Version::read(edit.path()).unwrap_or_else(|| Version::of_bytes(Vec::new(), None));
                     let [before, after] = [&*edit.change.old, &edit.change.new_text()]
                         .map(|text| in_form_of(text, Some(&on_disk)));
                     awaited.push(name.clone());

@@ -167,9 +167,10 @@ pub async fn approval(context: Arc<Context>, approved: Approved, control: Contro
         return commit(context, approved, control).await;
     };
     let (authorship, is_unreviewed) = (off_thread(begin).await?, approved.is_unreviewed);
+    let caller = approved.plan.request.policy.caller.clone();
     let mut finished = commit(context.clone(), approved, control).await?;
     match authorship {
-        Ok(Some(authorship)) => finished.report = authorship.end(&context, finished.report).await?,
+        Ok(Some(authorship)) => finished.report = authorship.end(&context, finished.report, &caller).await?,
         // A sandbox may keep a caller from the home folder, and its edit must work all the same.
         Err(failure) if is_unreviewed => finished.report.notes.push(Note::Remark(failure.message)),
         _ => {}

@@ -10,6 +10,7 @@ use super::agent_writes::Handovers;
 use super::diagnostics::Diagnostics;
 use super::editor::{Editor, OtherEditors};
 use super::path_locks::PathLocks;
+use super::report::Note;
 use super::snapshot::FileEdit;
 use crate::workspace::buffers::Buffers;
 use crate::workspace::stamp::Stamp;
@@ -25,6 +26,8 @@ pub struct Context {
     pub unseen: Mutex<HashMap<PathBuf, Option<Stamp>>>,
     /// It is held for reading while a reported change is still being recorded as unreviewed.
     pub recording: Arc<tokio::sync::RwLock<()>>,
+    /// What went wrong with such a recording.
+    pub late_notes: Mutex<Vec<Note>>,
     /// The process is ending, and unsaved text with it.
     pub is_closed: watch::Sender<bool>,
 }

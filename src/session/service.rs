@@ -62,7 +62,7 @@ impl Session {
         editor: Option<Box<dyn Editor>>,
         other_editors: Box<dyn OtherEditors>,
     ) -> Arc<Self> {
-        let (locks, handovers, diagnostics, unseen, recording, is_closed) = Default::default();
+        let (locks, handovers, diagnostics, unseen, recording, late_notes, is_closed) = Default::default();
         let context = Arc::new(Context {
             buffers,
             editor,
@@ -72,6 +72,7 @@ impl Session {
             diagnostics,
             unseen,
             recording,
+            late_notes,
             is_closed,
         });
         Arc::new(Self { context, calls: CallRegistry::new(token), observer: OnceLock::new() })

@@ -73,7 +73,7 @@ pub fn read_bytes(path: &Path, name: &str) -> Result<Option<Vec<u8>>> {
 }
 
 /// Reads to the end, or to just past the file limit. `length` is what the file had a moment ago.
-fn read_all(mut file: &File, length: usize) -> io::Result<Vec<u8>> {
+pub(super) fn read_all(mut file: &File, length: usize) -> io::Result<Vec<u8>> {
     let mut bytes = large::read_start(file, length)?;
     if bytes.is_empty() {
         bytes.reserve_exact(length + 1);

@@ -3,6 +3,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
@@ -110,6 +111,17 @@ pub(super) fn on_disk_threads<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     }
 }
 
+/// Has the disk start on `bytes` of `file`, and does not wait for it.
+#[cfg(target_os = "linux")]
+pub(super) fn start_writing(file: &File, bytes: Range<usize>) {
+    let file = std::os::fd::AsRawFd::as_raw_fd(file);
+    // SAFETY: it takes an open file and numbers. It is only a hint: a sync reports any error.
+    unsafe { libc::sync_file_range(file, bytes.start as _, bytes.len() as _, libc::SYNC_FILE_RANGE_WRITE) };
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn start_writing(_: &File, _: Range<usize>) {}
+
 /// Writes a new file, and has the disk start on each large part at once, so that little is left for the sync.
 pub struct Eager<'a> {
     file: &'a File,
@@ -129,16 +141,7 @@ impl Write for Eager<'_> {
         self.written += count;
         let whole_parts = self.written - self.written % LARGE_BYTES;
         if whole_parts > self.started {
-            #[cfg(target_os = "linux")]
-            // SAFETY: it takes an open file and numbers. It is only a hint: the sync reports any error.
-            unsafe {
-                libc::sync_file_range(
-                    std::os::fd::AsRawFd::as_raw_fd(self.file),
-                    self.started as _,
-                    (whole_parts - self.started) as _,
-                    libc::SYNC_FILE_RANGE_WRITE,
-                )
-            };
+            start_writing(self.file, self.started..whole_parts);
             self.started = whole_parts;
         }
         Ok(count)

@@ -1,6 +1,7 @@
 //! Where text lives: roots and their guard, open buffers, the disk, and the undo history.
 
 pub mod baseline;
+pub mod blob;
 pub mod buffer;
 pub mod buffers;
 pub mod disk;

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -66,15 +65,9 @@ impl Snapshot {
         Format { has_bom: self.has_bom, ..plain }
     }
 
-    fn bytes(&self) -> Option<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(BOM.len() + self.text().len());
-        let push = |part: &[u8]| bytes.write_all(part);
-        self.format().spell(self.text.as_ref()?, &Edits::default(), push).ok().map(|()| bytes)
-    }
-
     /// `None` where there is no such file.
     pub fn version(&self) -> Option<Version> {
-        self.bytes().map(|bytes| Version::of_bytes(bytes, self.mode))
+        Some(Version::of_text(self.text.as_ref()?, &Edits::default(), self.format(), self.mode))
     }
 
     pub fn with_text(&self, text: String) -> Self {
@@ -83,9 +76,11 @@ impl Snapshot {
 
     /// Gives the file the bytes of `wanted`, unless it has changed since this snapshot. Returns it as it is then.
     pub fn rewrite_as(&self, wanted: &Self) -> Option<Self> {
-        let stamp = Stamp::of(&self.path).filter(|_| fs::read(&self.path).ok() == self.bytes())?;
+        let is_unchanged =
+            || fs::read(&self.path).ok().as_deref() == self.version().as_ref().and_then(Version::bytes);
+        let stamp = Stamp::of(&self.path).filter(|_| is_unchanged())?;
         let staging = staging_path(&self.path, &private::token(), 0);
-        write::replace_through(&staging, &self.path, Some(stamp), &wanted.bytes()?)
+        write::replace_through(&staging, &self.path, Some(stamp), wanted.version()?.bytes()?)
             .ok()?
             .then(|| wanted.clone())
     }

@@ -79,15 +79,21 @@ pub fn write_file(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     io::Write::write_all(&mut options().create(true).truncate(true).open(path)?, bytes.as_ref())
 }
 
-/// Holds `path` until the result is dropped, waiting a minute at most for another holder.
+pub const LOCK_PATIENCE: Duration = Duration::from_secs(60);
+
+/// Holds `path` until the result is dropped.
 pub fn lock(path: &Path) -> io::Result<File> {
+    lock_within(path, LOCK_PATIENCE)
+}
+
+pub fn lock_within(path: &Path, patience: Duration) -> io::Result<File> {
     let file = options().create(true).open(path)?;
     let started = Instant::now();
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
             Err(TryLockError::Error(error)) => return Err(error),
-            Err(TryLockError::WouldBlock) if started.elapsed() > Duration::from_secs(60) => {
+            Err(TryLockError::WouldBlock) if started.elapsed() > patience => {
                 return Err(io::Error::new(
                     ErrorKind::TimedOut,
                     "another redline process holds the lock and may be suspended",

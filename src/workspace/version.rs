@@ -1,18 +1,20 @@
 //! What a path holds at one moment, byte for byte, and how that differs between two moments.
 
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::blob::Blob;
+use super::format::Format;
 use super::{disk, write};
+use crate::text::Edits;
 
 /// The bytes of a larger file are not read.
 pub const MOST_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Content {
-    Bytes(Arc<Vec<u8>>),
+    Bytes(Blob),
     /// A symbolic link, with where it leads.
     Link(PathBuf),
     /// A file that is too large, that cannot be read, or whose bytes were not kept.
@@ -36,8 +38,21 @@ pub struct Difference {
 }
 
 impl Version {
-    pub fn of_bytes(bytes: impl Into<Vec<u8>>, mode: Option<u32>) -> Self {
-        Self { content: Content::Bytes(bytes.into().into()), mode }
+    pub fn of_bytes(bytes: impl Into<Blob>, mode: Option<u32>) -> Self {
+        Self { content: Content::Bytes(bytes.into()), mode }
+    }
+
+    /// A file in `format` that has `old` with `edits` applied.
+    pub fn of_text(old: &Arc<String>, edits: &Edits, format: Format, mode: Option<u32>) -> Self {
+        if format == Format::for_new_file(None) {
+            return Self::of_bytes(
+                if edits.is_empty() { old.clone() } else { edits.apply(old).into() },
+                mode,
+            );
+        }
+        let mut bytes = Vec::with_capacity(format.bom().len() + edits.result_len(old.len()));
+        let spelled = format.spell(old, edits, |part| std::io::Write::write_all(&mut bytes, part));
+        Self { content: spelled.map_or(Content::Unknown, |()| Content::Bytes(bytes.into())), mode }
     }
 
     /// `None` where `path` is neither a file nor a link.
@@ -50,8 +65,7 @@ impl Version {
             });
         }
         let read = || {
-            let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-            disk::open(path).ok()?.take(MOST_BYTES + 1).read_to_end(&mut bytes).ok()?;
+            let bytes = disk::read_all(&disk::open(path).ok()?, metadata.len() as usize).ok()?;
             (bytes.len() as u64 <= MOST_BYTES).then(|| Content::Bytes(bytes.into()))
         };
         metadata.is_file().then(|| Self {

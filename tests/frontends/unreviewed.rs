@@ -287,9 +287,13 @@ fn the_store_is_private_and_neither_damage_nor_a_later_format_drops_a_change() {
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&folder.metadata().unwrap()) & 0o077, 0);
 
-    std::fs::write(folder.join("state.json"), r#"{"format":2,"files":7}"#).unwrap();
+    let cut_short = std::fs::read_to_string(folder.join("state.jsonl")).unwrap() + "\n{\"format\":1,\"fil";
+    std::fs::write(folder.join("state.jsonl"), cut_short).unwrap();
+    let ran = project.run(&["changes"], "");
+    assert_eq!((&ran.out, &*ran.err), (&diff, ""));
+    std::fs::write(folder.join("state.jsonl"), r#"{"format":2,"files":7}"#).unwrap();
     assert_says(project.run(&["changes"], "").err, "a later release");
-    std::fs::write(folder.join("state.json"), "").unwrap();
+    std::fs::write(folder.join("state.jsonl"), "").unwrap();
     let ran = project.run(&["changes"], "");
     assert_eq!(ran.out, diff);
     assert_says(ran.err, "The store was damaged");

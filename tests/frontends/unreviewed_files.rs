@@ -103,10 +103,10 @@ fn a_store_in_format_1_opens_whole() {
     stored
         .iter()
         .rev()
-        .filter(|(name, _)| *name != "state.json")
+        .filter(|(name, _)| *name != "state.jsonl")
         .for_each(|(name, text)| std::fs::write(folder.join(name), text).unwrap());
-    std::fs::write(folder.join("state.new"), &stored["state.json"]).unwrap();
-    std::fs::rename(folder.join("state.new"), folder.join("state.json")).unwrap();
+    std::fs::write(folder.join("state.new"), &stored["state.jsonl"]).unwrap();
+    std::fs::rename(folder.join("state.new"), folder.join("state.jsonl")).unwrap();
 
     assert_eq!(revert_all(&mut editor)["count"], 3);
     assert_eq!(["a", "old", "gone"].map(|name| project.read(name)), ["one\ntwo\n", "moved\ntext\n", "bye\n"]);
@@ -155,7 +155,12 @@ fn a_copy_that_the_person_writes_during_a_command_invents_no_change() {
     let folder =
         std::fs::read_dir(project.home.join(".redline/projects")).unwrap().next().unwrap().unwrap().path();
     editor.until("the note of the save", |_| {
-        !std::fs::read_to_string(folder.join("state.json")).unwrap().contains(r#""saved":[]"#)
+        !std::fs::read_to_string(folder.join("state.jsonl"))
+            .unwrap()
+            .lines()
+            .last()
+            .unwrap()
+            .contains(r#""saved":[]"#)
     });
     hook(&project, "PostToolUse");
     assert_eq!(listed(&project), [("copy".into(), true)]);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use redline::workspace::tree::{MOST_FILES, Tree, Untracked, is_ignored};
+use redline::workspace::tree::{Ignored, MOST_FILES, Tree, Untracked};
 use redline::workspace::version::{Difference, Version};
 
 use crate::project::{COMMIT_ALL, MANY_FILES, Project, show};
@@ -114,8 +114,9 @@ fn what_git_ignores_is_left_out_unless_it_is_tracked() {
     let names = covered.iter().chain(&left_out).map(|name| format!("echo new > '{name}';"));
     let found = project.differences(&format!("mkdir .redline; {}", String::from_iter(names)));
     assert_eq!(Vec::from_iter(found.iter().map(|it| it.name.as_str())), covered);
-    assert!(left_out.iter().all(|name| is_ignored(&project.root, name)));
-    assert!(!covered.iter().any(|name| is_ignored(&project.root, name)));
+    let ignored = Ignored::in_project(&project.root, &mut Default::default());
+    assert!(left_out.iter().all(|name| ignored.has(name)));
+    assert!(!covered.iter().any(|name| ignored.has(name)));
     assert_eq!(project.changes("git add -f out/x"), NOTHING);
     assert_eq!(project.changes("echo newer > out/x"), ["out/x: new -> newer"]);
 }
@@ -157,7 +158,7 @@ fn edits_in_submodules_and_nested_clones_count_but_their_checkouts_do_not() {
 #[test]
 fn a_known_change_is_what_the_next_scan_compares_with() {
     let project = Project::new("echo a > a; echo b > b; echo '*.log' > .gitignore; : > old.log");
-    let text = |text: &str| Version::of_bytes(text, Some(0o644));
+    let text = |text: &str| Version::of_bytes(text.to_string(), Some(0o644));
     project.with_tree(|tree| {
         assert_eq!(tree.version("a"), None);
         tree.refresh().unwrap();

@@ -36,7 +36,7 @@ pub struct GaveUp {
 }
 
 /// What git said of a repository, kept for as long as its index and settings keep their stamps.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
     pub settings_stamp: u64,
     pub excludes_file: Option<Name>,

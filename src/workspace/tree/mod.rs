@@ -22,10 +22,11 @@ use rayon::prelude::*;
 use self::contents::{Contents, Settled};
 use self::copies::Copies;
 use self::files::{File, Source};
+pub use self::index::Facts;
 use self::index::{Folder, GaveUp, Head, Index};
 use self::listing::OpenFolder;
 use self::record::Record;
-pub use self::rules::is_ignored;
+pub use self::rules::Ignored;
 pub use self::untracked::{MOST_FILES, Untracked};
 use self::walk::{Suspect, Walk};
 use super::stamp::since_1970;
@@ -125,8 +126,9 @@ impl Tree {
                 folder.is_unread || folder.left_out.iter().any(|(name, _)| name == part)
             })
         };
+        let is_ignored = || Ignored::in_project(&self.root, &mut Facts::default()).has(name);
         let mut starts = [0].into_iter().chain(name.match_indices('/').map(|(slash, _)| slash + 1));
-        !self.index.folders.is_empty() && !starts.any(was_hidden) && !is_ignored(&self.root, name)
+        !self.index.folders.is_empty() && !starts.any(was_hidden) && !is_ignored()
     }
 
     fn remedies(&self) -> u64 {

@@ -192,23 +192,39 @@ impl Rules {
     }
 }
 
-/// Whether the tree leaves out the file `name`: git ignores it and does not track it, or it is in `.git` or `.redline`.
-pub fn is_ignored(root: &Path, name: &str) -> bool {
-    let mut rules = Rules::above(root, |repository| Checkout::new(repository, None));
-    let mut path = root.to_owned();
-    let mut parts = name.split('/').peekable();
-    while let Some(part) = parts.next() {
-        if path != root
-            && let Some(repository) = Repository::at(&path)
-        {
-            rules = Rules::of(Checkout::new(repository, None));
-        }
-        rules = rules.with_gitignore(&path);
-        path.push(part);
-        match rules.verdict(&path, parts.peek().is_some()) {
-            verdict if verdict == Verdict::Ignored || is_never_covered(part.as_bytes()) => return true,
-            verdict => rules = rules.inside(verdict),
-        }
+/// The files that the tree leaves out: those that git ignores and does not track, and those in `.git` or `.redline`.
+pub struct Ignored<'a> {
+    root: &'a Path,
+    rules: Rules,
+}
+
+impl<'a> Ignored<'a> {
+    /// `facts` are those of the repository round `root`, and are brought up to date.
+    pub fn in_project(root: &'a Path, facts: &mut Facts) -> Self {
+        let rules = Rules::above(root, |repository| {
+            let checkout = Checkout::new(repository, Some(facts));
+            facts.clone_from(&checkout.facts);
+            checkout
+        });
+        Self { root, rules: rules.with_gitignore(root) }
     }
-    false
+
+    pub fn has(&self, name: &str) -> bool {
+        let (mut rules, mut path) = (self.rules.clone(), self.root.to_owned());
+        let mut parts = name.split('/').peekable();
+        while let Some(part) = parts.next() {
+            if path != self.root {
+                if let Some(repository) = Repository::at(&path) {
+                    rules = Rules::of(Checkout::new(repository, None));
+                }
+                rules = rules.with_gitignore(&path);
+            }
+            path.push(part);
+            match rules.verdict(&path, parts.peek().is_some()) {
+                verdict if verdict == Verdict::Ignored || is_never_covered(part.as_bytes()) => return true,
+                verdict => rules = rules.inside(verdict),
+            }
+        }
+        false
+    }
 }

@@ -5,18 +5,18 @@ use std::time::Duration;
 
 use super::conversations::{Conversation, TurnPoint, belongs_to, now, since};
 use super::doubts::{Period, Reported, digest_of_lines};
-use super::entry::{in_form_of, text_of};
+use super::entry::{Entry, in_form_of, text_of};
 use super::git_lag::await_git;
 use super::reaction::Reaction;
 use super::recording::{Author, SAVE_LAG};
 use super::state::Command;
-use super::store::{Store, settled_stamp, stamp_digest};
+use super::store::{Store, settled_stamp, stamp_digest, version_digest};
 use crate::change::unreviewed::{Certainty, Origin};
 use crate::text::Digest;
 use crate::workspace::git::repository::Repository;
 use crate::workspace::git::{Cause, Moves, Position};
 use crate::workspace::stamp::Stamp;
-use crate::workspace::tree;
+use crate::workspace::tree::Ignored;
 use crate::workspace::version::{Difference, Version};
 
 const MOST_SCANNED: usize = 1000;
@@ -110,9 +110,11 @@ impl Store {
                 }
             }
             Author::Agent { conversation, certainty } => {
-                differences.retain(|it| {
-                    self.state.files.contains_key(&it.name) || !tree::is_ignored(self.root(), &it.name)
-                });
+                if !differences.iter().all(|it| self.has_entry(&it.name)) {
+                    let root = self.root().to_owned();
+                    let ignored = Ignored::in_project(&root, &mut self.state.git_settings);
+                    differences.retain(|it| self.has_entry(&it.name) || !ignored.has(&it.name));
+                }
                 self.enter_agents(&differences, &Origin::new(conversation, certainty.clone()));
             }
         }
@@ -260,11 +262,14 @@ impl Store {
             if stamp.is_some() && stamp == self.state.files[&name].stamp {
                 continue;
             }
-            let (entry, after) = (self.read(&name, &self.state.files[&name]), Version::read(&path));
-            if entry.holds(after.as_ref()) && after.as_ref().is_none_or(|after| after.mode == entry.mode) {
-                self.state.files.entry(name).and_modify(|slot| slot.stamp = stamp);
-            } else {
-                changed.push(Difference { name, before: entry.now(), after });
+            let (slot, after) = (&self.state.files[&name], Version::read(&path));
+            let is_as_seen = slot.version.is_some() && slot.version == version_digest(after.as_ref());
+            let differs = |entry: &Entry| {
+                !entry.holds(after.as_ref()) || after.as_ref().is_some_and(|after| after.mode != entry.mode)
+            };
+            match (!is_as_seen).then(|| self.read(&name, slot)).filter(differs) {
+                Some(entry) => changed.push(Difference { name, before: entry.now(), after }),
+                None => _ = self.state.files.entry(name).and_modify(|slot| slot.stamp = stamp),
             }
         }
         changed

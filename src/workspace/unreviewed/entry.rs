@@ -1,10 +1,13 @@
 //! One file's unreviewed changes.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::change::unreviewed::{Followed, MarkedText, Origin, follow};
 use crate::text::endings::{LfView, same_lines, to_lf};
 use crate::text::{BOM, Edits};
+use crate::workspace::blob::Blob;
 use crate::workspace::version::{Content, Version};
 
 /// A larger text is listed by name only.
@@ -36,17 +39,18 @@ pub struct Entry {
     pub mode: Option<u32>,
 }
 
-pub fn as_text(content: &Content) -> Option<&str> {
-    match content {
-        Content::Bytes(bytes) if bytes.len() <= MOST_MARKED_BYTES && memchr::memchr(0, bytes).is_none() => {
-            simdutf8::basic::from_utf8(bytes).ok()
-        }
-        _ => None,
-    }
+/// The bytes of `version`, unless they are too many or binary.
+fn markable(version: Option<&Version>) -> Option<&Blob> {
+    let Content::Bytes(bytes) = &version?.content else { return None };
+    (bytes.len() <= MOST_MARKED_BYTES && memchr::memchr(0, bytes).is_none()).then_some(bytes)
+}
+
+fn shared_text_of(version: Option<&Version>) -> Option<Arc<String>> {
+    markable(version)?.to_text()
 }
 
 pub fn text_of(version: Option<&Version>) -> Option<&str> {
-    as_text(&version?.content)
+    markable(version)?.as_str()
 }
 
 /// An editor's `text` with the BOM and the line endings of `model`.
@@ -69,8 +73,8 @@ impl Entry {
     /// A file with nothing to review.
     pub fn plain(name: &str, version: Option<&Version>) -> Self {
         let content = version.map(|version| version.content.clone());
-        let body = match text_of(version) {
-            Some(text) => Body::Text(MarkedText::plain(text.to_string())),
+        let body = match shared_text_of(version) {
+            Some(text) => Body::Text(MarkedText::plain(text)),
             None => Body::Whole { old: content.clone(), new: content },
         };
         Self { name: name.into(), event: None, body, mode: version.and_then(|version| version.mode) }
@@ -127,7 +131,7 @@ impl Entry {
     /// The file as it was last seen.
     pub fn now(&self) -> Option<Version> {
         match &self.body {
-            Body::Text(marked) => Some(Version::of_bytes(marked.text.as_bytes(), self.mode)),
+            Body::Text(marked) => Some(Version::of_bytes(marked.text.clone(), self.mode)),
             Body::Whole { new, .. } => Some(Version { content: new.clone()?, mode: self.mode }),
         }
     }
@@ -154,8 +158,9 @@ impl Entry {
     pub(super) fn edited(self, name: &str, version: Option<&Version>, origin: &Origin) -> Self {
         let (old_name, mode) = (self.old_name().map(String::from), version.and_then(|version| version.mode));
         let event = |origin, old_name, old_mode| Some(Event { origin, old_name, old_mode });
-        if let (Body::Text(marked), Some(text)) = (&self.body, text_of(version)) {
-            let body = Body::Text(marked.edited(text.to_string().into(), origin));
+        let text = shared_text_of(version);
+        if let (Body::Text(marked), Some(text)) = (&self.body, &text) {
+            let body = Body::Text(marked.edited(text.clone(), origin));
             let event = match self.event {
                 same if name == self.name && mode == self.mode => same,
                 Some(earlier) => event(origin.after([&earlier.origin]), old_name, earlier.old_mode),
@@ -164,11 +169,9 @@ impl Entry {
             return Self { name: name.into(), event, body, mode }.tidy();
         }
         let (base, origin) = (self.base(), origin.after(self.origins()));
-        let old_text = if base.is_none() { Some("") } else { text_of(base.as_ref()) };
-        let body = match old_text.zip(text_of(version)) {
-            Some((old, new)) => {
-                Body::Text(MarkedText::plain(old.to_string()).edited(new.to_string().into(), &origin))
-            }
+        let old_text = if base.is_none() { Some(Arc::default()) } else { shared_text_of(base.as_ref()) };
+        let body = match old_text.zip(text) {
+            Some((old, new)) => Body::Text(MarkedText::plain(old).edited(new, &origin)),
             None => Body::Whole {
                 old: base.as_ref().map(|base| base.content.clone()),
                 new: version.map(|version| version.content.clone()),
@@ -191,9 +194,9 @@ impl Entry {
         if self.holds(version) || is_unknown && version.is_some() {
             return (self.tidy(), None);
         }
-        match self.marked().zip(text_of(version)) {
+        match self.marked().zip(shared_text_of(version)) {
             Some((marked, text)) => {
-                let Followed { marked, rewrites, rewritten } = follow(marked, text.to_string().into());
+                let Followed { marked, rewrites, rewritten } = follow(marked, text);
                 (self.with_text(marked), (!rewritten.is_empty()).then_some((rewrites, rewritten)))
             }
             None => {
@@ -217,10 +220,10 @@ impl Entry {
 
     /// Only those changes that `version` has whole.
     pub fn surviving_in(self, version: Option<&Version>) -> Self {
-        match self.marked().zip(text_of(version)) {
+        match self.marked().zip(shared_text_of(version)) {
             _ if self.holds(version) => self,
             Some((marked, text)) => {
-                let marked = follow(marked, text.to_string().into()).untouched();
+                let marked = follow(marked, text).untouched();
                 self.with_text(marked)
             }
             None => Self::plain(&self.name, version),

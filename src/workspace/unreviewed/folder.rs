@@ -9,7 +9,7 @@ use crate::workspace::stamp::Stamp;
 use crate::workspace::walk::enclosing_repository;
 use crate::workspace::{disk, guard, private};
 
-const STATE: &str = "state.json";
+const STATE: &str = "state.jsonl";
 const MODE: &str = "mode";
 const IDLE: Duration = Duration::from_secs(14 * 24 * 3600);
 

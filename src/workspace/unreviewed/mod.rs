@@ -19,6 +19,7 @@ mod put_away;
 mod reaction;
 mod recording;
 mod state;
+mod state_file;
 mod store;
 mod stored_entry;
 mod verdicts;

@@ -58,7 +58,8 @@ impl Store {
 
     /// Takes out the entry of `name`, for the file as `version`. What differs from the last look is the person's.
     pub(super) fn take_as(&mut self, name: &str, version: Option<&Version>) -> Entry {
-        let Some(entry) = self.take(name) else { return Entry::plain(name, version) };
+        let slot = self.state.files.get(name).cloned();
+        let Some((entry, slot)) = self.take(name).zip(slot) else { return Entry::plain(name, version) };
         let old = entry.marked().map(|marked| marked.text.clone()).unwrap_or_default();
         let (earlier, (entry, rewritten)) = (entry.clone(), entry.followed(version));
         if let Some((edits, mut origins)) = rewritten {
@@ -70,7 +71,12 @@ impl Store {
             }
             let is_cut_short = is_cut_short(earlier.now().as_ref(), version);
             let reason = if is_cut_short { Reason::CutShort } else { Reason::Reverted };
-            self.note_absent(earlier.only(|origin| hit.contains(&origin.id)), reason);
+            if earlier.origins().all(|origin| hit.contains(&origin.id)) {
+                let slot = self.reuse(slot);
+                self.state.absent.push(Absent { name: name.into(), slot, reason, time: now() });
+            } else {
+                self.note_absent(earlier.only(|origin| hit.contains(&origin.id)), reason);
+            }
             let reaction = match version {
                 Some(_) => {
                     Reaction::Rewrote { name: name.into(), diff: self.diff_for_model(name, &old, &edits) }

@@ -1,4 +1,4 @@
-//! `state.json`: the list of a project's entries, and all else that its store knows.
+//! The list of a project's entries, and all else that its store knows.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,6 +8,7 @@ use super::conversations::Sessions;
 use super::reaction::Untold;
 use crate::text::Digest;
 use crate::workspace::git::Position;
+use crate::workspace::tree::Facts;
 
 pub const FORMAT: u32 = 1;
 
@@ -19,6 +20,9 @@ pub struct Slot {
     pub digest: Digest,
     /// Stands for the metadata of the project's file when that was last seen to fit the entry.
     pub stamp: Option<Digest>,
+    /// Stands for the bytes and permissions that the entry has for that file, so that a look need not read the entry.
+    #[serde(default)]
+    pub version: Option<Digest>,
     pub moved_from: Option<String>,
 }
 
@@ -75,6 +79,8 @@ pub struct State {
     pub reverting: BTreeSet<u64>,
     /// The files that an agent is about to edit, with when that was said.
     pub expected: BTreeMap<String, u64>,
+    /// What git last said of its settings. Asking it again would cost more than an edit.
+    pub git_settings: Facts,
     pub git: Option<Position>,
     /// Where git stood a moment ago, with when that ended.
     pub git_before: Vec<(Position, u64)>,

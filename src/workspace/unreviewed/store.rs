@@ -1,27 +1,38 @@
 //! Opens a project's store, reads and replaces its entries, and saves it.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
 
 use super::entry::{Body, Entry, Event};
 use super::folder::Folder;
 use super::reaction::{self, Reaction};
 use super::state::{FORMAT, Reason, Slot, State};
-use super::stored_entry;
+use super::{state_file, stored_entry};
 use crate::change::unreviewed::{Certainty, Origin};
 use crate::text::Digest;
 use crate::text::words::{counted, listed};
+use crate::workspace::blob::Blob;
 use crate::workspace::private;
 use crate::workspace::stamp::Stamp;
 use crate::workspace::tree::Tree;
-use crate::workspace::version::Content;
+use crate::workspace::version::{Content, Version};
 
 const MOST_FILES: usize = 10_000;
 /// Past this, a file is listed without its bytes.
 const MOST_BYTES: u64 = 512 << 20;
 const MOST_LOSSES: usize = 20;
+
+/// The entry that this process last read or wrote, with its digest. One edit asks for it several times.
+static LAST_ENTRY: Mutex<Option<(Digest, Entry)>> = Mutex::new(None);
+
+fn remember(digest: Digest, entry: &Entry) {
+    *LAST_ENTRY.lock().unwrap() = Some((digest, entry.clone()));
+}
 
 /// It holds the project's lock. Nothing is stored before `save`.
 pub struct Store {
@@ -46,13 +57,22 @@ pub(super) fn stamp_digest(stamp: Option<Stamp>) -> Digest {
     Digest::of(format!("{stamp:?}"))
 }
 
+pub(super) fn version_digest(version: Option<&Version>) -> Option<Digest> {
+    Some(Digest::of(format!("{} {:?}", Digest::of(version?.bytes()?), version?.mode)))
+}
+
 impl Store {
     /// `root` is the project's resolved folder.
     pub fn open(root: &Path) -> io::Result<Self> {
+        Self::open_within(root, private::LOCK_PATIENCE)
+    }
+
+    /// Waits for another process's lock no longer than `patience`.
+    pub fn open_within(root: &Path, patience: Duration) -> io::Result<Self> {
         let folder = Folder::of(root)?;
         folder.make()?;
-        let lock = private::lock(&folder.join("lock"))?;
-        let saved = read_state(&folder)?;
+        let lock = private::lock_within(&folder.join("lock"), patience)?;
+        let saved = state_file::read(&folder)?.map_or_else(|| rebuild_state(&folder), Ok)?;
         let slots = saved.files.values().chain(saved.absent.iter().map(|absent| &absent.slot));
         let bytes = slots.map(|slot| slot.size).sum();
         let (outdated, tree, error) = Default::default();
@@ -92,10 +112,13 @@ impl Store {
 
     /// An entry that a power cut has damaged still lists its file.
     pub(super) fn read(&self, name: &str, slot: &Slot) -> Entry {
+        if let Some((_, entry)) = LAST_ENTRY.lock().unwrap().as_ref().filter(|(last, _)| *last == slot.digest)
+        {
+            return entry.clone();
+        }
         let bytes = fs::read(self.folder.join("files").join(&slot.file)).ok();
-        let entry = bytes
-            .filter(|bytes| Digest::of(bytes) == slot.digest)
-            .and_then(|bytes| stored_entry::decode(&bytes));
+        let entry = bytes.filter(|bytes| Digest::of(bytes) == slot.digest).and_then(stored_entry::decode);
+        let entry = entry.inspect(|entry| remember(slot.digest, entry));
         entry.unwrap_or_else(|| {
             let origin = Origin { id: 0, ..Origin::new("", Certainty::Unsure) };
             let event = Some(Event { origin, old_name: Some(name.into()), old_mode: None });
@@ -117,6 +140,12 @@ impl Store {
         self.outdated.push(slot.file);
     }
 
+    /// Takes back `slot`, which was discarded since the last save.
+    pub(super) fn reuse(&mut self, slot: Slot) -> Slot {
+        self.bytes += slot.size;
+        Slot { stamp: None, ..slot }
+    }
+
     pub(super) fn put(&mut self, entry: Entry) {
         if entry.is_empty() {
             return;
@@ -131,22 +160,23 @@ impl Store {
 
     pub(super) fn write(&mut self, entry: &Entry) -> Slot {
         let file = format!("{:016x}", fastrand::u64(..));
-        let write = |bytes: &[u8]| private::write_file(&self.folder.join("files").join(&file), bytes);
-        let mut bytes = stored_entry::encode(entry);
-        if self.bytes + bytes.len() as u64 > MOST_BYTES || write(&bytes).is_err() {
-            bytes = stored_entry::encode(&without_bytes(entry));
-            self.error = self.error.take().or(write(&bytes).err());
+        let write = |parts: &[Blob]| {
+            let mut file =
+                private::options().create(true).truncate(true).open(self.folder.join("files").join(&file))?;
+            parts.iter().try_for_each(|part| file.write_all(part))
+        };
+        let size_of = |parts: &[Blob]| parts.iter().map(|part| part.len() as u64).sum::<u64>();
+        let (mut entry, mut parts) = (Cow::Borrowed(entry), stored_entry::encode(entry));
+        if self.bytes + size_of(&parts) > MOST_BYTES || write(&parts).is_err() {
+            entry = Cow::Owned(without_bytes(&entry));
+            parts = stored_entry::encode(&entry);
+            self.error = self.error.take().or(write(&parts).err());
         }
-        let size = bytes.len() as u64;
+        let (size, digest) = (size_of(&parts), Digest::of_pieces(parts.iter().map(|part| &**part)));
+        remember(digest, &entry);
         self.bytes += size;
         self.outdated.push(file.clone());
-        Slot {
-            file,
-            size,
-            digest: Digest::of(&bytes),
-            stamp: None,
-            moved_from: entry.moved_from().map(String::from),
-        }
+        slot_for(&entry, file, size, digest)
     }
 
     pub(super) fn tree(&mut self) -> &mut Tree {
@@ -191,7 +221,7 @@ impl Store {
             None if self.state == self.saved => Ok(()),
             None => {
                 self.state.format = FORMAT;
-                self.folder.replace(&self.folder.state(), &serde_json::to_vec(&self.state)?)
+                state_file::write(&self.folder, &self.state)
             }
         };
         self.remove_unnamed_files(if written.is_ok() { &self.state } else { &self.saved });
@@ -219,6 +249,11 @@ impl Store {
     }
 }
 
+fn slot_for(entry: &Entry, file: String, size: u64, digest: Digest) -> Slot {
+    let (version, moved_from) = (version_digest(entry.now().as_ref()), entry.moved_from().map(String::from));
+    Slot { file, size, digest, stamp: None, version, moved_from }
+}
+
 fn without_bytes(entry: &Entry) -> Entry {
     let (base, first) = (entry.base(), entry.origins().next().expect("an empty entry is not stored"));
     let event = Event {
@@ -233,24 +268,6 @@ fn without_bytes(entry: &Entry) -> Entry {
     Entry { name: entry.name.clone(), event: Some(event), body, mode: entry.mode }
 }
 
-fn read_state(folder: &Folder) -> io::Result<State> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        format: u32,
-    }
-    let bytes = match fs::read(folder.state()) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(State::default()),
-        bytes => bytes?,
-    };
-    match serde_json::from_slice::<State>(&bytes) {
-        Ok(state) if state.format == FORMAT => Ok(state),
-        _ if serde_json::from_slice(&bytes).is_ok_and(|found: Versioned| found.format > FORMAT) => {
-            Err(io::Error::other("a later release of redline has written it. Use that release"))
-        }
-        _ => rebuild_state(folder),
-    }
-}
-
 /// The entries name their files, so the list can be made again.
 fn rebuild_state(folder: &Folder) -> io::Result<State> {
     let loss = "The store was damaged. Its list was rebuilt, and comments that no agent had heard are lost.";
@@ -259,13 +276,12 @@ fn rebuild_state(folder: &Folder) -> io::Result<State> {
     paths.sort_by_cached_key(|path| Stamp::of(path).map(|stamp| stamp.modified));
     for path in paths {
         let bytes = fs::read(&path)?;
+        let (size, digest) = (bytes.len() as u64, Digest::of(&bytes));
         if let Some((entry, file)) =
-            stored_entry::decode(&bytes).zip(path.file_name().and_then(|name| name.to_str()))
+            stored_entry::decode(bytes).zip(path.file_name().and_then(|name| name.to_str()))
         {
-            let (size, digest, moved_from) =
-                (bytes.len() as u64, Digest::of(&bytes), entry.moved_from().map(String::from));
-            state.files.insert(entry.name, Slot { file: file.into(), size, digest, stamp: None, moved_from });
+            state.files.insert(entry.name.clone(), slot_for(&entry, file.into(), size, digest));
         }
     }
-    folder.replace(&folder.state(), &serde_json::to_vec(&state)?).map(|()| state)
+    state_file::write(folder, &state).map(|()| state)
 }

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::{Body, Entry, Event};
 use crate::change::unreviewed::{Hunk, MarkedText};
+use crate::workspace::blob::Blob;
+use crate::workspace::format::Format;
 use crate::workspace::version::Content;
 
 #[derive(Serialize, Deserialize)]
@@ -31,18 +33,19 @@ struct Head {
     body: StoredBody,
 }
 
-pub fn encode(Entry { name, event, body, mode }: &Entry) -> Vec<u8> {
-    let mut parts: Vec<&[u8]> = Vec::new();
+/// The file's bytes, in pieces.
+pub fn encode(Entry { name, event, body, mode }: &Entry) -> Vec<Blob> {
+    let mut parts: Vec<Blob> = Vec::new();
     let body = match body {
         Body::Text(marked) => {
-            parts.push(marked.text.as_bytes());
+            parts.push(marked.text.clone().into());
             StoredBody::Text(marked.hunks.clone())
         }
         Body::Whole { old, new } => {
             let [old, new] = [old, new].map(|content| {
                 content.as_ref().map(|content| match content {
                     Content::Bytes(bytes) => {
-                        parts.push(bytes);
+                        parts.push(bytes.clone());
                         Side::Bytes(bytes.len())
                     }
                     Content::Link(to) if to.to_str().is_some() => Side::Link(to.clone()),
@@ -55,13 +58,13 @@ pub fn encode(Entry { name, event, body, mode }: &Entry) -> Vec<u8> {
     let head = Head { name: name.clone(), event: event.clone(), mode: *mode, body };
     let mut bytes = serde_json::to_vec(&head).expect("it has only strings and numbers");
     bytes.push(b'\n');
-    parts.iter().for_each(|part| bytes.extend_from_slice(part));
-    bytes
+    parts.insert(0, bytes.into());
+    parts
 }
 
-pub fn decode(bytes: &[u8]) -> Option<Entry> {
-    let (head, mut rest) = bytes.split_at(memchr::memchr(b'\n', bytes)? + 1);
-    let Head { name, event, mode, body } = serde_json::from_slice(head).ok()?;
+pub fn decode(mut bytes: Vec<u8>) -> Option<Entry> {
+    let (head, mut rest) = bytes.split_at(memchr::memchr(b'\n', &bytes)? + 1);
+    let (head_len, Head { name, event, mode, body }) = (head.len(), serde_json::from_slice(head).ok()?);
     let mut content = |side: Side| match side {
         Side::Bytes(length) => {
             rest.split_off(..length).map_or(Content::Unknown, |bytes| Content::Bytes(bytes.to_vec().into()))
@@ -74,7 +77,8 @@ pub fn decode(bytes: &[u8]) -> Option<Entry> {
             Body::Whole { old: old.map(&mut content), new: new.map(&mut content) }
         }
         StoredBody::Text(hunks) => {
-            Body::Text(MarkedText { text: simdutf8::basic::from_utf8(rest).ok()?.to_string().into(), hunks })
+            bytes.drain(..head_len);
+            Body::Text(MarkedText { text: Format::for_new_file(None).decode(bytes).ok()?.into(), hunks })
         }
     };
     Some(Entry { name, event, body, mode })
