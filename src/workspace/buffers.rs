@@ -55,10 +55,14 @@ struct State {
 
 impl State {
     /// The base of a buffer that opens with `text`, which its file does not have.
-    fn known_base(&mut self, path: &Path, text: &Text) -> Option<Base> {
+    fn known_base(&mut self, path: &Path, text: &Text, dialect: Dialect) -> Option<Base> {
         let reopened = self.just_closed.iter().rfind(|(closed, _)| *closed.path == *path);
         if let Some((closed, _)) = reopened.filter(|(closed, _)| closed.mirror.text() == *text) {
             return Some(closed.baseline.base().clone());
+        }
+        // Neovim has reloaded the file, which has changed again before we heard of that.
+        if dialect.holds_lines && reopened.is_some_and(|(_, at)| at.elapsed() < REOPENING) {
+            return Some(Base { text: text.clone(), content: None });
         }
         Some(Base { text: Text::new(&self.overwritten.take(path)?), content: None })
     }
@@ -176,8 +180,9 @@ impl Buffers {
         let mirror =
             if is_empty { Mirror::of_empty_file(self.dialect) } else { Mirror::new(self.dialect, text) };
         self.close(uri);
-        let baseline =
-            Baseline::at_open(path, mirror.text(), || self.state().known_base(path, &mirror.text()));
+        let baseline = Baseline::at_open(path, mirror.text(), || {
+            self.state().known_base(path, &mirror.text(), self.dialect)
+        });
         let (revision, in_doubt) = (0, false);
         let buffer =
             Buffer { uri: uri.into(), path: path.into(), version, revision, mirror, baseline, in_doubt };

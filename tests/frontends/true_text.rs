@@ -171,6 +171,16 @@ fn a_file_that_helix_announces_late_keeps_both_sides() {
 }
 
 #[test]
+fn a_reload_in_neovim_that_another_write_overtakes_is_no_unsaved_text() {
+    let (project, mut editor, mut agent) = holding(Persona::Neovim);
+    project.write("a", "first\nsecond\n");
+    editor.close("a");
+    editor.open_as("a", "first\n");
+    editor.sync();
+    assert_eq!(read(&mut agent, "a"), "first\nsecond\n");
+}
+
+#[test]
 fn a_document_that_zed_reopens_keeps_its_base() {
     let (project, mut editor, mut agent) = holding(Persona::Zed);
     editor.type_over("a", "one", "typed");
