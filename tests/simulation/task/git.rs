@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::Task;
+use super::{NAMES, Task};
 use crate::oracle::Checked;
 use crate::oracle::authorship::{Tree, difference, in_file};
-use crate::oracle::files::{Change, Name};
+use crate::oracle::files::{Change, Effect, Name};
 use crate::runner::Simulation;
 use crate::support::{Ran, finish, start};
 
@@ -131,9 +131,13 @@ impl Task {
     }
 
     /// Whether going to `tree` would keep an unreviewed removal in a changed file, as that lacks the lines too.
-    /// Nothing tells whether the removal has come along.
+    /// Nothing tells whether the removal has come along, or whether the revert of one has been undone.
     fn blurs_removal(&self, tree: &Tree) -> bool {
-        self.record.unreviewed.iter().any(|(name, effect)| {
+        let is_back = |(name, effect): &(Name, Effect)| {
+            self.record.truth.get(name).is_some_and(|items| !effect.holds_in(items))
+        };
+        let reverted = self.reverted.iter().flat_map(|effect| NAMES.map(|name| (name, *effect)));
+        self.record.unreviewed.iter().copied().chain(reverted.filter(is_back)).any(|(name, effect)| {
             let items = tree.get(name);
             items != self.record.truth.get(name)
                 && !effect.adds

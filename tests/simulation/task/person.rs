@@ -165,7 +165,9 @@ impl Task {
             self.log("the person quits the editor without saving".into());
             self.request("shutdown", Value::Null)?;
             self.client().notify("exit", Value::Null);
-            self.wait("the server's exit", |task| task.client().child.try_wait().unwrap())?;
+            // An editor that has said this answers nothing more.
+            let mut window = self.window.take().unwrap();
+            self.wait("the server's exit", |_| window.client.child.try_wait().unwrap())?;
         }
         self.window = None;
         if self.random.bool() {
