@@ -1,16 +1,19 @@
-//! `redline zed-key`: what Zed's keys do with unreviewed changes. Its task gives the place in the environment.
+//! `redline zed-key`: what Zed's keys do with proposals and unreviewed changes. Its task gives the place in the
+//! environment.
 
 use std::path::Path;
 use std::process::ExitCode;
 
 use super::ask::{ask, variable};
+use super::decided::ask_editors;
 use super::terminal;
 use super::unreviewed::order;
 use crate::failure::{Code, Result};
+use crate::link::wire::{Ask, TabKey};
 use crate::lsp::open_in_zed;
 use crate::present;
 use crate::session::{Selection, Verb};
-use crate::workspace::{guard, io_failure};
+use crate::workspace::{guard, io_failure, private};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Action {
@@ -40,6 +43,12 @@ pub async fn run(action: Action) -> Result<ExitCode> {
         Action::Previous => Verb::Previous,
     };
     let path = guard::resolve(file).map_err(|error| io_failure("find", file.display(), &error))?;
+    if matches!(action, Action::Keep | Action::Revert) && path.iter().any(|part| part == private::FOLDER) {
+        let key = TabKey { path: path.clone(), is_accepted: action == Action::Keep };
+        if ask_editors(Ask::KeyInTab(key)).await.is_some() {
+            return Ok(ExitCode::SUCCESS);
+        }
+    }
     let tally = order(Selection { path: Some(path), line: Some(line), id: None }, verb).await?;
     tally.report.as_ref().and_then(present::failure).map_or(Ok(()), Err)?;
     // After a comment, the keys go back from the task's terminal to the file.

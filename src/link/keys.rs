@@ -1,16 +1,17 @@
 //! Brings a Helix key that acts at the cursor to the editor in which it was pressed.
 //!
-//! The key sends `redline.key` over LSP, then runs `redline key`, which alone can carry any file's name.
+//! The key sends `redline.key` over LSP, then runs `redline key`, which alone can carry any file's name. A key of
+//! Zed runs `redline zed-key`, and a proposal's file tells which editor it is meant for.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::{Instant, timeout};
 
 use super::closing::{ARRIVAL, LIFE, Script};
-use super::wire::AtCursor;
-use crate::failure::{Code, Result};
+use super::wire::{AtCursor, TabKey};
+use crate::failure::{Code, Failure, Result};
 use crate::session::Session;
 
 /// A key for the server to act on.
@@ -21,6 +22,9 @@ pub struct Pressed {
     /// `None` leaves the key's further commands to a verdict that is on its way.
     pub script: oneshot::Sender<Option<Script>>,
 }
+
+/// It says whether the key's file is one of this editor's proposals.
+type TabKeyHandler = Box<dyn Fn(TabKey) -> bool + Send + Sync>;
 
 #[derive(Default)]
 struct State {
@@ -35,6 +39,7 @@ struct State {
 pub struct Keys {
     state: Mutex<State>,
     announcement: Notify,
+    in_tab: OnceLock<TabKeyHandler>,
 }
 
 impl Keys {
@@ -42,6 +47,15 @@ impl Keys {
         let (sender, receiver) = mpsc::unbounded_channel();
         self.state.lock().unwrap().server = Some(sender);
         receiver
+    }
+
+    pub fn on_tab_key(&self, handler: TabKeyHandler) {
+        let _ = self.in_tab.set(handler);
+    }
+
+    pub fn press_in_tab(&self, key: TabKey) -> Result<()> {
+        let is_taken = self.in_tab.get().is_some_and(|handler| handler(key));
+        is_taken.then_some(()).ok_or_else(elsewhere)
     }
 
     /// `redline.key` has come, and with it all that was typed before the key.
@@ -56,7 +70,6 @@ impl Keys {
 
     /// It fails for a key that was pressed in another editor.
     pub async fn press(&self, session: &Session, key: AtCursor) -> Result<Option<Script>> {
-        let elsewhere = || Code::NoChange.because("That key was not pressed in this editor.");
         if Some(key.editor_pid) != parent_id() {
             return Err(elsewhere());
         }
@@ -86,6 +99,10 @@ impl Keys {
         state.ended = Some(Instant::now());
         Ok(message)
     }
+}
+
+fn elsewhere() -> Failure {
+    Code::NoChange.because("That key was not pressed in this editor.")
 }
 
 /// These keys need a POSIX shell.

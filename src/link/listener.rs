@@ -222,6 +222,7 @@ impl Listener {
                 Some(script) => self.closing.play(script).map(Reply::Decided),
                 None => self.closing.answer(session, KeyStep::OpenFirst).await.map(Reply::Decided),
             },
+            Ask::KeyInTab(key) => self.keys.press_in_tab(key).map(|()| Reply::Decided(Some(String::new()))),
             Ask::Decided(KeyStep::Say) => self.keys.end().map(|message| Reply::Decided(Some(message))),
             Ask::Decided(step) => self.closing.answer(session, step).await.map(Reply::Decided),
             Ask::Show { id, is_alone } => {

@@ -16,7 +16,7 @@ use crate::text::Digest;
 use crate::workspace::outside_write::Snapshot;
 
 /// Rises with any change to these messages.
-pub const PROTOCOL: u32 = 5;
+pub const PROTOCOL: u32 = 6;
 /// A server that is at work says so this often.
 pub const HEARTBEAT: Duration = Duration::from_millis(250);
 
@@ -68,6 +68,8 @@ pub enum Ask {
     Decided(KeyStep),
     /// The answer is the first place that the key is to open.
     Key(AtCursor),
+    /// Only the editor whose proposal it is answers.
+    KeyInTab(TabKey),
     Order(Order),
 }
 
@@ -79,6 +81,13 @@ pub struct AtCursor {
     pub path: PathBuf,
     /// It counts from 1.
     pub line: usize,
+}
+
+/// A verdict key of Zed, pressed in the proposal's file at `path`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct TabKey {
+    pub path: PathBuf,
+    pub is_accepted: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, clap::ValueEnum)]

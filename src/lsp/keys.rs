@@ -26,7 +26,9 @@ const GLANCE: Duration = Duration::from_millis(250);
 const REPEAT_DELAY: Duration = Duration::from_millis(700);
 
 pub async fn serve(server: Arc<Server>) {
-    let Ok(mut keys) = server.listener.as_ref().map(|listener| listener.keys.subscribe()) else { return };
+    let (Ok(listener), views) = (&server.listener, server.views.clone()) else { return };
+    listener.keys.on_tab_key(Box::new(move |key| views.take_tab_key(key)));
+    let mut keys = listener.keys.subscribe();
     let mut least_pause = GLANCE;
     while let Some(Pressed { key, pause, script }) = keys.recv().await {
         let answer = if pause < least_pause && matches!(key.action, KeyAction::Yes | KeyAction::No) {

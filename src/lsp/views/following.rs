@@ -78,11 +78,16 @@ impl Following {
 
     /// Whether a verdict key comes too soon for the proposal `id`. If so, its time on the screen begins again.
     pub fn ignores_key(&self, id: &str) -> bool {
+        self.ignores_key_at(id, Instant::now())
+    }
+
+    /// As `ignores_key`, for a key that has been on its way since `pressed`.
+    pub fn ignores_key_at(&self, id: &str, pressed: Instant) -> bool {
         let mut state = self.0.lock().unwrap();
-        let may_be_held = state.last_key.is_some_and(|at| at.elapsed() < REPEAT_DELAY);
+        let may_be_held = state.last_key.is_some_and(|at| pressed.duration_since(at) < REPEAT_DELAY);
         match state.unseen.as_mut().filter(|(unseen, _)| unseen == id) {
             Some((_, None)) => true,
-            Some((_, Some(since))) if may_be_held || since.elapsed() < GLANCE => {
+            Some((_, Some(since))) if may_be_held || pressed.duration_since(*since) < GLANCE => {
                 *since = Instant::now();
                 true
             }

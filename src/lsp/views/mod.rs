@@ -9,6 +9,7 @@ mod next;
 mod plugin;
 mod proposal_file;
 mod proposal_files;
+mod tab_keys;
 mod verdict;
 mod zed;
 mod zed_program;

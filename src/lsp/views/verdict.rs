@@ -12,6 +12,7 @@ use crate::link::KeyPress;
 use crate::lsp::uri;
 use crate::present::{self, Status, person};
 use crate::review::Rest;
+use crate::session::report::FileState;
 use crate::session::{Approval, CallHandle, CallRegistry, Decision, Report};
 use crate::tasks::off_thread;
 use crate::text::words::counted;
@@ -138,7 +139,11 @@ impl Views {
         let kept =
             accepted.and_then(|(adjustments, _)| adjustments.end_all(&reports, !self.session.is_closed()));
         self.say_sum(&reports, &all, kept);
-        if let Some(file) = file {
+        // Once Zed's tab is closed, the person is back where they were, and only a save is worth another tab.
+        let needs_save = all.files.iter().any(|file| matches!(file.state, FileState::Unsaved(_)));
+        let is_back =
+            |file: &ProposalFile| self.client.profile.opens_by_zed && self.closed_at(file).is_some();
+        if let Some(file) = file.filter(|file| needs_save || !is_back(file)) {
             self.files.leave(&file, &all).await;
         }
         tokio::spawn(async move {

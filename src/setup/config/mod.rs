@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 pub use self::block::Block;
+pub(super) use self::json::input as json_input;
 use self::receipt::{Entry, Receipt};
 use super::step::read;
 use super::{FileChange, Machine, Step};

@@ -4,8 +4,9 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 
-import { installed, Project, until } from "../support/project.mjs";
+import { installed, LOOK_MS, Project, until } from "../support/project.mjs";
 import { settingsWith, Zed } from "./window.mjs";
 
 export const TASK_KEYS = { "redline: search and replace": "h", "redline: replace": "j", "redline: write to file": "k" };
@@ -39,6 +40,14 @@ export async function start(t, files, settings = {}) {
 export async function review(zed) {
   await zed.click("Review");
   await zed.shows("You can adjust");
+}
+
+/** Looks at the review that is open or about to open, and presses the key for `Accept` or `Reject`. */
+export async function decide(zed, verdict) {
+  await zed.isInDiff();
+  await zed.shows("You can adjust");
+  await sleep(LOOK_MS);
+  await zed.press(verdict === "Accept" ? "alt+shift+a" : "alt+shift+x");
 }
 
 /** In a diff tab, types at the end of the first hunk's one new line. */

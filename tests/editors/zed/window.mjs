@@ -103,6 +103,11 @@ export class Zed {
     return until(async () => `${name} in the title ${await this.#title()}`, isActive);
   }
 
+  /** Waits until a diff tab is the active one. It has no file to put in the title. */
+  isInDiff() {
+    return until(async () => `no file in the title ${await this.#title()}`, async () => (await this.#title()) === "project\n");
+  }
+
   press(...keys) {
     return this.#run("xdotool", "key", ...keys);
   }

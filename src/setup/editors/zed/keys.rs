@@ -1,13 +1,14 @@
-//! Keys for unreviewed changes. Zed has no key for one code action, so each key runs a task.
+//! Keys for proposals and unreviewed changes. Zed has no key for one code action, so each key runs a task.
 
 use std::path::PathBuf;
 
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode};
-use serde_json::{Value, json};
+use jsonc_parser::cst::{CstArray, CstNode};
+use serde_json::{Map, Value, json};
 
 use super::list;
 use crate::failure::Result;
 use crate::setup::Step;
+use crate::setup::config::json_input;
 
 /// With Option alone, a Mac types a character.
 const MODIFIERS: &str = if cfg!(target_os = "macos") { "ctrl-alt" } else { "alt-shift" };
@@ -27,25 +28,51 @@ pub const KEYS: [Key; 5] = [
     Key { letter: 'k', task: "redline: previous change", action: "previous" },
 ];
 
-impl Key {
-    fn name(&self) -> String {
-        format!("{MODIFIERS}-{}", self.letter)
+/// A section of the keymap. Each binding is a key's name, its action, and that action in words.
+struct Section {
+    context: &'static str,
+    bindings: Vec<(String, Value, String)>,
+}
+
+fn wanted() -> [Section; 2] {
+    let name = |letter: char| format!("{MODIFIERS}-{letter}");
+    let spawn = |key: &Key| json!(["task::Spawn", { "task_name": key.task }]);
+    let words = |key: &Key| format!("runs the task \"{}\"", key.task);
+    // In a proposal, keeping accepts and reverting rejects. A server can close neither a tab nor a prompt.
+    let verdict = |(letter, key): (char, &Key)| {
+        let actions = json!([spawn(key), "workspace::ClearAllNotifications", "pane::CloseActiveItem"]);
+        (name(letter), json!(["action::Sequence", actions]), words(key) + " in a diff, and closes that")
+    };
+    [
+        Section {
+            context: "Editor && mode == full",
+            bindings: KEYS.iter().map(|key| (name(key.letter), spawn(key), words(key))).collect(),
+        },
+        Section {
+            context: "Editor && (diffs_expanded || extension == diff)",
+            bindings: ['a', 'x'].into_iter().zip(&KEYS).map(verdict).collect(),
+        },
+    ]
+}
+
+impl Section {
+    /// Its copies in `list`, and their bindings. One that the user has added something else to is theirs.
+    fn find(&self, list: &CstArray) -> Vec<(CstNode, Vec<String>)> {
+        let line = |(key, action): (&String, &Value)| {
+            let (_, _, words) = self.bindings.iter().find(|(_, ours, _)| ours == action)?;
+            Some(format!("{key} {words}\n"))
+        };
+        let section = |node: CstNode| {
+            let lines: Vec<_> =
+                node.to_serde_value()?["bindings"].as_object()?.iter().map(line).collect::<Option<_>>()?;
+            (!lines.is_empty()).then_some((node, lines))
+        };
+        list.elements().into_iter().filter_map(section).collect()
     }
 }
 
-/// Our sections, and their bindings. One that the user has added something else to is theirs.
 fn sections(list: &CstArray) -> Vec<(CstNode, Vec<String>)> {
-    let line = |(key, action): (&String, &Value)| {
-        let task =
-            KEYS.iter().find(|ours| *action == json!(["task::Spawn", { "task_name": ours.task }]))?.task;
-        Some(format!("{key} runs the task \"{task}\"\n"))
-    };
-    let section = |node: CstNode| {
-        let lines: Vec<_> =
-            node.to_serde_value()?["bindings"].as_object()?.iter().map(line).collect::<Option<_>>()?;
-        (!lines.is_empty()).then_some((node, lines))
-    };
-    list.elements().into_iter().filter_map(section).collect()
+    wanted().iter().flat_map(|section| section.find(list)).collect()
 }
 
 fn ours(list: &CstArray) -> String {
@@ -54,16 +81,10 @@ fn ours(list: &CstArray) -> String {
 
 pub fn add(path: PathBuf) -> Result<Option<Step>> {
     list::edit(path, "sections", ours, |list| {
-        let binding = |key: &Key| {
-            let task = CstInputValue::Object(vec![("task_name".into(), key.task.into())]);
-            (key.name(), CstInputValue::Array(vec!["task::Spawn".into(), task]))
-        };
-        if sections(list).is_empty() {
-            let bindings = CstInputValue::Object(KEYS.iter().map(binding).collect());
-            let section =
-                vec![("context".into(), "Editor && mode == full".into()), ("bindings".into(), bindings)];
+        for Section { context, bindings } in wanted().into_iter().filter(|it| it.find(list).is_empty()) {
+            let bindings = Map::from_iter(bindings.into_iter().map(|(key, action, _)| (key, action)));
             // A later section wins, so the user's own keys stay theirs.
-            list.insert(0, CstInputValue::Object(section));
+            list.insert(0, json_input(&json!({ "context": context, "bindings": bindings })));
         }
         Ok(())
     })
