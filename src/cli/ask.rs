@@ -10,7 +10,7 @@ use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
 
 use super::terminal::{self, BOLD};
-use super::{edit, sub};
+use super::{edit, panel_key};
 use crate::failure::{Code, Result};
 use crate::present::{Outcome, Reader, Status, Vocabulary};
 use crate::session::Opening;
@@ -62,7 +62,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let (file, selection) = (variable("ZED_FILE"), variable("ZED_SELECTED_TEXT"));
     let (file, selection) = (file.as_deref(), selection.as_deref());
     let code = match &args.tool {
-        tool if tool == SEARCH_AND_REPLACE.name => sub::run(search(file, selection)?).await,
+        tool if tool == SEARCH_AND_REPLACE.name => panel_key::for_zed().await?,
         tool if tool == REPLACE.name => call(tool, replace(file, selection)?).await?,
         tool => call(tool, write(file, selection)?).await?,
     };
@@ -85,15 +85,6 @@ fn replace(file: Option<&str>, selection: Option<&str>) -> Result<Value> {
         "new_string": ask("With", None)?,
         "expected_replacements": ask("Places that match", Some("1"))?,
     }))
-}
-
-fn search(file: Option<&str>, selection: Option<&str>) -> Result<sub::Args> {
-    let (pattern, replacement) = (ask("Search for", selection)?, ask("Replace with", None)?);
-    let path = ask("In (. is the whole project)", file.or(Some(".")))?;
-    let options = ask("Options (-E regex, -i any case, -w whole word, -p keep case, -l 10:20 lines)", None)?;
-    let options = shell_words::split(&options)
-        .map_err(|_| Code::InvalidParameter.because("The options have an unclosed quote. Close it."))?;
-    Ok(parse(options.into_iter().chain(["--".into(), pattern, replacement, path])))
 }
 
 fn write(file: Option<&str>, selection: Option<&str>) -> Result<Value> {

@@ -14,7 +14,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const NO_BUFFER: &str = "redline: nothing was decided";
 /// It ends the flags, and leaves `:open` without a file.
 pub(super) const NO_FILE: &str = "--";
-const NO_SERVER: &str = "redline did not answer. It starts with the first file that has a language.";
+pub(super) const NO_SERVER: &str =
+    "redline did not answer. It starts with the first file that has a language.";
 
 pub async fn run(step: KeyStep) {
     let refusal = match step {

@@ -25,7 +25,7 @@ pub async fn run(Args { action, editor_pid, line }: Args) {
 }
 
 /// Helix names a buffer from its own folder, which is ours too, or else from `~`.
-fn path_of(name: &str) -> Option<PathBuf> {
+pub(super) fn path_of(name: &str) -> Option<PathBuf> {
     let here = std::path::absolute(name).ok()?;
     let in_home = name.strip_prefix("~/").filter(|_| !here.exists()).zip(std::env::home_dir());
     guard::resolve(&in_home.map_or(here, |(rest, home)| home.join(rest))).ok()

@@ -9,6 +9,7 @@ mod edit;
 mod filter;
 mod hook;
 mod key;
+mod panel_key;
 mod prompt;
 mod review;
 mod setup;
@@ -104,6 +105,9 @@ enum Command {
     /// Act at the cursor of Helix, whose buffer's name is on stdin
     #[command(hide = true)]
     Key(key::Args),
+    /// Open the replace panel at the cursor of Helix, whose buffer's name and selection are on stdin
+    #[command(hide = true)]
+    PanelKey(panel_key::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the man page, or write one for each command into a folder
@@ -203,6 +207,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Apply(args) => return Ok(block_on(apply::run(args))),
         Command::Ask(args) => return block_on(ask::run(args)),
         Command::ZedKey { action } => return block_on(zed_key::run(action)),
+        Command::PanelKey(args) => return block_on(panel_key::for_helix(args)),
         Command::Review(args) => return block_on(review::run(args)),
         Command::Changes(args) => return block_on(unreviewed::changes(args)),
         Command::Mode(args) => return unreviewed::mode(args),

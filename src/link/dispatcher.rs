@@ -12,7 +12,7 @@ use super::connection::Connection;
 use super::editor_info::EditorInfo;
 use super::other_editors::RunningEditors;
 use super::route::route;
-use super::wire::{Ask, Reply};
+use super::wire::{Ask, PanelStart, Reply};
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::review::Verdict;
@@ -228,6 +228,14 @@ impl Dispatcher {
             Reply::Tally(tally) => Ok(*tally),
             _ => Err(connection.unexpected()),
         }
+    }
+
+    pub async fn open_panel(&self, start: PanelStart) -> Result<()> {
+        let no_editor = || {
+            Code::NoReviewer.because("No editor with redline has this project open. Open a file in it first.")
+        };
+        let mut connection = self.connect(|| vec![self.root.clone()], None).await?.ok_or_else(no_editor)?;
+        connection.ask(&Ask::Panel { start, editor_pid: None }, &Control::default()).await.map(drop)
     }
 
     /// This process's own session, which has no editor.

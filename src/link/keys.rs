@@ -10,7 +10,7 @@ use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::{Instant, timeout};
 
 use super::closing::{ARRIVAL, LIFE, Script};
-use super::wire::{AtCursor, TabKey};
+use super::wire::{AtCursor, PanelStart, TabKey};
 use crate::failure::{Code, Failure, Result};
 use crate::session::Session;
 
@@ -33,6 +33,7 @@ struct State {
     /// What the running key is to say last.
     message: Option<String>,
     server: Option<mpsc::UnboundedSender<Pressed>>,
+    panel: Option<mpsc::UnboundedSender<PanelStart>>,
 }
 
 #[derive(Default)]
@@ -56,6 +57,19 @@ impl Keys {
     pub fn press_in_tab(&self, key: TabKey) -> Result<()> {
         let is_taken = self.in_tab.get().is_some_and(|handler| handler(key));
         is_taken.then_some(()).ok_or_else(elsewhere)
+    }
+
+    pub fn subscribe_to_panel(&self) -> mpsc::UnboundedReceiver<PanelStart> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        self.state.lock().unwrap().panel = Some(sender);
+        receiver
+    }
+
+    /// It does not wait for the panel, as Helix is frozen meanwhile.
+    pub fn open_panel(&self, start: PanelStart, editor_pid: Option<u32>) -> Result<()> {
+        let state = self.state.lock().unwrap();
+        let server = state.panel.as_ref().filter(|_| editor_pid.is_none() || editor_pid == parent_id());
+        server.and_then(|server| server.send(start).ok()).ok_or_else(elsewhere)
     }
 
     /// `redline.key` has come, and with it all that was typed before the key.

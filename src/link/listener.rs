@@ -18,7 +18,7 @@ use super::wire::{self, Ask, KeyStep, Listed, Probe, Reply};
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::review::offer::Offer;
-use crate::session::{Approval, CallerId, Review, Session, UnsavedFile, titles};
+use crate::session::{CallerId, Review, Session, UnsavedFile, titles};
 use crate::tasks::{contained, off_thread};
 use crate::text::Digest;
 use crate::workspace::baseline::SyncState;
@@ -202,9 +202,7 @@ impl Listener {
             Ask::Read { roots, arguments } => Ok(Reply::Reading(session.read(roots, arguments).await?)),
             Ask::List => {
                 let mut plans = session.calls.waiting_plans();
-                plans.retain(|plan| {
-                    plan.request.policy.approval != Approval::Form && !plan.proposal.is_unreviewed
-                });
+                plans.retain(|plan| !plan.proposal.is_unreviewed);
                 let headlines = titles(&plans, |plan| plan.proposal.headline());
                 let listed = plans.iter().zip(headlines).map(|(plan, headline)| Listed {
                     id: plan.proposal.id.clone(),
@@ -223,6 +221,9 @@ impl Listener {
                 None => self.closing.answer(session, KeyStep::OpenFirst).await.map(Reply::Decided),
             },
             Ask::KeyInTab(key) => self.keys.press_in_tab(key).map(|()| Reply::Decided(Some(String::new()))),
+            Ask::Panel { start, editor_pid } => {
+                self.keys.open_panel(start, editor_pid).map(|()| Reply::Decided(Some(String::new())))
+            }
             Ask::Decided(KeyStep::Say) => self.keys.end().map(|message| Reply::Decided(Some(message))),
             Ask::Decided(step) => self.closing.answer(session, step).await.map(Reply::Decided),
             Ask::Show { id, is_alone } => {

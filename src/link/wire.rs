@@ -71,6 +71,25 @@ pub enum Ask {
     /// Only the editor whose proposal it is answers.
     KeyInTab(TabKey),
     Order(Order),
+    /// Opens the replace panel. With `editor_pid`, only that editor does.
+    Panel {
+        start: PanelStart,
+        editor_pid: Option<u32>,
+    },
+}
+
+/// Where the replace panel is opened from.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct PanelStart {
+    /// It is resolved.
+    pub path: Option<PathBuf>,
+    /// Both count from 1, and the column counts characters.
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+    pub selection: Option<String>,
+    /// The search is to keep to `path`, and in it to `lines`.
+    pub is_scope: bool,
+    pub lines: Option<[usize; 2]>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -12,12 +12,12 @@ use tower_lsp_server::jsonrpc::{self, Error};
 use super::command_names::{ACCEPT, MERGE, REJECT, REVIEW, REVIEW_KIND, action, with_command};
 use super::server::Server;
 use super::views::{Form, ProposalFile};
-use super::{change_actions, rewrites, workspace_edit};
-use crate::review::{Rest, copy, editable_diff};
-use crate::session::{Approval, Plan, titles};
+use super::{change_actions, panel, rewrites, workspace_edit};
+use crate::review::{Rest, copy, diff_rows, editable_diff};
+use crate::session::{Plan, titles};
 use crate::tasks::off_thread_if_large;
-use crate::text::Edits;
 use crate::text::positions::Span;
+use crate::text::{Edits, lines};
 use crate::workspace::baseline::SyncState;
 use crate::workspace::buffer::Buffer;
 
@@ -66,10 +66,14 @@ pub async fn code_actions(
     let bytes = buffer.mirror.rope.len();
     let actions = move || {
         let (wants_review, mut actions) = (context.wants("quickfix"), Vec::new());
+        let cursor = buffer.mirror.counting.offset(&buffer.mirror.rope, range.start).unwrap_or(bytes);
         if let Some(file) = server.views.files.at(&buffer.path) {
             server.views.set_shown(&file.id, true);
+            return if wants_review { verdict_actions(&server, &file, &buffer, cursor) } else { actions };
+        }
+        if let Some(panel) = server.panels.at(&buffer.path) {
             return if wants_review {
-                verdict_actions(&server, &file, &buffer, range.start.line)
+                panel::actions::inside(&server, &panel, &buffer, cursor)
             } else {
                 actions
             };
@@ -80,7 +84,8 @@ pub async fn code_actions(
             actions.extend(change_actions::actions(&server, &buffer.path, range.start.line));
         }
         if context.wants("refactor.rewrite") {
-            actions.extend(rewrites::actions(&server, &buffer, range));
+            let is_asked = context.trigger_kind != Some(CodeActionTriggerKind::Automatic);
+            actions.extend(rewrites::actions(&server, &buffer, range, is_asked));
             actions.extend(server.announcer.last_change.action_at(&buffer, range.start.line));
         }
         actions
@@ -99,10 +104,7 @@ fn merge_action(server: &Server, path: &Path) -> Option<CodeAction> {
 
 fn review_actions(server: &Server, path: &Path) -> Vec<CodeAction> {
     let plans = server.session.calls.waiting_plans();
-    let titles = titles(&plans, |plan| match plan.request.policy.approval {
-        Approval::Form => plan.proposal.title.clone(),
-        _ => plan.proposal.headline(),
-    });
+    let titles = titles(&plans, |plan| plan.proposal.headline());
     let mut listed: Vec<_> = plans.iter().zip(titles).collect();
     listed.sort_by_cached_key(|(plan, _)| !plan.files.iter().any(|file| file.path() == path));
     let action = |(plan, title): (&Arc<Plan>, String)| {
@@ -121,10 +123,11 @@ fn rest_action(server: &Server, file: &ProposalFile) -> Option<CodeAction> {
     has_more.then(|| with_command("Reject the rest", REVIEW_KIND, REJECT, vec![argument]))
 }
 
-fn verdict_actions(server: &Server, file: &ProposalFile, buffer: &Buffer, line: usize) -> Vec<CodeAction> {
+fn verdict_actions(server: &Server, file: &ProposalFile, buffer: &Buffer, cursor: usize) -> Vec<CodeAction> {
     let verdict = |title, command| with_command(title, REVIEW_KIND, command, vec![file.id.as_str().into()]);
     let text = buffer.text("").unwrap_or_default();
-    let changes = &file.review.shown.changes;
+    let (changes, cursor) = (&file.review.shown.changes, cursor.min(text.len()));
+    let line = lines::count_breaks(&text[..cursor]);
     let removal = |part: Option<_>| part.map(|range| Edits::one(range, ""));
     let (resolutions, removals) = match file.form {
         Form::Diff => (
@@ -139,22 +142,24 @@ fn verdict_actions(server: &Server, file: &ProposalFile, buffer: &Buffer, line: 
             [copy::taking_proposed(&text, line), copy::keeping_current(&text, line)],
             [copy::rejecting_hunk(&changes[0], &text, line).filter(|_| !text.is_empty()), None],
         ),
-        Form::Replacement => Default::default(),
     };
-    let edits = |titles: [&'static str; 2], edits: [Option<Edits>; 2]| {
-        titles.into_iter().zip(edits).filter_map(|(title, edits)| {
-            let edit = Some(workspace_edit::of_buffer(&server.client.profile, buffer, &text, &edits?));
-            Some(CodeAction { edit, ..action(title, REVIEW_KIND) })
-        })
+    let skip =
+        (file.form == Form::Diff).then(|| diff_rows::skipping_match(&file.review.shown, &text, cursor));
+    let edit = |(title, edits): (&str, Option<Edits>)| {
+        let edit = Some(workspace_edit::of_buffer(&server.client.profile, buffer, &text, &edits?));
+        Some(CodeAction { edit, ..action(title, REVIEW_KIND) })
     };
-    let [accept, hunk, whole_file, reject] = match file.review.shown.is_unreviewed {
+    let edits =
+        |titles: [&'static str; 2], edits: [Option<Edits>; 2]| titles.into_iter().zip(edits).filter_map(edit);
+    let [accept, one_match, hunk, whole_file, reject] = match file.review.shown.is_unreviewed {
         true => [
             "Keep all that is left here",
+            "Skip this match, to revert it",
             "Drop this hunk, to revert it",
             "Drop this file, to revert it",
             "Revert all",
         ],
-        false => ["Accept all", "Reject this hunk", "Reject this file", "Reject all"],
+        false => ["Accept all", "Skip this match", "Reject this hunk", "Reject this file", "Reject all"],
     };
     let afterwards = file.review.plan.request.policy.conversation.is_some().then(|| {
         let argument = serde_json::json!({ "id": file.id, "rest": "afterwards" });
@@ -165,6 +170,7 @@ fn verdict_actions(server: &Server, file: &ProposalFile, buffer: &Buffer, line: 
         .into_iter()
         .chain(edits(["Take the proposed lines", "Keep the current lines"], resolutions))
         .chain([verdict(accept, ACCEPT)])
+        .chain(edit((one_match, skip.flatten())))
         .chain(edits([hunk, whole_file], removals))
         .chain([verdict(reject, REJECT)])
         .chain(afterwards)

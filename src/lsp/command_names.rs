@@ -14,6 +14,7 @@ pub const REJECT: &str = "redline.reject";
 pub const UNDO: &str = "redline.undo";
 pub const REDO: &str = "redline.redo";
 pub const MERGE: &str = "redline.merge";
+pub const PANEL: &str = "redline.panel";
 pub const KEY: &str = "redline.key";
 pub const KEEP: &str = "redline.keep";
 pub const REVERT: &str = "redline.revert";
@@ -31,7 +32,6 @@ pub const REWRITE_KIND: CodeActionKind = CodeActionKind::RefactorRewrite;
 #[serde(rename_all = "lowercase")]
 pub enum FromAction {
     Review,
-    Form,
 }
 
 /// The second argument of a tool's command whose parameters a person has typed.
@@ -49,8 +49,10 @@ pub fn of_tool(tool: &str) -> String {
 }
 
 pub fn all() -> Vec<String> {
-    let others =
-        [REVIEW, ACCEPT, REJECT, UNDO, REDO, MERGE, KEY].into_iter().chain(ON_CHANGES).map(String::from);
+    let others = [REVIEW, ACCEPT, REJECT, UNDO, REDO, MERGE, PANEL, KEY]
+        .into_iter()
+        .chain(ON_CHANGES)
+        .map(String::from);
     EDIT_TOOLS.iter().map(|tool| of_tool(tool.name)).chain(others).collect()
 }
 

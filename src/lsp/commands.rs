@@ -10,11 +10,11 @@ use tower_lsp_server::gen_lsp_types::ExecuteCommandParams;
 use tower_lsp_server::jsonrpc::{self, Error, ErrorCode};
 
 use super::command_names::{
-    self, ACCEPT, FromAction, MERGE, ON_CHANGES, PREFIX, REDO, REJECT, REVIEW, Typed, UNDO,
+    self, ACCEPT, FromAction, MERGE, ON_CHANGES, PANEL, PREFIX, REDO, REJECT, REVIEW, Typed, UNDO,
 };
 use super::server::Server;
 use super::views::{Cause, Choice};
-use super::{change_commands, workspace_edit};
+use super::{change_commands, panel, workspace_edit};
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
 use crate::link::KeyPress;
@@ -77,6 +77,12 @@ pub async fn execute(
                 Err(failure) => Err(failure),
             }
         }
+        PANEL => match panel::execute(&server, first).await {
+            Ok(panel::Answer::Opened(uri)) => return Ok(json!({ "uri": uri })),
+            Ok(panel::Answer::Changed(report)) => Ok(Some(*report)),
+            Ok(panel::Answer::Done) => Ok(None),
+            Err(failure) => Err(failure),
+        },
         MERGE => merge(&server, &first).await.map(|()| None),
         command @ (UNDO | REDO) => {
             let direction = if command == UNDO { Direction::Undo } else { Direction::Redo };
@@ -138,10 +144,9 @@ async fn run_tool(
                 .because(format!("{command} takes one object of parameters. Wrap them in {{ }}.")));
         }
     };
-    let approval = match (&server.client.profile, from_action) {
-        (profile, _) if !profile.applies_edits => Approval::DryRun,
-        (_, Some(FromAction::Form)) => Approval::Form,
-        (profile, _) if profile.skips_review => Approval::Given,
+    let approval = match &server.client.profile {
+        profile if !profile.applies_edits => Approval::DryRun,
+        profile if profile.skips_review => Approval::Given,
         _ => Approval::Review,
     };
     // Zed misbehaves while a code action's command stays open.
@@ -211,6 +216,9 @@ async fn review(
         match named.or_else(|| calls.waiting().into_iter().find(is_proposal)) {
             Some(call) => views.show(&call, cause).await?,
             None if command == REVIEW && change_commands::review(server).await? => {}
+            None if command == ACCEPT && !server.panels.all().is_empty() => server
+                .client
+                .say("No proposal is waiting. In the replace panel, use the code action \"Accept all\"."),
             None => server.client.say("No proposal is waiting."),
         }
         return Ok(None);

@@ -11,7 +11,7 @@ use super::change_commands::{carry_out, send_comment_file};
 use super::command_names::{ACCEPT, COMMENT, REJECT};
 use super::server::Server;
 use super::views::Cause;
-use super::{commands, uri};
+use super::{commands, panel, uri};
 use crate::failure::{Code, Result};
 use crate::link::wire::{AtCursor, KeyAction};
 use crate::link::{Pressed, Script, Stop, is_safe_to_reload};
@@ -68,6 +68,9 @@ async fn act(server: &Arc<Server>, AtCursor { action, path, line, .. }: AtCursor
         return Ok(None);
     }
     server.window.mark_action();
+    if let Some(panel) = server.panels.at(&path) {
+        return panel::press(server, &panel, action).await.map(Some);
+    }
     if server.comment_files.uri_of(&path).is_some() {
         return Ok(Some(in_comment_file(server, action, path).await));
     }

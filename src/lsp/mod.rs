@@ -2,6 +2,7 @@
 
 mod actions;
 mod announcer;
+mod browsing;
 mod change_actions;
 mod change_commands;
 mod change_marks;
@@ -16,6 +17,8 @@ mod keys;
 mod marks;
 mod moved;
 mod orphans;
+mod panel;
+mod panels;
 mod process;
 mod profile;
 mod progress;

@@ -19,6 +19,15 @@ pub enum View {
     File,
 }
 
+/// Where an editor is to ask us for something that a file's own language server has too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Offering {
+    /// In any file. It merges the answers, and ours is `null` outside our own files.
+    Everywhere,
+    InOwnFiles,
+    Nowhere,
+}
+
 pub struct Profile {
     pub name: String,
     pub view: View,
@@ -36,6 +45,16 @@ pub struct Profile {
     pub creates_unasked: bool,
     /// Neovim 0.12 closes the buffer of a file that an edit deletes, which nothing else can make it do.
     pub closes_deleted: bool,
+    /// VS Code 1.114 does so too, with its tab. It is how the replace panel is closed.
+    pub closes_panel: bool,
+    /// What a person does where we cannot.
+    pub how_to_close: &'static str,
+    /// Neovim's workspace folders are all the projects that it has a file of.
+    pub gathers_projects: bool,
+    pub definitions: Offering,
+    /// In Neovim 0.12 one server's symbols take the place of another's, even if there are none.
+    pub symbols: Offering,
+    pub nests_symbols: bool,
     /// Neovim 0.12 sends typing up to 150 ms late; our plugin turns that off.
     pub typing_lag: Duration,
     /// Neovim 0.12 stops at "Press ENTER", deaf to requests, for a message wider than the screen.
@@ -52,6 +71,8 @@ pub struct Profile {
     pub opens_by_zed: bool,
     /// Zed 0.226 closes and reopens documents at will.
     pub reopens_documents: bool,
+    /// Zed 0.226 fits an edit for an older version into the current text, and may report that long after its answer.
+    pub rebases_edits: bool,
     /// Zed 0.226 renders messages as Markdown.
     pub renders_markdown: bool,
     /// A buffer with no unsaved text follows its file, by itself or through our plugin.
@@ -140,6 +161,13 @@ impl Profile {
             lone_cr_is_text: is_neovim || is_helix,
             every_cr_is_text: false,
         };
+        let document = capabilities.text_document.clone().unwrap_or_default();
+        let (definition, symbol) =
+            (document.definition.unwrap_or_default(), document.document_symbol.unwrap_or_default());
+        // Zed 0.226 takes a registration for all files, whichever it names.
+        let offering = |is_dynamic, otherwise| {
+            if is_dynamic == Some(true) && !is_zed { Offering::InOwnFiles } else { otherwise }
+        };
         let is_plain_neovim = is_neovim && !has_plugin;
         Self {
             name: name.into(),
@@ -167,6 +195,19 @@ impl Profile {
             checks_versions_loosely: is_neovim,
             creates_unasked: is_neovim,
             closes_deleted: is_neovim,
+            closes_panel: is_neovim || is_vs_code,
+            how_to_close: if is_helix {
+                "Close this panel with :bc!"
+            } else {
+                "Close this panel without saving it"
+            },
+            gathers_projects: is_neovim,
+            definitions: offering(definition.dynamic_registration, Offering::Everywhere),
+            symbols: offering(
+                symbol.dynamic_registration,
+                if is_neovim { Offering::Nowhere } else { Offering::Everywhere },
+            ),
+            nests_symbols: symbol.hierarchical_document_symbol_support == Some(true),
             typing_lag: Duration::from_millis(if is_plain_neovim { 200 } else { 0 }),
             message_columns: if is_plain_neovim { 54 } else { 300 },
             version_of_closed: is_helix.then_some(0),
@@ -175,6 +216,7 @@ impl Profile {
             hides_stale_files: is_helix,
             opens_by_zed: is_zed,
             reopens_documents: is_zed,
+            rebases_edits: is_zed,
             renders_markdown: is_zed,
             reloads_buffers: is_zed || is_vs_code || saving == Saving::GivenText,
             saving,

@@ -12,20 +12,18 @@ use tower_lsp_server::jsonrpc::{self, Error};
 
 use super::command_names::{self, FromAction, REWRITE_KIND, with_command};
 use super::server::Server;
-use super::workspace_edit;
+use super::{panel, workspace_edit};
 use crate::control::Control;
 use crate::tasks::off_thread;
 use crate::text::positions::Span;
-use crate::text::words::{counted, is_whole, is_word_char, shortened};
-use crate::text::{Edits, endings, lines};
-use crate::tools::Call;
+use crate::text::words::{is_whole, shortened};
+use crate::text::{Edits, lines};
 use crate::tools::definition::{self, SEARCH_AND_REPLACE};
-use crate::tools::pattern::{Flags, Pattern, Replacement};
+use crate::tools::{Call, Job, Source, Tool};
 use crate::workspace::buffer::Buffer;
 use crate::workspace::guard::{Access, Guard, Target};
 use crate::workspace::substitution::Substitution;
 
-const MOST_SEARCHED_BYTES: usize = 1000;
 const MOST_CALL_BYTES: usize = 1 << 20;
 
 /// What resolving an action needs.
@@ -33,10 +31,14 @@ const MOST_CALL_BYTES: usize = 1 << 20;
 struct Unresolved {
     uri: String,
     version: i32,
+    reach: Reach,
 }
 
-fn is_identifier(text: &str) -> bool {
-    text.chars().all(is_word_char)
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum Reach {
+    AsTyped,
+    /// `user_name` and `getUserName` too, for `userName`.
+    EveryStyle,
 }
 
 fn places<'a>(text: &'a str, wanted: &'a str, whole_word: bool) -> impl Iterator<Item = Range<usize>> + 'a {
@@ -46,11 +48,11 @@ fn places<'a>(text: &'a str, wanted: &'a str, whole_word: bool) -> impl Iterator
 }
 
 /// The edits for the other places that still have the old text.
-fn repeats(text: &str, change: &Substitution) -> Option<Edits> {
-    let regex = change.regex();
-    let flags = Flags { regex: regex.is_some(), whole_word: true, ..Flags::default() };
-    let pattern = Pattern::new(regex.as_ref().unwrap_or(&change.old), flags).ok()?;
-    let all = pattern.replace_all(text, &Replacement::literal(&change.new), &Control::default()).ok()?;
+fn repeats(text: &str, change: &Substitution, reach: Reach) -> Option<Edits> {
+    let job =
+        Job::new(Call::new(&SEARCH_AND_REPLACE, repeat_arguments(Path::new("."), change, reach))).ok()?;
+    let Tool::Search(search) = job.tool else { return None };
+    let all = search.scan(Source { name: "", text: Some(text), has_bom: false }, &Control::default()).ok()?;
     let is_done = |range: &Range<usize>| {
         change.places.iter().any(|done| range.start < done.end && done.start < range.end)
     };
@@ -58,24 +60,23 @@ fn repeats(text: &str, change: &Substitution) -> Option<Edits> {
 }
 
 /// The arguments of `search_and_replace` that make `change` in all of `folder`.
-fn repeat_arguments(folder: &Path, change: &Substitution) -> Value {
-    match change.regex() {
-        Some(regex) => {
+fn repeat_arguments(folder: &Path, change: &Substitution, reach: Reach) -> Value {
+    match (reach, change.regex()) {
+        (Reach::EveryStyle, _) => {
+            json!({ "path": folder, "search": change.old, "replace": change.new, "case_styles": true })
+        }
+        (_, Some(regex)) => {
             json!({ "path": folder, "search": regex, "replace": change.new.replace('$', "$$"), "use_regex": true })
         }
-        None => json!({ "path": folder, "search": change.old, "replace": change.new, "whole_word": true }),
+        (_, None) => {
+            json!({ "path": folder, "search": change.old, "replace": change.new, "whole_word": true })
+        }
     }
 }
 
-pub fn actions(server: &Server, buffer: &Buffer, span: Span) -> Vec<CodeAction> {
-    let Some(range) = buffer
-        .mirror
-        .counting
-        .range(&buffer.mirror.rope, span)
-        .filter(|range| range.end <= buffer.mirror.text_len() || range.len() > 1)
-    else {
-        return Vec::new();
-    };
+/// Without `is_asked`, the editor only wants to know whether to draw a light bulb.
+pub fn actions(server: &Server, buffer: &Buffer, span: Span, is_asked: bool) -> Vec<CodeAction> {
+    let Some(range) = buffer.mirror.counting.range(&buffer.mirror.rope, span) else { return Vec::new() };
     // Helix's cursor is a selection of one character.
     let is_selection =
         buffer.mirror.rope.slice(range.clone()).chars().nth(1).is_some() && range.len() <= MOST_CALL_BYTES;
@@ -84,24 +85,19 @@ pub fn actions(server: &Server, buffer: &Buffer, span: Span) -> Vec<CodeAction> 
     if let Some(action) = run_action(&selected) {
         return vec![action];
     }
-    let change = buffer.mirror.recent_substitution();
-    let is_searchable = !selected.trim().is_empty()
-        && selected.len() <= MOST_SEARCHED_BYTES
-        && !endings::to_lf(&selected).contains('\r');
-    if change.is_none() && !is_searchable {
+    let (change, opens_panel) = (buffer.mirror.recent_substitution(), is_asked || is_selection);
+    if change.is_none() && !opens_panel {
         return Vec::new();
     }
-    let (Ok(target), Ok(text)) =
-        (Guard::new(Access::Edit).vet(&server.roots.all(), &buffer.path.to_string_lossy()), buffer.text(""))
-    else {
+    let Ok(target) = Guard::new(Access::Edit).vet(&server.roots.all(), &buffer.path.to_string_lossy()) else {
         return Vec::new();
     };
-    let range = range.start.min(text.len())..range.end.min(text.len());
-    let mut actions = change
-        .map_or(Vec::new(), |change| repeat_actions(server, &target, buffer, &text, &change, range.start));
-    if is_searchable && !range.is_empty() {
-        actions.extend(form_actions(&target, &text, range));
-    }
+    let repeat = |change| {
+        let text = buffer.text("").ok()?;
+        Some(repeat_actions(server, &target, buffer, &text, &change, range.start.min(text.len())))
+    };
+    let mut actions = change.and_then(repeat).unwrap_or_default();
+    actions.extend(opens_panel.then(|| panel::actions::to_open(buffer, range)));
     actions
 }
 
@@ -119,33 +115,34 @@ fn repeat_actions(
     if places(line, new, false).chain(places(line, old, true)).next().is_none() {
         return Vec::new();
     }
-    let mut actions = Vec::new();
-    if let Some(edits) = repeats(text, change).filter(|edits| !edits.is_empty()) {
-        let count = edits.len();
-        let mut action = command_names::action(
-            &format!("Replace {count} more `{old}` with `{new}` in this file"),
-            REWRITE_KIND,
-        );
+    let (plain, styled) = (repeats(text, change, Reach::AsTyped), repeats(text, change, Reach::EveryStyle));
+    let count = |edits: &Option<Edits>| edits.as_ref().map_or(0, Edits::len);
+    let styled =
+        (count(&styled) > count(&plain)).then_some((Reach::EveryStyle, styled, ", in every case style"));
+    let (mut in_file, mut in_workspace) = (Vec::new(), Vec::new());
+    for (reach, edits, how) in [(Reach::AsTyped, plain, "")].into_iter().chain(styled) {
+        let title = format!("Replace `{old}` with `{new}` in the workspace{how}");
+        in_workspace.push(search_action(&title, repeat_arguments(target.root(), change, reach)));
+        let Some(edits) = edits.filter(|edits| !edits.is_empty()) else { continue };
+        let title = format!("Replace {} more `{old}` with `{new}` in this file{how}", edits.len());
+        let mut action = command_names::action(&title, REWRITE_KIND);
         match server.client.profile.resolves_edits {
             true => {
-                action.data = Some(json!(Unresolved { uri: buffer.uri.to_string(), version: buffer.version }))
+                action.data =
+                    Some(json!(Unresolved { uri: buffer.uri.to_string(), version: buffer.version, reach }))
             }
             false => {
                 action.edit = Some(workspace_edit::of_buffer(&server.client.profile, buffer, text, &edits))
             }
         }
-        actions.push(action);
+        in_file.push(action);
     }
-    actions.push(search_action(
-        &format!("Replace `{old}` with `{new}` in the workspace"),
-        repeat_arguments(target.root(), change),
-        FromAction::Review,
-    ));
-    actions
+    [in_file, in_workspace].concat()
 }
 
 pub async fn resolve(server: Arc<Server>, mut action: CodeAction) -> jsonrpc::Result<CodeAction> {
-    let Some(Ok(Unresolved { uri, version })) = action.data.as_ref().map(Unresolved::deserialize) else {
+    let Some(Ok(Unresolved { uri, version, reach })) = action.data.as_ref().map(Unresolved::deserialize)
+    else {
         return Ok(action);
     };
     // The title stated the change for that version, and for no other.
@@ -153,39 +150,20 @@ pub async fn resolve(server: Arc<Server>, mut action: CodeAction) -> jsonrpc::Re
     let edit = off_thread(move || {
         let buffer = buffer?;
         let text = buffer.text("").ok()?;
-        let edits = repeats(&text, &buffer.mirror.recent_substitution()?)?;
+        let edits = repeats(&text, &buffer.mirror.recent_substitution()?, reach)?;
         Some(workspace_edit::of_buffer(&server.client.profile, &buffer, &text, &edits))
     });
     action.edit = Some(edit.await.ok().flatten().ok_or_else(Error::content_modified)?);
     Ok(action)
 }
 
-fn search_action(title: &str, arguments: Value, from: FromAction) -> CodeAction {
+fn search_action(title: &str, arguments: Value) -> CodeAction {
     with_command(
         title,
         REWRITE_KIND,
         &command_names::of_tool(SEARCH_AND_REPLACE.name),
-        vec![arguments, json!(from)],
+        vec![arguments, json!(FromAction::Review)],
     )
-}
-
-fn form_actions(target: &Target, text: &str, range: Range<usize>) -> Vec<CodeAction> {
-    let selected = &text[range.clone()];
-    let whole_word = is_identifier(selected) && is_whole(text, range);
-    let shown = shortened(selected.trim_end_matches(['\r', '\n']), 40);
-    // Any other text will do until the person types theirs.
-    let arguments = |path: &Path| json!({ "path": path, "search": selected, "replace": format!("{selected}?"), "whole_word": whole_word });
-    let count = places(text, selected, whole_word).count();
-    let in_file = format!("Replace {} of `{shown}` in this file…", counted(count, "occurrence"));
-    let in_file = (count > 1).then(|| search_action(&in_file, arguments(target.real()), FromAction::Form));
-    in_file
-        .into_iter()
-        .chain([search_action(
-            &format!("Replace `{shown}` in the workspace…"),
-            arguments(target.root()),
-            FromAction::Form,
-        )])
-        .collect()
 }
 
 fn run_action(selected: &str) -> Option<CodeAction> {

@@ -1,5 +1,6 @@
 //! The parts of the server, and its life.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
 use tower_lsp_server::gen_lsp_types::InitializeParams;
@@ -12,6 +13,7 @@ use super::disk_watch;
 use super::editor::LspEditor;
 use super::marks::Marks;
 use super::orphans::Orphans;
+use super::panels::Panels;
 use super::progress::Progress;
 use super::roots::Roots;
 use super::saves::Saves;
@@ -32,6 +34,9 @@ pub struct Server {
     pub announcer: Arc<Announcer>,
     pub change_marks: Arc<ChangeMarks>,
     pub comment_files: CommentFiles,
+    pub panels: Panels,
+    /// See `browsing::register`.
+    pub has_registered: AtomicBool,
     pub saves: Arc<Saves>,
     pub progress: Arc<Progress>,
     pub mistakes: Mistakes,
@@ -76,7 +81,7 @@ impl Server {
         let listener =
             Listener::start(session.clone(), window.clone(), &profile.name, &roots.reach(&profile));
         let (progress, mistakes) = (Progress::new(client.clone()), Mistakes::default());
-        let (comment_files, saves) = Default::default();
+        let (comment_files, panels, has_registered, saves) = Default::default();
         Arc::new(Self {
             client,
             session,
@@ -86,6 +91,8 @@ impl Server {
             announcer,
             change_marks,
             comment_files,
+            panels,
+            has_registered,
             saves,
             progress,
             mistakes,
@@ -126,6 +133,7 @@ impl Server {
             listener.stop().await;
         }
         self.comment_files.remove(|_| true);
+        self.panels.all().iter().for_each(|panel| panel.end());
         self.views.files.close_all();
     }
 }

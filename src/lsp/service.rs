@@ -15,9 +15,9 @@ use tower_lsp_server::{ClientSocket, LanguageServer, LspService};
 
 use super::client::{Client, Outbox};
 use super::command_names::{self, REVIEW_KIND, REWRITE_KIND};
-use super::profile::Profile;
+use super::profile::{Offering, Profile};
 use super::server::Server;
-use super::{actions, change_actions, commands, protocol, rewrites, sync};
+use super::{actions, browsing, change_actions, commands, protocol, rewrites, sync};
 
 type Notified = fn(&Arc<Server>, Value);
 
@@ -82,6 +82,12 @@ impl Backend {
             .custom_method("codeAction/resolve", |backend: &Self, action| {
                 rewrites::resolve(backend.server().clone(), action)
             })
+            .custom_method(browsing::DEFINITION, |backend: &Self, params| {
+                browsing::definition(backend.server().clone(), params)
+            })
+            .custom_method(browsing::SYMBOLS, |backend: &Self, params| {
+                browsing::symbols(backend.server().clone(), params)
+            })
             .finish()
     }
 
@@ -118,6 +124,8 @@ fn capabilities(profile: &Profile) -> ServerCapabilities {
             resolve_provider: Some(true),
             ..Default::default()
         })),
+        definition_provider: (profile.definitions == Offering::Everywhere).then_some(true.into()),
+        document_symbol_provider: (profile.symbols == Offering::Everywhere).then_some(true.into()),
         // An editor that cannot be told to ask again would show old lenses.
         code_lens_provider: profile.refreshes_lenses.then(CodeLensOptions::default),
         workspace: Some(WorkspaceOptions {
@@ -148,6 +156,7 @@ impl LanguageServer for Backend {
     async fn initialized(&self, _: InitializedParams) {
         self.server().start();
         tokio::spawn(super::keys::serve(self.server().clone()));
+        tokio::spawn(super::panel::serve_keys(self.server().clone()));
     }
 
     async fn shutdown(&self) -> Result<()> {

@@ -191,6 +191,14 @@ pub fn of_buffer(profile: &Profile, buffer: &Buffer, text: &str, edits: &Edits) 
     from_changes(profile, vec![document_change(&buffer.uri, Some(buffer.version), edits)])
 }
 
+/// As `of_buffer`, for a file of our own, with `edits` just as they are.
+pub fn of_own_file(profile: &Profile, buffer: &Buffer, text: &str, edits: &Edits) -> WorkspaceEdit {
+    let edits = edits.iter().map(|edit| lsp::Edit::TextEdit(text_edit(profile, &buffer.mirror, text, edit)));
+    // A buffer's first change takes its version past 1, so 1 stands for 0 and is checked.
+    let version = buffer.version.max(profile.checks_versions_loosely.into());
+    from_changes(profile, vec![document_change(&buffer.uri, Some(version), edits.collect())])
+}
+
 /// Under `ForPreview`, each edit carries a label and `description`, and needs confirmation. Deletions and moves are
 /// left out: editors lose unsaved text in those, so we make them ourselves.
 pub fn build(profile: &Profile, files: &[FileEdit], sending: Sending, description: &str) -> WorkspaceEdit {

@@ -12,6 +12,8 @@ pub enum Vocabulary {
     Labels,
     /// They answer the questions of `redline ask`.
     Questions,
+    /// They fill in the fields of the replace panel.
+    Panel,
 }
 
 type Names = &'static [(&'static str, &'static str)];
@@ -35,6 +37,18 @@ const LABELS: Names = &[
     ("`glob`", "\"Files to include\""),
     ("`start_line` and `end_line`", "the selection"),
 ];
+const PANEL: Names = &[
+    ("`search`", "The search"),
+    ("`replace`", "The replacement"),
+    ("`use_regex`", "regex"),
+    ("`ignore_case`", "ignore-case"),
+    ("`whole_word`", "whole-word"),
+    ("`preserve_case`", "preserve-case"),
+    ("`case_styles`", "case-styles"),
+    ("`glob`", "This glob"),
+    ("`start_line`", "The first line"),
+    ("`end_line`", "the last line"),
+];
 const QUESTIONS: Names = &[("`expected_replacements`", "\"Places that match\"")];
 
 /// It stands for the quoted text while the rest is translated. No message holds one.
@@ -54,6 +68,7 @@ impl Vocabulary {
             Self::Flags => FLAGS,
             Self::Labels => LABELS,
             Self::Questions => QUESTIONS,
+            Self::Panel => PANEL,
         };
         let (line, later_lines) = message.split_at(message.find('\n').unwrap_or(message.len()));
         let quote = line.find('"').zip(line.rfind('"')).map_or(0..0, |(first, last)| first..last + 1);

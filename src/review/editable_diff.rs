@@ -70,11 +70,11 @@ fn file_header(change: &FileChange) -> String {
     format!("{}\n{remark}{}", unified::git_header(name, operation), unified::header(name, operation))
 }
 
-fn starts_file(line: &str) -> bool {
+pub(super) fn starts_file(line: &str) -> bool {
     line.starts_with(FILE_MARK)
 }
 
-fn starts_hunk(line: &str) -> bool {
+pub(super) fn starts_hunk(line: &str) -> bool {
     line.starts_with(HUNK_MARK)
 }
 
@@ -141,7 +141,7 @@ fn reasons<'a>(written: &str, edited: &'a str) -> Vec<(usize, &'a str)> {
 }
 
 /// What the `# Reason:` lines say that `edited` has gained since it was `written`.
-pub fn reason(written: &str, edited: &str) -> Option<String> {
+fn reason(written: &str, edited: &str) -> Option<String> {
     let said: Vec<&str> = reasons(written, edited)
         .into_iter()
         .map(|(_, reason)| reason)
@@ -195,7 +195,7 @@ pub fn as_reasons(feedback: &Feedback) -> String {
 }
 
 /// The number after the `-` of an `@@` line, which tells a file's hunks apart.
-fn hunk_number(header: &str) -> Option<usize> {
+pub(super) fn hunk_number(header: &str) -> Option<usize> {
     header.strip_prefix(HUNK_MARK)?.trim_start().strip_prefix('-')?.split([',', ' ']).next()?.parse().ok()
 }
 

@@ -10,7 +10,7 @@ use crate::text::hunks::{Hunk, Sign};
 use crate::text::{diff, lines};
 
 /// Most editors would turn a lone CR into a line break.
-const CR_PICTURE: &str = "␍";
+pub const CR_PICTURE: &str = "␍";
 
 /// Who is taken to have removed trailing blanks that are gone.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,12 +2,15 @@
 
 pub mod copy;
 mod diff_comments;
+pub mod diff_rows;
 pub mod dropped;
 pub mod editable_diff;
 mod editable_hunk;
+mod excerpt;
 mod feedback;
-pub mod form;
 pub mod offer;
+pub mod outline;
+pub mod panel;
 mod proposal;
 pub mod summary;
 

@@ -62,19 +62,13 @@ impl Approved {
 
     /// It is slow where the reviewer has adjusted a large change.
     pub fn new(plan: Arc<Plan>, taken: Vec<Taken>, feedback: Feedback) -> Self {
-        let is_form = plan.request.policy.approval == Approval::Form;
-        let review =
-            if is_form { ReviewSummary::default() } else { ReviewSummary::new(&plan.proposal, &taken) };
+        let review = ReviewSummary::new(&plan.proposal, &taken);
         let file = |(index, (file, taken)): (usize, (&FileEdit, Taken))| {
             let change = file.change.as_taken(taken)?;
-            let replacements = if is_form {
-                change.edits.len()
-            } else {
-                let first = file.first_change.as_ref().filter(|_| !Arc::ptr_eq(&change, &file.change));
-                let in_clash = first.and_then(|first| dropped::count_in_clash(first, &change));
-                let dropped = in_clash.unwrap_or_else(|| review.dropped_in(index));
-                file.replacements.saturating_sub(dropped)
-            };
+            let first = file.first_change.as_ref().filter(|_| !Arc::ptr_eq(&change, &file.change));
+            let in_clash = first.and_then(|first| dropped::count_in_clash(first, &change));
+            let replacements =
+                file.replacements.saturating_sub(in_clash.unwrap_or_else(|| review.dropped_in(index)));
             Some(FileEdit { replacements, ..file.with_change(change) })
         };
         let files = plan.files.iter().zip(taken).enumerate().filter_map(file).collect();

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::plan::Plan;
-use super::request::Approval;
 use crate::text::hunks::Sign;
 use crate::text::words::{shortened, visible};
 
@@ -12,7 +11,7 @@ const MOST_NAME_CHARS: usize = 24;
 
 /// The line where `plan` starts, with the first text that it adds there, or else removes.
 fn first_change(plan: &Plan) -> Option<String> {
-    let change = plan.proposal.changes.first().filter(|_| plan.request.policy.approval != Approval::Form)?;
+    let change = plan.proposal.changes.first()?;
     let hunk = change.diff().hunks.first()?;
     let line = change.first_changed_line() + 1;
     let place = match plan.files.len() {

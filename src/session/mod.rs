@@ -49,6 +49,7 @@ mod selection;
 mod service;
 mod snapshot;
 mod submission;
+mod trimmed;
 mod uncollected;
 mod undo;
 mod unreviewed;

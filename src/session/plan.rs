@@ -173,7 +173,7 @@ impl Plan {
             Approval::DryRun => Purpose::Reading,
             _ if !request.policy.applies => Purpose::FollowingAgent,
             Approval::Given => Purpose::Writing,
-            Approval::Review | Approval::Form => Purpose::Proposing,
+            Approval::Review => Purpose::Proposing,
         };
         let cannot_save = context.editor.as_ref().is_some_and(|editor| editor.saving() == Saving::ByPerson);
         let prefers_disk = request.policy.never_waits && cannot_save;

@@ -37,15 +37,13 @@ impl From<Call> for Task {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Approval {
     Review,
-    /// A review in which the person types the replacement. The proposed one is a stand-in.
-    Form,
     Given,
     DryRun,
 }
 
 impl Approval {
     pub fn needs_verdict(self) -> bool {
-        matches!(self, Self::Review | Self::Form)
+        self == Self::Review
     }
 }
 

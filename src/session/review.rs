@@ -7,7 +7,6 @@ use super::context::Context;
 use super::loader::{Loader, Purpose};
 use super::plan::Plan;
 use super::rebasing::{carry_over, reload};
-use super::request::Approval;
 use super::snapshot::FileEdit;
 use crate::change::rebase::{rebase, rebase_marking, unresolved_line};
 use crate::change::{FileChange, Operation};
@@ -87,12 +86,8 @@ impl Review {
         let mut may_have_markers = earlier.is_some_and(|(review, _)| review.may_have_markers);
         for (index, file) in plan.files.iter().enumerate() {
             let drafted = draft.and_then(|draft| draft.0[index].as_ref());
-            let now = match plan.request.policy.approval {
-                Approval::Form => Ok(None),
-                // Its changes lead up to the current text, and a revert is rebased when it is made.
-                _ if plan.proposal.is_unreviewed => Ok(None),
-                _ => for_current_text(&loader, file),
-            };
+            // Unreviewed changes lead up to the current text, and a revert is rebased when it is made.
+            let now = if plan.proposal.is_unreviewed { Ok(None) } else { for_current_text(&loader, file) };
             let (now, marked) =
                 now.map_err(|failure| obstacles.push(failure.to_person().to_string())).ok().flatten().unzip();
             let now = now.unwrap_or_else(|| file.clone());
@@ -122,10 +117,8 @@ impl Review {
         let notes =
             clashes.chain(obstacles.iter().cloned()).chain(plan.proposal.notes.iter().cloned()).collect();
         let plan = plan.with_files(files);
-        let mut shown = Proposal::new(plan.proposal.id.clone(), plan.proposal.title.clone(), notes, shown);
-        if plan.request.policy.approval != Approval::Form {
-            shown = shown.sized_as(&plan.proposal);
-        }
+        let shown = Proposal::new(plan.proposal.id.clone(), plan.proposal.title.clone(), notes, shown)
+            .sized_as(&plan.proposal);
         let dropped =
             (0..plan.files.len()).map(|index| draft.is_some_and(|draft| draft.0[index].is_none())).collect();
         Self {

@@ -55,7 +55,7 @@ impl Session {
             _ if self.is_closed() => {
                 Err(Code::NotApplied.because("The editor is quitting, and nothing was applied. Try again."))
             }
-            Approval::Review | Approval::Form => {
+            Approval::Review => {
                 let (call, is_new) = self.calls.add_waiting(key, *plan)?;
                 if is_new {
                     tracing::info!(parent: &span, title = call.title, "waiting for review");

@@ -134,6 +134,28 @@ impl Edits {
         new
     }
 
+    /// Where `range` of the old text is in the result. `None` where an edit changes it.
+    pub fn moved(&self, range: Range<usize>) -> Option<Range<usize>> {
+        let mut start = range.start;
+        for edit in self.iter().take_while(|edit| edit.range.start < range.end) {
+            if edit.range.end > range.start {
+                return None;
+            }
+            start = start + edit.text.len() - edit.range.len();
+        }
+        Some(start..start + range.len())
+    }
+
+    /// Where `offset` of the old text is in the result. One inside an edit goes to that edit's start.
+    pub fn moved_offset(&self, offset: usize) -> usize {
+        self.iter().take_while(|edit| edit.range.start <= offset).fold(offset, |moved, edit| {
+            match edit.range.end <= offset {
+                true => moved + edit.text.len() - edit.range.len(),
+                false => moved - (offset - edit.range.start),
+            }
+        })
+    }
+
     /// The edits that turn the result back into `old`.
     pub fn inverse(&self, old: &str) -> Edits {
         let mut inverse = Edits::default();

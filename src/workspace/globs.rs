@@ -18,7 +18,7 @@ pub struct Globs {
 }
 
 /// The globs in `*.js, *.md` or `*.js *.md`. A comma in braces or brackets, or after a backslash, is no separator.
-fn split(list: &str) -> Vec<&str> {
+pub fn split(list: &str) -> Vec<&str> {
     let (mut depth, mut is_escaped) = (0_usize, false);
     let is_separator = |c: char| {
         match c {

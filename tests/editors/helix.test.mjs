@@ -199,23 +199,6 @@ test("a change at several cursors is repeated whole, and again after an undo", a
   assert.equal(project.read("a.txt"), "a === undefined\nb === undefined\nc === undefined\nd !== null\nreturn null\n");
 });
 
-test("a selection is replaced through a proposal where the new text is typed once", async (t) => {
-  const { project, helix } = await start(t, { "a.txt": "a cat\nthe cat\ncats\none cat\n" });
-  await helix.select("cat");
-  await helix.action("Replace 3 occurrences of `cat` in this file");
-  await helix.isOn(".replace.diff");
-  await helix.decide("Accept");
-  await helix.shows("Type the new text here");
-  await helix.change("cat", "dog");
-  await helix.select("a.txt:4:");
-  await helix.press("x", "d");
-  await helix.decide("Accept");
-  await helix.isOn("a.txt [+]");
-  await helix.save();
-  assert.equal(project.read("a.txt"), "a dog\nthe dog\ncats\none cat\n");
-  await helix.quit();
-});
-
 test("a file without a language is edited on disk, and the advice keeps its unsaved text", async (t) => {
   const { project, helix, replace } = await start(t, { "a.txt": "one\n", NOTICE: "first\nsecond\nold\n" });
   await helix.enter(":open NOTICE");

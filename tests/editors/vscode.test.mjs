@@ -184,30 +184,19 @@ test("the extension", async (t) => {
     );
   });
 
-  await step("a prompt's pattern matches on each line", async () => {
+  await step("the panel keeps to the selected lines of one file, and a pattern matches on each", async () => {
     await window.openFile("list.txt");
+    await window.press("ArrowDown", "Shift+ArrowDown");
     await window.command("Redline: Search and Replace in File");
-    await window.answer("Search this file for", "^x(\\d)$");
-    await window.answer("Replace with", "$1y");
-    await window.find(".quick-input-list .label-name", "Regular expression").click();
-    await window.find(".quick-input-action .monaco-button", "OK").click();
-    await button("Accept");
-    await until("the saved file", () => project.read("list.txt") === "1y\n2y\n");
-  });
-
-  await step("a folder's prompt takes a glob, and a file is dropped by unticking it", async () => {
-    await window.command("Redline: Search and Replace in Folder");
-    await window.find(".quick-input-list .label-name", "project").click();
-    await window.answer("Search project/ for", "dog");
-    await window.answer("Replace with", "fox");
-    await window.shows(".quick-input-list .label-name", "Whole word");
-    await window.press("Enter");
-    await window.answer("Files to include", "pets/*.txt");
-    await window.find(".pane .monaco-list-row", "pets/a.txt").locator(".monaco-checkbox").click();
-    await window.shows(".editor-actions .action-label", "Keep File");
-    await button("Accept");
-    await until("the written file", () => project.read("pets/c.txt") === "fox c\n");
-    assert.equal(project.read("pets/a.txt"), "dog a!\n");
+    await window.shows('.monaco-editor.focused[data-uri$=".panel.diff"]');
+    await window.type("^x(\\d)$");
+    await window.press("ArrowDown", "End");
+    await window.type("$1y");
+    await window.press("ArrowDown", "End");
+    await window.type("regex");
+    await window.shows(".view-line", "+2: 2y");
+    await button("Accept All");
+    await until("the saved file", () => project.read("list.txt") === "x1\n2y\n");
   });
 
   await step("prompts reach a second folder, and show the server's refusal", async () => {
@@ -233,20 +222,6 @@ test("the extension", async (t) => {
     await button("Accept");
     await window.shows(TOAST, "copy.txt");
     assert.equal(project.read("../second/made/copy.txt"), "keep\n");
-  });
-
-  await step("a code action's replacement is typed once, in a proposal file", async () => {
-    await window.openFile("form.txt");
-    await window.press("Control+Shift+ArrowRight");
-    await window.codeAction("in this file");
-    await window.shows(".tab.active", ".replace.diff");
-    await window.shows('.monaco-editor.focused[data-uri$=".diff"]');
-    await window.press("End");
-    await window.type("dish");
-    await button("Accept");
-    await until("the saved file", () => project.read("form.txt") === "reddish reddish\n");
-    await window.lacks(".tab", ".replace.diff");
-    await until("the proposal file to go", () => !project.list().some((name) => name.endsWith(".diff")));
   });
 
   await step("saving neither changes nor accepts a proposal, whatever the settings", async () => {

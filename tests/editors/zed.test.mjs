@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { until } from "./support/project.mjs";
 import { adjust, closeOthers, review, start, TASK_KEYS } from "./zed/reviewing.mjs";
 
-const [ACCEPT_ALL, REJECT_THIS_HUNK] = [0, 1];
+const [ACCEPT_ALL, REJECT_THIS_HUNK] = [0, 2];
 
 test("an agent's edits are reviewed in the diff tab", async (t) => {
   const { project, zed, agent } = await start(t, {
@@ -141,8 +141,5 @@ test("the tasks take the selection and the file as text", async (t) => {
   await zed.press("ctrl+Home", "shift+End");
   await runTask("redline: replace", "Replace", "\r  first\r\r");
   await save("  first\nmiddle\nlast\n", "Places that match");
-
-  await runTask("redline: search and replace", "Search for", "^(m|l)\r$1$1\r\r-E\r");
-  await save("  first\nmmiddle\nllast\n", "Replace with");
   assert.ok(!fs.existsSync(project.path("ran")));
 });

@@ -225,9 +225,10 @@ fn the_workspace_action_opens_a_review() {
 fn nothing_is_offered_where_there_is_nothing_to_do() {
     let (project, mut editor) = editing(Persona::Helix);
     let (cursor, word) = (editor.document("a").range_of("c"), editor.document("a").range_of("count"));
-    assert!(editor.actions_in("a", cursor, json!({})).is_empty());
+    assert!(editor.actions_in("a", cursor.clone(), json!({ "triggerKind": 2 })).is_empty());
+    assert_eq!(titles(&editor.actions_in("a", cursor, json!({}))), ["Search and replace…"]);
     assert!(editor.actions_in("a", word.clone(), json!({ "only": ["quickfix", "refactor.re"] })).is_empty());
-    assert_eq!(editor.actions_in("a", word.clone(), json!({ "only": ["refactor"] })).len(), 2);
+    assert_eq!(editor.actions_in("a", word.clone(), json!({ "only": ["refactor"] })).len(), 1);
     type_steps(&mut editor, &["let count = 0; n", "let count = 0; new"]);
     assert!(editor.actions("a", "let").is_empty());
     editor.type_over("a", "count", "total");
@@ -237,22 +238,26 @@ fn nothing_is_offered_where_there_is_nothing_to_do() {
 }
 
 #[test]
-fn a_selection_is_replaced_with_text_typed_once() {
-    let (project, mut editor) = editing(Persona::Helix);
-    let actions = editor.actions_in("a", editor.document("a").range_of("count"), json!({}));
+fn a_rename_is_offered_in_every_case_style_where_the_file_has_such_forms() {
+    let (project, mut editor) = editing_text(Persona::Helix, "userName\nuserName = getUserName(USER_NAME)\n");
+    project.write("b", "user-name\n");
+    editor.type_over("a", "userName", "accountId");
+    let actions = editor.actions("a", "accountId");
     assert_eq!(
         titles(&actions),
-        ["Replace 3 occurrences of `count` in this file…", "Replace `count` in the workspace…"]
+        [
+            "Replace 1 more `userName` with `accountId` in this file",
+            "Replace 3 more `userName` with `accountId` in this file, in every case style",
+            "Replace `userName` with `accountId` in the workspace",
+            "Replace `userName` with `accountId` in the workspace, in every case style",
+        ]
     );
-    editor.pick(&actions, "Replace `count`");
-    let form = editor.next_shown();
-    assert_ends(&editor.choose(&form, "#", "Accept all"), "invalid_parameter");
-    editor.type_over(&form, "+count\n", "+$1\n+two\n");
-    editor.type_over(&form, " a:2:1: count += counter;\n", "");
-    let outcome = editor.choose(&form, "#", "Accept all");
-    assert_eq!(outcome["summary"], "Replaced 3 occurrences in 2 files");
-    assert_eq!(editor.text("a"), "let $1\ntwo = 0;\ncount += counter;\nreturn ($1\ntwo);\n// end\n");
-    assert_eq!(project.read("b"), "$1\r\ntwo recount\r\n");
+    editor.pick(&actions, "Replace 3 more");
+    assert_eq!(editor.text("a"), "accountId\naccountId = getAccountId(ACCOUNT_ID)\n");
+    editor.pick(&actions, "Replace `userName` with `accountId` in the workspace, in");
+    let diff_file = editor.next_shown();
+    editor.choose(diff_file, "#", "Accept all");
+    assert_eq!(project.read("b"), "account-id\n");
 }
 
 #[test]

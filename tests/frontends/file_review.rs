@@ -84,7 +84,7 @@ fn the_diff_opens_at_its_first_change_and_acceptance_returns_to_the_target() {
     let actions = editor.actions(&diff_file, "-line 2");
     assert_eq!(
         actions.iter().map(|action| action["title"].clone()).collect::<Vec<_>>(),
-        ["Accept all", "Reject this hunk", "Reject all"]
+        ["Accept all", "Skip this match", "Reject this hunk", "Reject all"]
     );
     assert!(editor.applied.is_empty());
 

@@ -4,6 +4,7 @@ mod support;
 
 mod actions;
 mod agents;
+mod browsing;
 mod cases;
 mod command_line;
 mod conversion;
@@ -19,6 +20,8 @@ mod load;
 mod mcp;
 mod moving_targets;
 mod other_reviews;
+mod panel;
+mod panel_text;
 mod patch_cases;
 mod patch_reviews;
 mod patch_with_git;

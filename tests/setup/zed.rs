@@ -113,14 +113,15 @@ fn a_moved_binary_and_a_list_that_leaves_us_out_are_reported() {
     // Zed would paste a variable's text into the command.
     assert!(!tasks.to_string().contains('$'));
 
-    fs::write(home.path("a.txt"), "$(old) \n$(old) \n").unwrap();
+    fs::write(home.path("a.txt"), "$(old) \n").unwrap();
     let mut task = home.command("/bin/sh".as_ref());
-    task.args(["-c", tasks[1]["command"].as_str().unwrap()]).current_dir(home.path(""));
+    task.args(["-c", tasks[0]["command"].as_str().unwrap()]).current_dir(home.path(""));
     task.env("ZED_FILE", home.path("a.txt")).env("ZED_SELECTED_TEXT", "$(old) ");
-    let mut task = task.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-    task.stdin.take().unwrap().write_all(b"\n -new \n\n-l 2 --yes\n").unwrap();
-    assert!(task.wait().unwrap().success());
-    assert_eq!(home.files()["a.txt"], "$(old) \n -new \n");
+    let mut task = task.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    task.stdin.take().unwrap().write_all(b"\n -new \n\n").unwrap();
+    // The selection has matched as it is, and only a reviewer is missing.
+    let said = String::from_utf8(task.wait_with_output().unwrap().stderr).unwrap();
+    assert!(said.contains("no_reviewer"), "{said}");
 }
 
 #[test]

@@ -87,6 +87,8 @@ end
 return {
   cmd = { 'redline', 'lsp' },
   root_markers = { '.git' },
+  -- With this, `gO` asks redline only in redline's own files.
+  capabilities = { textDocument = { documentSymbol = { dynamicRegistration = true } } },
   -- One server takes every project: a second one would not know the first one's proposals.
   reuse_client = function(client, config)
     if client.name ~= config.name or client:is_stopped() then

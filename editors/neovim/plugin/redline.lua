@@ -24,6 +24,9 @@ end, {
 vim.keymap.set('n', '<Plug>(redline-start)', function()
   require('redline.command').start()
 end, { desc = 'Redline: review what waits' })
+vim.keymap.set({ 'n', 'x' }, '<Plug>(redline-panel)', function()
+  require('redline.panel').open_at_cursor()
+end, { desc = 'Redline: search and replace' })
 for name, command in pairs({
   keep = 'keep',
   revert = 'revert',
@@ -43,3 +46,5 @@ require('redline.server').report_use()
 require('redline.reload').watch_files()
 require('redline.errors').watch()
 require('redline.changes').watch()
+-- By then the person's other plugins have mapped their keys.
+vim.schedule(require('redline.panel').offer_key)

@@ -21,6 +21,7 @@ import { errorsOf, mayBeChecked } from "./errors";
 import { Marks, withoutCurl } from "./marks";
 import { showError, showMessage } from "./messages";
 import { followMove } from "./moved";
+import { registerPanel } from "./panel";
 import { registerPrompts } from "./prompts";
 import { ProposalFiles } from "./proposalFiles";
 import * as protocol from "./protocol";
@@ -123,6 +124,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ...registerComments(documents, reviews),
     ...registerClashes(documents),
     ...registerActivity(reportActivity),
+    ...registerPanel(),
     ...registerPrompts(),
     vscode.languages.onDidChangeDiagnostics(({ uris }) => {
       reportErrors(uris);

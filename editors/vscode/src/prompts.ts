@@ -6,15 +6,6 @@ import * as vscode from "vscode";
 
 import { showError } from "./messages";
 
-// The server's messages name these labels too, in src/present/vocabulary.rs.
-const OPTIONS = [
-  { label: "Regular expression", parameter: "use_regex" },
-  { label: "Ignore case", parameter: "ignore_case" },
-  { label: "Whole word", parameter: "whole_word" },
-  { label: "Preserve case", parameter: "preserve_case" },
-  { label: "Case styles", parameter: "case_styles" },
-];
-
 class Cancelled extends Error {}
 
 async function answered<T>(prompt: Thenable<T | undefined>): Promise<T> {
@@ -33,10 +24,6 @@ function fileEditor(): vscode.TextEditor {
   return editor;
 }
 
-function selected(editor: vscode.TextEditor | undefined): string {
-  return editor?.selection.isSingleLine ? editor.document.getText(editor.selection) : "";
-}
-
 async function pickFolder(): Promise<vscode.Uri> {
   const [first, second] = vscode.workspace.workspaceFolders ?? [];
   if (!first) throw new Error("Open a folder first.");
@@ -52,35 +39,6 @@ async function replace() {
   return { file_path: document.uri.fsPath, old_string, new_string: await ask("Replace with") };
 }
 
-async function askSearch(where: string) {
-  const search = await ask(`Search ${where} for`, selected(vscode.window.activeTextEditor));
-  const replace = await ask("Replace with");
-  const placeHolder = "Tick any options, then press Enter";
-  const options = await answered(
-    vscode.window.showQuickPick(OPTIONS, { title: "Redline", placeHolder, canPickMany: true, ignoreFocusOut: true }),
-  );
-  return { search, replace, multiline: true, ...Object.fromEntries(options.map(({ parameter }) => [parameter, true])) };
-}
-
-async function searchInFile() {
-  const { document, selection } = fileEditor();
-  if (selection.isSingleLine) return { path: document.uri.fsPath, ...(await askSearch("this file")) };
-  const [start_line, end_line] = [selection.start.line + 1, selection.end.line + Math.sign(selection.end.character)];
-  return {
-    path: document.uri.fsPath,
-    start_line,
-    end_line,
-    ...(await askSearch(`lines ${start_line} to ${end_line}`)),
-  };
-}
-
-async function searchInFolder(clicked: unknown) {
-  const folder = (clicked instanceof vscode.Uri ? clicked : await pickFolder()).fsPath;
-  const search = await askSearch(`${path.basename(folder)}/`);
-  const glob = await ask("Files to include, such as *.ts. Leave empty for all");
-  return { path: folder, ...search, ...(glob && { glob }) };
-}
-
 async function write() {
   const editor = vscode.window.activeTextEditor;
   const hasSelection = editor !== undefined && !editor.selection.isEmpty;
@@ -93,19 +51,14 @@ async function write() {
 }
 
 export function registerPrompts(): vscode.Disposable[] {
-  const register = (command: string, tool: string, parameters: (clicked: unknown) => Promise<object>) =>
-    vscode.commands.registerCommand(`redline.${command}`, async (clicked: unknown) => {
+  const register = (command: string, tool: string, parameters: () => Promise<object>) =>
+    vscode.commands.registerCommand(`redline.${command}`, async () => {
       try {
-        await vscode.commands.executeCommand(`redline.${tool}`, await parameters(clicked), "prompts");
+        await vscode.commands.executeCommand(`redline.${tool}`, await parameters(), "prompts");
       } catch (error) {
         // Thrown on, it would be a modal dialog.
         if (error instanceof Error && !(error instanceof Cancelled)) showError(error.message);
       }
     });
-  return [
-    register("promptReplace", "replace", replace),
-    register("promptSearchInFile", "search_and_replace", searchInFile),
-    register("promptSearchInFolder", "search_and_replace", searchInFolder),
-    register("promptWrite", "write_to_file", write),
-  ];
+  return [register("promptReplace", "replace", replace), register("promptWrite", "write_to_file", write)];
 }

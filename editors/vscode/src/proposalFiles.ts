@@ -1,4 +1,4 @@
-// Proposals that the server shows as a real file, named `ID.*`: a replacement to type, or a diff of a very large file.
+// Proposals that the server shows as a real file, named `ID.*`: a diff of a very large file.
 
 import path from "node:path";
 

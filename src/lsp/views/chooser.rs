@@ -17,7 +17,7 @@ use crate::lsp::marks::Marks;
 use crate::lsp::profile::View;
 use crate::lsp::roots::Roots;
 use crate::lsp::window::EditorWindow;
-use crate::session::{Approval, CallHandle, FileEdit, Opening, Plan, Report, Session};
+use crate::session::{CallHandle, FileEdit, Opening, Plan, Report, Session};
 use crate::workspace::baseline::SyncState;
 use crate::workspace::guard;
 
@@ -130,7 +130,7 @@ impl Views {
     pub async fn show(self: &Arc<Self>, call: &Arc<CallHandle>, cause: Cause) -> Result<()> {
         let holder = self.holder_of(&call.id);
         let (call, plan) = self.session.calls.find_waiting(&holder.as_ref().unwrap_or(call).id)?;
-        let needs_file = call.policy.approval == Approval::Form || self.files.get(&call.id).is_some();
+        let needs_file = self.files.get(&call.id).is_some();
         match self.client.profile.view {
             View::Diff if !needs_file => {
                 let (sending, sent) = oneshot::channel();

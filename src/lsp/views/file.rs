@@ -18,8 +18,8 @@ use crate::lsp::marks::{Marks, diagnostic};
 use crate::lsp::roots::Roots;
 use crate::lsp::uri;
 use crate::review::editable_diff::{self, ViewText};
-use crate::review::{Feedback, Problem, copy, form};
-use crate::session::{Approval, Decision, FileEdit, Plan, Report, Review, Session};
+use crate::review::{Feedback, Problem, copy};
+use crate::session::{Decision, FileEdit, Plan, Report, Review, Session};
 use crate::tasks::off_thread;
 use crate::text::{Digest, lines};
 use crate::workspace::stamp::Stamp;
@@ -27,7 +27,6 @@ use crate::workspace::{guard, io_failure, private};
 
 const THEN: &str = "Code actions: Accept all, Reject this hunk, Reject all. Say why: # Reason: ... A # line in a hunk is a comment.";
 const THEN_IF_UNREVIEWED: &str = "The files have this already. Delete a hunk to revert it, then pick the code action Keep all. A # line in a hunk is a comment.";
-const THEN_IN_FORM: &str = "Then pick a code action: Accept all, or Reject all.";
 const EMPTY_REASON: &str = "# Reason: ";
 const NEW_CLASH: &str = "The file has changed where this edit goes. Use the code action \"Review again\".";
 /// A change to more files than this is checked only against their buffers.
@@ -133,7 +132,6 @@ impl FileView {
     ) -> Result<Arc<ProposalFile>> {
         let (plan, shown) = (&review.plan, &review.shown);
         let (name, form) = match &shown.changes[..] {
-            _ if plan.request.policy.approval == Approval::Form => ("replace.diff".into(), Form::Replacement),
             [only] => {
                 let name = only.name.rsplit('/').next().unwrap_or_default();
                 let open = self.session.buffers().paths();
@@ -156,7 +154,6 @@ impl FileView {
                 shown,
                 &(if shown.is_unreviewed { THEN_IF_UNREVIEWED } else { THEN }.to_string() + &reasons),
             ),
-            Form::Replacement => form::write(shown, THEN_IN_FORM),
             Form::Copy => ViewText { text: copy::write(&shown.changes[0]), first_change: 0 },
         };
         if asks_reason {
@@ -225,10 +222,7 @@ impl FileView {
     }
 
     pub fn uri_of(&self, file: &ProposalFile) -> String {
-        self.session
-            .buffers()
-            .get(&file.path)
-            .map_or_else(|| uri::from_path(&file.path), |buffer| buffer.uri.to_string())
+        self.uri_at(&file.path)
     }
 
     fn mark_problem(&self, file: &ProposalFile, problem: Option<&Problem>) {

@@ -52,25 +52,53 @@ impl FileView {
             let root = self.roots.holding(path).unwrap_or_default();
             return zed::open_at(&root, path, line + 1).await;
         }
-        let uri = self
-            .session
-            .buffers()
-            .get(path)
-            .map_or_else(|| uri::from_path(path), |buffer| buffer.uri.to_string());
-        self.show_document(&uri, line).await
+        self.show_document(&self.uri_at(path), line).await
+    }
+
+    /// As `show_place`, at `column`, from 0. One past the line's end stands for that end.
+    pub async fn show_column(&self, path: &Path, line: usize, column: usize) -> bool {
+        if self.client.profile.opens_by_zed {
+            let place = format!("{}:{}:{}", path.display(), line + 1, column + 1);
+            return zed::open(&self.roots.holding(path).unwrap_or_default(), Path::new(&place)).await;
+        }
+        self.show(&self.uri_at(path), Some(Position { line: line as u32, character: column as u32 })).await
+    }
+
+    /// Leaves the cursor where it last was in that file.
+    pub async fn show_file(&self, path: &Path) -> bool {
+        self.show(&self.uri_at(path), None).await
+    }
+
+    pub(super) fn uri_at(&self, path: &Path) -> String {
+        self.session.buffers().get(path).map_or_else(|| uri::from_path(path), |buffer| buffer.uri.to_string())
+    }
+
+    async fn show_document(&self, uri: &str, line: usize) -> bool {
+        self.show(uri, Some(Position { line: line as u32, character: 0 })).await
     }
 
     /// Helix opens a new split unless the document takes the focus.
-    async fn show_document(&self, uri: &str, line: usize) -> bool {
-        let at = Position { line: line as u32, character: 0 };
+    async fn show(&self, uri: &str, at: Option<Position>) -> bool {
         let params = ShowDocumentParams {
             uri: uri.into(),
             external: None,
             take_focus: Some(true),
-            selection: Some(Range { start: at, end: at }),
+            selection: at.map(|at| Range { start: at, end: at }),
         };
         let shown = tokio::time::timeout(SHOW_PATIENCE, self.client.request::<ShowDocumentRequest>(params));
         shown.await.map_or(true, |answer| answer.is_ok_and(|answer| answer.success))
+    }
+
+    /// Has the editor delete one of our own files, which closes its buffer in some.
+    pub async fn close_document(&self, path: &Path) {
+        let options = Some(DeleteFileOptions { recursive: None, ignore_if_not_exists: Some(true) });
+        let delete = DocumentChange::DeleteFile(DeleteFile {
+            uri: self.uri_at(path).into(),
+            options,
+            annotation_id: None,
+        });
+        let edit = WorkspaceEdit { document_changes: Some(vec![delete]), ..WorkspaceEdit::default() };
+        let _ = tokio::time::timeout(SHOW_PATIENCE, editor::apply(&self.client, "Close", edit)).await;
     }
 
     /// After a verdict given in `file`, puts the editor back on the target.
@@ -117,16 +145,7 @@ impl FileView {
                 .is_some_and(|buffer| buffer.sync_state().has_unsaved_text())
         };
         if self.client.profile.closes_deleted && is_changed() {
-            let options = Some(DeleteFileOptions { recursive: None, ignore_if_not_exists: Some(true) });
-            let delete = DocumentChange::DeleteFile(DeleteFile {
-                uri: self.uri_of(file).into(),
-                options,
-                annotation_id: None,
-            });
-            let edit = WorkspaceEdit { document_changes: Some(vec![delete]), ..WorkspaceEdit::default() };
-            let _ =
-                tokio::time::timeout(SHOW_PATIENCE, editor::apply(&self.client, "Close the proposal", edit))
-                    .await;
+            self.close_document(&file.path).await;
         }
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::adjustments::Adjustments;
 use crate::failure::{Code, Result};
 use crate::review::editable_diff::{self, ViewText};
-use crate::review::{Problem, Verdict, copy, form};
+use crate::review::{Problem, Verdict, copy};
 use crate::session::{Draft, Review};
 use crate::text::Digest;
 use crate::workspace::buffer::Buffer;
@@ -24,8 +24,6 @@ pub enum Form {
     Diff,
     /// The whole proposed text.
     Copy,
-    /// A replacement to type.
-    Replacement,
 }
 
 /// The revision of a target's buffer, and the stamp of its file.
@@ -90,7 +88,6 @@ impl ProposalFile {
         let (shown, written) = (&self.review.shown, &self.written.text);
         let verdict = match self.form {
             Form::Diff => editable_diff::read(shown, written, text, *was_saved)?,
-            Form::Replacement => form::read(shown, written, text)?,
             Form::Copy => Verdict::accepting(vec![copy::read(&shown.changes[0], text, *was_saved)], None),
         };
         let draft = self.review.draft(&verdict.taken);

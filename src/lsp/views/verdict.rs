@@ -7,7 +7,7 @@ use super::adjustments::Accepted;
 use super::chooser::{Cause, Views};
 use super::proposal_file::ProposalFile;
 use super::zed;
-use crate::failure::{Code, Result};
+use crate::failure::Result;
 use crate::link::KeyPress;
 use crate::lsp::uri;
 use crate::present::{self, Status, person};
@@ -36,11 +36,6 @@ impl Views {
         let (_, plan) = self.session.calls.find_waiting(&call.id)?;
         let seen = match (self.files.get(&call.id), self.plugin.get(&call.id)) {
             (Some(file), _) => Some(self.files.verdict(&file, is_accepted).await?),
-            _ if is_accepted && call.policy.approval == Approval::Form => {
-                return Err(
-                    Code::InvalidParameter.because("This proposal has no replacement yet. Review it first.")
-                );
-            }
             (None, Some(offered)) => off_thread(move || offered.verdict(is_accepted)).await??,
             (None, None) => None,
         };

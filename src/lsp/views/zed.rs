@@ -112,14 +112,12 @@ pub fn prompt_for(file: &ProposalFile, has_tab: bool) -> Option<String> {
             "You can adjust the + lines in its tab. A line that starts with `#` in a hunk is a comment."
                 .into()
         }
-        Form::Replacement if has_tab => "Type the new text on the + line in its tab.".into(),
         Form::Diff if text.lines().count() <= MOST_PROMPT_LINES => {
             fenced("diff", text.lines().skip_while(|line| line.starts_with('#')))
         }
         _ => return None,
     };
-    let title = if file.form == Form::Replacement { shown.title.clone() } else { shown.headline() };
-    let parts = [title].into_iter().chain(shown.notes_for_reviewer()).map(|text| as_code(&text));
+    let parts = [shown.headline()].into_iter().chain(shown.notes_for_reviewer()).map(|text| as_code(&text));
     Some(parts.chain([advice]).collect::<Vec<_>>().join("\n\n"))
 }
 

@@ -32,6 +32,7 @@ const PLUGIN: &[(&str, &str)] = &[
     embedded!("lua/redline/moved.lua"),
     embedded!("lua/redline/paint.lua"),
     embedded!("lua/redline/pair.lua"),
+    embedded!("lua/redline/panel.lua"),
     embedded!("lua/redline/presses.lua"),
     embedded!("lua/redline/protocol.lua"),
     embedded!("lua/redline/reload.lua"),

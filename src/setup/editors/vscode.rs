@@ -38,6 +38,7 @@ const SOURCES: &[(&str, &str)] = &embedded![
     "src/marks.ts",
     "src/messages.ts",
     "src/moved.ts",
+    "src/panel.ts",
     "src/prompts.ts",
     "src/proposalFiles.ts",
     "src/protocol.ts",

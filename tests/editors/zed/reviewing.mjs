@@ -9,7 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { installed, LOOK_MS, Project, until } from "../support/project.mjs";
 import { settingsWith, Zed } from "./window.mjs";
 
-export const TASK_KEYS = { "redline: search and replace": "h", "redline: replace": "j", "redline: write to file": "k" };
+export const TASK_KEYS = { "redline: replace": "j", "redline: write to file": "k" };
 
 /** Sets Zed up in an empty home folder, and opens the first of `files`. */
 export async function start(t, files, settings = {}) {

@@ -266,13 +266,18 @@ impl Editor {
             }
             Some("redline/check") => self.answer(&message, json!({ "isChecked": true })),
             Some("redline/changes" | "redline/unreviewed") => self.notifications.push(message),
-            Some("window/workDoneProgress/create" | "redline/ping" | "workspace/codeLens/refresh") => {
-                self.answer(&message, Value::Null)
-            }
+            Some(
+                "window/workDoneProgress/create"
+                | "client/registerCapability"
+                | "redline/ping"
+                | "workspace/codeLens/refresh",
+            ) => self.answer(&message, Value::Null),
             Some("window/showDocument") => {
                 assert!(self.persona != Persona::Zed && params["takeFocus"] == true);
-                self.shown
-                    .push((path_of(&params["uri"]), params["selection"]["start"]["line"].as_u64().unwrap()));
+                self.shown.push((
+                    path_of(&params["uri"]),
+                    params["selection"]["start"]["line"].as_u64().unwrap_or(0),
+                ));
                 self.open(path_of(&params["uri"]));
                 self.answer(&message, json!({ "success": true }));
             }

@@ -110,10 +110,14 @@ impl Editor {
         self.request("textDocument/codeAction", params)["result"].as_array().unwrap().clone()
     }
 
-    /// With the cursor at the start of `at`.
+    /// With the cursor at the start of `at`. It asks as an editor does by itself, which leaves out the way to the panel.
     pub fn actions(&mut self, name: impl AsRef<Path>, at: &str) -> Vec<Value> {
         let start = self.document(&name).range_of(at)["start"].clone();
-        self.actions_in(name, json!({ "start": start, "end": start }), json!({ "diagnostics": [] }))
+        self.actions_in(
+            name,
+            json!({ "start": start, "end": start }),
+            json!({ "diagnostics": [], "triggerKind": 2 }),
+        )
     }
 
     /// Picks the action whose title starts with `title`, and returns its command's outcome.

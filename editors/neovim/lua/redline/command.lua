@@ -2,6 +2,7 @@
 
 local changes = require('redline.changes')
 local message = require('redline.message')
+local panel = require('redline.panel')
 local review = require('redline.review')
 local server = require('redline.server')
 local stepping = require('redline.stepping')
@@ -30,6 +31,8 @@ end
 local function decide(verdict, note, rest)
   if review.is_in_view() then
     review[verdict](note, rest --[[@as any]])
+  elseif panel.is_panel(0) then
+    panel.act(verdict == 'accept' and 'accept' or 'close')
   elseif review.is_waiting() then
     review.focus()
   else
@@ -38,7 +41,7 @@ local function decide(verdict, note, rest)
 end
 
 --- Each takes the rest of the line. `!` makes a command reach further.
----@type table<string, fun(text: string?, bang: boolean)>
+---@type table<string, fun(text: string?, bang: boolean, call: redline.Call)>
 local COMMANDS = {
   review = M.review,
   list = waiting.pick,
@@ -47,6 +50,9 @@ local COMMANDS = {
   end,
   reject = function(reason, bang)
     decide('reject', reason or '', bang and 'reject' or nil)
+  end,
+  panel = function(text, _, call)
+    panel.open(text or call.range > 0 and tools.text_of_range(call) or nil)
   end,
   step = stepping.start,
   keep = function(_, bang)
@@ -90,10 +96,12 @@ end
 ---@param call redline.Call
 function M.run(call)
   local name, bang = (call.fargs[1] or 'review'):match('^(.-)(!?)$')
-  if tools.all[name] then
+  if name == 'search_and_replace' and #call.fargs == 1 and server.file_of(0) then
+    panel.open(nil, { lines = call.range > 0 and { call.line1, call.line2 } or nil })
+  elseif tools.all[name] then
     tools.run(name, call)
   elseif COMMANDS[name] then
-    COMMANDS[name](call.args:match('^%S+%s+(.+)'), bang == '!')
+    COMMANDS[name](call.args:match('^%S+%s+(.+)'), bang == '!', call)
   else
     message.show(
       ('No such command: %s. Use %s.'):format(name, table.concat(names(), ', ')),

@@ -1,8 +1,8 @@
--- The plugin's keys: those of a review, those that step through changes, and the one that starts either.
+-- The plugin's keys: those of a review, those that step through changes, the replace panel's, and those that start them.
 
 local M = {}
 
----@alias redline.KeyGroup 'main'|'more'|'files'|'clash'|'step'|'step_more'|'global'
+---@alias redline.KeyGroup 'main'|'more'|'files'|'clash'|'step'|'step_more'|'panel'|'global'
 
 ---@class redline.Key
 ---@field [1] string Its name in `g:redline_keys`, and that of its action.
@@ -48,6 +48,11 @@ local KEYS = {
   { 'step_revert_all', { 'X' }, 'revert all', 'step_more' },
   { 'step_mode', { 'M' }, 'mode', 'step_more' },
   { 'step_list', { 'Q' }, 'quickfix list', 'step_more' },
+  { 'panel_accept', { '<LocalLeader>a' }, 'accept all', 'panel' },
+  { 'panel_skip', { '<LocalLeader>h' }, 'skip match', 'panel' },
+  { 'panel_source', { 'gd' }, 'go to source', 'panel' },
+  { 'panel_close', { '<LocalLeader>r' }, 'close', 'panel' },
+  { 'panel', { '<Leader>S' }, 'search and replace', 'global' },
   { 'start', { '<Leader>v' }, 'review', 'global' },
 }
 

@@ -138,7 +138,11 @@ return {
       end
       -- Neovim would name a new buffer by its whole path.
       vim.fn.bufadd(vim.fn.fnamemodify(vim.uri_to_fname(params.uri), ':.'))
-      return vim.lsp.handlers['window/showDocument'](err, params, context)
+      local answer = vim.lsp.handlers['window/showDocument'](err, params, context)
+      if require('redline.panel').is_panel(0) then
+        require('redline.panel').enter()
+      end
+      return answer
     end,
   },
 }

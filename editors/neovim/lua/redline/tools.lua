@@ -23,7 +23,7 @@ end
 --- The range's lines, or only the selected characters where it came from such a selection.
 ---@param call redline.Call
 ---@return string
-local function text_of_range(call)
+function M.text_of_range(call)
   local first, last = vim.fn.getpos("'<"), vim.fn.getpos("'>")
   if call.range == 2 and vim.fn.visualmode() == 'v' and first[2] == call.line1 and last[2] == call.line2 then
     return table.concat(vim.fn.getregion(first, last), '\n')
@@ -48,7 +48,7 @@ M.all = {
     prompts = { { 'file_path', 'In file: ' }, { 'old_string', 'Replace: ' }, { 'new_string', 'With: ' } },
     options = { 'expected_replacements=', 'file_path=' },
     preset = function(call, file)
-      return { file_path = file, old_string = call.range > 0 and text_of_range(call) or nil }
+      return { file_path = file, old_string = call.range > 0 and M.text_of_range(call) or nil }
     end,
   },
   search_and_replace = {

@@ -27,6 +27,8 @@ enum Binding {
     Verdict(&'static str, usize),
     /// An action of `redline key`, after which so many places can be opened.
     AtCursor(&'static str, usize),
+    /// It opens the replace panel for the selection, or the word at the cursor.
+    Panel,
 }
 
 struct Key {
@@ -46,7 +48,7 @@ const fn key(
     Key { menu, spellings, purpose, binding }
 }
 
-const KEYS: [Key; 11] = [
+const KEYS: [Key; 12] = [
     key(NORMAL, &["A-y"], "accept a proposal, or keep a change", Binding::AtCursor("yes", ACCEPT_OPENS)),
     key(NORMAL, &["A-r"], "reject a proposal, or revert a change", Binding::AtCursor("no", 3)),
     key(NORMAL, &["A-j"], "go to the next change", Binding::AtCursor("next", 2)),
@@ -64,6 +66,7 @@ const KEYS: [Key; 11] = [
         "reject the rest",
         Binding::Verdict(r#"reject {"close":true,"rest":"reject"}"#, 0),
     ),
+    key(SPACE, &["H", "S-h", "S-H"], "search and replace", Binding::Panel),
     key(SPACE, &["v"], "open a review", Binding::Command("review")),
     key(SPACE, &["A", "S-a", "S-A"], "accept", Binding::Verdict(r#"accept {"close":true}"#, ACCEPT_OPENS)),
     key(SPACE, &["X", "S-x", "S-X"], "reject", Binding::Verdict(r#"reject {"close":true}"#, 0)),
@@ -81,6 +84,10 @@ impl Binding {
         let close = run("buffer-close!", "decided");
         match self {
             Self::Command(command) => send(command).into(),
+            Self::Panel => format!(
+                ":pipe-to cat /dev/fd/3 - 3<<'//' | {program} panel-key $PPID %{{cursor_line}} %{{cursor_column}}\n%{{buffer_name}}\n//\n"
+            )
+            .into(),
             Self::Verdict(command, count) => {
                 json!([vec![send(command)], open("decided open-first", count), vec![close]].concat())
             }
@@ -110,7 +117,11 @@ impl Key {
     /// The program in this key's binding, if setup wrote that.
     fn bound_program<'a>(&self, config: &'a Config) -> Option<&'a str> {
         let bound = config.get(&self.setting())?;
-        let program = bound.as_array()?.last()?.as_str()?.split_once("%sh{")?.1.split_once(' ')?.0;
+        let after = match self.binding {
+            Binding::Panel => bound.as_str()?.split_once("| ")?.1,
+            _ => bound.as_array()?.last()?.as_str()?.split_once("%sh{")?.1,
+        };
+        let program = after.split_once(' ')?.0;
         // Version 0.1.0 bound the accept key without its reloads.
         let older = match self.binding {
             Binding::Verdict(command, _) => Binding::Verdict(command, 0),
@@ -132,7 +143,7 @@ pub fn bind(config: &mut Config, machine: &Machine) -> Result<String> {
     let (mut legend, mut left_out) = (Vec::new(), Vec::new());
     for key in &KEYS {
         let (commands, name, purpose) = (key.binding.commands(program(machine)), key.name(), key.purpose);
-        if matches!(key.binding, Binding::AtCursor(..)) && !has_posix_shell(config) {
+        if matches!(key.binding, Binding::AtCursor(..) | Binding::Panel) && !has_posix_shell(config) {
             left_out.push(name);
         } else if key.is_taken(config, &commands) {
             legend

@@ -1,4 +1,5 @@
-//! Keys for proposals and unreviewed changes. Zed has no key for one code action, so each key runs a task.
+//! Keys for the replace panel, proposals and unreviewed changes. Zed has no key for one code action, so each
+//! key runs a task.
 
 use std::path::PathBuf;
 
@@ -13,19 +14,22 @@ use crate::setup::config::json_input;
 /// With Option alone, a Mac types a character.
 const MODIFIERS: &str = if cfg!(target_os = "macos") { "ctrl-alt" } else { "alt-shift" };
 
+const CONTEXT: &str = "Editor && mode == full";
+
 pub struct Key {
     letter: char,
     pub task: &'static str,
-    /// The argument of `redline zed-key`.
-    pub action: &'static str,
+    /// What it runs redline with.
+    pub arguments: &'static str,
 }
 
-pub const KEYS: [Key; 5] = [
-    Key { letter: 'y', task: "redline: keep change", action: "keep" },
-    Key { letter: 'n', task: "redline: revert change", action: "revert" },
-    Key { letter: 'm', task: "redline: comment on line", action: "comment" },
-    Key { letter: 'j', task: "redline: next change", action: "next" },
-    Key { letter: 'k', task: "redline: previous change", action: "previous" },
+pub const KEYS: [Key; 6] = [
+    Key { letter: 's', task: "redline: search and replace", arguments: "ask search_and_replace" },
+    Key { letter: 'y', task: "redline: keep change", arguments: "zed-key keep" },
+    Key { letter: 'n', task: "redline: revert change", arguments: "zed-key revert" },
+    Key { letter: 'm', task: "redline: comment on line", arguments: "zed-key comment" },
+    Key { letter: 'j', task: "redline: next change", arguments: "zed-key next" },
+    Key { letter: 'k', task: "redline: previous change", arguments: "zed-key previous" },
 ];
 
 /// A section of the keymap. Each binding is a key's name, its action, and that action in words.
@@ -50,7 +54,7 @@ fn wanted() -> [Section; 2] {
         },
         Section {
             context: "Editor && (diffs_expanded || extension == diff)",
-            bindings: ['a', 'x'].into_iter().zip(&KEYS).map(verdict).collect(),
+            bindings: ['a', 'x'].into_iter().zip(&KEYS[1..]).map(verdict).collect(),
         },
     ]
 }
@@ -81,10 +85,15 @@ fn ours(list: &CstArray) -> String {
 
 pub fn add(path: PathBuf) -> Result<Option<Step>> {
     list::edit(path, "sections", ours, |list| {
-        for Section { context, bindings } in wanted().into_iter().filter(|it| it.find(list).is_empty()) {
-            let bindings = Map::from_iter(bindings.into_iter().map(|(key, action, _)| (key, action)));
+        for section in wanted() {
+            let bound: String = section.find(list).into_iter().flat_map(|(_, lines)| lines).collect();
+            let missing = section.bindings.into_iter().filter(|(_, _, words)| !bound.contains(words));
+            let bindings = Map::from_iter(missing.map(|(key, action, _)| (key, action)));
+            if bindings.is_empty() {
+                continue;
+            }
             // A later section wins, so the user's own keys stay theirs.
-            list.insert(0, json_input(&json!({ "context": context, "bindings": bindings })));
+            list.insert(0, json_input(&json!({ "context": section.context, "bindings": bindings })));
         }
         Ok(())
     })

@@ -11,7 +11,7 @@ use super::keys::KEYS;
 use super::list;
 use crate::failure::{Code, Result};
 use crate::setup::Step;
-use crate::tools::definition::PATH_TOOLS;
+use crate::tools::definition::{PATH_TOOLS, SEARCH_AND_REPLACE};
 
 struct Task {
     label: String,
@@ -21,15 +21,15 @@ struct Task {
 }
 
 fn all() -> impl Iterator<Item = Task> {
-    let tools = PATH_TOOLS.iter().map(|tool| Task {
+    let tools = PATH_TOOLS.iter().filter(|tool| tool.name != SEARCH_AND_REPLACE.name).map(|tool| Task {
         label: format!("redline: {}", tool.name.replace('_', " ")),
         arguments: format!("ask {}", tool.name),
         asks: true,
     });
     tools.chain(KEYS.iter().map(|key| Task {
         label: key.task.into(),
-        arguments: format!("zed-key {}", key.action),
-        asks: key.action == "comment",
+        arguments: key.arguments.into(),
+        asks: key.arguments.ends_with("comment"),
     }))
 }
 
