@@ -105,3 +105,22 @@ proptest! {
         prop_assert_eq!(to_lf(&text), last);
     }
 }
+
+proptest! {
+    #[test]
+    fn any_pieces_of_a_block_give_whole_lines_of_the_old_or_the_new_text((old, edits) in edited(), picks: u64) {
+        let (diff, new) = (LineDiff::new(&old, &edits), edits.apply(&old));
+        let by_block = diff.split(&old, &diff.blocks);
+        let pieces: Vec<Edits> = by_block.iter().flat_map(|block| diff.split(&old, block)).collect();
+        let with = |picks: u64| {
+            let mut kept = Edits::default();
+            let picked = pieces.iter().enumerate().filter(|(index, _)| picks >> (index % 64) & 1 == 1);
+            picked.flat_map(|(_, piece)| piece.iter()).for_each(|edit| kept.push_joined(edit.range, edit.text));
+            kept.apply(&old)
+        };
+        prop_assert_eq!(with(u64::MAX), new.clone());
+        for line in with(picks).split_inclusive('\n') {
+            prop_assert!(old.split_inclusive('\n').chain(new.split_inclusive('\n')).any(|known| known == line), "{line:?}");
+        }
+    }
+}

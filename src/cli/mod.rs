@@ -2,6 +2,7 @@
 
 mod apply;
 mod ask;
+mod by_hunk;
 mod call;
 mod decided;
 mod doctor;

@@ -3,11 +3,10 @@
 use std::process::Command;
 use std::sync::Arc;
 
-use super::terminal::{BOLD, Terminal, painted};
-use crate::change::{Action, FileChange, Operation, unified};
-use crate::review::{Comment, Feedback, Proposal, Rest, Taken, Verdict, editable_diff};
-use crate::text::hunks::Hunk;
-use crate::text::lines;
+use super::by_hunk::{self, heading};
+use super::terminal::{BOLD, Terminal, choice_and_words, painted};
+use crate::change::FileChange;
+use crate::review::{Comment, Proposal, Rest, Taken, Verdict, editable_diff};
 use crate::text::words::visible;
 use crate::workspace::kept::KeptDraft;
 use crate::workspace::private;
@@ -39,7 +38,7 @@ pub fn review(
                 break Verdict { rest: Some(Rest::Reject), ..proposal.rejected(words) };
             }
             "s" | "skip" | "q" | "quit" => return None,
-            "h" | "hunk" => break by_hunk(terminal, proposal)?,
+            "h" | "hunk" => break by_hunk::review(terminal, proposal)?,
             "e" | "edit" => match edit(terminal, proposal, &mut draft, kept) {
                 Ok(verdict) => break verdict?,
                 Err(why) => terminal.print(&format!("{}\n", visible(&why))),
@@ -64,11 +63,6 @@ pub fn review(
     Some(verdict)
 }
 
-fn choice_and_words(answer: &str) -> (String, Option<String>) {
-    let (choice, words) = answer.split_once(' ').map_or((answer, None), |(a, b)| (a, Some(b.into())));
-    (choice.to_lowercase(), words)
-}
-
 /// Reads `FILE:LINE words`. A proposal for one file needs no `FILE:`.
 fn comment(proposal: &Proposal, typed: &str) -> Option<Comment> {
     let named = proposal
@@ -81,15 +75,6 @@ fn comment(proposal: &Proposal, typed: &str) -> Option<Comment> {
     comment.line_text.is_some().then_some(comment)
 }
 
-/// Says in words what a diff's header only implies.
-fn heading(change: &FileChange) -> String {
-    let words = match &change.operation {
-        Operation::Edit => return String::new(),
-        operation => Action::of([operation].into_iter()).asked(&change.name),
-    };
-    format!("{BOLD}{}{BOLD:#}\n", visible(&words))
-}
-
 fn print_changes(terminal: &mut Terminal, changes: impl Iterator<Item = Arc<FileChange>>) {
     for change in changes {
         let mut diff = String::new();
@@ -99,69 +84,6 @@ fn print_changes(terminal: &mut Terminal, changes: impl Iterator<Item = Arc<File
         }
         terminal.print(&painted(&diff));
     }
-}
-
-fn hunk_text(change: &FileChange, hunk: &Hunk) -> String {
-    let mut text = format!("{}{}\n", unified::header(&change.name, &change.operation), hunk.header());
-    for (sign, line) in change.diff().rows(&change.old, hunk) {
-        text += &format!("{}{}\n", sign.mark(), lines::content(line));
-    }
-    let heading = if change.operation == Operation::Delete { heading(change) } else { String::new() };
-    heading + &painted(&text)
-}
-
-/// What there is to ask of a file: its hunks, after `None` for a move or for a file with no lines.
-fn parts(change: &FileChange) -> impl Iterator<Item = Option<&Hunk>> {
-    let hunks = &change.diff().hunks;
-    let has_own_part = hunks.is_empty() || change.operation.destination().is_some();
-    has_own_part.then_some(None).into_iter().chain(hunks.iter().map(Some))
-}
-
-fn by_hunk(terminal: &mut Terminal, proposal: &Proposal) -> Option<Verdict> {
-    let total: usize = proposal.changes.iter().map(|change| parts(change).count()).sum();
-    let (mut number, mut for_the_rest) = (0, None);
-    let (mut taken, mut feedback) = (Vec::new(), Feedback::default());
-    for change in &proposal.changes {
-        let (mut kept, mut for_this_file, mut is_dropped) = (Vec::new(), for_the_rest, false);
-        for part in parts(change) {
-            number += 1;
-            if for_this_file.is_none() {
-                terminal.print(&part.map_or_else(|| heading(change), |hunk| hunk_text(change, hunk)));
-                if part.is_none() && !change.edits.is_empty() {
-                    terminal.print("Dropping the move drops this file's hunks too.\n");
-                }
-            }
-            let keep = loop {
-                if let Some(keep) = for_this_file {
-                    break keep;
-                }
-                let answer = terminal.ask(&format!("Hunk {number} of {total}. Keep? [y]es, [n]o, [d]rop rest of file, [a]ll the rest, [q] none of the rest:"))?;
-                let (choice, words) = choice_and_words(&answer);
-                feedback.add(words);
-                match choice.as_str() {
-                    "y" | "yes" => break true,
-                    "n" | "no" => break false,
-                    "d" => for_this_file = Some(false),
-                    rest @ ("a" | "q") => {
-                        (for_this_file, for_the_rest) = (Some(rest == "a"), Some(rest == "a"))
-                    }
-                    _ => {}
-                }
-            };
-            match part {
-                Some(_) => kept.push(keep),
-                None if keep => {}
-                None => (is_dropped, for_this_file) = (true, Some(false)),
-            }
-        }
-        taken.push(match (kept.contains(&true), kept.contains(&false)) {
-            _ if is_dropped => Taken::Nothing,
-            (_, false) => Taken::Whole,
-            (false, true) => change.without_hunks(),
-            (true, true) => Taken::Edits(change.diff().only(|index| kept[index])),
-        });
-    }
-    Some(Verdict::accepting(taken, feedback))
 }
 
 /// `draft` keeps the person's work from one try to the next. An error says why to ask again.

@@ -190,3 +190,9 @@ fn paint_block(out: &mut String, removed: &[&str], added: &[&str]) {
     }
     out.push_str(&new_side);
 }
+
+/// The first word of an answer in lower case, and what follows it.
+pub fn choice_and_words(answer: &str) -> (String, Option<String>) {
+    let (choice, words) = answer.split_once(' ').map_or((answer, None), |(a, b)| (a, Some(b.into())));
+    (choice.to_lowercase(), words)
+}

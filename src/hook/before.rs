@@ -246,7 +246,7 @@ impl<'a> Coming<'a> {
         let approved = Approved {
             is_reviewed: !report.is_unreviewed,
             editor,
-            summary: report.action.done(&report.place),
+            summary: report.history_summary,
             id: report.id.unwrap_or_default(),
             history_id: report.history_id.unwrap_or_default(),
             has_secrets: report.has_secrets,

@@ -12,7 +12,7 @@ use tower_lsp_server::jsonrpc::{self, Error};
 use super::command_names::{ACCEPT, MERGE, REJECT, REVIEW, REVIEW_KIND, action, with_command};
 use super::server::Server;
 use super::views::{Form, ProposalFile};
-use super::{change_actions, panel, rewrites, workspace_edit};
+use super::{change_actions, panel, rewrites, undo_action, workspace_edit};
 use crate::review::{Rest, copy, diff_rows, editable_diff};
 use crate::session::{Plan, titles};
 use crate::tasks::off_thread_if_large;
@@ -64,6 +64,10 @@ pub async fn code_actions(
         return Ok(Vec::new());
     };
     let bytes = buffer.mirror.rope.len();
+    let reverting = match context.wants("refactor.rewrite") {
+        true => undo_action::actions(&server, &buffer, range.start.line).await,
+        false => Vec::new(),
+    };
     let actions = move || {
         let (wants_review, mut actions) = (context.wants("quickfix"), Vec::new());
         let cursor = buffer.mirror.counting.offset(&buffer.mirror.rope, range.start).unwrap_or(bytes);
@@ -86,7 +90,7 @@ pub async fn code_actions(
         if context.wants("refactor.rewrite") {
             let is_asked = context.trigger_kind != Some(CodeActionTriggerKind::Automatic);
             actions.extend(rewrites::actions(&server, &buffer, range, is_asked));
-            actions.extend(server.announcer.last_change.action_at(&buffer, range.start.line));
+            actions.extend(reverting);
         }
         actions
     };

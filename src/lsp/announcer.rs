@@ -10,7 +10,6 @@ use super::moved;
 use super::orphans::Orphans;
 use super::profile::View;
 use super::protocol::{StatusNotification, StatusParams, Waiting};
-use super::undo_action::LastChange;
 use super::views::{Cause, Views, as_code};
 use super::workspace_edit::uri_of;
 use crate::change::Action;
@@ -28,7 +27,6 @@ pub struct Announcer {
     pub views: Arc<Views>,
     pub marks: Arc<Marks>,
     pub orphans: Arc<Orphans>,
-    pub last_change: LastChange,
 }
 
 impl Announcer {
@@ -154,7 +152,6 @@ impl Observer for Announcer {
                 moved::announce(&self.client, &buffer, to.written());
             }
         }
-        self.last_change.note(report);
         // An agent's own edit that waits for no one gets a mark, and no message.
         if call.policy.applies || call.policy.approval.needs_verdict() {
             self.say_ending(call, report);

@@ -21,7 +21,7 @@ use super::views::Views;
 use super::window::EditorWindow;
 use crate::link::{Listener, RunningEditors};
 use crate::present::Mistakes;
-use crate::session::{Observer, Session};
+use crate::session::{Observer, Reversals, Session};
 use crate::workspace::buffers::Buffers;
 use crate::workspace::private;
 
@@ -37,6 +37,7 @@ pub struct Server {
     pub panels: Panels,
     /// See `browsing::register`.
     pub has_registered: AtomicBool,
+    pub reversals: Reversals,
     pub saves: Arc<Saves>,
     pub progress: Arc<Progress>,
     pub mistakes: Mistakes,
@@ -75,13 +76,12 @@ impl Server {
             views: views.clone(),
             marks,
             orphans: orphans.into(),
-            last_change: Default::default(),
         });
         session.observe(Arc::downgrade(&announcer) as Weak<dyn Observer>);
         let listener =
             Listener::start(session.clone(), window.clone(), &profile.name, &roots.reach(&profile));
         let (progress, mistakes) = (Progress::new(client.clone()), Mistakes::default());
-        let (comment_files, panels, has_registered, saves) = Default::default();
+        let (comment_files, panels, has_registered, reversals, saves) = Default::default();
         Arc::new(Self {
             client,
             session,
@@ -93,6 +93,7 @@ impl Server {
             comment_files,
             panels,
             has_registered,
+            reversals,
             saves,
             progress,
             mistakes,

@@ -14,7 +14,7 @@ use super::saving::{self, BufferEdit};
 use super::seen::known_after;
 use super::snapshot::{FileEdit, place_of, text_bytes};
 use super::unreviewed_verdict::Deciding;
-use super::{hand_over, new_errors};
+use super::{hand_over, new_errors, summary};
 use crate::control::Control;
 use crate::failure::Result;
 use crate::review::summary::ReviewSummary;
@@ -123,7 +123,7 @@ fn describe(mut report: Report, plan: &Plan, files: Vec<FileEdit>) -> Report {
     report.notes.splice(..0, plan.notes.iter().cloned());
     let action = plan.request.action(&files, plan.idle_matches + replacements(&files));
     let place = place_of(&files);
-    Report { action, place, edits: files, ..report }
+    Report { action, place, history_summary: summary::of(plan, &files), edits: files, ..report }
 }
 
 pub fn dry_run(plan: &Plan) -> Report {

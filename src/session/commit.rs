@@ -10,11 +10,12 @@ use super::context::Context;
 use super::editor::{Editor, Sending};
 use super::loader::{Loader, Purpose};
 use super::merge;
-use super::plan::{Plan, Work, replacements};
+use super::plan::{Plan, Work};
 use super::rebasing::{self, rebase_file};
 use super::report::Note;
 use super::request::{Approval, Opening};
 use super::snapshot::{FileEdit, place_of, text_bytes};
+use super::summary;
 use super::write_to_disk;
 use crate::change::Operation;
 use crate::change::rebase::rebase;
@@ -57,8 +58,7 @@ pub struct Commit {
 impl Commit {
     /// `files` are those of `plan` as they were approved.
     pub fn new(context: Arc<Context>, plan: Arc<Plan>, files: &[FileEdit], control: Control) -> Self {
-        let label =
-            plan.request.action(files, plan.idle_matches + replacements(files)).done(&place_of(files));
+        let label = summary::of(&plan, files);
         let recorder = match &plan.request.work {
             Work::Revert { entry, .. } => Recorder::reverting(entry),
             _ => Recorder::new(label.clone()),

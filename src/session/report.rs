@@ -156,6 +156,9 @@ pub struct Report {
     pub is_unreviewed: bool,
     /// The id of its entry in the undo history.
     pub history_id: Option<String>,
+    /// What that entry is called.
+    #[serde(default)]
+    pub history_summary: String,
     /// The edits made or proposed. They stay in the process that made them.
     #[serde(skip)]
     pub edits: Vec<FileEdit>,

@@ -20,7 +20,7 @@ use super::registry::CallRegistry;
 use super::report::{Ending, Note, Report, Withdrawal};
 use super::request::{CallerId, Direction};
 use super::review::{Draft, Review};
-use super::{merge, new_errors, repeats, uncollected, undo, waiting};
+use super::{merge, new_errors, repeats, summary, uncollected, undo, waiting};
 use crate::control::Control;
 use crate::failure::{Failure, Result};
 use crate::tasks::{OnDrop, contained, off_thread, off_thread_if_large};
@@ -297,7 +297,7 @@ impl Session {
 
     fn end(&self, call: &Arc<CallHandle>, mut finished: Finished) {
         (finished.report.id, finished.report.title) = (Some(call.id.clone()), call.title.clone());
-        tracing::info!(parent: &call.span, title = call.title, "{}", finished.report.for_log());
+        tracing::info!(parent: &call.span, title = summary::without_quotes(&call.title), "{}", finished.report.for_log());
         let observer = self.observer();
         let kept = observer.iter().flat_map(|observer| observer.close_views(call, &finished.report));
         finished.report.notes.extend(kept.map(Note::AdjustmentsKept).collect::<Vec<_>>());

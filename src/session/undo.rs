@@ -165,6 +165,14 @@ pub fn plan(
     Ok(files)
 }
 
+/// The edit by which a command in the editor would revert `file` now.
+pub fn in_editor(loader: &Loader, root: &Path, file: &RecordedFile) -> Option<FileEdit> {
+    match revert(loader, root, file, &Policy::editor(Approval::DryRun)) {
+        Ok(Reverted::By(edit)) => Some(*edit),
+        _ => None,
+    }
+}
+
 enum Reverted {
     By(Box<FileEdit>),
     Already,

@@ -159,6 +159,34 @@ impl LineDiff {
         self.rows_of(old, hunk, parts.flat_map(|part| pairing::line_by_line(old, part)))
     }
 
+    /// `edits`, which are some of the blocks, in parts that can each be taken alone: several blocks one by one, and
+    /// one block line by line. A marked clash stays whole.
+    pub fn split(&self, old: &str, edits: &Edits) -> Vec<Edits> {
+        let is_marker = |line| markers::is(MARKER_NOW, line) || markers::is(MARKER_PROPOSED, line);
+        if lines::split(edits.inserted()).any(is_marker) {
+            return vec![edits.clone()];
+        }
+        let mut steps: Vec<Edit> = edits.iter().collect();
+        if let [only] = &steps[..]
+            && let Some(index) = self.blocks.iter().position(|block| block == *only)
+        {
+            steps = self.parts(index).flat_map(|part| pairing::line_by_line(old, part)).collect();
+        }
+        let (mut pieces, mut is_open) = (Vec::<Edits>::new(), false);
+        for Edit { range, text } in steps {
+            // Taken apart from what follows it, a line with no break would run into the next.
+            let lacks_break =
+                [&old[range.clone()], text].iter().any(|text| !lines::is_start(text, text.len()));
+            match pieces.last_mut().filter(|_| is_open) {
+                Some(last) => last.push_joined(range, text),
+                None if old[range.clone()] == *text => continue,
+                None => pieces.push(Edits::one(range, text)),
+            }
+            is_open |= lacks_break;
+        }
+        pieces
+    }
+
     /// A block, split where the lines of two edits meet.
     fn parts(&self, index: usize) -> impl Iterator<Item = Edit<'_>> {
         let (block, new) = (self.blocks.get(index), self.blocks.inserted_range(index));

@@ -96,6 +96,11 @@ impl Search {
         Ok(())
     }
 
+    /// `search` and `replace`.
+    pub fn texts(&self) -> (&str, &str) {
+        (&self.search, &self.replace)
+    }
+
     pub fn clue(&self) -> Clue {
         match &self.rename {
             Some(rename) => Clue::of_text(&rename.stem(), true),

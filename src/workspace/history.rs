@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::format::Format;
 use super::record::{self, Head};
-use super::stamp::since_1970;
+use super::stamp::{Stamp, since_1970};
 use super::store::Store;
 use super::{io_failure, private};
 use crate::change::{FileChange, Operation};
@@ -170,6 +170,11 @@ pub fn entries(root: &Path) -> Result<Vec<Entry>> {
     }
     current.retain(|entry| entry.paths().any(|path| path.starts_with(root)));
     Ok(current)
+}
+
+/// They change whenever an entry comes or goes.
+pub fn stamps() -> Vec<Option<Stamp>> {
+    Store::all().map(|store| Stamp::of(&store.folder)).collect()
 }
 
 fn change_id(head: &Head) -> &str {

@@ -46,6 +46,17 @@ test("hunks are kept or dropped one by one", async (t) => {
   assert.equal(project.read("a.txt"), text("A", "b", "C"));
 });
 
+test("a hunk splits into runs and then lines, and b takes an answer back", async (t) => {
+  const project = new Project(t, { "a.txt": "cat 1\r\ncat 2\r\nsame\r\ncat 3", "b.txt": "cat 4\n" });
+  const sub = new Command(project, ["sub", "cat", "dog"]);
+  await sub.answer(APPLY, "h");
+  const answers = [[1, 2, "s"], [1, 3, "s"], [1, 4, "d"], [4, 4, "b"], [1, 4, "y"], [2, 4, "n"], [3, 4, "y"], [4, 4, "n"]];
+  for (const [number, total, answer] of answers) await sub.answer(`Hunk ${number} of ${total}`, answer);
+  assert.equal(await sub.exitCode(), 0);
+  await sub.shows("Replaced 2 occurrences in a.txt");
+  assert.deepEqual([project.read("a.txt"), project.read("b.txt")], ["dog 1\r\ncat 2\r\nsame\r\ndog 3", "cat 4\n"]);
+});
+
 test("a bad edit in $EDITOR is kept for a second try, and saving is not accepting", async (t) => {
   const project = new Project(t, { "a.txt": "one\ntwo\n" }, ["helix"]);
   const command = write(project, "one\ndeux\n", ["EDITOR=hx"]);

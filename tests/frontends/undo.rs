@@ -180,12 +180,59 @@ fn the_editor_undoes_buffers_and_disk_together() {
     run_beside(&project, &mut editor, &["sub", "--yes", "--wait=0", "old", "new", "."]);
     assert_eq!(project.run(&["undo", "--list"], "").succeeds().lines().count(), 1);
     assert!(editor.actions("a", "keep").is_empty());
-    editor.choose("a", "new", "Undo: Replaced 2 occurrences in 2 files");
+    editor.choose("a", "new", "Undo: Replaced 2 occurrences in 2 files: `old` → `new`");
     assert_eq!([editor.text("a"), project.read("b")], ["keep\nold\n", "old\n"]);
     editor.choose("a", "old", "Redo: ");
     assert_eq!([editor.text("a"), project.read("b")], ["keep\nnew\n", "new\n"]);
     assert_ends(&editor.command("redline.undo", json!([])), "applied");
     assert_eq!(project.read("b"), "old\n");
+}
+
+#[test]
+fn the_actions_follow_the_history_and_the_text() {
+    let project = Project::new(&[("a", "one\ntwo\ngone\nthree\nfour\nfive\n")]);
+    project.call(&["--yes"], &with(search("a", "one", "1"), json!({ "whole_word": true })));
+    project.call(&["--yes"], &search("a", "gone\n", ""));
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.open("a");
+    let offered = |editor: &mut Editor, at| {
+        let actions = editor.actions("a", at);
+        let titles = actions.iter().filter_map(|action| action["title"].as_str());
+        titles.filter(|title| title.contains("do: ")).collect::<Vec<_>>().join("; ")
+    };
+    // The changes were made before the editor started, and their lines have moved since.
+    editor.type_over("a", "1\n", "top\n1\n");
+    assert_eq!(offered(&mut editor, "three"), "Undo: Replaced 1 occurrence in a: `gone↵` → ``");
+    assert_eq!([offered(&mut editor, "five"), offered(&mut editor, "1")], ["", ""]);
+    editor.choose("a", "three", "Undo: ");
+    assert_eq!(offered(&mut editor, "gone"), "Redo: Replaced 1 occurrence in a: `gone↵` → ``");
+    editor.choose("a", "1", "Undo: Replaced 1 occurrence in a: `one` → `1`");
+    assert_eq!(editor.text("a"), "top\none\ntwo\ngone\nthree\nfour\nfive\n");
+    assert_eq!(offered(&mut editor, "one"), "Redo: Replaced 1 occurrence in a: `one` → `1`");
+    project.run(&["undo", "--forget", "--yes"], "").succeeds();
+    assert_eq!(offered(&mut editor, "one"), "");
+}
+
+#[test]
+fn the_list_says_what_was_replaced_on_one_line_and_keeps_secrets() {
+    let (long, key) = ("ü".repeat(40), "ghp_A1b2C3d4E5f6G7h8I9j0");
+    let text = format!("let total = 1;\r\n\x1b[2J\r\n{long}\r\n{key}\r\n");
+    let project = Project::new(&[("a", &text), (".env", "PASSWORD=cat\n")]);
+    let listed = || project.run(&["undo", "--list"], "").succeeds().lines().next().unwrap().to_string();
+    project.call(&["--yes"], &project.replace("a", "let total = 1;", "let totals = 1;"));
+    assert_says(listed(), "in a: `total` → `totals`");
+    for (name, old, new, says) in [
+        ("a", "1;\n\x1b[2J", "2;", "in a: `1;↵^[[2J` → `2;`".into()),
+        ("a", &long, "u", format!("in a: `{}…` → `u`", "ü".repeat(30))),
+        ("a", key, "KEY", "in a: `ghp_A1b2…` → `KEY`".into()),
+        (".env", "cat", "dog", "Replaced 1 occurrence in .env".into()),
+    ] {
+        project.run(&["sub", "--yes", old, new, name], "").succeeds();
+        assert!(listed().ends_with(&says), "{}", listed());
+    }
+    (0..2).for_each(|_| drop(project.run(&["undo", "--yes"], "").succeeds()));
+    let log = fs::read_to_string(project.home.join(".redline/log/redline.log")).unwrap();
+    assert!(log.contains("Undo: Replaced 1 occurrence in a") && !log.contains("KEY"), "{log}");
 }
 
 #[test]

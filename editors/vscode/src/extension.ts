@@ -27,6 +27,7 @@ import { ProposalFiles } from "./proposalFiles";
 import * as protocol from "./protocol";
 import { Reviews } from "./reviews";
 import { Saver } from "./saving";
+import { registerUndo } from "./undo";
 import { Unreviewed } from "./unreviewed";
 import { Verdicts } from "./verdicts";
 import { WaitingList } from "./waiting";
@@ -126,6 +127,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ...registerActivity(reportActivity),
     ...registerPanel(),
     ...registerPrompts(),
+    ...registerUndo(),
     vscode.languages.onDidChangeDiagnostics(({ uris }) => {
       reportErrors(uris);
     }),
