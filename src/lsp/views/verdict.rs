@@ -13,7 +13,7 @@ use crate::lsp::uri;
 use crate::present::{self, Status, person};
 use crate::review::Rest;
 use crate::session::report::FileState;
-use crate::session::{Approval, CallHandle, CallRegistry, Decision, Report};
+use crate::session::{CallHandle, CallRegistry, Decision, Report};
 use crate::tasks::off_thread;
 use crate::text::words::counted;
 

@@ -14,8 +14,6 @@ use crate::setup::config::json_input;
 /// With Option alone, a Mac types a character.
 const MODIFIERS: &str = if cfg!(target_os = "macos") { "ctrl-alt" } else { "alt-shift" };
 
-const CONTEXT: &str = "Editor && mode == full";
-
 pub struct Key {
     letter: char,
     pub task: &'static str,
