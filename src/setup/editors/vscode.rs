@@ -46,6 +46,7 @@ const SOURCES: &[(&str, &str)] = &embedded![
     "src/reviews.ts",
     "src/saving.ts",
     "src/tabs.ts",
+    "src/undo.ts",
     "src/unreviewed.ts",
     "src/verdicts.ts",
     "src/waiting.ts"
