@@ -144,3 +144,14 @@ fn reject_the_rest_spares_another_agent_and_the_list_tells_all_apart() {
     );
     assert_eq!(scene.editor.text("a"), with_new(&[30]));
 }
+
+#[test]
+fn a_file_of_several_proposals_gets_one_piece_of_advice_on_saving() {
+    let mut scene = Scene::in_helix();
+    scene.editor.open("a");
+    scene.propose("a", 2);
+    scene.propose("a", 20);
+    let diff = scene.open_file();
+    scene.editor.choose(&diff, "+new", "Accept all");
+    scene.editor.until("the sum's advice", |editor| editor.messages.iter().any(|text| text == "Save a (:w)."));
+}

@@ -12,10 +12,11 @@ use crate::link::KeyPress;
 use crate::lsp::uri;
 use crate::present::{self, Status, person};
 use crate::review::Rest;
-use crate::session::report::FileState;
+use crate::session::report::{FileReport, FileState, SaveAdvice};
 use crate::session::{CallHandle, CallRegistry, Decision, Report};
 use crate::tasks::off_thread;
 use crate::text::words::counted;
+use crate::workspace::baseline::SyncState;
 
 /// A verdict that comes without the view's text, as by a command.
 #[derive(Default)]
@@ -150,11 +151,28 @@ impl Views {
         reports.into_iter().next()
     }
 
+    /// Each file that `all` left unsaved, once. A later proposal or a write to the disk outdates earlier advice.
+    fn unsaved_now(&self, all: &Report) -> Report {
+        let mut files = Vec::<FileReport>::new();
+        for file in all.files.iter().filter(|file| file.has_edit()) {
+            files.retain(|earlier| earlier.name != file.name);
+            files.push(file.clone());
+        }
+        for file in files.iter_mut().filter(|file| matches!(file.state, FileState::Unsaved(_))) {
+            let edit = all.edits.iter().find(|edit| edit.change.name == file.name);
+            let buffer = edit.and_then(|edit| self.session.buffers().checked(edit.path()));
+            if buffer.is_some_and(|buffer| buffer.sync_state() == SyncState::Diverged) {
+                file.state = FileState::Unsaved(SaveAdvice::MergeFirst);
+            }
+        }
+        Report { files, ..Report::default() }
+    }
+
     /// Each proposal has had a message of its own, of which an editor may show only the last.
     fn say_sum(&self, reports: &[Report], all: &Report, kept: Option<String>) {
         let mut parts = Vec::from_iter(kept.as_deref().map(person::adjustments_kept));
         if reports.len() > 1 {
-            parts.extend(person::saving_advice(all, self.client.profile.save_key));
+            parts.extend(person::saving_advice(&self.unsaved_now(all), self.client.profile.save_key));
             let failures: Vec<_> = reports.iter().filter_map(present::failure).collect();
             parts.extend(failures.first().map(|first| {
                 let total = counted(reports.len(), "proposal");
