@@ -49,3 +49,13 @@ export function text(bytes) {
 export function lines(count) {
   return text(count * 200).split("\n").slice(0, count);
 }
+
+/** Small files, ten to a folder. Each starts with `bench_old` and its number. @param {number} count */
+export const project = (count) =>
+  Object.fromEntries(
+    Array.from({ length: count }, (_, index) => {
+      const { extension, text } = files[index % files.length];
+      const name = `package${Math.floor(index / 600)}/module${Math.floor(index / 10) % 60}/source${index}.${extension}`;
+      return [name, `bench_old ${index}\n${text.slice(0, text.lastIndexOf("\n", 4 * KB) + 1)}`];
+    }),
+  );

@@ -24,22 +24,12 @@ function repository(files) {
   timed("git add -A && git -c user.name=A -c user.email=a@example.com -c gc.auto=0 commit -qm all && sync -f .");
 }
 
-/** Ten files to a folder. @param {number} count */
-const sources = (count) =>
-  Object.fromEntries(
-    Array.from({ length: count }, (_, index) => {
-      const { extension, text } = corpus.files[index % corpus.files.length];
-      const name = `package${Math.floor(index / 600)}/module${Math.floor(index / 10) % 60}/source${index}.${extension}`;
-      return [name, `bench_old ${index}\n${text.slice(0, text.lastIndexOf("\n", 4 * corpus.KB) + 1)}`];
-    }),
-  );
-
 /** Runs `script` as Claude Code runs a shell command. @param {string} script */
 const asAgent = (script) => timed(`${hook("PreToolUse")} && ${script} && ${hook("PostToolUse")}`);
 
 /** @param {boolean} isFirst */
 async function roundACommand(isFirst) {
-  const files = sources(30_000);
+  const files = corpus.project(30_000);
   repository(files);
   const [name] = Object.keys(files);
   let count = 0;
@@ -106,14 +96,14 @@ const RENAME = "git ls-files -z | xargs -0 sed -i s/bench_old/bench_new/";
 
 /** @param {number} count */
 async function recording(count) {
-  const before = () => [repository(sources(count)), timed(`${hook("PreToolUse")} && ${RENAME}`)];
+  const before = () => [repository(corpus.project(count)), timed(`${hook("PreToolUse")} && ${RENAME}`)];
   const check = () => timed(`test "$("$0" changes | grep -c ^+bench_new)" = ${count}`);
   return (await race({ time: { before, run: () => timed(hook("PostToolUse")), check } }, 3)).time;
 }
 
 /** @param {number} count */
 async function review(count) {
-  repository(sources(count));
+  repository(corpus.project(count));
   asAgent(RENAME);
   let server = new Lsp();
   const before = () => {

@@ -76,7 +76,13 @@ pub fn read_bytes(path: &Path, name: &str) -> Result<Option<Vec<u8>>> {
 pub(super) fn read_all(mut file: &File, length: usize) -> io::Result<Vec<u8>> {
     let mut bytes = large::read_start(file, length)?;
     if bytes.is_empty() {
-        bytes.reserve_exact(length + 1);
+        // A read that asks for more and gets just `length` has met the end, which spares a second one.
+        bytes = vec![0; length + 1];
+        let count = file.read(&mut bytes)?;
+        bytes.truncate(count);
+        if count == length {
+            return Ok(bytes);
+        }
     } else {
         file.seek(SeekFrom::Start(length as u64))?;
     }

@@ -121,6 +121,9 @@ impl Globs {
     }
 
     pub fn admit(&self, path: &Path, is_folder: bool) -> bool {
+        if self.matchers.iter().all(Override::is_empty) {
+            return true;
+        }
         // Asked as a folder, a matcher names an exclusion and is silent on a mere miss.
         let excluded = |globs: &Override| {
             globs.matched(path, true).is_ignore() && globs.matched(path, is_folder).is_ignore()

@@ -1,10 +1,11 @@
 //! The path guard. A `Target` is made only here, so holding one shows that the path was vetted.
 
+use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
-use super::rules::Rules;
+use super::rules::{Level, Rules};
 use super::{io_failure, secrets, spelling};
 use crate::failure::{Code, Failure, Result};
 use crate::text::words::{listed, shortened};
@@ -15,9 +16,9 @@ const MOST_PATH_BYTES: usize = 4096;
 /// A path inside a root that passes the ignore files, as written and with links resolved.
 #[derive(Clone, Debug)]
 pub struct Target {
-    real: PathBuf,
-    written: PathBuf,
-    name: String,
+    real: Arc<Path>,
+    written: Arc<Path>,
+    name: Arc<str>,
     root: Arc<Path>,
     is_folder: bool,
 }
@@ -46,6 +47,12 @@ impl Target {
     pub fn is_folder(&self) -> bool {
         self.is_folder
     }
+}
+
+/// A vetted folder with the rules that hold in it.
+pub struct Listed {
+    folder: Target,
+    level: Arc<Level>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -117,7 +124,7 @@ impl Guard {
         Target {
             real: real.into(),
             written: real.into(),
-            name: name_in(root, real),
+            name: name_in(root, real).into(),
             root: root.into(),
             is_folder: false,
         }
@@ -130,10 +137,32 @@ impl Guard {
             || is_kept(&target.written, secrets::has_secret_name(&target.written))
     }
 
-    /// An entry that a walk found at `real`, below the vetted `folder`, without following a link.
-    pub fn vet_below(&self, folder: &Target, real: &Path, is_folder: bool) -> Result<Target> {
-        let below = real.strip_prefix(&folder.real).map_err(|_| outside(real, &folder.root))?;
-        self.target(folder.root.clone(), folder.written.join(below), real.into(), is_folder)
+    /// Prepares to vet the entries of `folder`, which has just `names` in it.
+    pub fn list<'a>(&self, folder: Target, names: impl Iterator<Item = &'a OsStr>) -> Result<Listed> {
+        let level = self.rules.level_of_listed(&folder.real, names)?;
+        // Threads that count references to one root would slow each other.
+        Ok(Listed { folder: Target { root: folder.root().into(), ..folder }, level })
+    }
+
+    /// An entry of a folder, which is no link.
+    pub fn vet_entry(
+        &self,
+        Listed { folder, level }: &Listed,
+        own: &OsStr,
+        is_folder: bool,
+    ) -> Result<Target> {
+        let mut real = PathBuf::with_capacity(folder.real.as_os_str().len() + 1 + own.len());
+        real.extend([folder.real.as_os_str(), own]);
+        let has_one_name = folder.written.as_os_str() == folder.real.as_os_str();
+        match own.to_str().filter(|_| has_one_name && level.is_open(&real, is_folder)) {
+            Some(own) => {
+                let name =
+                    if &*folder.name == "." { own.into() } else { [&folder.name, "/", own].concat().into() };
+                let real = Arc::<Path>::from(real);
+                Ok(Target { written: real.clone(), real, name, root: folder.root.clone(), is_folder })
+            }
+            None => self.target(folder.root.clone(), folder.written.join(own), real, is_folder),
+        }
     }
 
     fn vet_in(&self, root: &Path, path: &Path) -> Result<Target> {
@@ -176,7 +205,13 @@ impl Guard {
             return Err(Code::InvalidParameter
                 .because(format!("The name of {} is not Unicode. Rename it.", real.display())));
         }
-        Ok(Target { name: name_in(&root, &real), real, written, root, is_folder })
+        Ok(Target {
+            name: name_in(&root, &real).into(),
+            real: real.into(),
+            written: written.into(),
+            root,
+            is_folder,
+        })
     }
 }
 
@@ -184,7 +219,7 @@ impl Guard {
 pub fn name_in(root: &Path, path: &Path) -> String {
     match path.strip_prefix(root).unwrap_or(path).to_string_lossy() {
         name if name.is_empty() => ".".into(),
-        name => name.replace(std::path::MAIN_SEPARATOR, "/"),
+        name => name.replace(MAIN_SEPARATOR, "/"),
     }
 }
 

@@ -23,6 +23,7 @@ pub mod recent;
 mod record;
 mod recovery;
 mod rules;
+mod search_ignores;
 mod secrets;
 mod spelling;
 mod staging;

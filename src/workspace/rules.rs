@@ -1,11 +1,11 @@
 //! `.rooignore` and `.redlineignore`, and the names that no tool may touch.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use foldhash::HashMap;
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use unicode_normalization::UnicodeNormalization;
@@ -18,8 +18,9 @@ pub(super) const IGNORE_FILES: [&str; 2] = [".rooignore", OWN_IGNORE_FILE];
 
 /// As macOS and Windows read a name: in any case, and on Windows without trailing dots and spaces.
 fn is_named(name: &OsStr, known: &[&str]) -> bool {
-    let name = name.to_string_lossy();
-    known.iter().any(|known| name.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(known))
+    let name = name.as_encoded_bytes();
+    let end = name.iter().rposition(|byte| !b". ".contains(byte)).map_or(0, |last| last + 1);
+    known.iter().any(|known| name[..end].eq_ignore_ascii_case(known.as_bytes()))
 }
 
 /// One spelling for a name or rule in either Unicode form and any case. The matcher folds only ASCII.
@@ -37,11 +38,11 @@ fn folded_path(path: &Path) -> Cow<'_, Path> {
 
 /// Reads each folder's ignore files once.
 #[derive(Default)]
-pub struct Rules(Mutex<HashMap<PathBuf, Result<Arc<Level>>>>);
+pub struct Rules(Mutex<HashMap<OsString, Result<Arc<Level>>>>);
 
 /// The ignore files that hold in one folder, outermost first.
 #[derive(Clone, Default)]
-struct Level(Vec<Arc<IgnoreFile>>);
+pub struct Level(Vec<Arc<IgnoreFile>>);
 
 struct IgnoreFile {
     name: &'static str,
@@ -57,10 +58,9 @@ impl Rules {
 
     pub fn allow_editing(&self, path: &Path, is_folder: bool) -> Result<()> {
         self.allow_reading(path, is_folder)?;
-        let is_linked_to = |level: Arc<Level>| level.0.iter().any(|file| file.real == path);
-        if path.iter().any(|name| is_named(name, &IGNORE_FILES))
-            || path.parent().and_then(|parent| self.level(parent).ok()).is_some_and(is_linked_to)
-        {
+        let mut places =
+            path.ancestors().filter_map(|place| Some((place, self.level(place.parent()?).ok()?)));
+        if places.any(|(place, level)| level.is_ignore_file(place)) {
             return Err(refusal(path, "is an ignore file, which redline does not edit"));
         }
         Ok(())
@@ -74,18 +74,34 @@ impl Rules {
 
     /// Fails where `folder` itself is excluded: as in git, nothing below it can be let in again.
     fn level(&self, folder: &Path) -> Result<Arc<Level>> {
-        if let Some(known) = self.0.lock().unwrap().get(folder) {
+        self.level_with(folder, &IGNORE_FILES)
+    }
+
+    /// As `level`, for a folder that has just `names` in it. That spares looking for ignore files.
+    pub fn level_of_listed<'a>(
+        &self,
+        folder: &Path,
+        mut names: impl Iterator<Item = &'a OsStr>,
+    ) -> Result<Arc<Level>> {
+        self.level_with(
+            folder,
+            if names.any(|name| is_named(name, &IGNORE_FILES)) { &IGNORE_FILES } else { &[] },
+        )
+    }
+
+    fn level_with(&self, folder: &Path, files: &[&'static str]) -> Result<Arc<Level>> {
+        if let Some(known) = self.0.lock().unwrap().get(folder.as_os_str()) {
             return known.clone();
         }
-        let level = self.read_level(folder);
+        let level = self.read_level(folder, files);
         self.0.lock().unwrap().insert(folder.into(), level.clone());
         level
     }
 
-    fn read_level(&self, folder: &Path) -> Result<Arc<Level>> {
+    fn read_level(&self, folder: &Path, files: &[&'static str]) -> Result<Arc<Level>> {
         let mut level = folder.parent().map_or_else(|| Ok(Arc::default()), |parent| self.level(parent))?;
         level.allow(folder, true)?;
-        for name in IGNORE_FILES {
+        for &name in files {
             let Ok(real) = std::fs::symlink_metadata(folder.join(name))
                 .and_then(|_| dunce::canonicalize(folder.join(name)))
             else {
@@ -121,6 +137,16 @@ impl Rules {
 }
 
 impl Level {
+    /// Whether `path`, which lies in this level's folder, may be both read and edited.
+    pub fn is_open(&self, path: &Path, is_folder: bool) -> bool {
+        self.allow(path, is_folder).is_ok() && !self.is_ignore_file(path)
+    }
+
+    fn is_ignore_file(&self, path: &Path) -> bool {
+        path.file_name().is_some_and(|name| is_named(name, &IGNORE_FILES))
+            || self.0.iter().any(|file| file.real == path)
+    }
+
     fn allow(&self, path: &Path, is_folder: bool) -> Result<()> {
         if path
             .file_name()

@@ -1,20 +1,24 @@
 //! The files of a folder that a search covers.
 
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use ignore::{WalkBuilder, WalkState};
-use unicode_normalization::UnicodeNormalization;
+use rayon::Scope;
+use rayon::prelude::*;
 
 use super::globs::Globs;
 use super::guard::{Guard, Target};
 use super::rules::IGNORE_FILES;
+use super::search_ignores::SearchIgnores;
 use crate::control::Control;
 use crate::failure::{Code, Failure, Result};
 
 /// Other version control systems' stores, which are no more a project's text than `.git` is.
 const STORES: [&str; 3] = [".hg", ".svn", ".jj"];
-const WALKERS_IGNORE_FILES: [&str; 3] = [".gitignore", ".ignore", ".git/info/exclude"];
+/// Fewer files than this are not worth handing to another thread.
+const FILES_PER_JOB: usize = 8;
 
 pub struct Walk<'a> {
     guard: &'a Guard,
@@ -65,83 +69,106 @@ impl<'a> Walk<'a> {
         visit: impl Fn(Target) -> Result<()> + Sync,
     ) -> Result<LeftOut> {
         let top = self.folder.real();
-        let mut builder = WalkBuilder::new(top);
-        // Outside a repository a `.gitignore` still counts. Inside one, those above it must not.
-        builder.hidden(false).require_git(enclosing_repository(top).is_some());
-
-        // The walker compares bytes, so a name is also tried in its other Unicode form.
-        let gitignores = Mutex::new(None);
-        let is_ignored_in_any_form = |path: &Path, is_folder: bool| {
-            let Some(name) =
-                path.strip_prefix(top).ok().and_then(Path::to_str).filter(|name| !name.is_ascii())
-            else {
-                return false;
-            };
-            let mut gitignores = gitignores.lock().unwrap();
-            let gitignores = gitignores.get_or_insert_with(|| builder.build_matchers().remove(0));
-            let forms: [String; 2] = [name.nfc().collect(), name.nfd().collect()];
-            !gitignores.matched(name, is_folder).is_whitelist()
-                && forms.iter().any(|form| gitignores.matched(form, is_folder).is_ignore())
-        };
-
-        let ignore_files = || WALKERS_IGNORE_FILES.iter().chain(&IGNORE_FILES);
-        let above = top.ancestors().flat_map(|folder| ignore_files().map(|name| folder.join(name)));
-        let sources = above.chain([top.into()]).chain(ignore::gitignore::gitconfig_excludes_path()).collect();
+        let mut sources =
+            Vec::from_iter(top.ancestors().flat_map(|folder| IGNORE_FILES.map(|name| folder.join(name))));
+        let ignores = SearchIgnores::above(top, enclosing_repository(top), &mut sources);
         let left_out = Mutex::new(LeftOut { sources, ..LeftOut::default() });
-        let failure: Mutex<Option<Failure>> = Mutex::new(None);
-        let step = |path: &Path, is_folder: bool| {
-            if path.file_name().is_some_and(|own| ignore_files().any(|name| own == *name)) {
-                left_out.lock().unwrap().sources.push(path.into());
+        let run = Run { walk: self, unsaved, control, visit: &visit, left_out, failure: OnceLock::new() };
+        rayon::scope(|scope| run.start(scope, self.folder.clone(), ignores));
+        run.failure.into_inner().map_or(Ok(run.left_out.into_inner().unwrap()), Err)
+    }
+}
+
+struct Entry {
+    name: OsString,
+    /// `None` for what is neither a folder nor a regular file.
+    is_folder: Option<bool>,
+}
+
+/// A walk under way. It lists folders itself, as a listing tells which ignore files there are to read.
+struct Run<'a> {
+    walk: &'a Walk<'a>,
+    unsaved: &'a [PathBuf],
+    control: &'a Control,
+    visit: &'a (dyn Fn(Target) -> Result<()> + Sync),
+    left_out: Mutex<LeftOut>,
+    failure: OnceLock<Failure>,
+}
+
+impl Run<'_> {
+    fn start<'s>(&'s self, scope: &Scope<'s>, folder: Target, ignores: Arc<SearchIgnores>) {
+        scope.spawn(move |scope| {
+            if self.failure.get().is_none()
+                && let Err(failure) = self.control.check().and_then(|()| self.enter(scope, folder, ignores))
+            {
+                let _ = self.failure.set(failure);
             }
-            let is_store = is_folder && STORES.iter().any(|store| path.ends_with(store));
-            if is_store || !self.globs.admit(path, is_folder) || is_ignored_in_any_form(path, is_folder) {
-                return WalkState::Skip;
-            }
-            let visited = match self.guard.vet_below(self.folder, path, is_folder) {
-                Ok(target) if is_folder && is_nested_repository(path) && !self.globs.name(path) => {
-                    left_out.lock().unwrap().repositories.push(target.name().into());
-                    return WalkState::Skip;
-                }
-                Ok(_) if is_folder => {
-                    left_out.lock().unwrap().sources.push(path.into());
-                    control.check()
-                }
-                Ok(target) => control.check().and_then(|()| visit(target)),
-                Err(refusal) => {
-                    if refusal.code != Code::Ignored {
-                        left_out.lock().unwrap().unreadable.push(path.display().to_string());
-                    }
-                    return WalkState::Skip;
-                }
-            };
-            visited.map_or_else(
-                |error| {
-                    failure.lock().unwrap().get_or_insert(error);
-                    WalkState::Quit
-                },
-                |()| WalkState::Continue,
-            )
-        };
-        builder.build_parallel().run(|| {
-            Box::new(|entry| match entry {
-                Ok(entry) => match entry.file_type().filter(|_| entry.depth() > 0) {
-                    Some(kind) if kind.is_file() || kind.is_dir() => step(entry.path(), kind.is_dir()),
-                    _ => WalkState::Continue,
-                },
-                Err(error) => {
-                    if error.is_io() {
-                        left_out.lock().unwrap().unreadable.push(error.to_string());
-                    }
-                    WalkState::Continue
-                }
-            })
         });
-        for path in unsaved.iter().filter(|path| path.starts_with(top)) {
-            let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != top);
-            if folders.all(|folder| step(folder, true) == WalkState::Continue) {
-                step(path, false);
+    }
+
+    /// What is on disk, and what leads to an unsaved file.
+    fn entries(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        let entry = |entry: io::Result<std::fs::DirEntry>| {
+            let entry = entry?;
+            let kind = entry.file_type().ok().filter(|kind| kind.is_file() || kind.is_dir());
+            Ok(Entry { name: entry.file_name(), is_folder: kind.map(|kind| kind.is_dir()) })
+        };
+        let mut entries: Vec<Entry> = match folder.read_dir() {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            listing => listing?.map(entry).collect::<io::Result<_>>()?,
+        };
+        for mut below in self.unsaved.iter().filter_map(|path| Some(path.strip_prefix(folder).ok()?.iter())) {
+            if let Some(name) = below.next().filter(|name| entries.iter().all(|entry| entry.name != *name)) {
+                entries.push(Entry { name: name.into(), is_folder: Some(below.next().is_some()) });
             }
         }
-        failure.into_inner().unwrap().map_or(Ok(left_out.into_inner().unwrap()), Err)
+        Ok(entries)
+    }
+
+    fn refused(&self, path: &Path, refusal: &Failure) {
+        if refusal.code != Code::Ignored {
+            self.left_out.lock().unwrap().unreadable.push(path.display().to_string());
+        }
+    }
+
+    fn enter<'s>(&'s self, scope: &Scope<'s>, folder: Target, mut ignores: Arc<SearchIgnores>) -> Result<()> {
+        let (Walk { guard, globs, folder: top, .. }, path) = (self.walk, folder.real());
+        let entries = self.entries(path).unwrap_or_else(|error| {
+            self.left_out.lock().unwrap().unreadable.push(format!("{}: {error}", path.display()));
+            Vec::new()
+        });
+        let may_have = |name: &str| entries.iter().any(|entry| entry.name.eq_ignore_ascii_case(name));
+        let mut sources = vec![path.to_path_buf()];
+        sources.extend(IGNORE_FILES.iter().filter(|name| may_have(name)).map(|name| path.join(name)));
+        let is_nested =
+            may_have(".git") && path != top.real() && is_nested_repository(path) && !globs.name(path);
+        SearchIgnores::enter(&mut ignores, path, may_have, &mut sources);
+        self.left_out.lock().unwrap().sources.append(&mut sources);
+        if is_nested {
+            self.left_out.lock().unwrap().repositories.push(folder.name().into());
+            return Ok(());
+        }
+        let names = entries.iter().map(|entry| entry.name.as_os_str());
+        let Ok(listed) = guard.list(folder.clone(), names).inspect_err(|refusal| self.refused(path, refusal))
+        else {
+            return Ok(());
+        };
+        let admits = |path: &Path, is_folder| {
+            globs.admit(path, is_folder) && !ignores.ignore(top.real(), path, is_folder)
+        };
+        entries.par_iter().with_min_len(FILES_PER_JOB).try_for_each(|Entry { name, is_folder }| {
+            let Some(is_folder) = *is_folder else { return Ok(()) };
+            match guard.vet_entry(&listed, name, is_folder) {
+                Ok(target) if !admits(target.real(), is_folder) => {}
+                Ok(file) if !is_folder => return self.control.check().and_then(|()| (self.visit)(file)),
+                Ok(_) if STORES.iter().any(|store| name == *store) => {}
+                Ok(inner) => self.start(scope, inner, ignores.clone()),
+                Err(refusal) if admits(&path.join(name), is_folder) => {
+                    self.refused(&path.join(name), &refusal)
+                }
+                Err(_) => {}
+            }
+            Ok(())
+        })
     }
 }

@@ -259,3 +259,26 @@ fn a_miss_is_explained_among_many_lines_like_it() {
     assert_says(outcome["llmContent"].clone(), "has tabs");
     assert_says(outcome["llmContent"].clone(), "30001 | if (result) {");
 }
+
+#[test]
+fn a_folder_search_ranks_ignore_files_as_ripgrep_does() {
+    let searched = ["a.txt", "keep.log", "lib/back.gen", "lib/deep/b.log", "lib/top.txt", "my.own"];
+    let left_out =
+        ["a.log", "a.gen", "top.txt", "out/in.txt", "lib/deep/c.txt", "x.own", "x.user", "lib/x.key"];
+    let project = Project::new(&[
+        (".git/HEAD", ""),
+        (".git/info/exclude", "*.own\n"),
+        (".gitignore", "\u{feff}*.log\r\n!keep.log\n/top.txt\nout/\n!out/in.txt\n!my.own\n*.gen\n"),
+        (".ignore", "c.txt\n!back.gen\n"),
+        ("lib/.redlineignore", "*.key\n"),
+        ("lib/deep/.gitignore", "!*.log\n!c.txt\n"),
+    ]);
+    std::fs::create_dir_all(project.home.join(".config/git")).unwrap();
+    std::fs::write(project.home.join(".config/git/ignore"), "*.user\n").unwrap();
+    searched.iter().chain(&left_out).for_each(|name| project.write(name, "cat\n"));
+    for (folder, prefix) in [(".", ""), ("lib", "lib/")] {
+        let diff = project.run(&["sub", "--dry-run", "cat", "dog", folder], "").succeeds();
+        let names = Vec::from_iter(diff.lines().filter_map(|line| line.strip_prefix("+++ b/")));
+        assert_eq!(names, Vec::from_iter(searched.into_iter().filter(|name| name.starts_with(prefix))));
+    }
+}
