@@ -3,9 +3,10 @@
 //! Where lines repeat, a diff may pair any of them. So the count goes by which lines each hunk has
 //! gained and lost against the proposal, more than by where they are.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 
+use super::excerpt::Excerpt;
 use crate::change::FileChange;
 use crate::change::rebase::rebase;
 use crate::text::hunks::{Hunk, line_groups};
@@ -18,15 +19,22 @@ pub fn count(change: &FileChange, accepted: &Edits, proposed: &str, adjustments:
     line_groups(&change.old, &change.edits, |group, blocks| {
         let steps: Vec<Edit> =
             blocks.iter().flat_map(|block| pairing::line_by_line(&change.old, block.clone())).collect();
-        // Edits that share a line share its fate.
-        let (mut judged_until, mut is_dropped) = (0, false);
-        for edit in group.edits.clone().map(|index| change.edits.get(index)) {
-            let end = if group.edits.len() == 1 { steps.len() } else { steps_until(&edit, &steps) };
-            if end > judged_until {
-                is_dropped = review.has_dropped(&steps[judged_until..end]);
-                judged_until = end;
-            }
-            dropped += usize::from(is_dropped);
+        let end_of = |index| match group.edits.len() {
+            1 => steps.len(),
+            _ => steps_until(&change.edits.get(index), &steps),
+        };
+        // Edits that share a line are judged together.
+        let (mut judged_until, mut first) = (0, group.edits.start);
+        while first < group.edits.end && !steps.is_empty() {
+            let end = end_of(first);
+            let next =
+                (first + 1..group.edits.end).find(|index| end_of(*index) > end).unwrap_or(group.edits.end);
+            let own = &steps[judged_until..end];
+            dropped += match review.has_dropped(own) {
+                true => next - first,
+                false => review.skipped_in(change, own, first..next).unwrap_or(0),
+            };
+            (judged_until, first) = (end, next);
         }
     });
     dropped
@@ -76,12 +84,17 @@ struct Review<'a> {
     surplus: Vec<HashMap<&'a str, isize>>,
     /// The proposed lines that were removed with nothing in their place, each with its hunk.
     deleted: HashSet<(usize, &'a str)>,
+    /// The old lines, each with its hunk, that have come back and been counted.
+    counted: HashSet<(usize, &'a str)>,
+    /// For each hunk and a proposed line, the lines that took the place of such lines.
+    rewritten: Vec<HashMap<&'a str, VecDeque<&'a str>>>,
 }
 
 impl<'a> Review<'a> {
     fn new(change: &'a FileChange, accepted: &Edits, proposed: &'a str, adjustments: &'a Edits) -> Self {
         let hunks = &change.diff().hunks;
         let (mut surplus, mut deleted) = (vec![HashMap::new(); hunks.len() + 1], HashSet::new());
+        let mut rewritten = vec![HashMap::<_, VecDeque<_>>::new(); hunks.len() + 1];
         let mut numbering = lines::Numbering::new(proposed);
         for step in adjustments.iter().flat_map(|block| pairing::line_by_line(proposed, block)) {
             let line = numbering.line_at(step.range.start);
@@ -97,10 +110,32 @@ impl<'a> Review<'a> {
             }
             if step.text.is_empty() {
                 deleted.insert((hunk, lines::content(removed)));
+            } else {
+                rewritten[hunk]
+                    .entry(lines::content(removed))
+                    .or_default()
+                    .push_back(lines::content(step.text));
             }
         }
         let changed = accepted.iter().map(|block| block.range).collect();
-        Self { old: &change.old, hunks, changed, surplus, deleted }
+        Self { old: &change.old, hunks, changed, surplus, deleted, counted: HashSet::new(), rewritten }
+    }
+
+    /// How many of the `matches` that share one line have their old text back, where the others stay.
+    fn skipped_in(&mut self, change: &FileChange, steps: &[Edit], matches: Range<usize>) -> Option<usize> {
+        let ([step], 2..) = (steps, matches.len()) else { return None };
+        let hunk = self.hunks.partition_point(|hunk| hunk.old.end < step.range.end);
+        let rewrites = self.rewritten[hunk].get_mut(lines::content(step.text))?;
+        let range = step.range.start..step.range.start + lines::content(&self.old[step.range.clone()]).len();
+        let excerpt = Some(Excerpt { change, range, matches }).filter(|excerpt| {
+            excerpt
+                .edits()
+                .all(|edit| excerpt.range.start <= edit.range.start && edit.range.end <= excerpt.range.end)
+        })?;
+        // A line that has all its old text back is counted by `has_dropped`.
+        let skips = std::iter::from_fn(|| rewrites.pop_front())
+            .find_map(|line| excerpt.skips_giving(line).filter(|skips| skips.contains(&false)))?;
+        Some(skips.into_iter().filter(|is_skipped| *is_skipped).count())
     }
 
     /// With `with_edges`, a change that only borders on `range` touches it too.
@@ -130,10 +165,15 @@ impl<'a> Review<'a> {
             is_back
                 || self.hunks.get(hunk).is_some_and(|hunk| self.is_untouched(&hunk.old, true))
                 || is_gone
+                    && !(removes && self.counted.contains(&(hunk, old)))
                     && (self.is_untouched(&step.range, !removes)
                         || !removes && self.deleted.contains(&(hunk, new)))
         });
-        if !is_dropped {
+        if is_dropped {
+            self.counted.extend(
+                claimed.into_iter().filter(|(.., sign)| *sign > 0).map(|(hunk, line, _)| (hunk, line)),
+            );
+        } else {
             claimed
                 .into_iter()
                 .for_each(|(hunk, line, sign)| *self.surplus[hunk].entry(line).or_default() += sign);
