@@ -8,6 +8,7 @@ use super::rebasing::{carry_over, load_for};
 use super::snapshot::{FileEdit, Placement};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Result};
+use crate::text::endings::Endings;
 use crate::text::{BOM, Edits, diff};
 use crate::workspace::format::{BYTES, Format};
 use crate::workspace::guard::{self, Guard};
@@ -64,6 +65,8 @@ pub fn edit_to(
     for text in [&mut old, &mut new].into_iter().filter(|text| has_bom && !text.is_empty()) {
         text.drain(..BOM.len());
     }
+    // VS Code and Zed make a file's line endings alike when they save it.
+    let is_mixed = [&old, &new].into_iter().any(|text| Endings::of(text) == Endings::Mixed);
     let edits =
         if is_text || old == new { diff::between(&old, &new) } else { Edits::one(0..old.len(), &new) };
     let change = Arc::new(FileChange::new(name.clone(), operation, old.into(), edits).with_bom(has_bom));
@@ -72,7 +75,7 @@ pub fn edit_to(
     let placement = Placement {
         destination: change.operation.destination().map(vet).transpose()?,
         mode: sides[1].and_then(|version| version.mode).filter(|_| change.is_new()),
-        prefers_disk: prefers_disk || change.is_new(),
+        prefers_disk: prefers_disk || change.is_new() || is_mixed,
         needs_disk: !is_text || change.converts(),
         ..Placement::default()
     };

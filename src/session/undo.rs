@@ -13,6 +13,7 @@ use super::snapshot::{FileEdit, Placement};
 use crate::change::trace::{Trace, trace};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Failure, Result};
+use crate::text::endings::Endings;
 use crate::text::words::listed;
 use crate::text::{BOM, Edits};
 use crate::workspace::guard::{self, Guard};
@@ -195,10 +196,13 @@ fn revert(
         (true, None) => Operation::Create,
         (true, Some(_)) => Operation::Edit,
     };
+    let is_mixed = || {
+        disk::read(path, &name, None).ok().flatten().is_some_and(|it| Endings::of(&it.text) == Endings::Mixed)
+    };
     // What went to the disk comes back there byte for byte, whatever an editor would make of it.
     let mut placement = Placement {
         mode: reversal.mode,
-        prefers_disk: !in_buffer && policy.needs_disk,
+        prefers_disk: !in_buffer && (policy.needs_disk || is_mixed()),
         ..Placement::default()
     };
     let encoding = Some(format.encoding).filter(|_| !in_buffer);

@@ -331,3 +331,18 @@ fn a_large_edit_is_listed_as_soon_as_its_caller_has_the_result() {
     let diff = changes(&project);
     assert!(diff.contains("-line 7\n+seven\n") && !diff.contains("mine"), "{diff}");
 }
+
+#[test]
+fn mixed_line_endings_outlast_an_undo_and_a_revert_in_an_editor_that_makes_them_alike() {
+    let text = "one\r\ntwo\nthree\n";
+    for command in ["redline.undo", "redline.revert"] {
+        let (project, mut agent) = in_mode_after(&[("a", text)]);
+        assert_ends(&agent.tool(&project.replace("a", "three", "3")), "applied");
+        let mut editor = Editor::start(&project, Persona::VsCode, "diff");
+        editor.open_as("a", "one\ntwo\n3\n");
+        await_marks(&mut editor, "a", &[3]);
+        assert!(json!(editor.actions("a", "3")).to_string().contains("Undo: "));
+        editor.command(command, json!([]));
+        assert_eq!(project.read("a"), text);
+    }
+}
