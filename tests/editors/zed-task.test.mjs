@@ -3,10 +3,11 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { Claude, edit, read } from "./agents/index.mjs";
 import * as task from "./agents/task.mjs";
-import { until } from "./support/project.mjs";
+import { LOOK_MS, until } from "./support/project.mjs";
 import { decide, review, start } from "./zed/reviewing.mjs";
 
 const [KEEP, REVERT, COMMENT, NEXT] = ["y", "n", "m", "j"].map((letter) => `alt+shift+${letter}`);
@@ -48,6 +49,20 @@ test("a whole task", async (t) => {
       assert.equal(project.read("B.txt"), text);
     }
     fs.rmSync(project.path(await project.keeps("+fresh words")));
+  });
+
+  await t.test("in a .diff, the key asks nothing and takes the adjustments", async () => {
+    ["B.txt", "C.txt"].forEach((name) => project.write(name, "wet\n"));
+    const called = project.callOnce("search_and_replace", { path: ".", search: "wet", replace: "fresh", glob: "[BC].txt" });
+    await review(zed);
+    await zed.shows("Reason");
+    await zed.press("ctrl+End", "Up", "End");
+    await zed.type(" words");
+    await sleep(LOOK_MS);
+    await zed.press("alt+shift+a");
+    assert.match((await called).llmContent, /\+fresh words/);
+    assert.deepEqual([project.read("B.txt"), project.read("C.txt")], ["fresh\n", "fresh words\n"]);
+    await zed.isOn("A.txt");
   });
 
   await t.test("before: one key accepts each edit, and leaves no tab and no prompt", async () => {

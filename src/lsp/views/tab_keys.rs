@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::chooser::{Cause, Views};
-use super::proposal_file::{Form, ProposalFile};
+use super::proposal_file::ProposalFile;
 use super::verdict::Choice;
 use crate::failure::{Code, Result};
 use crate::link::wire::TabKey;
@@ -54,10 +54,7 @@ impl Views {
         let mut changes = buffers.watch_changes();
         let closing = async { while self.closed_at(file).is_none() && changes.changed().await.is_ok() {} };
         let _ = tokio::time::timeout(CLOSING_PATIENCE, closing).await;
-        // Zed asks before it closes a `.diff` that has been typed in.
-        let is_asking = file.form == Form::Diff
-            && buffers.get(&file.path).is_some_and(|it| it.sync_state().has_unsaved_text());
-        self.closed_at(file).or_else(|| is_asking.then(Instant::now)).ok_or_else(|| {
+        self.closed_at(file).ok_or_else(|| {
             Code::NoChange.because(
                 "The proposal is still open, so that key decided nothing. Use a verdict key or a button.",
             )

@@ -36,23 +36,32 @@ struct Section {
     bindings: Vec<(String, Value, String)>,
 }
 
-fn wanted() -> [Section; 2] {
+fn wanted() -> [Section; 3] {
     let name = |letter: char| format!("{MODIFIERS}-{letter}");
     let spawn = |key: &Key| json!(["task::Spawn", { "task_name": key.task }]);
     let words = |key: &Key| format!("runs the task \"{}\"", key.task);
     // In a proposal, keeping accepts and reverting rejects. A server can close neither a tab nor a prompt.
-    let verdict = |(letter, key): (char, &Key)| {
-        let actions = json!([spawn(key), "workspace::ClearAllNotifications", "pane::CloseActiveItem"]);
-        (name(letter), json!(["action::Sequence", actions]), words(key) + " in a diff, and closes that")
+    let verdicts = |close: Value, and_then: &str| {
+        let verdict = |(letter, key): (char, &Key)| {
+            let actions = json!([spawn(key), "workspace::ClearAllNotifications", close]);
+            (name(letter), json!(["action::Sequence", actions]), format!("{} {and_then}", words(key)))
+        };
+        ['a', 'x'].into_iter().zip(&KEYS[1..]).map(verdict).collect()
     };
+    // Zed would ask whether to save, and a no takes back the adjustments before the verdict arrives.
+    let save_and_close = json!(["pane::CloseActiveItem", { "save_intent": "save_without_format" }]);
     [
         Section {
             context: "Editor && mode == full",
             bindings: KEYS.iter().map(|key| (name(key.letter), spawn(key), words(key))).collect(),
         },
         Section {
-            context: "Editor && (diffs_expanded || extension == diff)",
-            bindings: ['a', 'x'].into_iter().zip(&KEYS[1..]).map(verdict).collect(),
+            context: "Editor && diffs_expanded && extension != diff",
+            bindings: verdicts("pane::CloseActiveItem".into(), "in a diff tab, and closes that"),
+        },
+        Section {
+            context: "Editor && extension == diff",
+            bindings: verdicts(save_and_close, "in a .diff, and saves and closes that"),
         },
     ]
 }
