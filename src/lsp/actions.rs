@@ -1,5 +1,6 @@
 //! Code actions: the verdicts in a proposal's file, and the way to a waiting review from any other.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,7 +13,7 @@ use tower_lsp_server::jsonrpc::{self, Error};
 use super::command_names::{ACCEPT, MERGE, REJECT, REVIEW, REVIEW_KIND, action, with_command};
 use super::server::Server;
 use super::views::{Form, ProposalFile};
-use super::{change_actions, panel, rewrites, undo_action, workspace_edit};
+use super::{change_actions, panel, rewrites, skip_actions, undo_action, workspace_edit};
 use crate::review::{Rest, copy, diff_rows, editable_diff};
 use crate::session::{Plan, titles};
 use crate::tasks::off_thread_if_large;
@@ -70,14 +71,15 @@ pub async fn code_actions(
     };
     let actions = move || {
         let (wants_review, mut actions) = (context.wants("quickfix"), Vec::new());
-        let cursor = buffer.mirror.counting.offset(&buffer.mirror.rope, range.start).unwrap_or(bytes);
+        let offset = |place| buffer.mirror.counting.offset(&buffer.mirror.rope, place).unwrap_or(bytes);
+        let selection = offset(range.start)..offset(range.end);
         if let Some(file) = server.views.files.at(&buffer.path) {
             server.views.set_shown(&file.id, true);
-            return if wants_review { verdict_actions(&server, &file, &buffer, cursor) } else { actions };
+            return if wants_review { verdict_actions(&server, &file, &buffer, selection) } else { actions };
         }
         if let Some(panel) = server.panels.at(&buffer.path) {
             return if wants_review {
-                panel::actions::inside(&server, &panel, &buffer, cursor)
+                panel::actions::inside(&server, &panel, &buffer, selection)
             } else {
                 actions
             };
@@ -127,10 +129,15 @@ fn rest_action(server: &Server, file: &ProposalFile) -> Option<CodeAction> {
     has_more.then(|| with_command("Reject the rest", REVIEW_KIND, REJECT, vec![argument]))
 }
 
-fn verdict_actions(server: &Server, file: &ProposalFile, buffer: &Buffer, cursor: usize) -> Vec<CodeAction> {
+fn verdict_actions(
+    server: &Server,
+    file: &ProposalFile,
+    buffer: &Buffer,
+    selection: Range<usize>,
+) -> Vec<CodeAction> {
     let verdict = |title, command| with_command(title, REVIEW_KIND, command, vec![file.id.as_str().into()]);
     let text = buffer.text("").unwrap_or_default();
-    let (changes, cursor) = (&file.review.shown.changes, cursor.min(text.len()));
+    let (changes, cursor) = (&file.review.shown.changes, selection.start.min(text.len()));
     let line = lines::count_breaks(&text[..cursor]);
     let removal = |part: Option<_>| part.map(|range| Edits::one(range, ""));
     let (resolutions, removals) = match file.form {
@@ -147,23 +154,24 @@ fn verdict_actions(server: &Server, file: &ProposalFile, buffer: &Buffer, cursor
             [copy::rejecting_hunk(&changes[0], &text, line).filter(|_| !text.is_empty()), None],
         ),
     };
-    let skip =
-        (file.form == Form::Diff).then(|| diff_rows::skipping_match(&file.review.shown, &text, cursor));
+    let skips = skip_actions::at_ends(&text, &selection, |at| {
+        (file.form == Form::Diff).then(|| diff_rows::skipping_match(&file.review.shown, &text, at))?
+    });
     let edit = |(title, edits): (&str, Option<Edits>)| {
         let edit = Some(workspace_edit::of_buffer(&server.client.profile, buffer, &text, &edits?));
         Some(CodeAction { edit, ..action(title, REVIEW_KIND) })
     };
     let edits =
         |titles: [&'static str; 2], edits: [Option<Edits>; 2]| titles.into_iter().zip(edits).filter_map(edit);
-    let [accept, one_match, hunk, whole_file, reject] = match file.review.shown.is_unreviewed {
+    let [accept, skip_ending, hunk, whole_file, reject] = match file.review.shown.is_unreviewed {
         true => [
             "Keep all that is left here",
-            "Skip this match, to revert it",
+            ", to revert it",
             "Drop this hunk, to revert it",
             "Drop this file, to revert it",
             "Revert all",
         ],
-        false => ["Accept all", "Skip this match", "Reject this hunk", "Reject this file", "Reject all"],
+        false => ["Accept all", "", "Reject this hunk", "Reject this file", "Reject all"],
     };
     let afterwards = file.review.plan.request.policy.conversation.is_some().then(|| {
         let argument = serde_json::json!({ "id": file.id, "rest": "afterwards" });
@@ -174,7 +182,11 @@ fn verdict_actions(server: &Server, file: &ProposalFile, buffer: &Buffer, cursor
         .into_iter()
         .chain(edits(["Take the proposed lines", "Keep the current lines"], resolutions))
         .chain([verdict(accept, ACCEPT)])
-        .chain(edit((one_match, skip.flatten())))
+        .chain(
+            skips
+                .into_iter()
+                .filter_map(|(title, edits)| edit((&format!("{title}{skip_ending}"), Some(edits)))),
+        )
         .chain(edits([hunk, whole_file], removals))
         .chain([verdict(reject, REJECT)])
         .chain(afterwards)

@@ -64,7 +64,11 @@ impl Announcer {
         let is_urgent = |note: &Note| matches!(note, Note::AdjustmentsKept(_) | Note::SaveFailed { .. });
         let (urgent, notes): (Vec<_>, Vec<_>) = report.notes.iter().cloned().partition(is_urgent);
         let mut parts = Vec::from_iter(urgent.iter().map(person::note));
-        if call.policy.needs_disk || report.files.len() > 1 || matches!(report.action, Action::Decide { .. })
+        // Only a command with no review leaves the person looking at the one file that it changed.
+        let is_in_sight = report.files.len() == 1 && !call.policy.approval.needs_verdict();
+        if call.policy.needs_disk
+            || !is_in_sight
+            || matches!(report.action, Action::Decide { .. } | Action::Undo(_) | Action::Redo(_))
         {
             parts.extend(person::saving_advice(report, self.client.profile.save_key));
         }

@@ -88,7 +88,11 @@ pub async fn execute(
             let direction = if command == UNDO { Direction::Undo } else { Direction::Redo };
             let task = Task::Revert { direction, id: first.as_str().map(String::from) };
             let policy = Policy { saves_unreviewed: true, ..Policy::editor(Approval::Given) };
-            run(&server, task, policy, VERDICT_WAIT).await.map(Some)
+            let report = run(&server, task, policy, VERDICT_WAIT).await;
+            if report.as_ref().is_ok_and(|report| !report.edits.is_empty()) {
+                server.panels.outdate_receipts();
+            }
+            report.map(Some)
         }
         command => {
             may_be_model = typed.is_none() && from_action.is_none();

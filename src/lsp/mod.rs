@@ -28,6 +28,7 @@ mod roots;
 mod saves;
 mod server;
 mod service;
+mod skip_actions;
 mod sync;
 mod transport;
 mod undo_action;

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::protocol::ErrorsParams;
 use super::server::Server;
-use super::{browsing, change_commands, uri};
+use super::{browsing, change_commands, panel, uri};
 use crate::text::positions::Span;
 use crate::workspace::buffer::ContentChange;
 use crate::workspace::buffers::Author;
@@ -67,6 +67,7 @@ pub fn did_open(server: &Arc<Server>, params: Value) {
     };
     open(server, uri, version, text);
     server.views.document_opened(uri);
+    panel::mark_if_ended(server, uri);
     browsing::register(server, uri);
 }
 

@@ -18,7 +18,7 @@ fn conflict(name: &str, what: &str) -> Failure {
         .because(format!(
             "{name} {what} in the meantime, so nothing changed. Read it again and redo the edit."
         ))
-        .or_to_person(format!("{name} {what} since the proposal, so nothing was applied."))
+        .or_to_person(format!("{name} {what} in the meantime, so nothing was applied."))
 }
 
 pub fn has_unsaved_text(name: &str) -> Failure {

@@ -34,6 +34,7 @@ test("a rename across case styles is trimmed, mended and undone, and a regex fol
   await toEndOf(2);
   await zed.type("Id");
   await zed.shows("2 skipped");
+  await zed.press("alt+shift+a");
   await zed.screenshot("panel");
   await zed.action("Accept all");
   await saveApp(AFTER_RENAME);

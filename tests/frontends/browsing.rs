@@ -33,9 +33,23 @@ fn one_of_several_adjacent_matches_is_skipped() {
         editor.choose(&diff_file, at, "Skip this match");
     }
     assert!(editor.actions(&diff_file, " cat 2").iter().all(|action| action["title"] != "Skip this match"));
-    assert_ends(&editor.choose(&diff_file, "#", "Accept all"), "applied");
+    assert_says(editor.choose(&diff_file, "#", "Accept all")["llmContent"].take(), "Replaced 3 occurrences");
     assert_eq!(editor.text("a"), "dog 1\ncat 2\ndog 3 cat 4 cat 5\n");
     assert_eq!(project.read("b"), "dog\r\nlast cat");
+}
+
+#[test]
+fn a_selection_over_two_matches_asks_which_to_skip_and_the_count_follows() {
+    let project = Project::new(&[("a", &"cat(cat, cat);\n".repeat(3))]);
+    let (mut editor, diff_file) = reviewing(&project, Persona::Helix);
+    for title in ["Skip the last selected match", "Skip the first selected match"] {
+        let actions = editor.actions_in(&diff_file, editor.document(&diff_file).range_of("dog(d"), json!({}));
+        editor.pick(&actions, title);
+    }
+    editor.type_over(&diff_file, "+dog(dog, dog);", "+cat(cat, cat);");
+    assert_says(editor.choose(&diff_file, "#", "Accept all")["llmContent"].take(), "Replaced 4 occurrences");
+    assert_eq!(editor.text("a"), "dog(cat, dog);\ncat(dog, dog);\ncat(cat, cat);\n");
+    editor.told("Save a (:w).");
 }
 
 #[test]

@@ -213,6 +213,9 @@ fn a_list_that_an_undo_brings_back_is_read_as_that_list() {
     panel.set(&["replace: fox"]);
     let (status, undone) = (panel.status(), earlier.replace("replace: dog", "replace: fox"));
     panel.editor.retype(&panel.path, &undone);
+    panel.editor.until("a mark on the list", |editor| {
+        json!(editor.diagnostics(&panel.path)).to_string().contains("for earlier fields")
+    });
     assert_says(panel.accept()["error"]["message"].clone(), "out of date");
     panel.settles(Some(earlier.lines().nth(4).unwrap().into()));
     assert_ne!(panel.status(), status);
@@ -308,4 +311,42 @@ fn zed_gets_no_second_list_before_it_has_shown_the_first() {
     panel.editor.flush();
     panel.settles(Some(status));
     assert_eq!(panel.rows(), ["@@ a @@", "-1: cat", "+1: dog"]);
+}
+
+#[test]
+fn blanks_beside_a_selected_word_are_left_out_and_a_name_may_be_quoted() {
+    let project = Project::new(&[("a", "cat one\n"), ("my, file", "cat\n"), ("b", "cat\n"), ("c", "cat\n")]);
+    let mut editor = Editor::start(&project, Persona::Helix, "file");
+    editor.open("a");
+    let actions = editor.actions_in("a", editor.document("a").range_of("cat "), json!({}));
+    editor.pick(&actions, "Search and replace…");
+    let path = editor.next_shown();
+    let mut panel = Panel { editor, path };
+    panel.settles(None);
+    panel.set(&["files: \"my, file\" b"]);
+    assert_eq!(panel.rows(), ["@@ b @@", "-1: cat", "+1: ", "@@ my, file @@", "-1: cat", "+1: "]);
+}
+
+#[test]
+fn an_undo_brings_the_list_back_in_place_of_the_receipt() {
+    let project = Project::new(&[("a", "cat\n")]);
+    let mut panel = Panel::open(&project, Persona::Helix, "cat");
+    panel.set(&["replace: dog"]);
+    let listed = panel.status();
+    panel.accept();
+    panel.settles(Some(listed));
+    let receipt = panel.status();
+    panel.choose("search:", "Undo: ");
+    panel.settles(Some(receipt));
+    assert_eq!(panel.rows(), ["@@ a @@", "-1: cat", "+1: dog"]);
+}
+
+#[test]
+fn a_restored_panel_says_that_it_has_ended_and_can_be_closed() {
+    let (project, name) = (Project::new(&[("a", "cat\n")]), ".redline/abcdef-1.panel.diff");
+    let mut editor = Editor::start(&project, Persona::VsCode, "file");
+    editor.open_as(name, "search: cat\n");
+    editor.until("a mark", |editor| json!(editor.diagnostics(name)).to_string().contains("has ended"));
+    editor.command("redline.panel", json!([{ "path": name, "action": "close" }]));
+    assert!(!editor.is_open(name));
 }

@@ -153,5 +153,7 @@ fn a_file_of_several_proposals_gets_one_piece_of_advice_on_saving() {
     scene.propose("a", 20);
     let diff = scene.open_file();
     scene.editor.choose(&diff, "+new", "Accept all");
-    scene.editor.until("the sum's advice", |editor| editor.messages.iter().any(|text| text == "Save a (:w)."));
+    scene
+        .editor
+        .until("the sum's advice", |editor| editor.messages.iter().any(|text| text == "Save a (:w)."));
 }

@@ -10,7 +10,7 @@ use super::opening::MOST_SELECTED_BYTES;
 use crate::lsp::command_names::{PANEL, REVIEW_KIND, REWRITE_KIND, UNDO, action, with_command};
 use crate::lsp::panels::{Panel, State};
 use crate::lsp::server::Server;
-use crate::lsp::workspace_edit;
+use crate::lsp::{skip_actions, workspace_edit};
 use crate::review::panel::{Field, OPTIONS};
 use crate::text::words::counted;
 use crate::text::{Edits, lines};
@@ -27,8 +27,8 @@ pub fn to_open(buffer: &Buffer, range: Range<usize>) -> CodeAction {
     with_command("Search and replace…", REWRITE_KIND, PANEL, vec![argument])
 }
 
-/// `cursor` is a byte of the panel.
-pub fn inside(server: &Server, panel: &Panel, buffer: &Buffer, cursor: usize) -> Vec<CodeAction> {
+/// `selection` is in bytes of the panel.
+pub fn inside(server: &Server, panel: &Panel, buffer: &Buffer, selection: Range<usize>) -> Vec<CodeAction> {
     let command = |title: &str, verb: Verb| {
         with_command(title, REVIEW_KIND, PANEL, vec![json!({ "path": *buffer.uri, "action": verb })])
     };
@@ -40,7 +40,7 @@ pub fn inside(server: &Server, panel: &Panel, buffer: &Buffer, cursor: usize) ->
         let edit = Some(workspace_edit::of_buffer(&server.client.profile, buffer, &look.text, &edits));
         CodeAction { edit, ..action(title, REVIEW_KIND) }
     };
-    let (reading, cursor, mut actions) = (look.reading(), cursor.min(look.text.len()), Vec::new());
+    let (reading, cursor, mut actions) = (look.reading(), selection.start.min(look.text.len()), Vec::new());
     match &*panel.state.lock().unwrap() {
         State { undo: Some((id, summary)), .. } => {
             let title = format!("Undo: {}", summary.trim_end_matches('.'));
@@ -49,10 +49,10 @@ pub fn inside(server: &Server, panel: &Panel, buffer: &Buffer, cursor: usize) ->
         State { is_spent: true, .. } => {}
         _ => actions.push(command("Accept all", Verb::Accept)),
     }
-    if let Some((of_match, of_line)) = reading.skipping_match(cursor) {
-        actions.push(edit("Skip this match", of_match));
-        actions.extend(of_line.map(|edits| edit("Skip this line", edits)));
-    }
+    let skips = skip_actions::at_ends(&look.text, &selection, |at| Some(reading.skipping_match(at)?.0));
+    actions.extend(skips.into_iter().map(|(title, edits)| edit(title, edits)));
+    let of_line = reading.skipping_match(cursor).and_then(|(_, of_line)| of_line);
+    actions.extend(of_line.map(|edits| edit("Skip this line", edits)));
     actions.extend(reading.skipping_file(cursor).map(|edits| edit("Skip this file", edits)));
     if lines::count_breaks(&look.text[..cursor]) == look.head.line_of(Field::Options) {
         for (name, _) in OPTIONS {

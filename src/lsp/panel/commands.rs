@@ -62,13 +62,16 @@ pub async fn execute(server: &Arc<Server>, argument: Value) -> Result<Answer> {
         let start = PanelStart { path, line, column, selection, is_scope: only_path, lines };
         return Ok(Answer::Opened(uri::from_path(&opening::open(server, start).await?.path)));
     };
-    let panel = path.and_then(|path| server.panels.at(&path));
-    let Some(panel) = panel else {
-        return if verb == Verb::Close {
-            Ok(Answer::Done)
-        } else {
-            Err(refusal("This panel has ended. Open a new one."))
-        };
+    let Some(panel) = path.as_deref().and_then(|path| server.panels.at(path)) else {
+        if verb != Verb::Close {
+            return Err(refusal(opening::ENDED));
+        }
+        if let Some(path) =
+            path.filter(|path| opening::has_ended(server, path) && server.client.profile.closes_panel)
+        {
+            server.views.files.close_document(&path).await;
+        }
+        return Ok(Answer::Done);
     };
     match verb {
         Verb::Accept | Verb::AcceptListed => {

@@ -22,7 +22,8 @@ use crate::text::words::counted;
 use crate::text::{Edits, diff, lines};
 use crate::workspace::buffer::Buffer;
 
-const OWNER: &str = "panel";
+pub const OWNER: &str = "panel";
+const OTHER_FIELDS: &str = "This list is for earlier fields. Undo once more, or pick Search again.";
 const TICK: Duration = Duration::from_millis(15);
 /// A search starts after this pause in typing, and the list is written after the longer one.
 const SEARCH_PAUSE: Duration = Duration::from_millis(30);
@@ -163,7 +164,10 @@ impl Follower {
         let marks = look.map_or_else(
             |problem| vec![error(problem)],
             |look| {
-                let (reading, ending) = (look.reading(), self.panel.state.lock().unwrap().run.ending());
+                let (reading, state) = (look.reading(), self.panel.state.lock().unwrap());
+                let (ending, is_left) = (state.run.ending(), state.owed.is_none() && !state.is_spent);
+                drop(state);
+                let status_line = lines::count_breaks(&look.text[..look.head.end]);
                 let mut marks = Vec::from_iter(reading.problem.as_ref().map(error));
                 if let Some(Ending::Fault(fault)) = ending {
                     marks.push(diagnostic(
@@ -172,10 +176,14 @@ impl Follower {
                         fault.message,
                     ));
                 }
-                if !reading.has_written_counts() {
+                if is_left && look.listing.fields != look.head.fields {
+                    marks.push(diagnostic(status_line, DiagnosticSeverity::Warning, OTHER_FIELDS.into()));
+                } else if !reading.has_written_counts() {
                     let (skipped, count) = (reading.skipped(), counted(reading.count, "occurrence"));
-                    let line = lines::count_breaks(&look.text[..look.head.end]);
-                    marks.push(remark(line, format!("{skipped} skipped. Accept all replaces {count}.")));
+                    marks.push(remark(
+                        status_line,
+                        format!("{skipped} skipped. Accept all replaces {count}."),
+                    ));
                 }
                 marks.extend(reading.remarks.iter().map(|(line, message)| remark(*line, (*message).into())));
                 marks

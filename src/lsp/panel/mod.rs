@@ -7,3 +7,4 @@ mod following;
 mod opening;
 
 pub use self::commands::{Answer, execute, press, serve_keys};
+pub use self::opening::mark_if_ended;

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::timeout;
+use tower_lsp_server::gen_lsp_types::DiagnosticSeverity;
 
 use super::following;
 use crate::failure::{Code, Result};
 use crate::link::wire::PanelStart;
+use crate::lsp::marks::diagnostic;
 use crate::lsp::panels::{Owed, Panel, Scope};
 use crate::lsp::server::Server;
 use crate::lsp::{editor, workspace_edit};
@@ -20,6 +22,7 @@ use crate::workspace::{disk, guard, io_failure, private};
 
 /// A longer selection is no text to search for.
 pub const MOST_SELECTED_BYTES: usize = 4000;
+pub const ENDED: &str = "This panel has ended. Close it, and open a new one.";
 const EDIT_PATIENCE: Duration = Duration::from_secs(3);
 
 /// The word that has the byte `offset` of `line` in it, or ends there.
@@ -36,7 +39,9 @@ fn searched_text(server: &Server, start: &PanelStart) -> String {
     if let Some(selected) =
         selected.filter(|text| text.len() <= MOST_SELECTED_BYTES && !text.trim().is_empty())
     {
-        return to_lf(lines::content(selected)).into();
+        // Helix's word motions take in the blanks beside the word.
+        let word = Some(selected.trim_matches(' ')).filter(|word| word.chars().all(is_word_char));
+        return to_lf(lines::content(word.unwrap_or(selected))).into();
     }
     let word = || {
         let path = start.path.as_deref()?;
@@ -101,9 +106,28 @@ pub async fn open(server: &Arc<Server>, start: PanelStart) -> Result<Arc<Panel>>
     Ok(panel)
 }
 
+/// Zed's verdict keys close any `.diff`, and would take the panel with them.
+fn suffix(server: &Server) -> &'static str {
+    if server.client.profile.opens_by_zed { ".panel.patch" } else { ".panel.diff" }
+}
+
+/// Whether `path` was a panel that nothing follows now, such as a tab that an editor has restored.
+pub fn has_ended(server: &Server, path: &Path) -> bool {
+    path.to_string_lossy().ends_with(suffix(server))
+        && path.iter().any(|part| part == private::FOLDER)
+        && server.panels.at(path).is_none()
+}
+
+pub fn mark_if_ended(server: &Server, uri: &str) {
+    if server.session.buffers().path_of(uri).is_some_and(|path| has_ended(server, &path)) {
+        let mark = diagnostic(0, DiagnosticSeverity::Warning, ENDED.into());
+        server.announcer.marks.set_in(following::OWNER, uri, vec![mark]);
+    }
+}
+
 pub fn create(server: &Arc<Server>, scope: Scope, fields: Fields, choices: Choices) -> Result<Arc<Panel>> {
     let root = server.roots.resolved().into_iter().find(|root| root.starts_with(&scope.0[0]));
-    let panel = Panel::create(&root.unwrap_or(scope.0[0].clone()), scope, fields, choices)
+    let panel = Panel::create(&root.unwrap_or(scope.0[0].clone()), suffix(server), scope, fields, choices)
         .map_err(|error| io_failure("write", "the panel to .redline/", &error))?;
     server.panels.add(panel.clone());
     tokio::spawn(following::follow(server.clone(), panel.clone()));
@@ -122,6 +146,9 @@ async fn reuse(server: &Server, panel: Arc<Panel>, fields: Fields) -> Arc<Panel>
     let Some((buffer, text)) = buffer.and_then(|buffer| Some((buffer.clone(), buffer.text("").ok()?))) else {
         return panel;
     };
+    if is_new && !is_spent && !old.replace.is_empty() {
+        server.client.say("The panel has a new search. Undo there to get the last one back.");
+    }
     if is_new || is_spent {
         let edits = Edits::one(0..Head::read(&text).map_or(text.len(), |head| head.end), &fields.text());
         let edit = workspace_edit::of_own_file(&server.client.profile, &buffer, &text, &edits);

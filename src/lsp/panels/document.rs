@@ -121,13 +121,19 @@ impl State {
 
 impl Panel {
     /// Writes the file of a new panel, in the resolved folder `root` if it can.
-    pub fn create(root: &Path, scope: Scope, fields: Fields, choices: Choices) -> io::Result<Arc<Self>> {
+    pub fn create(
+        root: &Path,
+        suffix: &str,
+        scope: Scope,
+        fields: Fields,
+        choices: Choices,
+    ) -> io::Result<Arc<Self>> {
         let listing = Arc::new(Listing::new(0, fields.clone(), Progress::Searching, &[], choices));
         // With a token of its own, it is left alone by the sweep of our proposals, and removed after a crash.
         let (token, text) = (private::token(), fields.text() + &listing.text());
         let write_in = |folder: PathBuf| {
             let (lease, path) =
-                (proposal_folder::lease(&folder, &token)?, folder.join(format!("{token}-1.panel.diff")));
+                (proposal_folder::lease(&folder, &token)?, folder.join(format!("{token}-1{suffix}")));
             private::write_file(&path, &text).map(|()| (lease, path))
         };
         let mut written = Err(io::ErrorKind::NotFound.into());
@@ -221,6 +227,12 @@ impl Panels {
         let mut all = self.0.lock().unwrap();
         all.retain(|panel| !panel.has_stopped());
         all.clone()
+    }
+
+    /// After an undo, a panel that tells of its change lists its matches again.
+    pub fn outdate_receipts(&self) {
+        let has_receipt = |panel: &Arc<Panel>| panel.state.lock().unwrap().undo.is_some();
+        self.all().into_iter().filter(has_receipt).for_each(|panel| panel.search_again(Owed::Update));
     }
 
     pub fn at(&self, path: &Path) -> Option<Arc<Panel>> {

@@ -82,6 +82,9 @@ impl Files {
         } else if let Some((path, lines)) = scope.find_lines(item) {
             self.paths.push(path);
             self.lines = Some(lines);
+        } else if item.matches('"').count() > 1 {
+            let names = item.split('"').map(|name| name.trim_matches([' ', ',']));
+            names.filter(|name| !name.is_empty()).for_each(|name| self.add(scope, name));
         } else if parts != [item] {
             parts.iter().for_each(|part| self.add(scope, part));
         } else if item.contains(char::is_whitespace) && !item.contains('{') {

@@ -180,11 +180,14 @@ impl Views {
             }));
         }
         let rejected = reports.iter().filter(|report| present::status(report) == Status::Rejected).count();
+        let total = reports.len();
         match kept {
             Some(_) => self.client.say_kept(&parts.join(" ")),
-            None if parts.is_empty() && rejected > 0 && rejected < reports.len() => self
-                .client
-                .say(&format!("Accepted {} of {} proposals.", reports.len() - rejected, reports.len())),
+            None if parts.is_empty() && total > 1 => self.client.say(&match rejected {
+                0 => format!("Accepted {total} proposals."),
+                _ if rejected == total => format!("Rejected {total} proposals."),
+                _ => format!("Accepted {} of {total} proposals.", total - rejected),
+            }),
             None if parts.is_empty() => {}
             None => self.client.warn(&parts.join(" ")),
         }
