@@ -24,9 +24,11 @@ pub struct Args {
 
 /// Exits with 1 where something is wrong, and not where it is merely unused.
 pub async fn run(args: Args) -> Result<ExitCode> {
-    let mut is_well = true;
+    let (mut problem, mut found) = (None, Findings::default());
     let mut report = |finding: Result<String>| {
-        is_well &= finding.is_ok();
+        if let Err(failure) = &finding {
+            problem.get_or_insert_with(|| failure.to_person().to_string());
+        }
         say(&finding.map_or_else(
             |failure| format!("  PROBLEM: {}", failure.to_person()),
             |line| format!("  {line}"),
@@ -39,7 +41,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         )),
         Ok(editors) => {
             for editor in editors {
-                report(describe(&editor).await);
+                report(describe(&editor, &mut found.waiting).await);
             }
         }
         Err(failure) => report(Err(failure)),
@@ -52,6 +54,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     say(&format!("\nAn edit to {}", path.display()));
     let route = async { link::route(EditorInfo::all()?, std::slice::from_ref(&path), None).await };
     report(route.await.map(|route| {
+        found.reaches_editor = route.is_some();
         match route {
             Some(editor) => format!("reaches {editor}"),
             None => {
@@ -67,7 +70,10 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     }
 
     say("\nUnreviewed changes");
-    report(unreviewed::describe(&args.root).await);
+    report(unreviewed::describe(&args.root).await.map(|(count, words)| {
+        found.waiting += count;
+        words
+    }));
 
     say("\nLog");
     report(
@@ -81,18 +87,55 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let folder = if path.is_dir() { path } else { args.root.or_repository().absolute()? };
     for target in Target::value_variants() {
         let name = format!("{:<9}", target.to_string());
-        report(match target.health(&machine, &folder) {
+        let health = target.health(&machine, &folder);
+        found.targets.push((*target, health.clone()));
+        report(match health {
             Health::SetUp => Ok(format!("{name} set up")),
             Health::NotSetUp => Ok(format!("{name} not set up: run `redline setup {target}`")),
             Health::NotInstalled => Ok(format!("{name} not installed")),
             Health::Misconfigured(why) => Err(Code::Io.because(format!("{target}: {why}"))),
         });
     }
-    Ok(if is_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    say(&format!("\nNext: {}", problem.clone().unwrap_or_else(|| found.next_step().into())));
+    Ok(if problem.is_none() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-async fn describe(editor: &EditorInfo) -> Result<String> {
+/// What decides the next step where nothing is broken.
+#[derive(Default)]
+struct Findings {
+    targets: Vec<(Target, Health)>,
+    reaches_editor: bool,
+    /// Proposals and unreviewed changes.
+    waiting: usize,
+}
+
+impl Findings {
+    fn next_step(&self) -> &'static str {
+        let has = |is_editor: bool, wanted: Health| {
+            self.targets.iter().any(|(target, health)| target.is_editor() == is_editor && *health == wanted)
+        };
+        let (has_editor, has_agent) =
+            (self.reaches_editor || has(true, Health::SetUp), has(false, Health::SetUp));
+        match () {
+            () if self.waiting > 0 => "Review what waits, in your editor or with `redline review`.",
+            () if (!has_editor && has(true, Health::NotSetUp))
+                || (!has_agent && has(false, Health::NotSetUp)) =>
+            {
+                "Run `redline setup` to connect your editors and agents."
+            }
+            () if !has_editor => "Install Neovim, Helix, VS Code or Zed, then run `redline setup`.",
+            () if !self.reaches_editor => "Open a file of this project in your editor, which starts redline.",
+            () if has_agent => "Start your agent in this project. All is ready.",
+            () => {
+                "Pick the code action \"Search and replace…\" in your editor, or install an agent and run `redline setup`."
+            }
+        }
+    }
+}
+
+async fn describe(editor: &EditorInfo, all_waiting: &mut usize) -> Result<String> {
     let waiting = review::waiting_in(editor).await?.map_or(0, |(_, proposals)| proposals.len());
+    *all_waiting += waiting;
     let roots = listed(editor.roots.iter().map(|root| root.display()), editor.roots.len());
     Ok(format!("{editor}, redline {}, in {roots}: {} waiting", editor.version, counted(waiting, "proposal")))
 }

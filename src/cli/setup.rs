@@ -1,20 +1,21 @@
-//! `redline setup`: shows a target's steps, asks, and applies them.
+//! `redline setup`: shows the steps for one target or for all that are installed, asks, and applies them.
 
 use std::process::ExitCode;
 
 use anstream::println;
+use clap::ValueEnum;
 
-use super::terminal::{confirm, print_diff};
+use super::terminal::{confirm, print_diff, print_failure};
 use crate::change::unified;
-use crate::failure::{Code, Result};
+use crate::failure::{Code, Failure, Result};
 use crate::present::Status;
 use crate::setup::{Extra, Machine, Offer, Step, Target};
 use crate::text::diff;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The editor or agent to connect
-    target: Target,
+    /// The editor or agent to connect [default: all that are installed]
+    target: Option<Target>,
     /// Apply the changes without asking
     #[arg(long, short)]
     yes: bool,
@@ -36,31 +37,82 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if args.no_builtin_edits {
         return Err(Code::InvalidParameter.because(format!(
             "--no-builtin-edits is gone: redline now reviews the agent's own edit tools, so they stay on. \
-             Run `redline setup {}` without it, which also turns them back on.",
-            args.target
+             Run `redline setup{}` without it, which also turns them back on.",
+            args.target.map_or(String::new(), |target| format!(" {target}"))
         )));
     }
     let machine = Machine::current()?;
-    let integration = args.target.integration();
-    let title = integration.title();
-    let steps = match (args.remove, args.mcp) {
-        (true, _) => integration.remove(&machine)?,
-        (_, true) => integration.set_up_with_mcp(&machine)?,
-        _ => integration.set_up(&machine)?,
+    let mut is_well = true;
+    // Among several targets, one that fails does not stop the others.
+    let mut fail = |target: Target, failure: Failure| {
+        let message = format!("{}: {}", target.integration().title(), failure.to_person());
+        print_failure(&if args.target.is_some() { failure } else { failure.code.because(message) });
+        is_well = false;
     };
-    if has_changes(&steps) {
-        show(&steps);
-        if !args.yes && !confirm("Make these changes?")? {
-            println!("Nothing was changed.");
-            return Ok(Status::Rejected.exit_code().into());
+    let mut plans = Vec::new();
+    for target in targets(&args, &machine)? {
+        match steps_for(target, &args, &machine) {
+            Ok(steps) => plans.push((target, steps)),
+            Err(failure) => fail(target, failure),
         }
-        apply(&steps)?;
     }
-    let obstacle = if args.remove { None } else { integration.obstacle(&machine, None)? };
-    match (args.remove, has_changes(&steps)) {
-        _ if steps.iter().any(|step| matches!(step, Step::Todo(_))) => println!("To finish:"),
+    for (target, steps) in plans.iter().filter(|(_, steps)| has_changes(steps)) {
+        if args.target.is_none() {
+            println!("\nFor {}:", target.integration().title());
+        }
+        show(steps);
+    }
+    if plans.iter().any(|(_, steps)| has_changes(steps)) && !args.yes && !confirm("Make these changes?")? {
+        println!("Nothing was changed.");
+        return Ok(Status::Rejected.exit_code().into());
+    }
+    for (target, steps) in plans {
+        if args.target.is_none() {
+            println!();
+        }
+        carry_out(target, &steps, &args, &machine).unwrap_or_else(|failure| fail(target, failure));
+    }
+    Ok(if is_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn targets(args: &Args, machine: &Machine) -> Result<Vec<Target>> {
+    if let Some(target) = args.target {
+        return Ok(vec![target]);
+    }
+    let all = Target::value_variants().iter().copied();
+    let installed = Vec::from_iter(all.clone().filter(|target| target.integration().is_installed(machine)));
+    if installed.is_empty() {
+        return Err(Code::MissingParameter.because(format!(
+            "Found no editor or agent that redline works with. Install one, or name it: redline setup {}",
+            Vec::from_iter(all.map(|target| target.to_string())).join("|")
+        )));
+    }
+    println!(
+        "Found {}.",
+        Vec::from_iter(installed.iter().map(|target| target.integration().title())).join(", ")
+    );
+    Ok(installed)
+}
+
+fn steps_for(target: Target, args: &Args, machine: &Machine) -> Result<Vec<Step>> {
+    match target.integration() {
+        integration if args.remove => integration.remove(machine),
+        integration if args.mcp && (args.target.is_some() || !target.is_editor()) => {
+            integration.set_up_with_mcp(machine)
+        }
+        integration => integration.set_up(machine),
+    }
+}
+
+fn carry_out(target: Target, steps: &[Step], args: &Args, machine: &Machine) -> Result<()> {
+    let integration = target.integration();
+    let title = integration.title();
+    apply(steps)?;
+    let obstacle = if args.remove { None } else { integration.obstacle(machine, None)? };
+    match (args.remove, has_changes(steps)) {
+        _ if steps.iter().any(|step| matches!(step, Step::Todo(_))) => println!("To finish with {title}:"),
         (true, true) => println!("Removed redline from {title}."),
-        (false, true) if obstacle.is_some() => println!("To finish:"),
+        (false, true) if obstacle.is_some() => println!("To finish with {title}:"),
         (false, true) => println!("{title} is set up. Restart it if it is running."),
         (true, false) => println!("Nothing to remove: {title} is not set up."),
         (false, false) => println!("Nothing to change: {title} is already set up."),
@@ -68,17 +120,17 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(obstacle) = obstacle {
         println!("{obstacle}");
     }
-    print_manual(&steps);
+    print_manual(steps);
     if !args.remove
-        && let Some(offer) = integration.offer(&machine)?
+        && let Some(offer) = integration.offer(machine)?
     {
-        make_offer(&args, &offer)?;
+        make_offer(target, args, &offer)?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
-fn make_offer(args: &Args, offer: &Offer) -> Result<()> {
-    let title = args.target.integration().title();
+fn make_offer(target: Target, args: &Args, offer: &Offer) -> Result<()> {
+    let title = target.integration().title();
     let (is_given, flag, action) = match offer.extra {
         Extra::Keys => (args.keys, "--keys", format!("add {title} keys to review an agent's edits")),
         Extra::ChangeKeys => {
@@ -91,11 +143,11 @@ fn make_offer(args: &Args, offer: &Offer) -> Result<()> {
         }
         let accepted = is_given || !args.yes && ask_if_possible(&format!("Also {action}?"))?;
         if !accepted {
-            println!("To {action}, run:\n  redline setup {} {flag}", args.target);
+            println!("To {action}, run:\n  redline setup {target} {flag}");
             return Ok(());
         }
         apply(&offer.steps)?;
-        println!("Done. `redline setup {} --remove` takes this back too.", args.target);
+        println!("Done. `redline setup {target} --remove` takes this back too.");
     }
     print_manual(&offer.steps);
     Ok(())

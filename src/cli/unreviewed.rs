@@ -85,12 +85,15 @@ pub async fn changes(args: ChangesArgs) -> Result<ExitCode> {
 }
 
 /// One line for `redline doctor`.
-pub(super) async fn describe(root: &Root) -> Result<String> {
+pub(super) async fn describe(root: &Root) -> Result<(usize, String)> {
     let root = project(root)?;
     let unreviewed =
         Dispatcher::new(root.clone()).local().unreviewed(root.clone(), Selection::default()).await?;
     let count = format!("{} in {}.", unreviewed.count(), root.display());
-    Ok([vec![count, words::mode(Mode::of(&root))], unreviewed.notices].concat().join(" "))
+    Ok((
+        unreviewed.count(),
+        [vec![count, words::mode(Mode::of(&root))], unreviewed.notices].concat().join(" "),
+    ))
 }
 
 /// Reviews all of the project's unreviewed changes as one diff. Returns `None` where it has none.

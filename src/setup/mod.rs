@@ -29,6 +29,10 @@ pub enum Target {
 }
 
 impl Target {
+    pub fn is_editor(self) -> bool {
+        matches!(self, Self::Neovim | Self::Helix | Self::Vscode | Self::Zed)
+    }
+
     pub fn integration(self) -> &'static dyn Integration {
         match self {
             Self::Neovim => &editors::Neovim,

@@ -214,7 +214,8 @@ fn hooks_that_are_switched_off_are_reported_and_left_so() {
 fn setup_leaves_codexs_trust_to_the_user() {
     let home = Home::with(&[]);
     assert!(
-        home.setup("codex --yes", 0).contains("To finish:\nCodex skips redline's hooks until you trust them")
+        home.setup("codex --yes", 0)
+            .contains("To finish with Codex:\nCodex skips redline's hooks until you trust them")
     );
     assert_eq!(Vec::from_iter(home.files().keys()), [CODEX_HOOKS]);
     for (state, fault) in [("trusted_hash = 'sha256:0'", "changed since"), ("enabled = false", "turned off")]

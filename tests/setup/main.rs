@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod agents;
+mod everything;
 mod helix;
 mod home;
 mod hooks;
