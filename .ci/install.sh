@@ -25,3 +25,8 @@ debian() {
 npm_packages() {
   [ "$1/node_modules/.package-lock.json" -nt "$1/package-lock.json" ] || npm ci --prefix "$1" --no-audit --no-fund
 }
+
+# A toolchain that can build the Zed extension, in $REDLINE_EDITORS/rust-wasm.
+rust_for_wasm() {
+  conda_env rust-wasm rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0
+}

@@ -1,5 +1,6 @@
 //! The editors. What each needs from `editors/` is built into the binary.
 
+mod bundled;
 mod helix;
 mod neovim;
 mod vscode;

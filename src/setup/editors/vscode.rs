@@ -1,16 +1,18 @@
-//! VS Code and its forks. The extension is on no marketplace, so setup builds it from the sources
-//! that this binary holds, and installs it with each editor's own command.
+//! VS Code and its forks. The extension is on no marketplace, so this binary holds it, built or as
+//! sources, and setup installs it with each editor's own command.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use xxhash_rust::xxh3::Xxh3;
 
+use super::bundled;
 use crate::failure::{Code, Result};
 use crate::setup::config::{Config, Format};
 use crate::setup::step::read;
 use crate::setup::{FileChange, Integration, Machine, Step};
 use crate::workspace::private;
+use crate::workspace::write::replace_file;
 
 const EXTENSION: &str = "redline.redline";
 const SETTING: &[&str] = &["redline.path"];
@@ -138,6 +140,12 @@ fn build(machine: &Machine) -> Result<(Vec<Step>, bool)> {
     let (folder, done) = (folder(machine), stamp(machine, BUILD)?);
     if done.is_none() && folder.join(PACKAGE).exists() {
         return Ok((Vec::new(), true));
+    }
+    if let Some(bytes) = bundled::VSCODE {
+        let path = folder.join(PACKAGE);
+        let says = format!("Write the extension to {}", path.display());
+        let unpack = Step::Work { says, does: Box::new(move || replace_file(&path, bytes)) };
+        return Ok(([unpack].into_iter().chain(done).collect(), true));
     }
     let mut steps = Vec::new();
     for (name, text) in SOURCES {

@@ -1,13 +1,16 @@
-//! Writes out the extension's sources, and builds and installs it where a toolchain can.
+//! Installs the extension that a release carries. Any other build writes out its sources, and builds them where a
+//! toolchain can.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{fs, io};
 
 use crate::failure::{Code, Result};
+use crate::setup::editors::bundled;
 use crate::setup::step::read;
 use crate::setup::{Machine, Step};
 use crate::workspace::io_failure;
+use crate::workspace::write::replace_file;
 
 const MANIFEST_NAME: &str = "extension.toml";
 const WASM_NAME: &str = "extension.wasm";
@@ -39,6 +42,13 @@ impl Extension {
     }
 
     pub fn install(self, machine: &Machine) -> Result<Vec<Step>> {
+        if let Some(wasm) = bundled::ZED {
+            let says = format!("Install the extension in {}", self.installed.display());
+            let is_due = !self.is_current()?;
+            return Ok(Vec::from_iter(
+                is_due.then(|| Step::Work { says, does: Box::new(move || self.place(wasm)) }),
+            ));
+        }
         let mut steps = Vec::new();
         for (name, text) in SOURCES {
             steps.extend(Step::write_own(self.sources.join(name), text)?);
@@ -77,14 +87,13 @@ impl Extension {
         let scratch = tempfile::tempdir_in(&self.sources).map_err(failed)?;
         let output = self.build_cache.as_deref().unwrap_or(scratch.path());
         toolchain.build(&self.sources, output)?;
-        self.place(&output.join(toolchain.target).join("debug/redline_zed.wasm")).map_err(failed)
+        self.place(&fs::read(output.join(toolchain.target).join("debug/redline_zed.wasm")).map_err(failed)?)
     }
 
     /// The manifest comes last, as it says that the build is current.
-    fn place(&self, wasm: &Path) -> io::Result<()> {
-        fs::create_dir_all(&self.installed)?;
-        fs::copy(wasm, self.installed.join(WASM_NAME))?;
-        fs::write(self.installed.join(MANIFEST_NAME), MANIFEST)
+    fn place(&self, wasm: &[u8]) -> Result<()> {
+        replace_file(&self.installed.join(WASM_NAME), wasm)?;
+        replace_file(&self.installed.join(MANIFEST_NAME), MANIFEST.as_bytes())
     }
 }
 
