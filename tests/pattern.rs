@@ -249,6 +249,7 @@ fn hard_patterns_and_long_lines_get_answers() {
         (&format!("(a+)+b|{nested}"), "", &short.repeat(30), "_", &short.repeat(30)),
         ("(?:(?:a{1000}){1000}){1000}", "", &short, "_", &short),
         (".*(?=c)", "", &line, "_", &line),
+        ("(?=.*ab)(?=.*?ca).*", "", &format!("{line}\nabca"), "_", &format!("{line}\n_")),
         ("a?b$", "m", &format!("{line}\u{2028}b"), "_", &format!("{}_\u{2028}_", &line[2..])),
         (r"c[^]*|(a|b|ab)+\1\d", "", &format!("c{line}"), "_", "_"),
         ("^((?!c).)*$", "", &line, "$1", "b"),
@@ -331,7 +332,14 @@ fn short_texts_agree_with_regress() {
 }
 
 #[test]
-fn texts_searched_by_landmark_agree_with_regress() {
+fn opening_lookaheads_agree_with_regress() {
+    for run in [".*", "[ab]+?", r"\w{2,}"] {
+        agree_with_regress(600, |source, text| (format!(r"(?=.*b)(?={run}(?:{source}))a?"), text));
+    }
+}
+
+#[test]
+fn texts_searched_by_prefilter_agree_with_regress() {
     agree_with_regress(300, |source, text| (source, format!("{text}-\n").repeat(2100 / (text.len() + 2))));
 }
 

@@ -56,6 +56,8 @@ pub struct Backtracker<'a> {
     stack_bytes: usize,
     /// The last stretch of text that the pattern's opening run was seen to fill.
     opening_run: Range<usize>,
+    /// The run that begins a lookahead which this attempt has entered at its start, and not passed.
+    unpassed_run: Option<&'a Run>,
 }
 
 impl<'a> Backtracker<'a> {
@@ -67,6 +69,7 @@ impl<'a> Backtracker<'a> {
             stack: Vec::new(),
             stack_bytes,
             opening_run: 0..0,
+            unpassed_run: None,
         }
     }
 
@@ -74,17 +77,26 @@ impl<'a> Backtracker<'a> {
         Groups(&self.slots)
     }
 
-    /// The last place ruled out by the failed attempt at `start`. A later start inside the opening run
-    /// could only try the same ends again, and only a backreference could tell the difference.
+    /// The last place ruled out by the failed attempt at `start`. A later start inside the opening run, or inside
+    /// that of a lookahead which failed, could only try the same ends again, and only a backreference could tell the difference.
     pub fn failed_through(&self, start: usize) -> usize {
-        let rules_out_run = !self.program.has_backreference && self.opening_run.start == start;
-        if rules_out_run { self.opening_run.end } else { start }
+        match self.unpassed_run {
+            _ if self.program.has_backreference => start,
+            Some(run) => run.set.run_end(self.text, start).unwrap_or_else(|| {
+                std::iter::successors(Some(start), |at| run.set.step(self.text, *at, false))
+                    .last()
+                    .unwrap_or(start)
+            }),
+            None if self.opening_run.start == start => self.opening_run.end,
+            None => start,
+        }
     }
 
     /// The end of the match that starts at `start`.
     pub fn attempt(&mut self, start: usize, meter: &mut Meter) -> Result<Option<usize>, Stop> {
         let (instructions, text) = (&self.program.instructions[..], self.text);
         self.stack.clear();
+        self.unpassed_run = None;
         self.slots.fill(UNSET);
 
         meter.spend(self.slots.len() / 16)?;
@@ -99,7 +111,12 @@ impl<'a> Backtracker<'a> {
                     step_over(text, at, expected, backward)
                 }
                 Instruction::Set { ref set, backward } => set.step(text, at, backward),
-                Instruction::Run(ref run) => self.enter_run(run, index, at, meter)?,
+                Instruction::Run(ref run) => {
+                    if run.opens_lookahead {
+                        self.unpassed_run = Some(run);
+                    }
+                    self.enter_run(run, index, at, meter)?
+                }
                 Instruction::Backreference { number, ignore_case, backward } => {
                     self.backreference(number, ignore_case, backward, at, meter)?
                 }
@@ -151,6 +168,7 @@ impl<'a> Backtracker<'a> {
                     continue;
                 }
                 Instruction::LeaveLook { saved, negated } => {
+                    self.unpassed_run = None;
                     self.drop_choices(self.slots[saved + 1] as usize, meter)?;
                     (!negated).then_some(self.slots[saved] as usize)
                 }

@@ -75,6 +75,8 @@ pub struct Run {
     pub gives_back: bool,
     /// Whether the run has no upper limit and is the first thing that every match consumes.
     pub opens_match: bool,
+    /// Whether it has no upper limit and begins a lookahead that every match must pass at its start.
+    pub opens_lookahead: bool,
 }
 
 pub struct Program {
@@ -146,6 +148,7 @@ impl Program {
                     next_bytes: ByteSet::ALL,
                     gives_back: true,
                     opens_match: false,
+                    opens_lookahead: false,
                 }))),
                 None => match last_turn_captured(body, turns, backward) {
                     Some(rewritten) => self.node(&rewritten, backward),
@@ -270,7 +273,12 @@ impl Program {
         loop {
             match &mut self.instructions[index] {
                 Instruction::Assert(_) | Instruction::SavePlace(_) => index += 1,
-                Instruction::EnterLook { exit, .. } => index = *exit,
+                &mut Instruction::EnterLook { exit, negated, .. } => {
+                    if let Instruction::Run(run) = &mut self.instructions[index + 1] {
+                        run.opens_lookahead = !negated && !run.backward && run.turns.max == UNBOUNDED;
+                    }
+                    index = exit;
+                }
                 Instruction::Run(run) => return run.opens_match = run.turns.max == UNBOUNDED,
                 _ => return,
             }
