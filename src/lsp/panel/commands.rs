@@ -1,6 +1,7 @@
 //! `redline.panel`, and what the keys of Helix and Zed do with the panel.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -16,6 +17,8 @@ use crate::lsp::server::Server;
 use crate::lsp::uri;
 use crate::session::Report;
 use crate::workspace::guard;
+
+const AFTER_ANSWER: Duration = Duration::from_millis(50);
 
 /// What a code action or a plugin's key does in the panel.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +63,15 @@ pub async fn execute(server: &Arc<Server>, argument: Value) -> Result<Answer> {
     });
     let Some(verb) = action else {
         let start = PanelStart { path, line, column, selection, is_scope: only_path, lines };
+        // Zed shows the edits that come during a code action in a tab of their own, which would cover the panel.
+        if server.client.profile.opens_by_zed {
+            let server = server.clone();
+            tokio::spawn(async move {
+                tokio::time::sleep(AFTER_ANSWER).await;
+                open_or_say(&server, start).await;
+            });
+            return Ok(Answer::Done);
+        }
         return Ok(Answer::Opened(uri::from_path(&opening::open(server, start).await?.path)));
     };
     let Some(panel) = path.as_deref().and_then(|path| server.panels.at(path)) else {
@@ -106,8 +118,12 @@ pub async fn serve_keys(server: Arc<Server>) {
     };
     while let Some(start) = keys.recv().await {
         server.window.mark_action();
-        if let Err(failure) = opening::open(&server, start).await {
-            server.client.say_failed(&failure);
-        }
+        open_or_say(&server, start).await;
+    }
+}
+
+async fn open_or_say(server: &Arc<Server>, start: PanelStart) {
+    if let Err(failure) = opening::open(server, start).await {
+        server.client.say_failed(&failure);
     }
 }
