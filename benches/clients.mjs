@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 
 const target = process.env.CARGO_TARGET_DIR ?? path.join(import.meta.dirname, "../target");
-export const redline = path.join(target, "release/redline");
+export const redline = process.env.REDLINE_BINARY ?? "";
 export const filesystemServer = path.join(import.meta.dirname, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
 
 // On the disk that holds the build, as /tmp may be in memory.

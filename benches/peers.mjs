@@ -134,6 +134,31 @@ function inTree(pattern, template) {
   return overCli(Object.fromEntries(tree), pattern, template, "ripgrep + sd", 'rg --files-with-matches --null "$1" . | xargs -0 sd "$1" "$2"');
 }
 
+/** A pattern that is hard for a backtracker, beside the engine whose rules redline follows.
+ * @param {string} text @param {string} search */
+async function besideNode(text, search) {
+  layOut({ redline: text, node: text, IO: text });
+  const [server, expected] = [new Mcp(), text.replace(new RegExp(search, "g"), "found")];
+  assert.ok(expected !== text);
+  const trial = (/** @type {string} */ name, /** @type {(file: string) => unknown} */ edit) => ({
+    before: () => fs.writeFileSync(path.join(root, name), text, { flush: true }),
+    run: () => edit(path.join(root, name)),
+    check: () => assert.ok(read(name) === expected, name),
+  });
+  const times = await race(
+    {
+      redline: trial("redline", (file) => server.call("search_and_replace", { path: file, search, replace: "found", use_regex: true })),
+      Node: trial("node", (file) => fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(new RegExp(search, "g"), "found"))),
+      [IO]: { run: () => bareIo(["IO"]), check: () => assert.ok(read("IO") === text) },
+    },
+    5,
+  );
+  server.stop();
+  return cells(times);
+}
+
+const longLine = () => `error ${corpus.text(20 * KB).replaceAll("name", "word").replaceAll("\n", " ")} error\nerror: name\n`;
+
 async function starting() {
   layOut({});
   const start = (/** @type {string[] | undefined} */ command) => {
@@ -161,5 +186,7 @@ export const againstPeers = () =>
     "`\\bget_(\\w+)` in a 50 MB file": () => inOneFile(...NAMES),
     "`(\\w+)\\(\\)` over 1,700 files": () => inTree(...CALLS),
     "`\\bget_(\\w+)` over 1,700 files": () => inTree(...NAMES),
+    "`(?=.*error)(?=.*name).*` on a 20 KB line, warm MCP": () => besideNode(longLine(), "(?=.*error)(?=.*name).*"),
+    "`(\\w+\\s?)+;$` on 26 letters that it misses, warm MCP": () => besideNode(`${"a".repeat(26)}!\nend;`, "(\\w+\\s?)+;$"),
     "start to first answer; idle memory": starting,
   });
