@@ -1,20 +1,22 @@
 //! Reviewed edits in any editor. `docs/architecture.md` maps these modules.
+//!
+//! The library is no API. A module is public only where the binary or the tests need it, as that hides its dead code.
 
 pub mod change;
 pub mod cli;
 pub mod control;
 pub mod failure;
-pub mod hook;
+mod hook;
 pub mod limits;
 pub mod link;
-pub mod log;
-pub mod lsp;
-pub mod mcp;
+mod log;
+mod lsp;
+mod mcp;
 pub mod present;
 pub mod review;
 pub mod session;
-pub mod setup;
-pub mod tasks;
+mod setup;
+mod tasks;
 pub mod text;
 pub mod tools;
 pub mod workspace;
