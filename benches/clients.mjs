@@ -156,7 +156,11 @@ export class Lsp extends Server {
   /** @param {object} [experimental] What a plugin declares. */
   constructor(experimental) {
     super([redline, "lsp"]);
-    const capabilities = { workspace: { applyEdit: true }, textDocument: { codeAction: { dataSupport: true, resolveSupport: { properties: ["edit"] } } } };
+    const capabilities = {
+      workspace: { applyEdit: true, workspaceEdit: { documentChanges: true } },
+      window: { showDocument: { support: true } },
+      textDocument: { codeAction: { dataSupport: true, resolveSupport: { properties: ["edit"] } } },
+    };
     this.request("initialize", { rootUri: pathToFileURL(root), capabilities: { ...capabilities, experimental } });
     this.send({ method: "initialized", params: {} });
   }

@@ -13,6 +13,7 @@ mod comment_files;
 mod disk_watch;
 mod editor;
 pub mod framing;
+mod initialize;
 mod keys;
 mod marks;
 mod moved;

@@ -37,6 +37,8 @@ pub struct Profile {
     pub applies_edits: bool,
     pub takes_versions: bool,
     pub creates_files: bool,
+    pub deletes_files: bool,
+    pub shows_documents: bool,
     pub resolves_edits: bool,
     pub shows_progress: bool,
     /// Neovim 0.12 checks the version of only a request's first document, and never a version of 0.
@@ -67,7 +69,7 @@ pub struct Profile {
     pub hides_messages: bool,
     /// Helix 25.07 announces only files of listed languages, and reloads none.
     pub hides_stale_files: bool,
-    /// Zed 0.226 has no `showDocument`, so its command line opens files.
+    /// Only Zed's command line opens its diff tab. It opens other files too in Zed 0.226, which has no `showDocument`.
     pub opens_by_zed: bool,
     /// Zed 0.226 closes and reopens documents at will.
     pub reopens_documents: bool,
@@ -116,8 +118,10 @@ impl Profile {
         let declares = |name: &str| capabilities.experimental.as_ref().is_some_and(|all| all[name] == true);
 
         let has_plugin = declares("redlineReview");
-        // Neovim takes them without saying so, and an edit with no version is not safe.
-        let takes_versions = workspace_edit.document_changes != Some(false);
+        // Neovim 0.12 takes them without saying so, and an edit with no version is not safe.
+        let takes_versions = workspace_edit.document_changes.unwrap_or(is_neovim);
+        let operations = workspace_edit.resource_operations.filter(|_| takes_versions).unwrap_or_default();
+        let window = capabilities.window.clone().unwrap_or_default();
         // Without this, an edit that needs confirmation would simply be applied.
         let confirms_edits = workspace_edit.change_annotation_support.is_some() && takes_versions;
         // VS Code and its forks go by many names.
@@ -177,10 +181,10 @@ impl Profile {
             dialect: Dialect { counting, holds_lines: is_neovim },
             applies_edits: workspace.apply_edit == Some(true),
             takes_versions,
-            creates_files: takes_versions
-                && workspace_edit
-                    .resource_operations
-                    .is_some_and(|operations| operations.contains(&ResourceOperationKind::Create)),
+            creates_files: operations.contains(&ResourceOperationKind::Create),
+            deletes_files: operations.contains(&ResourceOperationKind::Delete),
+            // Helix 25.07 shows them without saying so.
+            shows_documents: window.show_document.map_or(is_helix, |showing| showing.support),
             resolves_edits: code_action.is_some_and(|action| {
                 action.data_support == Some(true)
                     && action
@@ -188,10 +192,7 @@ impl Profile {
                         .as_ref()
                         .is_some_and(|support| support.properties.iter().any(|name| name == "edit"))
             }),
-            shows_progress: capabilities
-                .window
-                .as_ref()
-                .is_some_and(|window| window.work_done_progress == Some(true)),
+            shows_progress: window.work_done_progress == Some(true),
             checks_versions_loosely: is_neovim,
             creates_unasked: is_neovim,
             closes_deleted: is_neovim,

@@ -21,7 +21,7 @@ use tower_service::Service;
 use super::client::{Outbox, Outgoing};
 use super::framing::{self, Frame};
 use super::service::Backend;
-use super::{commands, process, sync};
+use super::{commands, initialize, process, sync};
 use crate::limits;
 
 pub async fn serve() -> ExitCode {
@@ -165,6 +165,7 @@ impl<Responses: futures_util::Sink<Response> + Unpin> Reader<Responses> {
         match (method, id) {
             (Some(Value::String(method)), id) => {
                 self.is_shut_down |= method == "shutdown";
+                let params = if method == "initialize" { params.map(initialize::readable) } else { params };
                 let mut request = Request::build(method);
                 if let Some(params) = params.filter(|_| !self.is_shut_down) {
                     request = request.params(params);
@@ -192,10 +193,14 @@ impl<Responses: futures_util::Sink<Response> + Unpin> Reader<Responses> {
                     message: "redline hit an internal error. Please report it.".into(),
                     ..Error::new(ErrorCode::InternalError)
                 };
-                if let Some(response) = handled.map_or_else(
-                    |_| id.map(|id| Response::from_error(id, panicked())),
-                    |handled| handled.ok().flatten(),
-                ) {
+                let response = match handled {
+                    Ok(Ok(Some(response))) => Some(response),
+                    // tower-lsp drops an unknown `$/` request, as the protocol allows only for a notification.
+                    Ok(Ok(None)) => id.map(|id| Response::from_error(id, Error::method_not_found())),
+                    Ok(Err(_)) => None,
+                    Err(_) => id.map(|id| Response::from_error(id, panicked())),
+                };
+                if let Some(response) = response {
                     let _ = outbox.send(Some(Outgoing::Response(response)));
                 }
             }));

@@ -5,6 +5,7 @@ mod support;
 mod actions;
 mod agents;
 mod browsing;
+mod capabilities;
 mod cases;
 mod command_line;
 mod conversion;

@@ -25,7 +25,7 @@ impl FileView {
     /// Returns whether the editor shows `file` now.
     pub async fn open(&self, file: &ProposalFile) -> bool {
         let root = self.root_of(&file.review.plan);
-        if !self.client.profile.opens_by_zed {
+        if file.form != Form::Copy && !self.needs_zed_program() {
             return self.show_document(&uri::from_path(&file.path), file.written.first_change).await;
         }
         if file.form != Form::Copy {
@@ -33,6 +33,10 @@ impl FileView {
         }
         let Some(old) = self.write_sides(&root, file) else { return false };
         zed::open_diff(&root, &old, &file.path, file.review.shown.changes[0].first_changed_line()).await
+    }
+
+    fn needs_zed_program(&self) -> bool {
+        self.client.profile.opens_by_zed && !self.client.profile.shows_documents
     }
 
     /// Readies both sides of Zed's diff tab, and names the old one.
@@ -48,7 +52,7 @@ impl FileView {
 
     /// Puts the cursor on `line`, from 0, of the file at `path`.
     pub async fn show_place(&self, path: &Path, line: usize) -> bool {
-        if self.client.profile.opens_by_zed {
+        if self.needs_zed_program() {
             let root = self.roots.holding(path).unwrap_or_default();
             return zed::open_at(&root, path, line + 1).await;
         }
@@ -57,7 +61,7 @@ impl FileView {
 
     /// As `show_place`, at `column`, from 0. One past the line's end stands for that end.
     pub async fn show_column(&self, path: &Path, line: usize, column: usize) -> bool {
-        if self.client.profile.opens_by_zed {
+        if self.needs_zed_program() {
             let place = format!("{}:{}:{}", path.display(), line + 1, column + 1);
             return zed::open(&self.roots.holding(path).unwrap_or_default(), Path::new(&place)).await;
         }
@@ -79,6 +83,9 @@ impl FileView {
 
     /// Helix opens a new split unless the document takes the focus.
     async fn show(&self, uri: &str, at: Option<Position>) -> bool {
+        if !self.client.profile.shows_documents {
+            return false;
+        }
         let params = ShowDocumentParams {
             uri: uri.into(),
             external: None,
@@ -91,6 +98,9 @@ impl FileView {
 
     /// Has the editor delete one of our own files, which closes its buffer in some.
     pub async fn close_document(&self, path: &Path) {
+        if !self.client.profile.deletes_files {
+            return;
+        }
         let options = Some(DeleteFileOptions { recursive: None, ignore_if_not_exists: Some(true) });
         let delete = DocumentChange::DeleteFile(DeleteFile {
             uri: self.uri_at(path).into(),
@@ -128,7 +138,7 @@ impl FileView {
         let stays = plan.files.iter().filter(is_there).min_by_key(|edit| edit.change.operation.removes());
         if let Some(target) = unsaved.or(was_open).or(stays).or(followed) {
             let new_path = moved_to(target);
-            if self.client.profile.opens_by_zed {
+            if self.needs_zed_program() {
                 let path = new_path.as_deref().unwrap_or(target.snapshot.target.written());
                 zed::open(&self.root_of(plan), path).await;
             } else {

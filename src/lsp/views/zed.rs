@@ -1,4 +1,4 @@
-//! Zed cannot be asked over LSP to show a document, but its command line opens one, or a diff tab.
+//! Zed's command line opens a diff tab, and any document where Zed cannot be asked over LSP to show one.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

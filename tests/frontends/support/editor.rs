@@ -36,6 +36,7 @@ pub struct Editor {
     /// Takes `applyEdit` for such a question too.
     pub holds_edits: bool,
     pub announces_closed: bool,
+    shows_documents: bool,
     pub applied: Vec<Value>,
     pub shown: Vec<(PathBuf, u64)>,
     pub messages: Vec<String>,
@@ -99,6 +100,8 @@ impl Editor {
             questions,
             holds_edits,
             announces_closed,
+            shows_documents: persona == Persona::Helix
+                || params["capabilities"]["window"]["showDocument"]["support"] == true,
             applied,
             shown,
             messages,
@@ -143,7 +146,6 @@ impl Editor {
     }
 
     /// The response to `id`, if it has come.
-    #[allow(dead_code, reason = "only the simulation polls")]
     pub fn try_response(&mut self, id: u64) -> Option<Value> {
         self.responses.remove(&id)
     }
@@ -273,7 +275,7 @@ impl Editor {
                 | "workspace/codeLens/refresh",
             ) => self.answer(&message, Value::Null),
             Some("window/showDocument") => {
-                assert!(self.persona != Persona::Zed && params["takeFocus"] == true);
+                assert!(self.shows_documents && params["takeFocus"] == true);
                 self.shown.push((
                     path_of(&params["uri"]),
                     params["selection"]["start"]["line"].as_u64().unwrap_or(0),
