@@ -4,6 +4,8 @@ mod apply;
 mod ask;
 mod by_hunk;
 mod call;
+#[cfg(windows)]
+mod console;
 mod decided;
 mod doctor;
 mod edit;
@@ -18,6 +20,7 @@ mod sub;
 pub mod terminal;
 mod undo;
 pub mod unreviewed;
+mod wildcards;
 mod zed_key;
 
 use std::path::PathBuf;
@@ -29,7 +32,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::failure::{Code, Result};
 use crate::link::wire::KeyStep;
 use crate::session::{Approval, Direction};
-use crate::workspace::{io_failure, large, transaction, walk};
+use crate::workspace::{io_failure, large, real_path, transaction, walk};
 
 /// Reviewed edits from people and coding agents, in any editor
 #[derive(Parser)]
@@ -126,7 +129,7 @@ struct Root {
 impl Root {
     /// The root of a person's command, who may stand anywhere in a project. An agent keeps to its folder.
     fn or_repository(&self) -> Self {
-        let repository = || Some(walk::enclosing_repository(&dunce::canonicalize(".").ok()?)?.into());
+        let repository = || Some(walk::enclosing_repository(&real_path::of(".").ok()?)?.into());
         Self { root: self.root.clone().or_else(repository) }
     }
 
@@ -145,13 +148,13 @@ impl Root {
     /// The root, and the folder that a person's paths count from: the current one, unless that lies outside.
     fn with_current_folder(&self) -> Result<(PathBuf, PathBuf)> {
         let (root, real_root) = (self.absolute()?, self.resolved()?);
-        let here = dunce::canonicalize(".").ok().filter(|here| here.starts_with(real_root));
+        let here = real_path::of(".").ok().filter(|here| here.starts_with(real_root));
         Ok((root.clone(), here.unwrap_or(root)))
     }
 
     fn resolved(&self) -> Result<PathBuf> {
         let root = self.absolute()?;
-        dunce::canonicalize(&root).map_err(|error| io_failure("use", root.display(), &error))
+        real_path::of(&root).map_err(|error| io_failure("use", root.display(), &error))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Review in the terminal.
 
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
@@ -134,15 +135,29 @@ fn in_editor(terminal: &Terminal, text: &str) -> std::io::Result<String> {
     private::make_folder(folder.path())?;
     let path = folder.path().join("proposal.diff");
     private::write_file(&path, text)?;
-    // As in git, the variable is a shell command; the path is an argument of its own.
-    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-    if cfg!(windows) {
-        command.args(["/C", &named.unwrap_or("notepad".into())]);
-    } else {
-        command.args(["-c", &format!("{} \"$@\"", named.unwrap_or("vi".into())), "editor"]);
-    }
-    match terminal.run(command.arg(&path))? {
+    match terminal.run(&mut editor_command(named, &path))? {
         status if status.success() => std::fs::read_to_string(path),
         status => Err(std::io::Error::other(status.to_string())),
     }
+}
+
+/// As in git, the `named` editor is a shell command. The shell never reads `path` as a part of it.
+#[cfg(not(windows))]
+fn editor_command(named: Option<String>, path: &Path) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!("{} \"$@\"", named.unwrap_or("vi".into())), "editor"]).arg(path);
+    command
+}
+
+/// The `named` editor is a command for `cmd`, or a program's path with no quotes.
+#[cfg(windows)]
+fn editor_command(named: Option<String>, path: &Path) -> Command {
+    use std::os::windows::process::CommandExt;
+    let editor = named.unwrap_or("notepad".into());
+    let editor = if Path::new(&editor).is_file() { format!("\"{editor}\"") } else { editor };
+    // `cmd` does not read Rust's quoting. With /S it drops the outer quotes and runs the rest as it stands.
+    // It would expand a `%` in the path, but not one in a variable's value.
+    let mut command = Command::new("cmd");
+    command.raw_arg(format!(r#"/D /S /C "{editor} "%REDLINE_DIFF%"""#)).env("REDLINE_DIFF", path);
+    command
 }

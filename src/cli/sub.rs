@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::builder::NonEmptyStringValueParser;
 use serde_json::json;
 
-use super::{edit, filter};
+use super::{edit, filter, wildcards};
 use crate::failure::{Code, Result};
 use crate::present::{Outcome, Reader, Vocabulary};
 use crate::session::{Opening, Report, Request, Task};
@@ -114,13 +114,14 @@ fn request(args: &Args) -> Result<Request> {
         ));
     }
     let (root, here) = args.edit.root.or_repository().with_current_folder()?;
-    let spelled = |path: &PathBuf| {
-        here.join(path).into_os_string().into_string().map_err(|path| {
+    let spelled = |path: PathBuf| {
+        path.into_os_string().into_string().map_err(|path| {
             Code::InvalidParameter.because(format!("The path {path:?} is not Unicode. Rename it."))
         })
     };
     let paths = if args.paths.is_empty() { &[".".into()][..] } else { &args.paths };
-    let mut paths = paths.iter().map(spelled).collect::<Result<Vec<_>>>()?;
+    let paths = paths.iter().map(|path| wildcards::expand(&here, path)).collect::<Result<Vec<_>>>()?;
+    let mut paths = paths.into_iter().flatten().map(spelled).collect::<Result<Vec<_>>>()?;
     let call = call(args, paths.remove(0));
     // Someone who has just pressed Enter here is not typing in the editor.
     let opening = if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 use std::fs::{File, OpenOptions};
-use std::io::{BufRead, BufReader, IsTerminal, Write};
+use std::io::{BufRead, BufReader, IsTerminal, Read, Write};
 use std::time::{Duration, Instant};
 
 use anstream::AutoStream;
@@ -20,8 +20,25 @@ pub const BOLD: Style = Style::new().bold();
 
 /// The controlling terminal, which is there even when stdin is a pipe.
 pub struct Terminal {
-    input: BufReader<File>,
-    output: AutoStream<File>,
+    input: BufReader<Input>,
+    output: AutoStream<Output>,
+}
+
+type Input = Box<dyn Read + Send>;
+type Output = Box<dyn Write + Send>;
+
+#[cfg(not(windows))]
+fn as_utf8(input: File, output: File) -> (Input, AutoStream<Output>) {
+    let colors = AutoStream::choice(&output);
+    (Box::new(input), AutoStream::new(Box::new(output), colors))
+}
+
+#[cfg(windows)]
+fn as_utf8(input: File, output: File) -> (Input, AutoStream<Output>) {
+    use super::console::{Keyboard, Screen, enable_styles};
+    let has_colors = AutoStream::choice(&output) != anstream::ColorChoice::Never && enable_styles(&output);
+    let stream = if has_colors { AutoStream::always_ansi } else { AutoStream::never };
+    (Box::new(Keyboard::new(input)), stream(Box::new(Screen(output)) as Output))
 }
 
 impl Terminal {
@@ -32,10 +49,8 @@ impl Terminal {
     }
 
     pub fn open() -> Option<Self> {
-        Self::devices().map(|(input, output)| Self {
-            input: BufReader::with_capacity(1, input),
-            output: AutoStream::auto(output),
-        })
+        let (input, output) = Self::devices().map(|(input, output)| as_utf8(input, output))?;
+        Some(Self { input: BufReader::with_capacity(1, input), output })
     }
 
     /// `text` may hold our own styles, so users' text in it must have been made `visible`.

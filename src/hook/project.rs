@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::event::Event;
 use crate::link::EditorInfo;
-use crate::workspace::guard;
 use crate::workspace::unreviewed::{Folder, Mode};
 use crate::workspace::walk::enclosing_repository;
+use crate::workspace::{guard, real_path};
 
 /// Every folder has its links resolved.
 pub struct Project {
@@ -22,7 +22,7 @@ pub struct Project {
 impl Project {
     pub fn of(event: &Event) -> Self {
         let folders = [&event.folder].into_iter().chain(&event.start_folder);
-        let folders: Vec<_> = folders.filter_map(|folder| dunce::canonicalize(folder).ok()).collect();
+        let folders: Vec<_> = folders.filter_map(|folder| real_path::of(folder).ok()).collect();
         let mut roots: Vec<PathBuf> =
             folders.iter().map(|folder| enclosing_repository(folder).unwrap_or(folder).into()).collect();
         roots.sort();

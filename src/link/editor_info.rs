@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::failure::{Code, Failure, Result};
 use crate::text::Digest;
-use crate::workspace::private;
+use crate::workspace::{busy, lock, private};
 
 /// A server notices well within this time that its description is gone.
 const RETURN_PATIENCE: Duration = Duration::from_secs(3);
@@ -57,7 +57,7 @@ impl EditorInfo {
                 let token = marker.file_name().and_then(|name| name.to_str()?.strip_prefix(&prefix));
                 token.is_some_and(|token| {
                     token != own_token && editors.iter().all(|editor| editor.token != token)
-                }) && private::is_held(marker)
+                }) && lock::is_held(marker)
             };
             if !markers.iter().any(is_undescribed) {
                 return Ok(editors);
@@ -99,7 +99,7 @@ impl EditorInfo {
                 )
                 .ok(),
             };
-            if private::is_held(&path.with_extension("lock")) {
+            if lock::is_held(&path.with_extension("lock")) {
                 editors.extend(editor);
             } else {
                 remove(&path, editor.as_ref());
@@ -114,13 +114,13 @@ impl EditorInfo {
     }
 
     pub fn is_running(&self) -> bool {
-        self.path().is_ok_and(|path| path.exists() && private::is_held(&path.with_extension("lock")))
+        self.path().is_ok_and(|path| path.exists() && lock::is_held(&path.with_extension("lock")))
     }
 
     pub(super) fn publish(&self) -> io::Result<()> {
         let (path, staging) = (self.path()?, self.path()?.with_extension("new"));
         private::write_file(&staging, serde_json::to_vec(self)?)?;
-        fs::rename(staging, path)
+        busy::rename(staging, path)
     }
 
     pub(super) fn retract(&self) {

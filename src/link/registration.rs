@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::editor_info::{self, EditorInfo};
 use super::socket::Socket;
 use super::wire;
-use crate::workspace::{guard, private};
+use crate::workspace::{guard, lock, private};
 
 pub struct Registration {
     pub info: EditorInfo,
@@ -47,7 +47,7 @@ impl Registration {
         let (folder, token) = (editor_info::folder()?, &self.info.token);
         private::make_folder(&folder)?;
         self.lock = None;
-        self.lock = Some(private::lock(&folder.join(format!("{token}.lock")))?);
+        self.lock = Some(lock::hold(&folder.join(format!("{token}.lock")))?);
         let _ = fs::remove_file(&self.info.address);
         let socket;
         (socket, self.info.address) = Socket::listen(&folder, token)?;
@@ -66,7 +66,7 @@ impl Registration {
 fn hold_marker(path: PathBuf) -> io::Result<File> {
     let folder = path.parent().unwrap_or(&path);
     private::make_folder(folder)?;
-    let left_by_crashes = private::entries(folder).into_iter().filter(|marker| !private::is_held(marker));
+    let left_by_crashes = private::entries(folder).into_iter().filter(|marker| !lock::is_held(marker));
     left_by_crashes.for_each(|marker| drop(fs::remove_file(marker)));
-    private::lock(&path)
+    lock::hold(&path)
 }

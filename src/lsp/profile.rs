@@ -121,7 +121,7 @@ impl Profile {
         // Neovim 0.12 takes them without saying so, and an edit with no version is not safe.
         let takes_versions = workspace_edit.document_changes.unwrap_or(is_neovim);
         let operations = workspace_edit.resource_operations.filter(|_| takes_versions).unwrap_or_default();
-        let window = capabilities.window.clone().unwrap_or_default();
+        let window = capabilities.window.unwrap_or_default();
         // Without this, an edit that needs confirmation would simply be applied.
         let confirms_edits = workspace_edit.change_annotation_support.is_some() && takes_versions;
         // VS Code and its forks go by many names.

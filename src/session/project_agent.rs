@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::request::{Approval, Policy};
 use crate::tasks::off_thread;
+use crate::workspace::real_path;
 use crate::workspace::unreviewed::{Conversation, Folder, Mode, Process, Reaction, Store, TurnPoint};
 
 #[derive(Clone)]
@@ -16,7 +17,7 @@ pub struct ProjectAgent {
 impl ProjectAgent {
     /// See `Conversation`.
     pub fn new(root: &Path, conversation: String, process: fn() -> Option<Process>) -> Self {
-        let folder = dunce::canonicalize(root).and_then(|root| Folder::around(&root)).ok();
+        let folder = real_path::of(root).and_then(|root| Folder::around(&root)).ok();
         Self { folder, conversation, process }
     }
 

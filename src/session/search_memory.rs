@@ -48,7 +48,7 @@ struct Listing {
 
 /// An ignore file may be a link.
 fn stamps(paths: &[PathBuf]) -> Vec<Option<Stamp>> {
-    paths.par_iter().map(|path| path.metadata().ok().as_ref().map(Stamp::from)).collect()
+    paths.par_iter().map(|path| Stamp::through_links(path)).collect()
 }
 
 impl SearchMemory {

@@ -13,7 +13,7 @@ use super::call::{CallHandle, Party, Stage};
 use super::carry_out::Finished;
 use super::request::{CallerId, Policy};
 use crate::text::Digest;
-use crate::workspace::{disk, private};
+use crate::workspace::{busy, disk, private};
 
 /// After this, the same call is a new call.
 pub const OUTCOME_LIFE: Duration = Duration::from_secs(3600);
@@ -51,7 +51,7 @@ pub fn sync(call: &CallHandle, finished: &Arc<Finished>, ended: SystemTime) {
             Stored { key, policy: call.policy.clone(), ended, owed, served, finished: finished.clone() };
         let staging = path.with_extension(private::token());
         private::write_file(&staging, serde_json::to_vec(&stored)?)?;
-        fs::rename(staging, path)
+        busy::rename(staging, path)
     };
     if !call.is_owed() {
         let _ = path(key).and_then(fs::remove_file);

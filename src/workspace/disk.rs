@@ -142,7 +142,7 @@ pub fn read_unless_binary(
     const START: usize = 64 << 10;
     let failed = |error: io::Error| io_failure("read", path.display(), &error);
     let file = open(path).map_err(failed)?;
-    let stamp = Stamp::from(&file.metadata().map_err(failed)?);
+    let stamp = Stamp::of_open(&file).map_err(failed)?;
     if stamp.size <= 4 * START as u64 {
         return Ok((stamp, Some(read_all(&file, stamp.size as usize).map_err(failed)?)));
     }
@@ -169,11 +169,5 @@ pub fn age(path: &Path) -> Option<Duration> {
 
 /// The same for two names of one file.
 pub fn identity(path: &Path) -> impl std::hash::Hash + Eq + use<> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        fs::metadata(path).map(|metadata| (metadata.dev(), metadata.ino())).map_err(|_| path.to_path_buf())
-    }
-    #[cfg(not(unix))]
-    path.to_path_buf()
+    Stamp::through_links(path).and_then(|stamp| stamp.id()).ok_or_else(|| path.to_path_buf())
 }

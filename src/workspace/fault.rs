@@ -1,6 +1,7 @@
-//! Lets tests fail or kill a write at any of its steps.
+//! Lets tests fail or kill a write at any of its steps, and take locks away from a folder.
 
 use std::io;
+use std::path::Path;
 
 /// Marks a step of a write. In a debug build, `REDLINE_FAULT=fail:N` or `kill:N` strikes at the Nth.
 pub(super) fn step() -> io::Result<()> {
@@ -17,4 +18,11 @@ pub(super) fn step() -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// In a debug build, `REDLINE_FAULT=no-locks:FOLDER` has that folder act as a disk with no locks.
+pub(super) fn lacks_locks(path: &Path) -> bool {
+    let is_below =
+        |fault: String| fault.strip_prefix("no-locks:").is_some_and(|folder| path.starts_with(folder));
+    cfg!(debug_assertions) && std::env::var("REDLINE_FAULT").is_ok_and(is_below)
 }

@@ -6,7 +6,7 @@ use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
 use super::rules::{Level, Rules};
-use super::{io_failure, secrets, spelling};
+use super::{io_failure, real_path, secrets, spelling};
 use crate::failure::{Code, Failure, Result};
 use crate::text::words::{listed, shortened};
 
@@ -166,7 +166,7 @@ impl Guard {
     }
 
     fn vet_in(&self, root: &Path, path: &Path) -> Result<Target> {
-        let real_root = dunce::canonicalize(root).map_err(|error| {
+        let real_root = real_path::of(root).map_err(|error| {
             Code::OutsideWorkspace.because(format!(
                 "The workspace root {} cannot be used: {error}. Name a folder that exists.",
                 root.display()
@@ -174,7 +174,7 @@ impl Guard {
         })?;
         let written = without_dots(path);
         // The root may go by another name, as /tmp and /private/tmp do on macOS.
-        let is_root = |folder: &Path| dunce::canonicalize(folder).is_ok_and(|real| real == real_root);
+        let is_root = |folder: &Path| real_path::of(folder).is_ok_and(|real| real == real_root);
         if !written.starts_with(&real_root) && !written.ancestors().any(is_root) {
             return Err(outside(path, root));
         }
@@ -283,7 +283,7 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     for _ in 0..MOST_LINKS {
         let mut existing = path.as_path();
         let real = loop {
-            match (dunce::canonicalize(existing), existing.parent()) {
+            match (real_path::of(existing), existing.parent()) {
                 (Ok(real), _) => break real,
                 (Err(error), Some(parent))
                     if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>

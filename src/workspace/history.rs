@@ -10,7 +10,7 @@ use super::format::Format;
 use super::record::{self, Head};
 use super::stamp::{Stamp, since_1970};
 use super::store::Store;
-use super::{io_failure, private};
+use super::{busy, io_failure, private};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Result};
 use crate::text::Digest;
@@ -118,7 +118,7 @@ impl Recorder {
 
     /// The change has been taken back whole, and leaves no trace.
     pub fn discard(self) {
-        self.records.iter().for_each(|record| drop(fs::remove_file(record)));
+        self.records.iter().for_each(|record| drop(busy::remove_file(record)));
         self.folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
     }
 }
@@ -248,7 +248,7 @@ impl Entry {
 
     /// Drops the entry, as it is no longer in the files. For an undo, the first change then counts again.
     pub fn forget(&self) -> io::Result<()> {
-        self.records.iter().try_for_each(|(path, _)| fs::remove_file(path))
+        self.records.iter().try_for_each(|(path, _)| busy::remove_file(path))
     }
 
     /// The entry that would count if this one were forgotten.

@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::{guard, private, proposal_folder};
+use super::{busy, guard, lock, private, proposal_folder};
 
 const PREFIX: &str = "kept-";
 const MARKER: &str = "untold";
@@ -30,7 +30,9 @@ impl KeptDraft {
     pub fn set(&self, text: Option<&str>) {
         let mut file = self.file.lock().unwrap();
         let Some(text) = text else {
-            if let Some((path, _)) = file.take() {
+            if let Some((path, marker)) = file.take() {
+                // Windows may list a removed file for as long as it is open.
+                drop(marker);
                 let _ = (fs::remove_file(path.with_extension(MARKER)), fs::remove_file(&path));
                 path.parent().into_iter().for_each(proposal_folder::remove_if_empty);
             }
@@ -47,14 +49,14 @@ impl KeptDraft {
             let staging = path.with_extension("new");
             proposal_folder::prepare(path.parent().unwrap_or(path))
                 .and_then(|()| private::write_file(&staging, text))
-                .and_then(|()| fs::rename(&staging, path))
+                .and_then(|()| busy::rename(&staging, path))
                 .inspect_err(|error| tracing::warn!(%error, "cannot keep a reviewer's adjustments"))
                 .is_ok()
         };
         if let Some(path) =
             known.clone().into_iter().chain(fresh).find(write).filter(|path| Some(path) != known.as_ref())
         {
-            let marker = private::lock(&path.with_extension(MARKER)).ok();
+            let marker = lock::hold(&path.with_extension(MARKER)).ok();
             *file = Some((path, marker));
         }
     }
@@ -85,9 +87,7 @@ pub fn mark_untold(path: &Path) {
 pub fn orphans(root: &Path) -> Vec<PathBuf> {
     let paths = proposal_folder::candidates(root).flat_map(|folder| private::entries(&folder));
     paths
-        .filter(|path| {
-            path.extension().is_some_and(|extension| extension == MARKER) && !private::is_held(path)
-        })
+        .filter(|path| path.extension().is_some_and(|extension| extension == MARKER) && !lock::is_held(path))
         .collect()
 }
 

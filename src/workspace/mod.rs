@@ -1,24 +1,30 @@
 //! Where text lives: roots and their guard, open buffers, the disk, and the undo history.
 
+mod access_list;
 pub mod baseline;
 pub mod blob;
 pub mod buffer;
 pub mod buffers;
+pub mod busy;
 pub mod disk;
 mod fault;
+mod flush;
 pub mod format;
 pub mod git;
 pub mod globs;
 pub mod guard;
 pub mod history;
+mod identity;
 mod io_error;
 pub mod kept;
 pub mod large;
+pub mod lock;
 pub mod modes;
 pub mod outside_write;
 mod overwritten;
 pub mod private;
 pub mod proposal_folder;
+pub mod real_path;
 pub mod recent;
 mod record;
 mod recovery;

@@ -1,9 +1,8 @@
-//! Folders and files that only their user can open, and locks that die with their process.
+//! Folders and files that only their user can open.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::fs::{self, DirBuilder, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 /// The name of redline's folder, in a home folder and in a workspace alike.
 pub const FOLDER: &str = ".redline";
@@ -77,39 +76,6 @@ pub fn options() -> OpenOptions {
 
 pub fn write_file(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     io::Write::write_all(&mut options().create(true).truncate(true).open(path)?, bytes.as_ref())
-}
-
-pub const LOCK_PATIENCE: Duration = Duration::from_secs(60);
-
-/// Holds `path` until the result is dropped.
-pub fn lock(path: &Path) -> io::Result<File> {
-    lock_within(path, LOCK_PATIENCE)
-}
-
-pub fn lock_within(path: &Path, patience: Duration) -> io::Result<File> {
-    let file = options().create(true).open(path)?;
-    let started = Instant::now();
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::Error(error)) => return Err(error),
-            Err(TryLockError::WouldBlock) if started.elapsed() > patience => {
-                return Err(io::Error::new(
-                    ErrorKind::TimedOut,
-                    "another redline process holds the lock and may be suspended",
-                ));
-            }
-            Err(TryLockError::WouldBlock) => std::thread::sleep(
-                (started.elapsed() / 8).clamp(Duration::from_micros(100), Duration::from_millis(5)),
-            ),
-        }
-    }
-}
-
-/// Whether a living process may hold the lock on `path`. Where we may not look, it may.
-pub fn is_held(path: &Path) -> bool {
-    File::open(path)
-        .map_or_else(|error| error.kind() != ErrorKind::NotFound, |file| file.try_lock_shared().is_err())
 }
 
 pub const TOKEN_LEN: usize = 6;

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{guard, private};
+use super::{guard, lock, private};
 
 const GIT_IGNORE: &str = ".gitignore";
 
@@ -36,7 +36,7 @@ pub fn remove(path: &Path) {
 /// Makes `folder`, and marks the files of `token` in it as in use until the result is dropped.
 pub fn lease(folder: &Path, token: &str) -> io::Result<File> {
     prepare(folder)?;
-    private::lock(&folder.join(format!("{token}.lock")))
+    lock::hold(&folder.join(format!("{token}.lock")))
 }
 
 /// The token of the server that made the file `name`.
@@ -58,7 +58,7 @@ pub fn sweep(folder: &Path, own_token: &str, is_in_use: impl Fn(&Path) -> bool, 
             Some(token) if token == own_token && !name.ends_with(&format!("{token}.lock")) => {
                 !is_in_use(path)
             }
-            Some(token) => !private::is_held(&folder.join(format!("{token}.lock"))),
+            Some(token) => !lock::is_held(&folder.join(format!("{token}.lock"))),
             None => false,
         };
         if is_litter {

@@ -8,13 +8,13 @@ use super::record::{self, Head, Reversal};
 use super::staging::staging_path;
 use super::stamp::Stamp;
 use super::store::Store;
-use super::{disk, private, write};
+use super::{busy, disk, write};
 use crate::text::Digest;
 
 /// Settles the changes of processes that have died. Cheap when there are none.
 pub fn recover() {
     for store in Store::all() {
-        if private::entries(&store.journals()).iter().any(|journal| !private::is_held(journal))
+        if store.abandoned_journals().next().is_some()
             && let Ok(_lock) = store.lock()
         {
             recover_locked(&store);
@@ -23,9 +23,7 @@ pub fn recover() {
 }
 
 pub(super) fn recover_locked(store: &Store) {
-    for journal in
-        private::entries(&store.journals()).into_iter().filter(|journal| !private::is_held(journal))
-    {
+    for journal in store.abandoned_journals() {
         match settle(store, &journal) {
             Err(error) if error.kind() != ErrorKind::NotFound => {
                 tracing::warn!(%error, "cannot settle an interrupted change");
@@ -44,7 +42,7 @@ fn settle(store: &Store, journal: &Path) -> io::Result<()> {
     let head = match record::read_head(&mut reader) {
         Err(error) if error.kind() == ErrorKind::Unsupported => return Err(error),
         Ok(head) if !head.in_buffers => head,
-        _ => return fs::remove_file(journal),
+        _ => return busy::remove_file(journal),
     };
     // Without whole reversals, no file was published.
     if let Ok(reversals) = record::read_reversals(&mut reader, &head) {
@@ -77,21 +75,25 @@ pub(super) fn roll_back(head: &Head, reversals: &[Reversal]) -> io::Result<()> {
 fn restore(path: &Path, staging: &Path, reversal: &Reversal) -> io::Result<()> {
     let stamp = Stamp::of(path);
     let Some(current) = bytes_of(path) else {
-        return if reversal.after.is_none() && staging.exists() { fs::rename(staging, path) } else { Ok(()) };
+        return if reversal.after.is_none() && staging.exists() {
+            busy::rename(staging, path)
+        } else {
+            Ok(())
+        };
     };
     let written = bytes_of(staging).filter(|_| reversal.in_place).unwrap_or_else(|| current.clone());
     if reversal.after != Some(Digest::of(&written)) {
         return Ok(());
     }
     if !reversal.existed {
-        return fs::remove_file(path);
+        return busy::remove_file(path);
     }
     let text = reversal.format()?.decode(written.clone()).map_err(|_| record::damaged())?;
     let edits = reversal.edits_to(&text)?;
     let mut old = Vec::new();
     reversal.format()?.spell(&text, &edits, |bytes| old.write_all(bytes))?;
     if !reversal.in_place {
-        let _ = fs::remove_file(staging);
+        let _ = busy::remove_file(staging);
         return write::replace_through(staging, path, stamp, &old).map(drop);
     }
     // A write in place that stopped leaves each byte either old or new, and neither text's end cut off.
@@ -99,12 +101,12 @@ fn restore(path: &Path, staging: &Path, reversal: &Reversal) -> io::Result<()> {
     let is_torn = current != old
         && current.len() >= old.len().min(written.len())
         && current.iter().enumerate().all(is_old_or_new);
-    if is_torn { write::overwrite(path, &old[..]) } else { Ok(()) }
+    if is_torn { busy::patiently(|| write::overwrite(path, &old[..])) } else { Ok(()) }
 }
 
 fn remove_staged(head: &Head) {
     for (index, path) in head.files.iter().enumerate() {
-        let _ = fs::remove_file(staging_path(path, &head.id, index));
+        let _ = busy::remove_file(staging_path(path, &head.id, index));
     }
 }
 
@@ -112,5 +114,5 @@ fn remove_staged(head: &Head) {
 pub(super) fn abandon(journal: &Path, head: &Head) {
     remove_staged(head);
     head.folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
-    let _ = fs::remove_file(journal);
+    let _ = busy::remove_file(journal);
 }

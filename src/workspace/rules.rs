@@ -10,7 +10,7 @@ use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{disk, private, staging};
+use super::{disk, private, real_path, staging};
 use crate::failure::{Code, Failure, Result};
 
 const OWN_IGNORE_FILE: &str = ".redlineignore";
@@ -102,8 +102,8 @@ impl Rules {
         let mut level = folder.parent().map_or_else(|| Ok(Arc::default()), |parent| self.level(parent))?;
         level.allow(folder, true)?;
         for &name in files {
-            let Ok(real) = std::fs::symlink_metadata(folder.join(name))
-                .and_then(|_| dunce::canonicalize(folder.join(name)))
+            let Ok(real) =
+                std::fs::symlink_metadata(folder.join(name)).and_then(|_| real_path::of(folder.join(name)))
             else {
                 continue;
             };

@@ -1,12 +1,12 @@
 //! Paths that nobody means as they are written, and that would leave a stray file or folder.
 
-use std::path::{Path, is_separator};
+use std::path::{Component, Path, is_separator};
 
 use crate::failure::{Code, Result};
 use crate::text::words::{shortened, visible};
 
 /// Refuses `path`, which is `absolute` in full, for a name that only a shell, a URL or another system gives
-/// meaning to. A name that exists already is taken as it is.
+/// meaning to. A name that exists already is taken as it is, unless Windows reads it as another.
 pub fn check(path: &str, absolute: &Path) -> Result<()> {
     let ends_like_folder = matches!(path.rsplit(is_separator).next(), Some("" | "." | ".."));
     let problem_of = |part: &Path| {
@@ -14,15 +14,31 @@ pub fn check(path: &str, absolute: &Path) -> Result<()> {
         part.symlink_metadata().is_err().then_some(problem)
     };
     // The outermost name is the cause, as `file:` is in a URL.
-    let problem = absolute.ancestors().filter_map(problem_of).last().or_else(|| {
-        (ends_like_folder && !absolute.is_dir())
-            .then_some("There is no such folder, and a file's path ends in its name")
-    });
+    let problem = absolute
+        .ancestors()
+        .filter_map(problem_of)
+        .last()
+        .or_else(|| {
+            (cfg!(windows) && absolute.components().any(is_alias_on_windows))
+                .then_some("Windows has no such file names")
+        })
+        .or_else(|| {
+            (ends_like_folder && !absolute.is_dir())
+                .then_some("There is no such folder, and a file's path ends in its name")
+        });
     problem.map_or(Ok(()), |problem| {
         let path = visible(&shortened(path, 200).replace('\n', "\\n")).into_owned();
         Err(Code::InvalidParameter
             .because(format!("{problem}: \"{path}\". Give the plain path of a file in the workspace.")))
     })
+}
+
+/// Whether Windows takes `part` for another file than the one that the ignore rules see. A colon names a stream of
+/// a file, dots and blanks at the end are dropped, and a name such as `NUL` is a device.
+fn is_alias_on_windows(part: Component) -> bool {
+    let Component::Normal(name) = part else { return false };
+    let (path, name) = (Path::new(r"C:\").join(name), name.to_string_lossy());
+    name.contains(':') || name.ends_with(['.', ' ']) || std::path::absolute(&path).ok() != Some(path)
 }
 
 fn problem(name: &str, is_folder: bool) -> Option<&'static str> {
@@ -52,10 +68,6 @@ fn problem(name: &str, is_folder: bool) -> Option<&'static str> {
         () if name.contains('\\') && !name.contains('"') => "This system separates folders with /, not \\",
         () if name.starts_with(['"', '\'', '`']) => "A path takes no quotes",
         () if name.contains('*') => "A path takes no wildcards",
-        // There a colon names a hidden stream of the file, and a final dot is dropped.
-        () if cfg!(windows) && (name.contains(':') || name.ends_with('.')) => {
-            "Windows has no such file names"
-        }
         () => return None,
     })
 }

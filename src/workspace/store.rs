@@ -3,12 +3,16 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::private;
+use super::lock::{self, Opened};
 use super::record::Head;
+use super::{busy, disk, private};
 
 const MOST_ENTRIES: usize = 1000;
 const MOST_BYTES: u64 = 256 << 20;
+/// No change takes this long, as none waits for a person once it has a journal.
+const LONGEST_CHANGE: Duration = Duration::from_secs(600);
 
 /// A folder with the records, a `pending` folder of journals, and the lock on both.
 pub(super) struct Store {
@@ -24,20 +28,24 @@ impl Store {
     }
 
     /// The first store that can be written, with the lock `name` in it held.
+    ///
+    /// Where no store has locks, a write goes on without one, as each file is still checked at its own rename.
     pub fn locked(name: &str) -> io::Result<(Store, File)> {
-        let mut first_error = None;
+        let (mut first_error, mut without_locks) = (None, None);
         for store in Self::all() {
-            match private::make_folder(&store.folder).and_then(|()| private::lock(&store.folder.join(name))) {
-                Ok(lock) => return Ok((store, lock)),
+            let open = |()| lock::open(&store.folder.join(name), lock::PATIENCE);
+            match private::make_folder(&store.folder).and_then(open) {
+                Ok(Opened { file, is_locked: true }) => return Ok((store, file)),
+                Ok(Opened { file, .. }) => without_locks = without_locks.or(Some((store, file))),
                 Err(error) if error.kind() == io::ErrorKind::TimedOut => return Err(error),
                 Err(error) => first_error = first_error.or(Some(error)),
             }
         }
-        Err(first_error.expect("there is always a store to try"))
+        without_locks.ok_or_else(|| first_error.expect("there is always a store to try"))
     }
 
     pub fn lock(&self) -> io::Result<File> {
-        private::lock(&self.folder.join(Self::LOCK))
+        lock::open(&self.folder.join(Self::LOCK), lock::PATIENCE).map(|opened| opened.file)
     }
 
     pub const LOCK: &str = "lock";
@@ -50,7 +58,15 @@ impl Store {
     pub fn start_journal(&self, head: &Head) -> io::Result<(PathBuf, File)> {
         let path = self.journals().join(&head.id);
         private::make_folder(&self.journals())?;
-        private::lock(&path).map(|journal| (path, journal))
+        lock::open(&path, lock::PATIENCE).map(|journal| (path, journal.file))
+    }
+
+    /// The journals whose writers have died. On a disk with no locks, only a journal's age tells that.
+    pub fn abandoned_journals(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        private::entries(&self.journals()).into_iter().filter(|journal| {
+            let is_old = || disk::age(journal).is_some_and(|age| age > LONGEST_CHANGE);
+            lock::is_locked(journal).map_or_else(is_old, |is_locked| !is_locked)
+        })
     }
 
     /// Ends a change that has reached all its files: `journal` becomes a record in the history, whose path this returns.
@@ -58,12 +74,12 @@ impl Store {
         // Format 1 kept no record of an undo.
         if let Some(undone) = &head.undoes {
             let undone = self.folder.join(undone);
-            fs::rename(journal, &undone)?;
+            busy::rename(journal, &undone)?;
             return fs::remove_file(&undone).map(|()| undone);
         }
         let size = fs::metadata(journal)?.len();
         let entry = self.folder.join(format!("{:017}-{}-{size}.undo", head.time, head.id));
-        fs::rename(journal, &entry)?;
+        busy::rename(journal, &entry)?;
         // Listing the folder costs as much as a small edit, so small edits do it now and then.
         if size > 64 << 10 || fastrand::u8(..32) == 0 {
             self.prune();

@@ -17,7 +17,7 @@ use super::record::{self, Head, Reversal};
 use super::staging::staging_path;
 use super::stamp::Stamp;
 use super::store::Store;
-use super::{disk, io_failure, large, recovery, write};
+use super::{busy, disk, flush, io_failure, large, recovery, write};
 use crate::change::Operation;
 use crate::failure::{Failure, Result};
 use crate::text::Edits;
@@ -69,14 +69,14 @@ impl Rewrite<'_> {
     /// The file's stamp, if it still has the bytes that were read. Time stamps alone cannot tell that.
     fn check(&self) -> io::Result<Option<Stamp>> {
         let Ok(file) = disk::open(self.path) else { return Ok(None) };
-        let metadata = file.metadata()?;
-        let (mut same, mut at) = (metadata.is_file(), 0);
+        let stamp = Stamp::of_open(&file)?;
+        let (mut same, mut at) = (file.metadata()?.is_file(), 0);
         self.format.spell(self.old, &Edits::default(), |expected| {
             same = same && large::has_at(&file, at, expected);
             at += expected.len() as u64;
             Ok(())
         })?;
-        Ok((same && metadata.len() == at).then(|| Stamp::from(&metadata)))
+        Ok((same && stamp.size == at).then_some(stamp))
     }
 
     fn stage(&self, staging: &Path, syncs: bool) -> io::Result<Prepared> {
@@ -101,7 +101,7 @@ impl Rewrite<'_> {
             self.format.spell(self.old, self.edits, |bytes| sink.write_all(bytes))
         })?;
         if syncs {
-            staged.file.sync_all()?;
+            flush::file(&staged.file)?;
         }
         Ok(Prepared { in_place: staged.in_place && !is_new, removed_mode: None })
     }
@@ -134,6 +134,11 @@ pub fn commit(rewrites: &[Rewrite], recorder: &mut Recorder) -> Result<Vec<bool>
     let staging = |index: usize| staging_path(&head.files[index], &head.id, index);
 
     let reversals = stage_all(rewrites, &head, &store, &journal).inspect_err(|_| abandon())?;
+    let folders = || head.files.iter().chain(&head.folders).filter_map(|path| path.parent());
+    let journals = needs_lasting_journal(&reversals).then(|| store.journals());
+    flush::barrier(folders().chain(journals.as_deref()))
+        .map_err(|error| rewrites[0].error(error))
+        .inspect_err(|_| abandon())?;
     let lock = store.lock().map_err(journal_error).inspect_err(|_| abandon())?;
     recovery::recover_locked(&store);
     let published =
@@ -155,18 +160,16 @@ pub fn commit(rewrites: &[Rewrite], recorder: &mut Recorder) -> Result<Vec<bool>
     };
     for (index, reversal) in reversals.iter().enumerate() {
         if !written[index] || reversal.in_place || reversal.after.is_none() {
-            let _ = fs::remove_file(staging(index));
+            let _ = busy::remove_file(staging(index));
         }
     }
     drop(lock);
 
-    sync(head.files.iter().chain(&head.folders).filter_map(|path| path.parent()));
+    sync(folders());
     let record = step()
         .and_then(|()| leave_out_unwritten(&journal, &head, &reversals, &written))
         .and_then(|()| store.conclude(&journal_path, &head));
-    if needs_lasting_journal(&reversals) {
-        write::sync_folder(&store.journals());
-    }
+    journals.as_deref().into_iter().for_each(flush::folder);
     recorder.add(&store, &head, record);
     Ok(written)
 }
@@ -237,7 +240,7 @@ fn stage_all(rewrites: &[Rewrite], head: &Head, store: &Store, journal: &File) -
     }
     let prepared = stage(false)?;
     let (synced, reversals) = rayon::join(
-        || sync_disks(rewrites.iter().filter_map(|rewrite| rewrite.path.parent())),
+        || flush::file_systems(rewrites.iter().filter_map(|rewrite| rewrite.path.parent())),
         || complete_journal(store, journal, prepared, describe()?),
     );
     synced.map_err(|error| rewrites[0].error(error)).and(reversals)
@@ -256,8 +259,8 @@ fn complete_journal(
         .and_then(|()| record::write_reversals(journal, &Vec::from_iter(&reversals)))
         .map_err(journal_error)?;
     if needs_lasting_journal(&reversals) {
-        journal.sync_all().map_err(journal_error)?;
-        write::sync_folder(&store.journals());
+        flush::file(journal).map_err(journal_error)?;
+        flush::folder(&store.journals());
     }
     Ok(reversals)
 }
@@ -265,23 +268,9 @@ fn complete_journal(
 fn sync<'a>(folders: impl Iterator<Item = &'a Path>) {
     let folders: BTreeSet<&Path> = folders.collect();
     if folders.len() <= SYNCED_IN_TURN {
-        folders.into_iter().for_each(write::sync_folder);
-    } else if folders.len() <= FEW_FILES || sync_disks(folders.iter().copied()).is_err() {
-        large::on_disk_threads(|| folders.into_par_iter().for_each(write::sync_folder));
+        folders.iter().copied().for_each(flush::folder);
+    } else if folders.len() <= FEW_FILES || flush::file_systems(folders.iter().copied()).is_err() {
+        large::on_disk_threads(|| folders.par_iter().copied().for_each(flush::folder));
     }
-}
-
-/// Syncs, once each, the file systems that hold `folders`.
-#[cfg(target_os = "linux")]
-fn sync_disks<'a>(folders: impl Iterator<Item = &'a Path>) -> io::Result<()> {
-    let mut disks = std::collections::BTreeMap::new();
-    for folder in folders.collect::<BTreeSet<_>>() {
-        disks.insert(std::os::unix::fs::MetadataExt::dev(&fs::metadata(folder)?), folder);
-    }
-    disks.into_values().try_for_each(|folder| Ok(rustix::fs::syncfs(File::open(folder)?)?))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn sync_disks<'a>(_: impl Iterator<Item = &'a Path>) -> io::Result<()> {
-    Err(ErrorKind::Unsupported.into())
+    let _ = flush::drives(folders);
 }

@@ -7,14 +7,14 @@ use std::path::Path;
 use super::large::Eager;
 use super::staging::staging_path;
 use super::stamp::Stamp;
-use super::{fault, guard, io_failure, private};
+use super::{access_list, busy, fault, flush, guard, identity, io_failure, private};
 use crate::failure::Result;
 
 pub type Sink<'a> = BufWriter<Eager<'a>>;
 
 pub struct Staged {
     pub file: File,
-    /// A rename would split the target's hard links, or change its owner.
+    /// A rename would fail, or lose something of the target, such as its hard links or its owner.
     pub in_place: bool,
 }
 
@@ -45,15 +45,17 @@ pub fn stage(
     let mut options =
         if existing.is_some() || mode.is_some() { private::options() } else { OpenOptions::new() };
     let file = options.write(true).create_new(true).open(staging)?;
+    // The list comes first, so that nobody can read the new bytes who cannot read the old.
+    let has_access_list = existing.is_none() || access_list::copy(target, staging);
     let mut sink = BufWriter::with_capacity(120 << 10, Eager::new(&file));
     content(&mut sink)?;
     sink.flush()?;
     drop(sink);
-    let in_place =
-        existing.map_or(Ok(false), |metadata| take_identity(&file, target, metadata).map(|taken| !taken))?;
+    let has_identity = existing.map_or(Ok(true), |metadata| identity::take(&file, target, metadata))?;
+    let in_place = !(has_access_list && has_identity);
     #[cfg(unix)]
     if let Some(mode) = mode {
-        file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
+        identity::set_mode(&file, mode)?;
     }
     Ok(Staged { file, in_place })
 }
@@ -68,47 +70,20 @@ pub fn mode(_: &Metadata) -> Option<u32> {
     None
 }
 
-/// Whether `file` can now stand in for `target`.
-#[cfg(unix)]
-fn take_identity(file: &File, target: &Path, metadata: &Metadata) -> io::Result<bool> {
-    use std::os::unix::fs::{MetadataExt, fchown};
-    let own = file.metadata()?;
-    let same_owner = (own.uid(), own.gid()) == (metadata.uid(), metadata.gid());
-    if metadata.nlink() > 1
-        || (!same_owner && fchown(file, Some(metadata.uid()), Some(metadata.gid())).is_err())
-    {
-        return Ok(false);
-    }
-    // Access lists and labels are attributes. Not every one may be set, nor has every disk any.
-    const ACCESS_LIST: &str = "system.posix_acl_access";
-    let mut has_access_list = false;
-    for name in xattr::list(target).into_iter().flatten() {
-        let value = xattr::get(target, &name).ok().flatten();
-        let is_copied = value.is_some_and(|value| xattr::FileExt::set_xattr(file, &name, &value).is_ok());
-        has_access_list |= name == ACCESS_LIST;
-        if name == ACCESS_LIST && !is_copied {
-            return Ok(false);
-        }
-    }
-    // The new file has inherited its folder's default list, if that has one. Asking costs less than removing.
-    if !has_access_list && !matches!(xattr::FileExt::get_xattr(file, ACCESS_LIST), Ok(None)) {
-        let _ = xattr::FileExt::remove_xattr(file, ACCESS_LIST);
-    }
-    file.set_permissions(metadata.permissions())?;
-    Ok(true)
-}
-
-#[cfg(not(unix))]
-fn take_identity(_: &File, _: &Path, _: &Metadata) -> io::Result<bool> {
-    Ok(true)
-}
-
 /// Gives `target` the staged bytes, unless another program has saved it since it had the stamp `checked`,
 /// which is `None` for a file that must not exist. Returns whether it did.
 ///
 /// After a write in place the staged file stays, as a crash needs it.
 pub fn publish(staging: &Path, target: &Path, checked: Option<Stamp>, in_place: bool) -> io::Result<bool> {
+    // A program that holds the file may be saving it, so each attempt checks anew.
+    busy::patiently(|| try_to_publish(staging, target, checked, in_place))
+}
+
+fn try_to_publish(staging: &Path, target: &Path, checked: Option<Stamp>, in_place: bool) -> io::Result<bool> {
     if in_place {
+        if Stamp::of(target) != checked {
+            return Ok(false);
+        }
         return overwrite(target, File::open(staging)?).map(|()| true);
     }
     #[cfg(any(target_os = "linux", target_os = "macos"))]
@@ -137,8 +112,8 @@ pub fn publish(staging: &Path, target: &Path, checked: Option<Stamp>, in_place: 
 
 /// Moves `target` away to `staging`, unless it has been saved since it had the stamp `checked`. Returns whether it did.
 pub fn unpublish(staging: &Path, target: &Path, checked: Stamp) -> io::Result<bool> {
-    fs::rename(target, staging)?;
-    if is_as_checked(staging, checked) { Ok(true) } else { fs::rename(staging, target).map(|()| false) }
+    busy::rename(target, staging)?;
+    if is_as_checked(staging, checked) { Ok(true) } else { busy::rename(staging, target).map(|()| false) }
 }
 
 fn is_as_checked(renamed: &Path, checked: Stamp) -> bool {
@@ -150,7 +125,7 @@ pub fn overwrite(target: &Path, mut content: impl io::Read) -> io::Result<()> {
     let length = io::copy(&mut content, &mut file)?;
     fault::step()?;
     file.set_len(length)?;
-    file.sync_all()
+    flush::file(&file).and_then(|()| flush::barrier([target]))
 }
 
 /// Replaces a file that is no part of a change, such as a config file. It makes the folders above it.
@@ -176,10 +151,10 @@ pub fn replace_through(
 ) -> io::Result<bool> {
     let replaced = stage(staging, target, inspect(target)?.as_ref(), None, |sink| sink.write_all(bytes))
         .and_then(|staged| {
-            staged.file.sync_all()?;
+            flush::file(&staged.file).and_then(|()| flush::barrier([staging]))?;
             publish(staging, target, checked, staged.in_place)
         });
-    let _ = fs::remove_file(staging);
+    let _ = busy::remove_file(staging);
     replaced
 }
 
@@ -189,13 +164,8 @@ pub fn set_link(path: &Path, to: Option<&Path>) -> io::Result<()> {
     use std::os::unix::fs::symlink;
     #[cfg(windows)]
     use std::os::windows::fs::symlink_file as symlink;
-    let Some(to) = to else { return fs::remove_file(path) };
+    let Some(to) = to else { return busy::remove_file(path) };
     let staging = staging_path(path, &private::token(), 0);
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    symlink(to, &staging).and_then(|()| fs::rename(&staging, path))
-}
-
-/// Makes the renames in `folder` last through a power cut. Some disks, and Windows, cannot.
-pub fn sync_folder(folder: &Path) {
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    symlink(to, &staging).and_then(|()| busy::rename(&staging, path))
 }

@@ -98,8 +98,13 @@ fn with_files(
     tree
 }
 
-fn check_on_disk(run: impl Fn(&Project, &Value) -> Value) {
-    for case in cases() {
+/// The cases for the `turn`th of `turns` like runs. A process starts slowly under Wine, so on Windows the runs share them.
+fn share_of_cases(turn: usize, turns: usize) -> impl Iterator<Item = Value> {
+    cases().enumerate().filter(move |(index, _)| cfg!(unix) || index % turns == turn).map(|(_, case)| case)
+}
+
+fn check_on_disk(turn: usize, run: impl Fn(&Project, &Value) -> Value) {
+    for case in share_of_cases(turn, 2) {
         let (project, call) = lay_out(&case);
         let before = project.tree();
         let outcome = run(&project, &call);
@@ -113,16 +118,16 @@ fn check_on_disk(run: impl Fn(&Project, &Value) -> Value) {
 
 #[test]
 fn through_the_command_line() {
-    check_on_disk(|project, call| project.call(&["--yes"], call));
+    check_on_disk(0, |project, call| project.call(&["--yes"], call));
 }
 
 #[test]
 fn through_mcp() {
-    check_on_disk(|project, call| Agent::start(project, &["--yes"]).tool(call));
+    check_on_disk(1, |project, call| Agent::start(project, &["--yes"]).tool(call));
 }
 
 fn check_as_workspace_edit(persona: Persona, opens_first: bool) {
-    for case in cases() {
+    for case in share_of_cases(2 * persona as usize + usize::from(opens_first), 2 * PERSONAS.len()) {
         let (project, call) = lay_out(&case);
         let mut editor = Editor::start(&project, persona, "none");
         let texts: Vec<(&String, Vec<u8>)> = case["files"]

@@ -130,7 +130,7 @@ fn a_client_that_takes_no_edits_gets_a_proposal() {
         Editor::start_with(&project, Persona::Helix, |params| params["capabilities"] = json!({}));
     let outcome = editor.tool(&search("a", "one", "1"));
     assert_ends(&outcome, "proposed");
-    assert_eq!(outcome["edit"]["documentChanges"][0]["edits"][0]["newText"], "1");
+    assert_eq!(outcome["edit"]["changes"][uri(&project.path("a"))][0]["newText"], "1");
     assert_eq!((project.read("a").as_str(), editor.applied.len()), ("one\n", 0));
 }
 

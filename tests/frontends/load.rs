@@ -43,6 +43,10 @@ fn forty_calls_from_every_frontend_on_one_buffer_all_land() {
     editor.sync();
     let mut agent = Agent::start(&project, &["--yes"]);
     let start = |number| {
+        // Under Wine the processes start so slowly that an editor that waited for them all would be given up on.
+        if cfg!(windows) {
+            editor.sync();
+        }
         (
             editor.begin_tool(&rename_line(number)),
             agent.begin_tool(&rename_line(number + 14)),

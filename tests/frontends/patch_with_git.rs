@@ -95,6 +95,7 @@ fn change_files(project: &Project, rng: &mut fastrand::Rng) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine has no git.exe")]
 fn any_diff_of_gits_gives_gits_files_once_and_can_be_undone() {
     const FORMS: [&str; 9] = [
         "diff HEAD~2 HEAD",
@@ -138,6 +139,7 @@ fn any_diff_of_gits_gives_gits_files_once_and_can_be_undone() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine has no git.exe")]
 fn gits_paths_count_from_the_top_and_others_from_here() {
     let project = repository(&[("f", "a\n"), ("sub/f", "a\n")]);
     project.write("f", "top\n");
@@ -169,6 +171,7 @@ fn gits_paths_count_from_the_top_and_others_from_here() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine has no git.exe")]
 fn a_diff_that_is_cut_off_gives_the_whole_text_or_nothing() {
     for (old, new) in [(Some("a\nb\nc\n"), "a\nB\nlimit = 10000\n"), (None, "one\ntwo\n")] {
         let project = repository(&Vec::from_iter(old.map(|old| ("f", old))));
@@ -194,6 +197,7 @@ fn a_diff_that_is_cut_off_gives_the_whole_text_or_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine has no git.exe")]
 fn a_series_lands_once() {
     let project = repository(&[("back", "x\n"), ("f", "1\n2\n3\n")]);
     for (back, text) in [("y\n", "1\n2\n3\n4\n"), ("x\n", "1\n2\n3\n5\n")] {
@@ -210,6 +214,7 @@ fn a_series_lands_once() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine has no git.exe")]
 fn a_relative_diff_never_edits_the_namesake_at_the_top() {
     for (top, expected, text) in [("a\n", "count_mismatch", "a\n"), ("a\nb\n", "applied", "A\n")] {
         let project = repository(&[("f", top), ("sub/f", "a\n")]);

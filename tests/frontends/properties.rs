@@ -71,6 +71,7 @@ fn our_edits_give_the_intended_text_in_every_encoding_and_editor() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine has no git.exe")]
 fn bytes_outside_an_edit_stay_and_git_applies_the_diff() {
     let mut rng = Rng::with_seed(2);
     let project = Project::new(&[]);

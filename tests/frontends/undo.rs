@@ -64,7 +64,10 @@ fn later_work_is_never_overwritten() {
 #[test]
 fn the_history_is_private_and_bounded() {
     let project = Project::new(&[("a", "x\n")]);
-    project.run(&["sub", "-y", "x", &"y".repeat(70_000), "."], "").succeeds();
+    // So much text fits no command line on Windows.
+    let make_large =
+        |old| assert_ends(&project.call(&["--yes"], &search("a", old, &"y".repeat(70_000))), "applied");
+    make_large("x");
     let entry = history(&project).remove(0);
     #[cfg(unix)]
     for path in [&entry, entry.parent().unwrap()] {
@@ -78,7 +81,7 @@ fn the_history_is_private_and_bounded() {
     project.run(&["sub", "-y", "-E", "y+", "z", "."], "").succeeds();
     assert_eq!(history(&project).len(), 1000);
     fs::rename(&entry, entry.with_file_name(format!("{:017}-large-{}.undo", 2000, 300 << 20))).unwrap();
-    project.run(&["sub", "-y", "z", &"y".repeat(70_000), "."], "").succeeds();
+    make_large("z");
     project.run(&["sub", "-y", "-E", "y+", "z", "."], "").succeeds();
     assert_eq!(history(&project).len(), 3);
 }
@@ -125,7 +128,7 @@ fn dependencies_source() -> Vec<(String, String)> {
         .collect();
     let texts = paths
         .iter()
-        .filter(|path| Path::new(path).is_absolute())
+        .filter(|path| Path::new(path).has_root())
         .filter_map(|path| fs::read_to_string(path).ok());
     texts.take(1500).enumerate().map(|(index, text)| (format!("{}/{index}.rs", index % 50), text)).collect()
 }

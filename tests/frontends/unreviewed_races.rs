@@ -17,6 +17,7 @@ fn with_change() -> Project {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine has no git.exe")]
 fn a_server_without_git_leaves_a_commit_to_the_next_process() {
     let project = with_change();
     let mut editor = Editor::start(&project, Persona::Helix, "auto");
@@ -46,6 +47,7 @@ fn an_edit_that_takes_back_a_running_commands_change_leaves_none() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine has no git.exe")]
 fn a_stash_that_is_seen_before_it_has_cleared_the_files_is_no_rewrite() {
     let project = with_change();
     git(&project, &format!("stash store {}", git(&project, "stash create").trim()));

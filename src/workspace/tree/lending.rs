@@ -7,6 +7,7 @@ use super::listing::Kind;
 use super::walk::Suspect;
 use crate::workspace::git::repository::{Repository, prefix_of};
 use crate::workspace::git::staged::{self, Conversion, Staged};
+use crate::workspace::real_path;
 
 /// Fewer files and bytes than this are quicker to copy than to ask git about.
 const FEW_FILES: usize = 200;
@@ -38,7 +39,7 @@ pub fn loans(root: &Path, suspects: &[Suspect], lenders: &mut Vec<PathBuf>) -> V
             continue;
         }
         // The usual `../.git/modules/NAME` of a submodule stops resolving once its folder is gone.
-        let folder = dunce::canonicalize(&repository.common).ok();
+        let folder = real_path::of(&repository.common).ok();
         // The record holds paths as text.
         let Some(folder) = folder.filter(|folder| folder.to_str().is_some()) else { continue };
         let lender = lenders.iter().position(|known| *known == folder).unwrap_or_else(|| {

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::files::append;
 use super::index::{Folder, Head, Index, Name};
-use crate::workspace::private;
+use crate::workspace::{busy, private};
 
 /// It seeds the checksums, so a file in another format reads as damaged.
 const FORMAT: u64 = 3;
@@ -63,7 +63,7 @@ impl Record {
             }
         }
         private::write_file(&new_path, self.frame(&index.head, index.folders.iter().collect()))?;
-        fs::rename(new_path, path).map(|()| true)
+        busy::rename(new_path, path).map(|()| true)
     }
 
     /// A frame is its body's length, that body's checksum, and the body.

@@ -69,7 +69,7 @@ impl Checkout {
 
 pub fn hash_of_stamps(paths: impl Iterator<Item = PathBuf>) -> u64 {
     let mut hasher = Xxh3Default::new();
-    paths.for_each(|path| fs::metadata(path).ok().as_ref().map(Stamp::from).hash(&mut hasher));
+    paths.for_each(|path| Stamp::through_links(&path).hash(&mut hasher));
     hasher.finish()
 }
 

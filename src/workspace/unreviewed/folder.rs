@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::text::Digest;
 use crate::workspace::stamp::Stamp;
 use crate::workspace::walk::enclosing_repository;
-use crate::workspace::{disk, guard, private};
+use crate::workspace::{busy, disk, guard, lock, private, real_path};
 
 const STATE: &str = "state.jsonl";
 const MODE: &str = "mode";
@@ -32,7 +32,7 @@ impl Folder {
         if let Some(repository) = enclosing_repository(folder) {
             return Self::of(repository);
         }
-        let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
+        let home = std::env::home_dir().and_then(|home| real_path::of(home).ok());
         let above =
             folder.ancestors().take_while(|above| !home.as_ref().is_some_and(|home| home.starts_with(above)));
         let known = above.filter_map(|above| Self::of(above).ok()).find(|known| known.path.exists());
@@ -84,7 +84,7 @@ impl Folder {
 
     /// The copies of an idle project's files can be made again. Nothing else goes unless the project itself is gone.
     fn tidy_if_idle(&self) {
-        if disk::age(&self.path).is_some_and(|age| age > IDLE) && !private::is_held(&self.join("lock")) {
+        if disk::age(&self.path).is_some_and(|age| age > IDLE) && !lock::is_held(&self.join("lock")) {
             let is_needed = self.root.exists() || !private::entries(&self.join("files")).is_empty();
             let _ = std::fs::remove_dir_all(if is_needed { self.join("tree") } else { self.path.clone() });
         }
@@ -106,6 +106,7 @@ impl Folder {
     pub(super) fn replace(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         let mut file = tempfile::NamedTempFile::new_in(self.join("files"))?;
         file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|failed| failed.error)
+        let (_, staging) = file.keep()?;
+        busy::rename(&staging, path).inspect_err(|_| drop(std::fs::remove_file(&staging)))
     }
 }

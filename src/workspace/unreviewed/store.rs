@@ -17,10 +17,10 @@ use crate::change::unreviewed::{Certainty, Origin};
 use crate::text::Digest;
 use crate::text::words::{counted, listed};
 use crate::workspace::blob::Blob;
-use crate::workspace::private;
 use crate::workspace::stamp::Stamp;
 use crate::workspace::tree::Tree;
 use crate::workspace::version::{Content, Version};
+use crate::workspace::{lock, private};
 
 const MOST_FILES: usize = 10_000;
 /// Past this, a file is listed without its bytes.
@@ -64,14 +64,14 @@ pub(super) fn version_digest(version: Option<&Version>) -> Option<Digest> {
 impl Store {
     /// `root` is the project's resolved folder.
     pub fn open(root: &Path) -> io::Result<Self> {
-        Self::open_within(root, private::LOCK_PATIENCE)
+        Self::open_within(root, lock::PATIENCE)
     }
 
     /// Waits for another process's lock no longer than `patience`.
     pub fn open_within(root: &Path, patience: Duration) -> io::Result<Self> {
         let folder = Folder::of(root)?;
         folder.make()?;
-        let lock = private::lock_within(&folder.join("lock"), patience)?;
+        let lock = lock::hold_within(&folder.join("lock"), patience)?;
         let saved = state_file::read(&folder)?.map_or_else(|| rebuild_state(&folder), Ok)?;
         let slots = saved.files.values().chain(saved.absent.iter().map(|absent| &absent.slot));
         let bytes = slots.map(|slot| slot.size).sum();

@@ -22,13 +22,20 @@ pub struct Project {
     _scratch: tempfile::TempDir,
     pub root: PathBuf,
     pub home: PathBuf,
+    /// The `REDLINE_FAULT` of every process that is started from here on.
+    pub fault: Option<String>,
 }
 
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let base = dunce::canonicalize(scratch.path()).unwrap();
-        let project = Self { _scratch: scratch, root: base.join("outer/project"), home: base.join("home") };
+        let project = Self {
+            _scratch: scratch,
+            root: base.join("outer").join("project"),
+            home: base.join("home"),
+            fault: None,
+        };
         fs::create_dir_all(&project.root).unwrap();
         fs::create_dir_all(&project.home).unwrap();
         files.iter().for_each(|(name, text)| project.write(name, text));
@@ -85,6 +92,11 @@ impl Project {
                 Ok(rustix::process::setsid().map(drop)?)
             });
         }
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(
+            &mut command,
+            windows_sys::Win32::System::Threading::DETACHED_PROCESS,
+        );
         command
     }
 
@@ -92,7 +104,7 @@ impl Project {
     pub fn command(&self, args: &[&str]) -> Command {
         let binary = std::env::var_os("REDLINE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_redline").into());
         let mut command = self.program(binary);
-        command.args(args);
+        command.args(args).envs(self.fault.iter().map(|fault| ("REDLINE_FAULT", fault)));
         command
     }
 
