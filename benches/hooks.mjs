@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 
-import { env, layOut, Lsp, read, root, timed, timedBeside } from "./clients.mjs";
+import { layOut, Lsp, read, root, timed, timedBeside } from "./clients.mjs";
 import * as corpus from "./corpus.mjs";
 import { bareIo } from "./peers.mjs";
 import { ms, race, rounded, table } from "./timing.mjs";

@@ -74,18 +74,20 @@ fn option_of(word: &str) -> Option<(&'static str, &'static str)> {
     OPTIONS.into_iter().find(|(name, parameter)| word.eq_ignore_ascii_case(name) || word == *parameter)
 }
 
+/// The line of each field, from 0, and the bytes after its label.
+type Places = [Option<(usize, Range<usize>)>; 4];
+
 /// The fields as a panel's text has them.
 pub struct Head {
     pub fields: Fields,
-    /// The line of each field, from 0, and the bytes after its label.
-    places: [Option<(usize, Range<usize>)>; 4],
+    places: Places,
     /// Where the list starts.
     pub end: usize,
 }
 
 impl Head {
     pub fn read(text: &str) -> Result<Self, Problem> {
-        let (mut places, mut end): ([Option<(usize, Range<usize>)>; 4], _) = Default::default();
+        let (mut places, mut end) = (Places::default(), 0);
         for (number, line) in lines::split(text).enumerate() {
             let problem = |message| Err(Problem { line: number, message });
             let content = lines::content(line);

@@ -153,7 +153,10 @@ impl<'a> Reading<'a> {
                 let section = Section { number, bytes, ..Section::default() };
                 match file {
                     Some(file) if sections.contains_key(&file) => Err("This file is here twice. Delete one."),
-                    Some(file) => Ok(drop(sections.insert(file, section))),
+                    Some(file) => {
+                        sections.insert(file, section);
+                        Ok(())
+                    }
                     None => Err("This file is not in the list. Put the line back as it was."),
                 }
             } else if content.starts_with(['-', '+']) {
