@@ -81,12 +81,29 @@ fn each_folder_imports_only_from_rows_below_its_own() {
     }
 }
 
+/// The anchors that GitHub gives the headings of `page`.
+fn anchors(page: &Path) -> impl Iterator<Item = String> {
+    let anchor = |heading: &str| {
+        let heading = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        heading.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    let text = fs::read_to_string(page).unwrap();
+    Vec::from_iter(text.lines().filter(|line| line.starts_with('#')).map(anchor)).into_iter()
+}
+
 #[test]
 fn links_between_pages_lead_somewhere() {
-    let link = regex::Regex::new(r"\]\(([\w./-]+)(#[\w-]+)?\)").unwrap();
+    let link = regex::Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap();
     for (page, text) in files(".", "md") {
         for target in link.captures_iter(&text) {
-            assert!(page.with_file_name(&target[1]).exists(), "{} links to {}", page.display(), &target[1]);
+            let file = if target[1].is_empty() { page.clone() } else { page.with_file_name(&target[1]) };
+            let has_heading = |anchor: regex::Match| anchors(&file).any(|found| found == anchor.as_str());
+            assert!(
+                file.exists() && target.get(2).is_none_or(has_heading),
+                "{} links to {}",
+                page.display(),
+                &target[0]
+            );
         }
     }
 }
