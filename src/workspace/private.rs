@@ -46,7 +46,7 @@ pub fn make_folder(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-pub fn is_own_folder(metadata: &fs::Metadata) -> bool {
+fn is_own_folder(metadata: &fs::Metadata) -> bool {
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::uid(metadata) != rustix::process::geteuid().as_raw() {
         return false;

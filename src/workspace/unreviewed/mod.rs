@@ -27,7 +27,7 @@ mod verdicts;
 pub use self::changes::{Change, Kind};
 pub use self::conversations::{Conversation, Process, TurnPoint};
 pub use self::doubts::Reported;
-pub use self::entry::{Body, Entry, Event, in_form_of, text_of};
+pub use self::entry::{Entry, in_form_of, text_of};
 pub use self::folder::Folder;
 pub use self::mode::Mode;
 pub use self::reaction::Reaction;
