@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 /// A character of an identifier, in any script.
 pub fn is_word_char(c: char) -> bool {
-    c == '_' || c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(c)
+    c == '_' || super::names::is_in_word(c)
 }
 
 /// `1 line`, `2 lines`.

@@ -33,8 +33,8 @@ impl KeptDraft {
             if let Some((path, marker)) = file.take() {
                 // Windows may list a removed file for as long as it is open.
                 drop(marker);
-                let _ = (fs::remove_file(path.with_extension(MARKER)), fs::remove_file(&path));
-                path.parent().into_iter().for_each(proposal_folder::remove_if_empty);
+                let _ = fs::remove_file(path.with_extension(MARKER));
+                proposal_folder::remove(&path);
             }
             return;
         };

@@ -7,6 +7,14 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
+/// The longest tick of a disk's clock, where that counts less than seconds.
+pub(super) const TICK: Duration = Duration::from_millis(25);
+
+/// When the tick ends in which a file `changed`. A time in whole seconds may be FAT's, which counts in twos.
+pub(super) fn end_of_tick(changed: Duration) -> Duration {
+    changed + if changed.subsec_nanos() == 0 { Duration::from_millis(2100) } else { TICK }
+}
+
 /// It is the same for every hard link to a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileId(u64, u64);
@@ -49,8 +57,7 @@ impl Stamp {
     }
 
     pub fn was_settled_at(&self, time: SystemTime) -> bool {
-        let tick = Duration::from_millis(if self.changed.subsec_nanos() == 0 { 2100 } else { 25 });
-        since_1970(time) > self.changed + tick
+        since_1970(time) > end_of_tick(self.changed)
     }
 
     pub fn is_younger_than(&self, age: Duration) -> bool {

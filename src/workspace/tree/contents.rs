@@ -10,12 +10,12 @@ use super::copies::Copies;
 use super::files::{File, Place, Source};
 use super::index;
 use super::lending::{self, Loan};
-use super::listing::{Kind, Stat, TICK};
+use super::listing::{Kind, Stat};
 use super::walk::Suspect;
 use crate::workspace::git::objects::Objects;
 use crate::workspace::git::repository::as_path;
 use crate::workspace::git::state::with_crlf;
-use crate::workspace::stamp::since_1970;
+use crate::workspace::stamp::{TICK, since_1970};
 use crate::workspace::version::{Content, Difference, MOST_BYTES, Version};
 
 /// One scan holds this much in memory. Its other differences have unknown contents.

@@ -6,9 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::platform::OpenFolder;
 use crate::workspace::git::staged::Indexed;
-
-/// The longest tick of a disk's clock, where that counts less than seconds.
-pub const TICK: Duration = Duration::from_millis(25);
+use crate::workspace::stamp::end_of_tick;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -39,8 +37,7 @@ impl Stat {
 
     /// How long after `now` a write can still fall in the same tick of the disk's clock as the last one.
     pub fn unsettled_for(&self, now: Duration) -> Duration {
-        let tick = if self.changed.1 == 0 { Duration::from_millis(2100) } else { TICK };
-        (Duration::new(self.changed.0.max(0) as u64, self.changed.1) + tick).saturating_sub(now)
+        end_of_tick(Duration::new(self.changed.0.max(0) as u64, self.changed.1)).saturating_sub(now)
     }
 
     /// Whether git saw the file as it is now. Git on Windows records the creation time, and no inode.

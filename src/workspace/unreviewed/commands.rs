@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::conversations::{Conversation, TurnPoint, belongs_to, now, since};
 use super::doubts::{Period, Reported, digest_of_lines};
-use super::entry::{Entry, in_form_of, text_of};
+use super::entry::{Entry, as_checked_out, in_form_of, text_of};
 use super::git_lag::await_git;
 use super::reaction::Reaction;
 use super::recording::{Author, SAVE_LAG};
@@ -34,7 +34,7 @@ fn digest_of(version: &Option<Version>) -> Option<Digest> {
 impl Store {
     /// Notes that `conversation` is alive. Between turns none of its commands is running.
     pub fn hear_from(&mut self, conversation: &Conversation, point: TurnPoint) {
-        if matches!(point, TurnPoint::TurnStart | TurnPoint::TurnEnd | TurnPoint::End) {
+        if point.is_between_turns() {
             self.give_up_on(|command| belongs_to(&command.conversation, conversation.id));
             self.state.expected.retain(|_, time| since(*time) < SAVE_LAG);
         }
@@ -279,8 +279,7 @@ impl Store {
     fn keep_committed(&mut self, name: &str, git: &Moves) {
         let Some(committed) = git.committed(name) else { return };
         let Some(entry) = self.take(name) else { return };
-        let converted = text_of(committed.as_ref()).and_then(|text| in_form_of(text, entry.now().as_ref()));
-        let committed = converted.or(committed);
+        let committed = as_checked_out(committed, entry.now().as_ref());
         let kept: Vec<u64> =
             entry.clone().surviving_in(committed.as_ref()).origins().map(|origin| origin.id).collect();
         self.put(entry.only(|origin| !kept.contains(&origin.id)));

@@ -90,6 +90,12 @@ pub enum TurnPoint {
     End,
 }
 
+impl TurnPoint {
+    pub(super) fn is_between_turns(self) -> bool {
+        matches!(self, Self::TurnStart | Self::TurnEnd | Self::End)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Session {
@@ -112,7 +118,7 @@ impl Sessions {
 
     pub fn note(&mut self, conversation: &Conversation, point: TurnPoint) {
         self.0.retain(|_, session| since(session.last_seen) < LIFE);
-        let ends_turn = matches!(point, TurnPoint::TurnStart | TurnPoint::TurnEnd | TurnPoint::End);
+        let ends_turn = point.is_between_turns();
         if ends_turn && is_subagent(conversation.id) {
             return;
         }

@@ -69,6 +69,11 @@ pub fn in_form_of(text: &str, model: Option<&Version>) -> Option<Version> {
     Some(Version::of_bytes(spelled_as(text, text_of(model)?), model?.mode))
 }
 
+/// A file from git with the BOM and the line endings of `model`. Unless both are texts, it stays as it is.
+pub(super) fn as_checked_out(stored: Option<Version>, model: Option<&Version>) -> Option<Version> {
+    text_of(stored.as_ref()).and_then(|text| in_form_of(text, model)).or(stored)
+}
+
 impl Entry {
     /// A file with nothing to review.
     pub fn plain(name: &str, version: Option<&Version>) -> Self {

@@ -1,6 +1,6 @@
 //! What a command has changed and at once put into a stash or onto another branch, so that no file shows it.
 
-use super::entry::{Entry, in_form_of, text_of};
+use super::entry::{Entry, as_checked_out};
 use super::state::Reason;
 use super::store::Store;
 use crate::change::unreviewed::{Certainty, Origin};
@@ -18,11 +18,7 @@ impl Store {
             let now = Version::read(&self.path_of(&name));
             let at_start =
                 known.get(name.as_str()).map_or(now.clone(), |difference| difference.before.clone());
-            let on_disk = |stored: Option<Version>| {
-                let converted = text_of(stored.as_ref()).and_then(|text| in_form_of(text, at_start.as_ref()));
-                converted.or(stored)
-            };
-            let (parent, after) = (on_disk(parent), on_disk(after));
+            let [parent, after] = [parent, after].map(|stored| as_checked_out(stored, at_start.as_ref()));
             let content = |version: &Option<Version>| version.as_ref().map(|version| version.content.clone());
             if [content(&at_start), content(&now), Some(Content::Unknown)].contains(&content(&after)) {
                 continue;
