@@ -39,7 +39,7 @@ pub struct Dispatcher {
     root: PathBuf,
     local: Arc<Session>,
     /// One open connection for each editor where a proposal of ours has waited, by its token. It shows that we are alive.
-    ties: Arc<Mutex<HashMap<String, Connection>>>,
+    connections: Arc<Mutex<HashMap<String, Connection>>>,
     /// The ids of the local proposals that a reviewer has been asked about.
     asked: Arc<Mutex<HashSet<String>>>,
 }
@@ -49,12 +49,17 @@ impl Dispatcher {
     pub fn new(root: PathBuf) -> Self {
         let token = private::token();
         let local = Session::new(token.clone(), Buffers::default(), None, RunningEditors::besides(&token));
-        Self { root, local, ties: Arc::default(), asked: Arc::default() }
+        Self { root, local, connections: Arc::default(), asked: Arc::default() }
     }
 
     /// The same caller, with its waiting calls, in another absolute `root`.
     pub fn in_root(&self, root: PathBuf) -> Self {
-        Self { root, local: self.local.clone(), ties: self.ties.clone(), asked: self.asked.clone() }
+        Self {
+            root,
+            local: self.local.clone(),
+            connections: self.connections.clone(),
+            asked: self.asked.clone(),
+        }
     }
 
     pub fn root(&self) -> &PathBuf {
@@ -131,7 +136,7 @@ impl Dispatcher {
             let has_other_reviewer = reviewer.as_ref().is_some_and(|reviewer| reviewer.is_present);
             let ask = Ask::Run { request: request.into(), wait, has_other_reviewer };
             match (connection.ask(&ask, control).await, ask) {
-                (Ok(Reply::Report(report)), _) => return Ok(self.tie_if_pending(*report, connection)),
+                (Ok(Reply::Report(report)), _) => return Ok(self.keep_open_if_pending(*report, connection)),
                 (Ok(Reply::Unavailable), Ask::Run { request: unused, .. }) => request = *unused,
                 (Err(failure), Ask::Run { request, .. }) if connection.has_hung_up => {
                     // The editor may have stored the verdict before it was killed.
@@ -153,11 +158,11 @@ impl Dispatcher {
         Ok(self.local.wait_for_outcome(&call, &caller, wait, control).await)
     }
 
-    fn tie_if_pending(&self, report: Report, connection: Connection) -> Report {
+    fn keep_open_if_pending(&self, report: Report, connection: Connection) -> Report {
         if report.is_pending() {
-            let mut ties = self.ties.lock().unwrap();
-            ties.retain(|_, tie| tie.editor.is_running());
-            ties.entry(connection.editor.token.clone()).or_insert(connection);
+            let mut connections = self.connections.lock().unwrap();
+            connections.retain(|_, open| open.editor.is_running());
+            connections.entry(connection.editor.token.clone()).or_insert(connection);
         }
         report
     }
@@ -188,13 +193,13 @@ impl Dispatcher {
             match connection.report(&Ask::Wait { id: id.into(), caller: caller.clone(), wait }, control).await
             {
                 Err(_) if connection.has_hung_up => {}
-                report => return Ok(self.tie_if_pending(report?, connection)),
+                report => return Ok(self.keep_open_if_pending(report?, connection)),
             }
         }
-        let call = self.local.calls.find(id).map_err(|unknown| match self.ties.lock().unwrap().get(token) {
-            Some(tie) => Code::NotApplied.because(format!(
+        let call = self.local.calls.find(id).map_err(|unknown| match self.connections.lock().unwrap().get(token) {
+            Some(connection) => Code::NotApplied.because(format!(
                 "{} has quit, and left no verdict on {id}. Read the file to see its state, then repeat the call.",
-                tie.editor
+                connection.editor
             )),
             None => unknown,
         })?;
@@ -255,7 +260,7 @@ impl Dispatcher {
 
     /// Withdraws what waits here, and lets what is being written finish.
     pub async fn close(&self) {
-        self.ties.lock().unwrap().clear();
+        self.connections.lock().unwrap().clear();
         self.local.close().await;
     }
 }

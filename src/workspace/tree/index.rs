@@ -31,8 +31,8 @@ pub struct Head {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct GaveUp {
     pub seconds_since_1970: u64,
-    /// A hash of what a person would change to make the folder smaller.
-    pub remedies: u64,
+    /// A hash of the stamps of `.gitignore` and git's index. A change to either may leave fewer files to follow.
+    pub rules_stamp: u64,
 }
 
 /// What git said of a repository, kept for as long as its index and settings keep their stamps.

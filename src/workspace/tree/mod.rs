@@ -131,7 +131,7 @@ impl Tree {
         !self.index.folders.is_empty() && !starts.any(was_hidden) && !is_ignored()
     }
 
-    fn remedies(&self) -> u64 {
+    fn rules_stamp(&self) -> u64 {
         rules::hash_of_stamps([".gitignore", ".git/index"].iter().map(|name| self.root.join(name)))
     }
 
@@ -139,7 +139,7 @@ impl Tree {
         let started = since_1970(SystemTime::now());
         if self.index.head.gave_up.is_some_and(|at| {
             started.as_secs().abs_diff(at.seconds_since_1970) < RETRY_AFTER.as_secs()
-                && at.remedies == self.remedies()
+                && at.rules_stamp == self.rules_stamp()
         }) {
             return Err(Untracked::TooManyFiles);
         }
@@ -148,19 +148,20 @@ impl Tree {
             self.recall_loans();
         }
         let old = std::mem::take(&mut self.index.folders);
-        let found =
-            match Walk::new(&self.root, &self.folder, started, &self.index.head.repositories, old).run() {
-                Ok(found) => found,
-                Err(untracked) => {
-                    let gave_up =
-                        Some(GaveUp { seconds_since_1970: started.as_secs(), remedies: self.remedies() });
-                    let head =
-                        Head { gave_up, copies: self.index.head.copies.wrapping_add(1), ..Head::default() };
-                    self.index = Index { head, ..Index::default() };
-                    self.copies = Copies::new(&self.folder, &self.index);
-                    return Err(untracked);
-                }
-            };
+        let found = match Walk::new(&self.root, &self.folder, started, &self.index.head.repositories, old)
+            .run()
+        {
+            Ok(found) => found,
+            Err(untracked) => {
+                let gave_up =
+                    Some(GaveUp { seconds_since_1970: started.as_secs(), rules_stamp: self.rules_stamp() });
+                let head =
+                    Head { gave_up, copies: self.index.head.copies.wrapping_add(1), ..Head::default() };
+                self.index = Index { head, ..Index::default() };
+                self.copies = Copies::new(&self.folder, &self.index);
+                return Err(untracked);
+            }
+        };
         (self.index.folders, self.index.head.gave_up) = (found.folders, None);
         let earlier = std::mem::replace(&mut self.index.head.repositories, found.repositories);
         let differences = self.settle(found.suspects, started, reports);

@@ -75,7 +75,7 @@ impl<'a> Walk<'a> {
 
     pub fn run(self) -> Result<Found, Untracked> {
         let rules = Rules::above(self.root, |repository| self.checkout(repository, b""));
-        let lender = rules.checkout.clone().inspect(|checkout| self.allow(checkout));
+        let lender = rules.checkout.clone().inspect(|checkout| self.raise_limit_for(checkout));
         let mut level =
             vec![Visit { path: Name::new(), rules, lender, was_hidden: false, is_leaving: false }];
         while !level.is_empty() {
@@ -101,7 +101,7 @@ impl<'a> Walk<'a> {
         checkout
     }
 
-    fn allow(&self, checkout: &Checkout) {
+    fn raise_limit_for(&self, checkout: &Checkout) {
         self.most.fetch_add(checkout.facts.tracked_count, Relaxed);
     }
 
@@ -228,7 +228,7 @@ impl<'a> Walk<'a> {
         let lends = repository.is_linked() && visit.lender.is_some();
         visit.rules = Rules::of(self.checkout(repository, &visit.path));
         visit.lender =
-            visit.rules.checkout.clone().filter(|_| lends).inspect(|checkout| self.allow(checkout));
+            visit.rules.checkout.clone().filter(|_| lends).inspect(|checkout| self.raise_limit_for(checkout));
     }
 }
 
