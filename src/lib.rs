@@ -1,6 +1,7 @@
 //! Reviewed edits in any editor. `docs/architecture.md` maps these modules.
 //!
-//! The library is no API. A module is public only where the binary or the tests need it, as that hides its dead code.
+//! The library is no API. A module is public only where the binary or the tests need it, as the compiler reports no
+//! dead code among public items.
 
 pub mod change;
 pub mod cli;

@@ -47,7 +47,7 @@ impl Connection {
         }
     }
 
-    /// Asks each editor the same. One that is not `concerned` may fail to answer, and is then left out.
+    /// Asks each editor the same. One that is not concerned may fail to answer, and is then left out.
     pub(super) async fn ask_all(
         editors: Vec<EditorInfo>,
         ask: &Ask,

@@ -26,7 +26,7 @@ use crate::workspace::buffers::Buffers;
 use crate::workspace::history::Entry;
 use crate::workspace::{guard, private};
 
-/// Asks a person where there is no editor to.
+/// Asks a person for a verdict when no editor can.
 pub struct Reviewer {
     pub ask: Box<dyn FnOnce(Arc<Plan>) -> BoxFuture<'static, Result<Verdict>> + Send>,
     /// How long the call waits for this reviewer.
@@ -184,7 +184,7 @@ impl Dispatcher {
         });
     }
 
-    /// `wait_for_review`.
+    /// Runs the tool `wait_for_review`.
     pub async fn wait_for(&self, id: &str, wait: Duration, control: &Control) -> Result<Report> {
         let (token, caller) = (id.split('-').next().unwrap_or_default(), self.process_id());
         if let Some(editor) = EditorInfo::all()?.into_iter().find(|editor| editor.token == token)
@@ -206,7 +206,7 @@ impl Dispatcher {
         Ok(self.local.wait_for_outcome(&call, &caller, wait, control).await)
     }
 
-    /// `read_file`.
+    /// Runs the tool `read_file`.
     pub async fn read(&self, arguments: Map<String, Value>) -> Result<Reading> {
         let (roots, path) = (vec![self.root.clone()], arguments.get("path").and_then(Value::as_str));
         if let Some(mut connection) =

@@ -11,8 +11,9 @@ use crate::text::Digest;
 
 /// Picks among `editors` for the resolved `paths`. `call` is the call's key, with its caller.
 ///
-/// The editor that has the call already comes first, then one with unsaved text there, then the one in use. Only
-/// an editor that has the file open and could not reload it goes before one in use that has not.
+/// The editor that has the call already comes first, then one that responds, then one with unsaved text there, then
+/// the one last used. If some editor has the file open and would not reload it, those that have it open go before the
+/// one last used.
 pub async fn route(
     mut editors: Vec<EditorInfo>,
     paths: &[PathBuf],

@@ -1,4 +1,5 @@
 //! The path guard. A `Target` is made only here, so holding one shows that the path was vetted.
+//! The exception is `Guard::for_showing`, whose targets are only named on the screen.
 
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};

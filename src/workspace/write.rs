@@ -24,7 +24,7 @@ pub fn inspect(path: &Path) -> io::Result<Option<Metadata>> {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         metadata => metadata?,
     };
-    // A rename would replace a read-only file, and so would root.
+    // The system stops neither a rename over a read-only file nor root's write to one.
     if metadata.permissions().readonly() {
         return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
     }

@@ -11,8 +11,9 @@ use super::files::{Place, Source};
 use super::index::Index;
 use crate::workspace::private;
 
-/// The most bytes of copies in use. Outdated ones are collected once they outweigh those, and `SPARE_BYTES`.
-pub const MOST_BYTES: u64 = 256 << 20;
+/// The most bytes of copies in use.
+const MOST_BYTES: u64 = 256 << 20;
+/// Outdated copies are collected once they outweigh both this and the copies in use.
 const SPARE_BYTES: u64 = 4 << 20;
 
 /// Large files leave a quarter of the room, so that data does not crowd out source text.

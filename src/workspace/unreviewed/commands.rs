@@ -186,7 +186,7 @@ impl Store {
         }
     }
 
-    /// A command whose hook came before it may still have been refused, so its changes await its end.
+    /// A command can still be refused after its first hook, so its changes are not sure until it ends.
     fn origin_of_running(&mut self, differences: &[Difference]) -> (Origin, Period) {
         let command =
             self.state.commands.iter_mut().max_by_key(|command| (!command.is_detached, command.started));
@@ -205,7 +205,7 @@ impl Store {
         (both.and_then(|(earlier, now)| Moves::between(root, earlier, now)), now)
     }
 
-    /// Brings the entries up to date with what the person has done to their files. It waits while a command runs.
+    /// Brings the entries up to date with what the person has done to their files. That is put off while a command runs.
     pub fn catch_up(&mut self) {
         let sessions = self.state.sessions.clone();
         self.give_up_on(|command| {

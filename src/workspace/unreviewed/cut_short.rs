@@ -24,7 +24,7 @@ fn was_just_touched(path: &Path) -> bool {
 }
 
 impl Store {
-    /// Returns whether one of `changed` may have been half saved, once that is unlikely.
+    /// Waits a moment for saves that may be half done. Returns whether one of `changed` looked like that.
     pub(super) fn await_writers(&self, changed: &[Difference]) -> bool {
         let cut_short = changed.iter().filter(|it| is_cut_short(it.before.as_ref(), it.after.as_ref()));
         let paths = Vec::from_iter(cut_short.map(|it| self.path_of(&it.name)));

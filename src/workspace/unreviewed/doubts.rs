@@ -17,7 +17,7 @@ const TOO_SHORT_FOR_A_PERSON: Duration = Duration::from_secs(5);
 /// The disk's clock lags behind ours.
 const CLOCK_LAG: Duration = Duration::from_millis(50);
 
-/// Which of the person's saves the project's editors report. The later ones are more.
+/// Which of the person's saves the project's editors report. The variants go from fewest to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reported {
     None,

@@ -27,7 +27,7 @@ impl Folder {
     }
 
     /// The project that the resolved `folder` is in: its git repository, or else the nearest folder that has a store,
-    /// or else `folder` itself. The home folder's store is only its own.
+    /// or else `folder` itself. A store of the home folder does not cover the folders below it.
     pub fn around(folder: &Path) -> io::Result<Self> {
         if let Some(repository) = enclosing_repository(folder) {
             return Self::of(repository);

@@ -19,7 +19,7 @@ const MOST_POSITIONS: usize = 3;
 /// A crashed git leaves its lock behind.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 
-/// Returns whether git was at work, once it no longer is.
+/// Waits a moment for a running git to finish. Returns whether one was at work.
 pub(super) fn await_git(root: &Path) -> bool {
     let Some(Repository { own, .. }) = Repository::around(root) else { return false };
     let is_younger = |name, age| Stamp::of(&own.join(name)).is_some_and(|stamp| stamp.is_younger_than(age));

@@ -104,7 +104,7 @@ impl Store {
         }
     }
 
-    /// A save that its editor reports only after a command's end has been taken for the command's.
+    /// Takes the marks off a save that counted as a command's, as its editor reported it only after the scan.
     pub(super) fn disown(&mut self, Difference { name, before, after }: &Difference) {
         let was_scanned = self.state.scanned.get(name).is_some_and(|time| since(*time) < SAVE_LAG);
         if !was_scanned || !self.entry(name).is_some_and(|entry| entry.holds(after.as_ref())) {

@@ -12,7 +12,7 @@ use crate::workspace::tree::Facts;
 
 pub const FORMAT: u32 = 1;
 
-/// Names the file that has an entry.
+/// Where an entry is stored. `file` is a name in the store's `files` folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Slot {
     pub file: String,
@@ -66,7 +66,7 @@ pub struct State {
     pub absent: Vec<Absent>,
     pub untold: Vec<Untold>,
     pub sessions: Sessions,
-    /// The conversation that made the last change. With none, any will do.
+    /// The conversation that made the last change. While it is empty, feedback goes to whichever asks first.
     pub last_author: String,
     pub commands: Vec<Command>,
     /// The files that a command has just been found to change, with when that was.
