@@ -47,12 +47,21 @@ impl Connection {
         }
     }
 
-    /// Asks each editor the same. One that is not concerned may fail to answer, and is then left out.
+    /// As `ask_each`, but it fails if a concerned editor does.
     pub(super) async fn ask_all(
         editors: Vec<EditorInfo>,
         ask: &Ask,
         is_concerned: impl Fn(&EditorInfo) -> bool,
     ) -> Result<Vec<(EditorInfo, Reply)>> {
+        Self::ask_each(editors, ask, is_concerned).await.into_iter().collect()
+    }
+
+    /// Asks each editor the same. One that is not concerned may fail to answer, and is then left out.
+    pub(super) async fn ask_each(
+        editors: Vec<EditorInfo>,
+        ask: &Ask,
+        is_concerned: impl Fn(&EditorInfo) -> bool,
+    ) -> Vec<Result<(EditorInfo, Reply)>> {
         let ask_one = async |editor: EditorInfo| {
             let asked = async {
                 let Some(mut connection) = Self::open(&editor).await? else { return Ok(None) };

@@ -40,6 +40,7 @@ impl OtherEditors for RunningEditors {
     }
 
     fn unsaved_texts(&self, path: &Path) -> Vec<UnsavedText> {
-        self.runtime.block_on(super::unsaved_text::ask(&self.own_token, path))
+        let editors = EditorInfo::all_but(&self.own_token).unwrap_or_default();
+        self.runtime.block_on(super::unsaved_text::ask(editors, path))
     }
 }
