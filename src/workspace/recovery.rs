@@ -75,7 +75,8 @@ pub(super) fn roll_back(head: &Head, reversals: &[Reversal]) -> io::Result<()> {
 fn restore(path: &Path, staging: &Path, reversal: &Reversal) -> io::Result<()> {
     let stamp = Stamp::of(path);
     let Some(current) = bytes_of(path) else {
-        return if reversal.after.is_none() && staging.exists() {
+        // A file that is too large or locked cannot be read, and is still someone's work.
+        return if stamp.is_none() && reversal.after.is_none() && staging.exists() {
             busy::rename(staging, path)
         } else {
             Ok(())
@@ -115,4 +116,31 @@ pub(super) fn abandon(journal: &Path, head: &Head) {
     remove_staged(head);
     head.folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
     let _ = busy::remove_file(journal);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::change::Operation;
+    use crate::limits::FILE_BYTES;
+    use crate::text::Edits;
+    use crate::workspace::format::Format;
+
+    #[test]
+    fn a_deleted_file_comes_back_but_not_over_a_later_one_that_cannot_be_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, staging) = (folder.path().join("a.txt"), folder.path().join("staged"));
+        let (format, edits) = (Format::for_new_file(None), Edits::one(0..3, ""));
+        let deletion = Reversal::new(format, &Operation::Delete, "old", &edits).unwrap();
+        fs::write(&staging, "old").unwrap();
+
+        let too_large = FILE_BYTES as u64 + 1;
+        File::create(&path).unwrap().set_len(too_large).unwrap();
+        restore(&path, &staging, &deletion).unwrap();
+        assert_eq!(path.metadata().unwrap().len(), too_large);
+
+        fs::remove_file(&path).unwrap();
+        restore(&path, &staging, &deletion).unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), "old");
+    }
 }
