@@ -8,7 +8,7 @@ pub mod person;
 pub mod unreviewed;
 mod vocabulary;
 
-pub use self::ending::{Status, comments, failure, status};
+pub use self::ending::{Status, failure, status};
 pub use self::mistakes::{Mistakes, count_mistake};
 pub use self::model::quotes_adjustments_whole;
 pub use self::outcome::{Outcome, Reader};

@@ -63,9 +63,8 @@ mod write_to_disk;
 
 pub use self::agent_writes::{AgentWrite, BareWrite, Written};
 pub use self::call::CallHandle;
-pub use self::diagnostics::{Diagnostic, Diagnostics, NewError};
+pub use self::diagnostics::{Diagnostic, NewError};
 pub use self::editor::{Answer, Checking, Editor, Notice, OtherEditors, Saving, Sending, UnsavedFile};
-pub use self::findings::Searched;
 pub use self::landed::difference;
 pub use self::listing::titles;
 pub use self::live_search::LiveSearch;
@@ -84,5 +83,5 @@ pub use self::selection::Selection;
 pub use self::service::{Observer, Session};
 pub use self::snapshot::{FileEdit, text_bytes};
 pub use self::undo::{find as find_entry, revertible};
-pub use self::unreviewed::{Unreviewed, in_buffer, store_failure};
+pub use self::unreviewed::{in_buffer, store_failure};
 pub use self::unsaved_text::UnsavedText;

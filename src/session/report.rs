@@ -66,7 +66,6 @@ pub enum FileState {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FileReport {
     pub name: String,
-    #[serde(default)]
     pub operation: Operation,
     pub state: FileState,
     /// The edit went to a buffer, and not straight to the disk.
@@ -139,25 +138,20 @@ pub struct Report {
     /// How the reviewer changed the proposal.
     pub review: Option<ReviewSummary>,
     pub reason: Option<String>,
-    #[serde(default)]
     pub comments: Vec<Comment>,
     /// See `Feedback::is_elsewhere`.
-    #[serde(default)]
     pub has_feedback_elsewhere: bool,
     /// The caller itself said that a person had changed its text.
     pub was_modified_before: bool,
     pub notes: Vec<Note>,
     pub known: Vec<Known>,
     /// What the editor's other language servers have found since the caller last heard.
-    #[serde(default)]
     pub new_errors: Vec<NewError>,
     /// No person has seen the edit, which is an agent's.
-    #[serde(default)]
     pub is_unreviewed: bool,
     /// The id of its entry in the undo history.
     pub history_id: Option<String>,
     /// What that entry is called.
-    #[serde(default)]
     pub history_summary: String,
     /// The edits made or proposed. They stay in the process that made them.
     #[serde(skip)]

@@ -17,7 +17,7 @@ use self::line_map::LINES_OF_PROOF;
 use self::merge::Merge;
 use self::outline::Outline;
 use crate::text::endings::{LfView, to_lf};
-pub use crate::text::markers::{MARKER_DIVIDER, MARKER_NOW, MARKER_PROPOSED, unresolved_line};
+pub use crate::text::markers::{MARKER_NOW, unresolved_line};
 use crate::text::{Edit, Edits, diff, lines, markers};
 
 #[derive(Debug)]
