@@ -76,7 +76,7 @@ impl Commit {
         let mut todo: Vec<_> =
             files.into_iter().map(|file| (file, if is_unseen { Refresh::None } else { again })).collect();
         for attempt in 1..=MOST_ATTEMPTS {
-            if todo.is_empty() || !self.failed.is_empty() && self.in_editor.is_empty() {
+            if todo.is_empty() || self.is_given_up() {
                 break;
             }
             if self.on_disk.is_empty()
@@ -105,13 +105,18 @@ impl Commit {
         };
         self.failed
             .extend(todo.into_iter().map(|(file, _)| (file.clone(), keeps_changing(&file.change.name))));
-        if !self.failed.is_empty() && self.in_editor.is_empty() {
+        if self.is_given_up() {
             return off_thread(move || self.roll_back()).await?;
         }
         if self.on_disk.is_empty() && self.in_editor.is_empty() {
             return Err(already_made(&place));
         }
         self.record().await
+    }
+
+    /// After a failure the commit is rolled back, unless a buffer has taken its edit already.
+    fn is_given_up(&self) -> bool {
+        !self.failed.is_empty() && self.in_editor.is_empty()
     }
 
     fn refresh(&mut self, todo: Vec<(FileEdit, Refresh)>, attempt: usize) -> Vec<FileEdit> {
@@ -185,9 +190,8 @@ impl Commit {
                 },
             }
         }
-        let is_given_up = |commit: &Self| !commit.failed.is_empty() && commit.in_editor.is_empty();
         let mut stale = Vec::new();
-        if !closed.is_empty() && !is_given_up(self) {
+        if !closed.is_empty() && !self.is_given_up() {
             closed.iter().for_each(|file| context.note_overwritten(file, &file.change.old));
             match write_to_disk::write(&closed, &mut self.recorder) {
                 Ok(written) => {
@@ -198,7 +202,7 @@ impl Commit {
                 Err(failure) => self.failed.extend(closed.drain(..).map(|file| (file, failure.clone()))),
             }
         }
-        if is_given_up(self) {
+        if self.is_given_up() {
             // They count as not applied, should the rollback fall short.
             stale.extend(closed.into_iter().chain(for_editor.drain(..).map(|(file, _)| file)));
         }

@@ -54,7 +54,7 @@ impl Landed {
 
     pub fn in_buffer(file: &FileEdit, change: Arc<FileChange>) -> Self {
         Self {
-            path: file.placement.destination.as_ref().map_or(file.path(), |to| to.real()).into(),
+            path: file.new_path().into(),
             encoding: file.snapshot.encoding.map(|encoding| encoding.name().into()),
             change,
             revision: file.snapshot.revision.unwrap_or(0),

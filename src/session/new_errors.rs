@@ -21,9 +21,7 @@ const QUIET: Duration = Duration::from_millis(100);
 const MOST_CHECKED_FILES: usize = 10;
 
 pub fn paths_of(files: &[FileEdit]) -> Vec<PathBuf> {
-    let path =
-        |file: &FileEdit| file.placement.destination.as_ref().map_or(file.path(), |to| to.real()).into();
-    files.iter().take(MOST_CHECKED_FILES).map(path).collect()
+    files.iter().take(MOST_CHECKED_FILES).map(|file| file.new_path().into()).collect()
 }
 
 /// While the person reviews, the language servers have time to report the errors that are there already.

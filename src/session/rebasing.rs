@@ -115,13 +115,7 @@ pub fn carry_over(
         }
         loaded.check_holds(&change.edits)?;
         // The same text keeps its change, whose diff may be known.
-        FileEdit {
-            snapshot: loaded.snapshot,
-            change: change.clone(),
-            first_change: None,
-            replacements: 0,
-            placement: Placement::default(),
-        }
+        FileEdit::new(loaded.snapshot, change.clone())
     } else {
         let edits = match operation {
             Operation::Delete => Edits::one(0..current.len(), ""),

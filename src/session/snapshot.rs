@@ -65,8 +65,17 @@ pub struct FileEdit {
 }
 
 impl FileEdit {
+    pub fn new(snapshot: FileSnapshot, change: Arc<FileChange>) -> Self {
+        Self { snapshot, change, first_change: None, replacements: 0, placement: Placement::default() }
+    }
+
     pub fn path(&self) -> &Path {
         self.snapshot.path()
+    }
+
+    /// Where the file is afterwards.
+    pub fn new_path(&self) -> &Path {
+        self.placement.destination.as_ref().map_or(self.path(), |to| to.real())
     }
 
     pub fn with_change(&self, change: Arc<FileChange>) -> Self {
@@ -145,13 +154,7 @@ impl Loaded {
         let change =
             FileChange::new(snapshot.target.name().into(), operation, text.unwrap_or_default().into(), edits)
                 .with_bom(snapshot.format.has_bom && snapshot.format.encoding == UTF_8);
-        FileEdit {
-            snapshot,
-            change: change.into(),
-            first_change: None,
-            replacements: 0,
-            placement: Placement::default(),
-        }
+        FileEdit::new(snapshot, change.into())
     }
 
     pub fn check_reading(&self) -> Result<()> {

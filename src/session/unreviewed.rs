@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::context::Context;
 use super::loader::{Loader, Purpose};
 use super::selection::Selection;
-use super::snapshot::{FileEdit, FileSnapshot, Placement};
+use super::snapshot::{FileEdit, FileSnapshot};
 use crate::failure::{Code, Result};
 use crate::text::words::listed;
 use crate::workspace::baseline::SyncState;
@@ -156,13 +156,7 @@ impl Unreviewed {
             let (buffer, merged, revision, encoding) = Default::default();
             let snapshot =
                 FileSnapshot { target: target(&entry.name), buffer, merged, revision, format, encoding };
-            FileEdit {
-                snapshot,
-                change,
-                first_change: None,
-                replacements: 0,
-                placement: Placement::default(),
-            }
+            FileEdit::new(snapshot, change)
         };
         if self.entries.is_empty() {
             let sentences =

@@ -120,10 +120,8 @@ pub fn intact(lines: &Range<usize>, map: &LineMap) -> Option<Range<usize>> {
     let below = (lines.end..old.len()).find(|line| !old.is_blank(*line));
     let around = above.unwrap_or(0)..below.map_or(old.len(), |line| line + 1);
     let start = above.map_or(Some(0), |line| map.new_of(line))?;
-    let is_same = |(from, to): (usize, usize)| {
-        map.new_of(from) == Some(to) || old.is_blank(from) && new.ids.get(to) == Some(&old.ids[from])
-    };
-    (around.clone().zip(start..).all(is_same) && (below.is_some() || start + around.len() == new.len()))
+    let is_same = around.clone().zip(start..).all(|pair| map.is_same_line(pair));
+    (is_same && (below.is_some() || start + around.len() == new.len()))
         .then(|| start + lines.start - around.start..start + lines.end - around.start)
 }
 
@@ -155,11 +153,9 @@ pub fn spans<'a>(blocks: &[Block<'a>], moved: &[Range<usize>], result: &Outline<
 /// The edits that keep just the lines which `map` pairs, or `None` if those have changed their order.
 pub fn edits_in_order(map: &LineMap) -> Option<Edits> {
     let (old, new) = (map.old, map.new);
-    let pairs =
-        (0..old.len()).filter(|line| !old.is_blank(*line)).filter_map(|it| Some((it, map.new_of(it)?)));
     let (mut edits, mut next) = (Edits::default(), (0, 0));
     // A last line that gains or loses its break has changed.
-    let same = pairs.filter(|(from, to)| old.slice(*from..from + 1) == new.slice(*to..to + 1));
+    let same = map.filled_pairs().filter(|(from, to)| old.slice(*from..from + 1) == new.slice(*to..to + 1));
     for (from, to) in same.chain([(old.len(), new.len())]) {
         if to < next.1 {
             return None;

@@ -229,11 +229,7 @@ fn new_functions<'a>(map: &LineMap<'a>) -> HashSet<&'a str> {
 fn find(lines: &Range<usize>, map: &LineMap) -> Option<Range<usize>> {
     let guide = lines.clone().find(|line| !map.old.is_blank(*line)).unwrap_or(lines.start);
     let start = map.new_of(guide)?.checked_sub(guide - lines.start)?;
-    let is_same = |(from, to): (usize, usize)| {
-        map.new_of(from) == Some(to)
-            || map.old.is_blank(from) && map.new.ids.get(to) == Some(&map.old.ids[from])
-    };
-    lines.clone().zip(start..).all(is_same).then(|| start..start + lines.len())
+    lines.clone().zip(start..).all(|pair| map.is_same_line(pair)).then(|| start..start + lines.len())
 }
 
 fn neighbours_kept(old: &Range<usize>, new: &Range<usize>, map: &LineMap) -> usize {

@@ -40,9 +40,7 @@ fn pairs_in_order(old: &[&str], new: &[&str]) -> Option<Vec<(usize, usize)>> {
     let texts = texts.each_ref().map(|text| to_lf(text));
     let [from, to] = &Outline::of(texts.each_ref().map(|text| &**text));
     let map = LineMap::between(from, to);
-    let pairs =
-        (0..from.len()).filter(|line| !from.is_blank(*line)).filter_map(|it| Some((it, map.new_of(it)?)));
-    let pairs: Vec<_> = pairs.filter(|(from, to)| old[*from] == new[*to]).collect();
+    let pairs: Vec<_> = map.filled_pairs().filter(|(from, to)| old[*from] == new[*to]).collect();
     pairs.is_sorted_by_key(|pair| pair.1).then_some(pairs)
 }
 

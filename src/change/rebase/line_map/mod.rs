@@ -69,6 +69,18 @@ impl<'a> LineMap<'a> {
         if at == self.old.len() { Some(self.new.len()) } else { self.new_of(at) }
     }
 
+    /// The pairs of lines that are not blank, in the old order.
+    pub fn filled_pairs(&self) -> impl Iterator<Item = (usize, usize)> {
+        let filled = (0..self.old.len()).filter(|line| !self.old.is_blank(*line));
+        filled.filter_map(|line| Some((line, self.new_of(line)?)))
+    }
+
+    /// Whether the old line `from` is the new line `to`. Any equal blank line will do for a blank one.
+    pub fn is_same_line(&self, (from, to): (usize, usize)) -> bool {
+        self.new_of(from) == Some(to)
+            || self.old.is_blank(from) && self.new.ids.get(to) == Some(&self.old.ids[from])
+    }
+
     fn is_free(&self, (old, new): Pair) -> bool {
         self.new_of[old] == UNPAIRED && self.old_of[new] == UNPAIRED
     }
