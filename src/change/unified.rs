@@ -89,7 +89,7 @@ impl Patch<'_> {
     }
 }
 
-/// As git names a binary file, or one that is only moved.
+/// Git's diff of a file whose lines are not shown: a binary one, or one that is only moved.
 pub fn without_lines(name: &str, operation: &Operation, has_changed: bool) -> String {
     let mut lines = vec![git_header(name, operation)];
     lines.extend(operation.destination().into_iter().flat_map(|to| rename_lines(name, to)));

@@ -31,7 +31,7 @@ pub struct AgentWrite<Change = Arc<FileChange>> {
     pub saved_along: Option<String>,
 }
 
-/// A write as it passes between processes. Each of them has the file's old text, which may be large.
+/// A write as it passes between processes. It leaves out the old text, which may be large and which both have.
 pub type BareWrite = AgentWrite<BareChange>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -123,7 +123,7 @@ pub struct Handover {
 }
 
 impl Handover {
-    /// The first word on the write counts.
+    /// Only the first call counts, as both the hook and a look at the disk may report the write.
     pub fn conclude(&self, written: Written) {
         self.progress.send_modify(|progress| _ = progress.written.get_or_insert(written));
     }

@@ -24,7 +24,7 @@ const REPORT_PATIENCE: Duration = Duration::from_secs(3);
 const FOLLOW_UP: Duration = Duration::from_millis(400);
 
 /// What became of one file's edit.
-pub enum Seen {
+pub enum Observed {
     Landed,
     /// The editor never showed us the file.
     Unseen,
@@ -33,21 +33,22 @@ pub enum Seen {
     Other(String),
 }
 
-pub enum Word {
+/// What the editor says of an edit, which need not be true.
+pub enum Reply {
     Applied,
     Refused(String),
     /// An edit that it applies later after all is taken back.
     NoAnswer,
 }
 
-/// Sends `files`, which are made for their buffers' own texts. Returns the editor's word, and what each document showed.
+/// Sends `files`, which are made for their buffers' own texts. Returns the editor's reply, and what each document showed.
 pub async fn apply(
     context: &Arc<Context>,
     editor: &dyn Editor,
     files: &[FileEdit],
     sending: Sending,
     label: &str,
-) -> (Word, Vec<Seen>) {
+) -> (Reply, Vec<Observed>) {
     let expect = |file: &FileEdit| {
         let text = Fingerprint::of(&file.change.old, &file.change.edits);
         context.buffers.expect(file.path(), text, file.snapshot.merged.clone())
@@ -59,23 +60,23 @@ pub async fn apply(
         Sending::ForPreview => Duration::MAX,
     };
     let mut answer = editor.send(files.to_vec(), sending, label.into());
-    let word = match timeout(patience, &mut answer).await {
-        Ok(answer) => answer.map_or_else(Word::Refused, |()| Word::Applied),
-        Err(_) => Word::NoAnswer,
+    let reply = match timeout(patience, &mut answer).await {
+        Ok(answer) => answer.map_or_else(Reply::Refused, |()| Reply::Applied),
+        Err(_) => Reply::NoAnswer,
     };
-    let seen = watch_all(context, files, &expectations, matches!(word, Word::Applied)).await;
-    if matches!(word, Word::NoAnswer) {
+    let seen = watch_all(context, files, &expectations, matches!(reply, Reply::Applied)).await;
+    if matches!(reply, Reply::NoAnswer) {
         tracing::warn!("the editor has not answered an edit");
         let missing =
             files.iter().cloned().zip(expectations).filter(|(_, expectation)| !expectation.is_met());
         let ((files, expectations), context): ((Vec<_>, Vec<_>), _) = (missing.unzip(), context.clone());
         tokio::spawn(async move {
             let seen = watch_all(&context, &files, &expectations, answer.await.is_ok()).await;
-            let late = files.into_iter().zip(seen).filter(|(_, seen)| matches!(seen, Seen::Landed));
+            let late = files.into_iter().zip(seen).filter(|(_, seen)| matches!(seen, Observed::Landed));
             take_back(&context, late.map(|(file, _)| file).collect()).await;
         });
     }
-    (word, seen)
+    (reply, seen)
 }
 
 async fn watch_all(
@@ -83,7 +84,7 @@ async fn watch_all(
     files: &[FileEdit],
     expected: &[Arc<Expectation>],
     is_claimed: bool,
-) -> Vec<Seen> {
+) -> Vec<Observed> {
     let (answered, mut seen) = (Instant::now(), Vec::new());
     for (file, expectation) in files.iter().zip(expected) {
         seen.push(watch(context, file, expectation, answered, is_claimed).await);
@@ -97,14 +98,14 @@ async fn watch(
     expectation: &Expectation,
     answered: Instant,
     is_claimed: bool,
-) -> Seen {
+) -> Observed {
     let mut changes = context.buffers.watch_changes();
     let old = file.change.old.as_str();
     let mut changed_at = None;
     let buffer = loop {
         let buffer = context.buffers.get(file.path());
         if expectation.is_met() {
-            return Seen::Landed;
+            return Observed::Landed;
         }
         let deadline = match buffer.as_ref().map(|buffer| &buffer.mirror) {
             Some(mirror) if mirror.rope.slice(..mirror.text_len()) != old => {
@@ -122,14 +123,14 @@ async fn watch(
         text.filter(|text| text != old && !text.is_empty())
     };
     match buffer.map_or_else(on_disk, |buffer| buffer.text("").ok()) {
-        _ if expectation.is_met() => Seen::Landed,
-        Some(text) if text == old => Seen::Unchanged,
-        Some(text) => Seen::Other(text),
+        _ if expectation.is_met() => Observed::Landed,
+        Some(text) if text == old => Observed::Unchanged,
+        Some(text) => Observed::Other(text),
         None if is_claimed && file.snapshot.buffer.is_none() => {
             context.unseen.lock().unwrap().insert(file.path().into(), Stamp::of(file.path()));
-            Seen::Unseen
+            Observed::Unseen
         }
-        None => Seen::Unchanged,
+        None => Observed::Unchanged,
     }
 }
 
@@ -150,7 +151,7 @@ pub fn take_back(context: &Arc<Context>, files: Vec<FileEdit>) -> futures_util::
                 Some(back) => {
                     let (_, seen) =
                         apply(context, editor, &[back], Sending::Approved, "Take back a late edit").await;
-                    matches!(seen[..], [Seen::Landed])
+                    matches!(seen[..], [Observed::Landed])
                 }
                 None => false,
             };

@@ -51,8 +51,8 @@ impl Authorship {
         Self { store, author, before }
     }
 
-    /// The blocking call that begins it. That, or this at the cost of a look, gives `None` where the store can work the
-    /// commit out by itself.
+    /// Returns the blocking call that opens the store. This function, or else that call, gives `None` where the store
+    /// can work out by itself whose the commit is.
     pub fn needed_for(
         request: &CheckedRequest,
         files: &[FileEdit],

@@ -226,7 +226,7 @@ async fn verdict_only(context: &Arc<Context>, approved: Approved) -> Result<Fini
     Ok(report.into())
 }
 
-/// Has another core make what a large report needs, while the commit waits for the disk or the editor.
+/// Computes the diffs and digests of a large report on another thread, while the commit waits for the disk or the editor.
 fn prepare_report(approved: &Approved) {
     if text_bytes(&approved.files) >= SMALL_BYTES {
         let policy = &approved.plan.request.policy;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::sync::Arc;
 
-use super::apply_in_editor::{self, Seen, Word};
+use super::apply_in_editor::{self, Observed, Reply};
 use super::context::Context;
 use super::editor::{Editor, Sending};
 use super::loader::{Loader, Purpose};
@@ -156,10 +156,11 @@ impl Commit {
         files
     }
 
-    /// The disk comes first, as that can be taken back. Returns the files that have changed meanwhile, and those for the editor.
+    /// The disk comes first, as a write can be taken back. Returns the files that have changed meanwhile, and those for
+    /// the editor.
     fn write_closed(&mut self, files: Vec<FileEdit>) -> (Vec<FileEdit>, Vec<(FileEdit, FileEdit)>) {
         let context = self.context.clone();
-        if files.iter().any(|file| has_moved(&context, file)) {
+        if files.iter().any(|file| has_new_revision(&context, file)) {
             return (files, Vec::new());
         }
         let is_from_editor =
@@ -229,11 +230,11 @@ impl Commit {
             return Vec::new();
         }
         let (files, mut sent): (Vec<_>, Vec<_>) = files.into_iter().unzip();
-        let (word, seen) = match merge::merge_first(&self.context, editor, &files, &mut sent).await {
+        let (reply, seen) = match merge::merge_first(&self.context, editor, &files, &mut sent).await {
             true => {
                 apply_in_editor::apply(&self.context, editor, &sent, Sending::Approved, &self.label).await
             }
-            false => (Word::NoAnswer, files.iter().map(|_| Seen::Unchanged).collect()),
+            false => (Reply::NoAnswer, files.iter().map(|_| Observed::Unchanged).collect()),
         };
         let mut again = Vec::new();
         for (file, seen) in files.into_iter().zip(seen) {
@@ -243,17 +244,17 @@ impl Commit {
                     "The editor did not apply the edit to {name} ({why}). Check that it can be edited and is saved, then try again."
                 ))
             };
-            let failure = match (seen, &word) {
-                (seen @ (Seen::Landed | Seen::Unseen), _) => {
-                    self.landed(file, matches!(seen, Seen::Unseen));
+            let failure = match (seen, &reply) {
+                (seen @ (Observed::Landed | Observed::Unseen), _) => {
+                    self.landed(file, matches!(seen, Observed::Unseen));
                     continue;
                 }
-                (_, Word::NoAnswer) => Code::Timeout.because(format!(
+                (_, Reply::NoAnswer) => Code::Timeout.because(format!(
                     "The editor did not answer, so {name} is unchanged. It may be waiting for a key. Try again once it responds."
                 )),
                 // Typing that was undone again still moves the version.
-                (Seen::Unchanged, Word::Refused(why)) if !has_moved(&self.context, &file) => not_applied(why),
-                (Seen::Unchanged, _) if !has_moved(&self.context, &file) => not_applied("it said so, but the text did not change"),
+                (Observed::Unchanged, Reply::Refused(why)) if !has_new_revision(&self.context, &file) => not_applied(why),
+                (Observed::Unchanged, _) if !has_new_revision(&self.context, &file) => not_applied("it said so, but the text did not change"),
                 _ => {
                     again.push((file, Refresh::RebaseSent));
                     continue;
@@ -352,7 +353,7 @@ fn vet_again(guard: &Guard, plan: &Plan, file: &FileEdit) -> Result<()> {
 }
 
 /// Whether `file` was opened, changed or closed since its text was taken.
-fn has_moved(context: &Context, file: &FileEdit) -> bool {
+fn has_new_revision(context: &Context, file: &FileEdit) -> bool {
     context.buffers.revision(file.path()) != file.snapshot.revision
 }
 

@@ -59,7 +59,7 @@ pub trait Editor: Send + Sync {
     /// `file` as this editor can make it, with a note where that falls short.
     fn fit(&self, file: FileEdit) -> Result<(FileEdit, Option<String>)>;
 
-    /// Asks the editor to apply `files`. An `Ok` is only its word.
+    /// Asks the editor to apply `files`. An `Ok` does not prove that it has.
     fn send(&self, files: Vec<FileEdit>, sending: Sending, label: String) -> Answer;
 
     /// How long typing can take to reach us.

@@ -86,7 +86,8 @@ fn for_disk(file: FileEdit) -> Result<Handed> {
     Ok(Handed { file, write, made_on })
 }
 
-/// Returns the `accepted` files for their current texts, with what the agent is to write. Then it awaits that write.
+/// Returns the `accepted` files for their current texts, with what the agent is to write. A task is left to
+/// watch for that write.
 pub async fn start(
     context: &Arc<Context>,
     plan: &Arc<Plan>,

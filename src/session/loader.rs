@@ -5,6 +5,7 @@
 //! | either | no | the buffer |
 //! | no | yes, or gone | the disk |
 //! | yes | yes | both, merged |
+//! | yes | gone | none |
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

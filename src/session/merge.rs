@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::apply_in_editor::{self, Seen, Word};
+use super::apply_in_editor::{self, Observed, Reply};
 use super::context::Context;
 use super::disk_change::DiskChange;
 use super::editor::{Editor, Saving, Sending};
@@ -20,11 +20,11 @@ use crate::workspace::guard::Guard;
 
 const LABEL: &str = "Merge the change on disk";
 
-/// Has the editor make `merge`. Returns its word, and whether the merge landed.
-async fn send(context: &Arc<Context>, editor: &dyn Editor, merge: FileEdit) -> Result<(Word, bool)> {
+/// Has the editor make `merge`. Returns its reply, and whether the merge landed.
+async fn send(context: &Arc<Context>, editor: &dyn Editor, merge: FileEdit) -> Result<(Reply, bool)> {
     let merge = editor.fit(merge)?.0;
-    let (word, seen) = apply_in_editor::apply(context, editor, &[merge], Sending::Approved, LABEL).await;
-    Ok((word, matches!(seen[..], [Seen::Landed])))
+    let (reply, seen) = apply_in_editor::apply(context, editor, &[merge], Sending::Approved, LABEL).await;
+    Ok((reply, matches!(seen[..], [Observed::Landed])))
 }
 
 /// Makes each merge that `files` need an undo step of its own, so that undoing the edit keeps the change on disk.
@@ -39,7 +39,7 @@ pub async fn merge_first(
     for (file, sent) in files.iter().zip(sent).filter(|(file, _)| file.snapshot.merged.is_some()) {
         let merge = file.with_edits(Edits::default()).for_buffer().ok();
         let Some(merge) = merge.filter(|merge| !merge.change.edits.is_empty()) else { continue };
-        if let Ok((Word::NoAnswer, false)) = send(context, editor, merge).await {
+        if let Ok((Reply::NoAnswer, false)) = send(context, editor, merge).await {
             return false;
         }
         let is_merged = |now: &Buffer| now.text("").is_ok_and(|text| text == *file.change.old);

@@ -330,7 +330,7 @@ impl Player<'_> {
 
 /// The undo history cannot take back the mode of a file that stays.
 fn check_mode(target: &Target, is_executable: bool) -> Result<()> {
-    // An editor saves a new file that it has open as a plain one.
+    // A new file that is only in an editor has no mode yet, and will not be saved as an executable.
     if !cfg!(unix) || modes::of(target.real()).is_some_and(|mode| mode & 0o100 != 0) == is_executable {
         return Ok(());
     }

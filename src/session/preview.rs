@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::apply_in_editor::{self, Seen, Word};
+use super::apply_in_editor::{self, Observed, Reply};
 use super::carry_out::Approved;
 use super::commit::{self, Commit};
 use super::context::Context;
@@ -19,16 +19,16 @@ pub enum Previewed {
     /// These hunks are in the buffers already.
     Applied(Box<(Approved, Commit)>),
     Discarded,
-    /// An editor passes over a preview whose file changed in the same words as a Discard, so that is shown again.
+    /// A file changed meanwhile. The editor then answers as it does for a Discard, so the preview is shown again.
     Outdated,
 }
 
 /// The hunks that the document got. Any other change in it is the person's own typing.
-fn ticked((file, seen): (&FileEdit, &Seen)) -> Taken {
+fn ticked((file, seen): (&FileEdit, &Observed)) -> Taken {
     let text = match seen {
-        Seen::Landed | Seen::Unseen => return Taken::Whole,
-        Seen::Unchanged => return Taken::Nothing,
-        Seen::Other(text) => text,
+        Observed::Landed | Observed::Unseen => return Taken::Whole,
+        Observed::Unchanged => return Taken::Nothing,
+        Observed::Other(text) => text,
     };
     let (old, diff) = (&file.change.old, file.change.diff());
     let is_there =
@@ -56,20 +56,20 @@ pub async fn show(context: &Arc<Context>, editor: &dyn Editor, plan: Arc<Plan>) 
     let plan = Arc::new(plan.with_files(files.into_iter().map(fitted).collect::<Result<_>>()?));
     let label =
         [plan.proposal.headline()].iter().chain(&plan.proposal.notes).cloned().collect::<Vec<_>>().join(" ");
-    let (word, seen) =
+    let (reply, seen) =
         apply_in_editor::apply(context, editor, &plan.files, Sending::ForPreview, &label).await;
     let context = context.clone();
     off_thread(move || {
         let taken: Vec<Taken> = plan.files.iter().zip(&seen).map(ticked).collect();
-        if !matches!(word, Word::Applied) || taken.iter().all(|taken| *taken == Taken::Nothing) {
-            let has_changed = seen.iter().any(|seen| matches!(seen, Seen::Other(_)));
+        if !matches!(reply, Reply::Applied) || taken.iter().all(|taken| *taken == Taken::Nothing) {
+            let has_changed = seen.iter().any(|seen| matches!(seen, Observed::Other(_)));
             return if has_changed { Previewed::Outdated } else { Previewed::Discarded };
         }
         let seen: Vec<_> = seen
             .iter()
             .zip(&taken)
             .filter(|(_, taken)| **taken != Taken::Nothing)
-            .map(|(seen, _)| matches!(seen, Seen::Unseen))
+            .map(|(seen, _)| matches!(seen, Observed::Unseen))
             .collect();
         let approved = Approved::new(plan.clone(), taken, Feedback::default());
         let mut commit = Commit::new(context, plan, &approved.files, Control::default());

@@ -31,8 +31,8 @@ pub fn has_unsaved_text(name: &str) -> Failure {
 
 fn cannot_convert(name: &str) -> Failure {
     Code::Conflict
-.because(format!("{name} has unsaved text, and its line endings or BOM can be changed only on disk, so nothing changed. Ask the person to save it, then try again."))
-.or_to_person(format!("Save {name} first: its line endings or BOM can be changed only on disk."))
+        .because(format!("{name} has unsaved text, and its line endings or BOM can be changed only on disk, so nothing changed. Ask the person to save it, then try again."))
+        .or_to_person(format!("Save {name} first: its line endings or BOM can be changed only on disk."))
 }
 
 /// Loads the file of `change` from where that change must be made.

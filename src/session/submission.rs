@@ -98,7 +98,7 @@ impl Session {
             Ok((request, planned))
         })
         .await??;
-        // What the person's command misses may be text that they typed a moment ago.
+        // The person's command may be for text that they have just typed, and that has yet to reach us.
         let lag = self.context.editor.as_ref().map(|editor| editor.typing_lag());
         let lag = lag.filter(|lag| !lag.is_zero() && request.policy.opening == Opening::Open);
         let is_miss =

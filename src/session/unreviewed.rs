@@ -1,4 +1,4 @@
-//! The unreviewed changes as the person has them before them, unsaved text included.
+//! The unreviewed changes as the person sees them, unsaved text included.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -67,7 +67,7 @@ pub(super) fn stored<'a>(store: &'a Store, path: Option<&'a Path>) -> impl Itera
     store.names().into_iter().map(|(name, _)| name).filter(is_wanted).filter_map(|name| store.entry(&name))
 }
 
-/// A line's number is one of the buffer, even if that is out of date.
+/// `entry` with the line numbers of its buffer, even if that is out of date.
 pub(super) fn on_screen(context: &Context, store: &Store, entry: Entry) -> Entry {
     let buffer = context.buffers.checked(&store.path_of(&entry.name));
     match buffer.filter(|buffer| matches!(buffer.sync_state(), SyncState::OutOfDate | SyncState::Diverged)) {

@@ -237,7 +237,7 @@ impl MarkedText {
                 last.origin.certainty = hunk.origin.certainty.max(last.origin.certainty.clone());
             }
         }
-        // The old text ends at this line, as far as the hunks after it have none.
+        // Only the old text's last line may lack its break. `end` is where that text ends, until a hunk has passed it.
         let mut end = Some(lines.len());
         for hunk in hunks.iter_mut().rev() {
             let is_last = end == Some(hunk.lines.end);

@@ -25,7 +25,8 @@ impl Matcher<'_, '_> {
         lone.filter(|line| next.replace(line + 1) != Some(*line)).count()
     }
 
-    /// `names_around` is how many names came or went, whichever is more, in all that the ranges are part of.
+    /// As `align`, where the parents must agree from the lines `top` on. `names_around` is how many names the
+    /// enclosing scope has lost or gained, whichever is more.
     pub(super) fn align_under(&mut self, (old, new): Ranges, top: Pair, names_around: usize) -> Vec<Pair> {
         if old.is_empty() || new.is_empty() {
             return Vec::new();
