@@ -247,7 +247,7 @@ impl Plan {
             // Every view needs the hunks, and here is the place for slow work.
             proposal.size();
         }
-        let has_secrets = files.iter().any(|file| guard.is_secret(&file.snapshot.target, &file.change.old));
+        let has_secrets = holds_secrets(&guard, &files);
         Ok(Self { request, proposal, files, idle_matches, notes, has_secrets })
     }
 
@@ -289,6 +289,10 @@ impl Plan {
 
 pub fn replacements(files: &[FileEdit]) -> usize {
     files.iter().map(|file| file.replacements).sum()
+}
+
+pub fn holds_secrets(guard: &Guard, files: &[FileEdit]) -> bool {
+    files.iter().any(|file| guard.is_secret(&file.snapshot.target, &file.change.old))
 }
 
 fn changes(files: &[FileEdit]) -> Vec<Arc<FileChange>> {

@@ -6,7 +6,7 @@ use super::call::CallHandle;
 use super::carry_out::{self, Approved};
 use super::commit;
 use super::live_search::LiveSearch;
-use super::plan::{CheckedRequest, Plan, replacements};
+use super::plan::{CheckedRequest, Plan, holds_secrets, replacements};
 use super::request::{Approval, Policy, Request, Task};
 use super::service::Session;
 use super::snapshot::{FileEdit, place_of};
@@ -14,6 +14,7 @@ use crate::control::Control;
 use crate::failure::Result;
 use crate::review::Proposal;
 use crate::tasks::off_thread;
+use crate::workspace::guard::{Access, Guard};
 
 impl Session {
     /// The plan for `files`, which the person has made of what `search` found. It fails if they no longer fit their texts.
@@ -28,8 +29,8 @@ impl Session {
             let request = Arc::new(CheckedRequest::new(&context, request)?);
             let title = request.action(&files, replacements(&files)).asked(&place_of(&files));
             let (proposal, notes) = (Proposal::new(id, title, Vec::new(), Vec::new()), Vec::new());
-            let plan =
-                Plan { request, proposal, files: Vec::new(), idle_matches: 0, notes, has_secrets: false };
+            let has_secrets = holds_secrets(&Guard::new(Access::Edit), &files);
+            let plan = Plan { request, proposal, files: Vec::new(), idle_matches: 0, notes, has_secrets };
             commit::rebase_all(&context, &plan, &files)?;
             Ok(plan.with_files(files))
         })

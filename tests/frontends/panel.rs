@@ -129,6 +129,16 @@ fn skips_and_hand_edits_outlast_a_new_replacement_and_one_undo_takes_all_back() 
 }
 
 #[test]
+fn the_history_quotes_nothing_from_a_secret_file() {
+    let project = Project::new(&[("a", "cat\n"), ("secrets.json", "cat\n")]);
+    let mut panel = Panel::open(&project, Persona::Helix, "cat");
+    panel.set(&["replace: dog"]);
+    assert_ends(&panel.accept(), "applied");
+    let listed = panel.editor.finish(start(&mut project.command(&["undo", "--list"]), "")).out;
+    assert!(listed.trim_end().ends_with("Replaced 2 occurrences in 2 files"), "{listed}");
+}
+
+#[test]
 fn a_fault_is_marked_on_its_field_and_nothing_is_accepted() {
     let project = Project::new(&[("a", "cat\n")]);
     let mut panel = Panel::open(&project, Persona::Helix, "cat");
