@@ -174,7 +174,7 @@ fn verdict_actions(
         false => ["Accept all", "", "Reject this hunk", "Reject this file", "Reject all"],
     };
     let afterwards = file.review.plan.request.policy.conversation.is_some().then(|| {
-        let argument = serde_json::json!({ "id": file.id, "rest": "afterwards" });
+        let argument = json!({ "id": file.id, "rest": Rest::Afterwards });
         with_command("Accept, and review the rest afterwards", REVIEW_KIND, ACCEPT, vec![argument])
     });
     let again = file.has_new_clash.load(Relaxed).then(|| verdict("Review again", REVIEW));

@@ -6,16 +6,18 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::command_names::{COMMENT, KEEP, MODE, NEXT, REVERT};
+use super::command_names::{COMMENT, KEEP, MODE, NEXT, REVERT, is_absent};
 use super::protocol::{CommentParams, CommentRequest};
+use super::roots::no_folder;
 use super::server::Server;
 use super::uri;
 use super::views::Cause;
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::present::{self, Outcome, Reader, Vocabulary, person, unreviewed as words};
-use crate::session::{Approval, Policy, Request, Saving, Task};
-use crate::session::{Order, Place, Selection, Tally, Verb, store_failure};
+use crate::session::{
+    Approval, Order, Place, Policy, Request, Saving, Selection, Tally, Task, Verb, store_failure,
+};
 use crate::workspace::guard;
 use crate::workspace::unreviewed::{Folder, Mode};
 
@@ -34,8 +36,7 @@ struct Arguments {
 
 pub async fn execute(server: &Arc<Server>, command: &str, argument: Value) -> Result<Value> {
     let arguments = match argument {
-        // Helix's picker sends none, and Lua has only one empty table.
-        none if none.is_null() || none == json!([]) => Ok(Arguments::default()),
+        none if is_absent(&none) => Ok(Arguments::default()),
         Value::String(mode) if command == MODE => Ok(Arguments { mode: Some(mode), ..Arguments::default() }),
         argument => Arguments::deserialize(argument),
     };
@@ -128,14 +129,12 @@ pub async fn carry_out(server: &Server, selection: Selection, verb: Verb) -> Res
             Err(failure) => return Err(failure),
         }
     }
-    let no_folder = || Code::OutsideWorkspace.because("The editor has no workspace folder. Open one.");
     total.ok_or_else(|| nothing.unwrap_or_else(no_folder))
 }
 
 async fn comment(server: &Arc<Server>, selection: Selection, text: Option<String>) -> Result<()> {
     if let Some(text) = text {
-        carry_out(server, selection, Verb::Comment(text)).await?;
-        server.client.say("The agent will hear your comment.");
+        record_comment(server, selection, text).await?;
     } else if let Some(path) =
         selection.path.as_ref().filter(|path| server.comment_files.uri_of(path).is_some())
     {
@@ -147,7 +146,7 @@ async fn comment(server: &Arc<Server>, selection: Selection, text: Option<String
             let params =
                 CommentParams { uri: selection.path.as_deref().map(uri::from_path), line: selection.line };
             if let Ok(Some(answer)) = server.client.request::<CommentRequest>(params).await {
-                tell(&server, selection, answer.text).await;
+                record_comment_or_say(&server, selection, answer.text).await;
             }
         });
     } else {
@@ -158,10 +157,15 @@ async fn comment(server: &Arc<Server>, selection: Selection, text: Option<String
     Ok(())
 }
 
-async fn tell(server: &Server, selection: Selection, text: String) {
-    match carry_out(server, selection, Verb::Comment(text)).await {
-        Ok(_) => server.client.say("The agent will hear your comment."),
-        Err(failure) => server.client.say_failed(&failure),
+async fn record_comment(server: &Server, selection: Selection, text: String) -> Result<()> {
+    carry_out(server, selection, Verb::Comment(text)).await?;
+    server.client.say("The agent will hear your comment.");
+    Ok(())
+}
+
+async fn record_comment_or_say(server: &Server, selection: Selection, text: String) {
+    if let Err(failure) = record_comment(server, selection, text).await {
+        server.client.say_failed(&failure);
     }
 }
 
@@ -169,7 +173,7 @@ async fn tell(server: &Server, selection: Selection, text: String) {
 pub async fn send_comment_file(server: Arc<Server>, path: PathBuf) {
     let typed = server.session.buffers().get(&path).and_then(|buffer| buffer.text("").ok());
     if let Some((selection, text)) = typed.and_then(|typed| server.comment_files.take(&path, &typed)) {
-        tell(&server, selection, text).await;
+        record_comment_or_say(&server, selection, text).await;
     }
 }
 

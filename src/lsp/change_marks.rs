@@ -15,8 +15,7 @@ use super::protocol::{
 use super::roots::Roots;
 use super::uri;
 use crate::present::{person, unreviewed as words};
-use crate::session::in_buffer;
-use crate::session::{Notice, Saving, Session};
+use crate::session::{Notice, Saving, Session, in_buffer};
 use crate::tasks::off_thread;
 use crate::text::{Digest, lines};
 use crate::workspace::baseline::SyncState;

@@ -44,6 +44,11 @@ pub enum Typed {
     Prompts,
 }
 
+/// Whether a command's argument was left out. Helix's picker sends none, and Lua sends an empty object as a list.
+pub fn is_absent(argument: &Value) -> bool {
+    argument.is_null() || argument.as_array().is_some_and(Vec::is_empty)
+}
+
 pub fn of_tool(tool: &str) -> String {
     format!("{PREFIX}{tool}")
 }

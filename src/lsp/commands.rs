@@ -10,7 +10,7 @@ use tower_lsp_server::gen_lsp_types::ExecuteCommandParams;
 use tower_lsp_server::jsonrpc::{self, Error, ErrorCode};
 
 use super::command_names::{
-    self, ACCEPT, FromAction, MERGE, ON_CHANGES, PANEL, PREFIX, REDO, REJECT, REVIEW, Typed, UNDO,
+    self, ACCEPT, FromAction, MERGE, ON_CHANGES, PANEL, PREFIX, REDO, REJECT, REVIEW, Typed, UNDO, is_absent,
 };
 use super::server::Server;
 use super::views::{Cause, Choice};
@@ -21,7 +21,7 @@ use crate::link::KeyPress;
 use crate::present::{self, Outcome, Reader, Status, Vocabulary, person};
 use crate::review::Rest;
 use crate::session::report::Ending;
-use crate::session::{Approval, CallHandle, Direction, Policy, Report, Request, Sending, Task, text_bytes};
+use crate::session::{Approval, Direction, Policy, Report, Request, Sending, Task, text_bytes};
 use crate::tasks::off_thread_if_large;
 use crate::tools::Call;
 
@@ -140,8 +140,7 @@ async fn run_tool(
 ) -> Result<Report> {
     let arguments = match arguments {
         Value::Object(arguments) => arguments,
-        // Helix's picker sends none, and Lua has only one empty table.
-        none if none.is_null() || none == json!([]) => serde_json::Map::new(),
+        none if is_absent(&none) => serde_json::Map::new(),
         _ => {
             let command = command_names::of_tool(tool);
             return Err(Code::InvalidParameter
@@ -200,7 +199,7 @@ async fn review(
     second: &Value,
 ) -> Result<Option<Report>> {
     let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(String::from);
-    if !(first.is_null() || first.is_string() || first.is_object() || *first == json!([])) {
+    if !(is_absent(first) || first.is_string() || first.is_object()) {
         return Err(Code::InvalidParameter
             .because(format!("{command} takes a proposal's id as a string, or nothing.")));
     }
@@ -215,9 +214,7 @@ async fn review(
     let Some(call) = named.clone().or(in_view).filter(|_| command != REVIEW) else {
         drop(key);
         let cause = if command == REVIEW { Cause::Asked } else { Cause::Key };
-        let is_proposal =
-            |call: &Arc<CallHandle>| call.plan().is_some_and(|plan| !plan.proposal.is_unreviewed);
-        match named.or_else(|| calls.waiting().into_iter().find(is_proposal)) {
+        match named.or_else(|| views.oldest_proposal()) {
             Some(call) => views.show(&call, cause).await?,
             None if command == REVIEW && change_commands::review(server).await? => {}
             None if command == ACCEPT && !server.panels.all().is_empty() => server

@@ -10,20 +10,18 @@ use tower_lsp_server::gen_lsp_types::ExecuteCommandParams;
 use super::change_commands::{carry_out, send_comment_file};
 use super::command_names::{ACCEPT, COMMENT, REJECT};
 use super::server::Server;
-use super::views::Cause;
+use super::views::{Cause, REPEAT_DELAY, TOO_SOON};
 use super::{commands, panel, uri};
 use crate::failure::{Code, Result};
 use crate::link::wire::{AtCursor, KeyAction};
 use crate::link::{Pressed, Script, Stop, is_safe_to_reload};
 use crate::present::{person, unreviewed as words};
 use crate::session::report::Note;
-use crate::session::{CallHandle, Place, Selection, Tally, Verb};
+use crate::session::{Place, Selection, Tally, Verb};
 use crate::workspace::stand_ins;
 
 /// A key that comes sooner after the last one was doubled, or is held.
 const GLANCE: Duration = Duration::from_millis(250);
-/// A held key starts to repeat within this. After a verdict it would meet a change that no one has gone to.
-const REPEAT_DELAY: Duration = Duration::from_millis(700);
 
 pub async fn serve(server: Arc<Server>) {
     let (Ok(listener), views) = (&server.listener, server.views.clone()) else { return };
@@ -32,10 +30,11 @@ pub async fn serve(server: Arc<Server>) {
     let mut least_pause = GLANCE;
     while let Some(Pressed { key, pause, script }) = keys.recv().await {
         let answer = if pause < least_pause && matches!(key.action, KeyAction::Yes | KeyAction::No) {
-            Some(Script::saying("That key came too soon to count. Look, then press it again."))
+            Some(Script::saying(TOO_SOON))
         } else {
             let answer =
                 act(&server, key).await.unwrap_or_else(|failure| Some(Script::saying(failure.to_person())));
+            // A key that is held after a verdict would decide a change that no one has looked at.
             least_pause = if answer.is_none() { REPEAT_DELAY } else { GLANCE };
             answer
         };
@@ -125,8 +124,7 @@ async fn in_source_file(server: &Arc<Server>, action: KeyAction, here: Place) ->
         }
     }
     // With nothing at the cursor, the key goes to what there is to decide.
-    let is_proposal = |call: &Arc<CallHandle>| call.plan().is_some_and(|plan| !plan.proposal.is_unreviewed);
-    match server.session.calls.waiting().into_iter().find(is_proposal) {
+    match server.views.oldest_proposal() {
         Some(call) => {
             let views = server.views.clone();
             tokio::spawn(async move { views.show_or_say(&call, Cause::Key).await });

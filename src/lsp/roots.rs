@@ -10,10 +10,15 @@ use tower_lsp_server::gen_lsp_types::{
 
 use super::profile::Profile;
 use super::uri;
+use crate::failure::{Code, Failure};
 use crate::workspace::guard::{self, Target};
 use crate::workspace::walk::is_repository;
 
 pub struct Roots(Mutex<Vec<PathBuf>>);
+
+pub fn no_folder() -> Failure {
+    Code::OutsideWorkspace.because("The editor has no workspace folder. Open one.")
+}
 
 fn paths(folders: &[WorkspaceFolder]) -> Vec<PathBuf> {
     folders.iter().filter_map(|folder| uri::to_path(folder.uri.as_ref())).collect()

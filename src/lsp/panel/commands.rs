@@ -11,7 +11,7 @@ use super::opening;
 use crate::failure::{Code, Result};
 use crate::link::Script;
 use crate::link::wire::{KeyAction, PanelStart};
-use crate::lsp::command_names::PANEL;
+use crate::lsp::command_names::{PANEL, is_absent};
 use crate::lsp::panels::{Owed, Panel};
 use crate::lsp::server::Server;
 use crate::lsp::uri;
@@ -51,8 +51,7 @@ pub enum Answer {
 }
 
 pub async fn execute(server: &Arc<Server>, argument: Value) -> Result<Answer> {
-    // Helix's picker sends none, and Lua has only one empty table.
-    let argument = if argument.is_null() || argument == json!([]) { json!({}) } else { argument };
+    let argument = if is_absent(&argument) { json!({}) } else { argument };
     let Argument { path, line, column, selection, only_path, lines, action } =
         Argument::deserialize(argument).map_err(|error| {
             Code::InvalidParameter.because(format!("The argument of {PANEL} cannot be read: {error}."))

@@ -12,6 +12,7 @@ use crate::failure::{Code, Result};
 use crate::link::wire::PanelStart;
 use crate::lsp::marks::diagnostic;
 use crate::lsp::panels::{Owed, Panel, Scope};
+use crate::lsp::roots::no_folder;
 use crate::lsp::server::Server;
 use crate::lsp::{editor, workspace_edit};
 use crate::review::panel::{Choices, Field, Fields, Head};
@@ -69,7 +70,7 @@ fn scope_for(server: &Server, path: Option<&Path>) -> Result<Scope> {
         folders.dedup_by(|inner, outer| inner.starts_with(outer));
     }
     match folders.is_empty() {
-        true => Err(Code::OutsideWorkspace.because("The editor has no workspace folder. Open one.")),
+        true => Err(no_folder()),
         false => Ok(Scope(folders)),
     }
 }

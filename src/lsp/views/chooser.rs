@@ -83,6 +83,13 @@ impl Views {
         Some(self.session.calls.find_waiting(&id).ok()?.0)
     }
 
+    /// The proposal that has waited longest. A review of unreviewed changes does not count.
+    pub fn oldest_proposal(&self) -> Option<Arc<CallHandle>> {
+        let is_proposal =
+            |call: &Arc<CallHandle>| call.plan().is_some_and(|plan| !plan.proposal.is_unreviewed);
+        self.session.calls.waiting().into_iter().find(is_proposal)
+    }
+
     /// The waiting proposal whose file is open. Of several, no editor says which one is in view.
     pub fn only_open(&self) -> Result<Option<Arc<CallHandle>>> {
         let paths = self.session.buffers().paths().into_iter();

@@ -10,7 +10,8 @@ use crate::session::Policy;
 /// No one has read a proposal that has been on the screen for less than this.
 const GLANCE: Duration = Duration::from_millis(500);
 /// A held key starts to repeat within this.
-const REPEAT_DELAY: Duration = Duration::from_millis(700);
+pub const REPEAT_DELAY: Duration = Duration::from_millis(700);
+pub const TOO_SOON: &str = "That key came too soon to count. Look, then press it again.";
 
 /// A verdict after which nothing has opened yet.
 pub struct Awaited {

@@ -15,6 +15,7 @@ mod zed;
 mod zed_program;
 
 pub use self::chooser::{Cause, Views};
+pub use self::following::{REPEAT_DELAY, TOO_SOON};
 pub use self::proposal_file::{Form, ProposalFile};
 pub use self::verdict::Choice;
 pub use self::zed::{as_code, open_at as open_in_zed};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::chooser::{Cause, Views};
+use super::following::TOO_SOON;
 use super::proposal_file::ProposalFile;
 use super::verdict::Choice;
 use crate::failure::{Code, Result};
@@ -38,7 +39,7 @@ impl Views {
     ) -> Result<()> {
         let pressed = self.time_of_key(file).await?;
         if self.following.ignores_key_at(&call.id, pressed) {
-            return Err(Code::NoChange.because("That key came too soon to count. Look, then press it again."));
+            return Err(Code::NoChange.because(TOO_SOON));
         }
         self.decide(call, Choice { is_accepted, ..Choice::default() }, None).await.map(drop)
     }
