@@ -81,7 +81,7 @@ pub async fn definition(
         let place = match server.panels.at(&buffer.path) {
             Some(panel) => {
                 let cursor = buffer.mirror.counting.offset(&buffer.mirror.rope, position)?;
-                panel.look(text).ok()?.reading().source_at(cursor)?
+                panel.parse(text).ok()?.reading().source_at(cursor)?
             }
             None => place_in_review(server, buffer, &text, position.line)?,
         };
@@ -119,7 +119,7 @@ fn location(server: &Server, SourcePlace { path, text, offset }: SourcePlace) ->
 pub async fn symbols(server: Arc<Server>, Params { text_document, .. }: Params) -> jsonrpc::Result<Value> {
     let find = |server: &Server, buffer: &Buffer, text: String| {
         let files = match server.panels.at(&buffer.path) {
-            Some(panel) => panel.look(text).ok()?.reading().outline(),
+            Some(panel) => panel.parse(text).ok()?.reading().outline(),
             None => {
                 let file = server.views.files.at(&buffer.path).filter(|file| file.form == Form::Diff)?;
                 diff_rows::outline(&file.review.shown, &text)

@@ -7,7 +7,7 @@ use tokio::time::timeout;
 
 use super::opening;
 use crate::failure::{Code, Failure, Result};
-use crate::lsp::panels::{Ending, Look, Owed, Panel, Run};
+use crate::lsp::panels::{Ending, Owed, Panel, Parsed, Run};
 use crate::lsp::server::Server;
 use crate::present::{self, person};
 use crate::review::Problem;
@@ -48,9 +48,9 @@ fn unreadable(Problem { line, message }: &Problem) -> Failure {
 }
 
 /// The search whose matches the panel shows. A replacement that was typed a moment ago need not be listed yet.
-fn run_on_screen(panel: &Panel, look: &Look) -> Result<Arc<Run>> {
+fn run_on_screen(panel: &Panel, parsed: &Parsed) -> Result<Arc<Run>> {
     let state = panel.state.lock().unwrap();
-    let (listing, fields) = (&look.listing, &look.head.fields);
+    let (listing, fields) = (&parsed.listing, &parsed.head.fields);
     let has_same_matches = listing.is_complete()
         && Fields { replace: fields.replace.clone(), ..listing.fields.clone() } == *fields;
     match &state.settled {
@@ -72,9 +72,9 @@ fn run_on_screen(panel: &Panel, look: &Look) -> Result<Arc<Run>> {
 pub async fn accept(server: &Server, panel: &Arc<Panel>, extent: Extent) -> Result<Accepted> {
     tokio::time::sleep(server.client.profile.typing_lag).await;
     let buffer = server.session.buffers().get(&panel.path).ok_or_else(|| refusal("The panel is closed."))?;
-    let look = panel.look(buffer.text("the panel")?).map_err(|problem| unreadable(&problem))?;
-    look.reading().problem.map_or(Ok(()), |problem| Err(unreadable(&problem)))?;
-    let run = run_on_screen(panel, &look)?;
+    let parsed = panel.parse(buffer.text("the panel")?).map_err(|problem| unreadable(&problem))?;
+    parsed.reading().problem.map_or(Ok(()), |problem| Err(unreadable(&problem)))?;
+    let run = run_on_screen(panel, &parsed)?;
     match timeout(SEARCH_PATIENCE, run.ended()).await.ok().flatten() {
         Some(Ending::Found { .. }) => {}
         Some(Ending::Fault(fault)) => return Err(refusal(&fault.message)),
@@ -83,10 +83,10 @@ pub async fn accept(server: &Server, panel: &Arc<Panel>, extent: Extent) -> Resu
     }
     let (search, fields) = (run.query().map_err(|fault| refusal(&fault.message))?, run.fields.clone());
     let trim = move || {
-        let (mut choices, mut files) = (look.reading().choices, Vec::new());
+        let (mut choices, mut files) = (parsed.reading().choices, Vec::new());
         for file in &run.files() {
             let (edits, replacements) =
-                look.listing.accepted(&run.found(file), &mut choices, extent == Extent::Listed)?;
+                parsed.listing.accepted(&run.found(file), &mut choices, extent == Extent::Listed)?;
             files.extend((!edits.is_empty()).then(|| FileEdit { replacements, ..file.with_edits(edits) }));
         }
         Some((files, choices))

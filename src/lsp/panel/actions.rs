@@ -33,14 +33,15 @@ pub fn inside(server: &Server, panel: &Panel, buffer: &Buffer, selection: Range<
         with_command(title, REVIEW_KIND, PANEL, vec![json!({ "path": *buffer.uri, "action": verb })])
     };
     let close = server.client.profile.closes_panel.then(|| command("Close the panel", Verb::Close));
-    let Some(look) = buffer.text("").ok().and_then(|text| panel.look(text).ok()) else {
+    let Some(parsed) = buffer.text("").ok().and_then(|text| panel.parse(text).ok()) else {
         return [command("Accept all", Verb::Accept)].into_iter().chain(close).collect();
     };
     let edit = |title: &str, edits: Edits| {
-        let edit = Some(workspace_edit::of_buffer(&server.client.profile, buffer, &look.text, &edits));
+        let edit = Some(workspace_edit::of_buffer(&server.client.profile, buffer, &parsed.text, &edits));
         CodeAction { edit, ..action(title, REVIEW_KIND) }
     };
-    let (reading, cursor, mut actions) = (look.reading(), selection.start.min(look.text.len()), Vec::new());
+    let (reading, cursor, mut actions) =
+        (parsed.reading(), selection.start.min(parsed.text.len()), Vec::new());
     match &*panel.state.lock().unwrap() {
         State { undo: Some((id, summary)), .. } => {
             let title = format!("Undo: {}", summary.trim_end_matches('.'));
@@ -49,16 +50,16 @@ pub fn inside(server: &Server, panel: &Panel, buffer: &Buffer, selection: Range<
         State { is_spent: true, .. } => {}
         _ => actions.push(command("Accept all", Verb::Accept)),
     }
-    let skips = skip_actions::at_ends(&look.text, &selection, |at| Some(reading.skipping_match(at)?.0));
+    let skips = skip_actions::at_ends(&parsed.text, &selection, |at| Some(reading.skipping_match(at)?.0));
     actions.extend(skips.into_iter().map(|(title, edits)| edit(title, edits)));
     let of_line = reading.skipping_match(cursor).and_then(|(_, of_line)| of_line);
     actions.extend(of_line.map(|edits| edit("Skip this line", edits)));
     actions.extend(reading.skipping_file(cursor).map(|edits| edit("Skip this file", edits)));
-    if lines::count_breaks(&look.text[..cursor]) == look.head.line_of(Field::Options) {
+    if lines::count_breaks(&parsed.text[..cursor]) == parsed.head.line_of(Field::Options) {
         for (name, _) in OPTIONS {
             let title =
-                format!("Turn {} {name}", if look.head.fields.has_option(name) { "off" } else { "on" });
-            actions.extend(look.head.toggling(name).map(|edits| edit(&title, edits)));
+                format!("Turn {} {name}", if parsed.head.fields.has_option(name) { "off" } else { "on" });
+            actions.extend(parsed.head.toggling(name).map(|edits| edit(&title, edits)));
         }
     }
     if reading.unlisted > 0 && reading.count > reading.unlisted {

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use tower_lsp_server::gen_lsp_types::DiagnosticSeverity;
 
 use crate::lsp::marks::diagnostic;
-use crate::lsp::panels::{Ending, Look, Owed, Panel, Run, Sent};
+use crate::lsp::panels::{Ending, Owed, Panel, Parsed, Run, Sent};
 use crate::lsp::server::Server;
 use crate::lsp::{editor, workspace_edit};
 use crate::review::Problem;
@@ -43,7 +43,7 @@ struct Follower {
     server: Arc<Server>,
     panel: Arc<Panel>,
     /// The panel's buffer as last seen, what it read as, and when it had changed.
-    seen: Option<(Buffer, Option<Arc<Look>>)>,
+    seen: Option<(Buffer, Option<Arc<Parsed>>)>,
     typed: Instant,
     closed: Option<Instant>,
     /// The revision that the last list was sent for.
@@ -102,7 +102,7 @@ impl Follower {
             self.read(buffer.clone());
         }
         self.watch_sources();
-        let Some((_, Some(look))) = self.seen.clone() else { return false };
+        let Some((_, Some(parsed))) = self.seen.clone() else { return false };
         let (run, owed) = {
             let mut state = self.panel.state.lock().unwrap();
             if !state.is_started && self.typed.elapsed() >= SEARCH_PAUSE {
@@ -113,7 +113,7 @@ impl Follower {
             (state.run.clone(), state.owed.clone())
         };
         self.landing
-            .take_if(|(number, sent)| look.number() == Some(*number) || sent.elapsed() > LANDING_PATIENCE);
+            .take_if(|(number, sent)| parsed.number() == Some(*number) || sent.elapsed() > LANDING_PATIENCE);
         let Some(owed) = owed else { return self.source_typed.is_some() };
         // An edit that the editor has not shown may still land, and one that it has refused would fare no better.
         if self.sent_for == Some(buffer.revision) {
@@ -123,7 +123,7 @@ impl Follower {
             return true;
         }
         // The list of a search that is only repeated stays until that has ended.
-        let is_repeat = look.listing.fields == run.fields && look.listing.is_complete();
+        let is_repeat = parsed.listing.fields == run.fields && parsed.listing.is_complete();
         let has_news =
             !is_repeat && self.started.elapsed() >= self.next_list && self.listed != Some(run.count_files());
         if self.typed.elapsed() < WRITE_PAUSE + self.server.client.profile.typing_lag
@@ -131,7 +131,7 @@ impl Follower {
         {
             return true;
         }
-        self.write(buffer, look, run, owed).await
+        self.write(buffer, parsed, run, owed).await
     }
 
     fn read(&mut self, buffer: Buffer) {
@@ -140,43 +140,43 @@ impl Follower {
             line: 0,
             message: "redline has lost track of this text. Close the panel, and open it again.",
         };
-        let look = buffer.text("").map_err(|_| lost).and_then(|text| self.panel.look(text));
+        let parsed = buffer.text("").map_err(|_| lost).and_then(|text| self.panel.parse(text));
         // VS Code reverts a tab that is closed unsaved, and an edit would bring that tab back.
         let had_list = self
             .seen
             .as_ref()
             .is_some_and(|(_, seen)| seen.as_ref().is_some_and(|it| it.number() != Some(0)));
         if had_list
-            && look
+            && parsed
                 .as_ref()
-                .is_ok_and(|look| look.number() == Some(0) && look.head.fields == look.listing.fields)
+                .is_ok_and(|parsed| parsed.number() == Some(0) && parsed.head.fields == parsed.listing.fields)
         {
             self.panel.state.lock().unwrap().owed = None;
         }
-        self.mark(&buffer, look.as_ref());
-        self.seen = Some((buffer, look.ok().map(Arc::new)));
+        self.mark(&buffer, parsed.as_ref());
+        self.seen = Some((buffer, parsed.ok().map(Arc::new)));
     }
 
-    fn mark(&self, buffer: &Buffer, look: Result<&Look, &Problem>) {
+    fn mark(&self, buffer: &Buffer, parsed: Result<&Parsed, &Problem>) {
         let error =
             |problem: &Problem| diagnostic(problem.line, DiagnosticSeverity::Error, problem.message.into());
         let remark = |line, message| diagnostic(line, DiagnosticSeverity::Information, message);
-        let marks = look.map_or_else(
+        let marks = parsed.map_or_else(
             |problem| vec![error(problem)],
-            |look| {
-                let (reading, state) = (look.reading(), self.panel.state.lock().unwrap());
+            |parsed| {
+                let (reading, state) = (parsed.reading(), self.panel.state.lock().unwrap());
                 let (ending, is_left) = (state.run.ending(), state.owed.is_none() && !state.is_spent);
                 drop(state);
-                let status_line = lines::count_breaks(&look.text[..look.head.end]);
+                let status_line = lines::count_breaks(&parsed.text[..parsed.head.end]);
                 let mut marks = Vec::from_iter(reading.problem.as_ref().map(error));
                 if let Some(Ending::Fault(fault)) = ending {
                     marks.push(diagnostic(
-                        look.head.line_of(fault.field),
+                        parsed.head.line_of(fault.field),
                         DiagnosticSeverity::Error,
                         fault.message,
                     ));
                 }
-                if is_left && look.listing.fields != look.head.fields {
+                if is_left && parsed.listing.fields != parsed.head.fields {
                     marks.push(diagnostic(status_line, DiagnosticSeverity::Warning, OTHER_FIELDS.into()));
                 } else if !reading.has_written_counts() {
                     let (skipped, count) = (reading.skipped(), counted(reading.count, "occurrence"));
@@ -220,26 +220,26 @@ impl Follower {
     }
 
     /// Returns whether to try again without a change.
-    async fn write(&mut self, buffer: Buffer, look: Arc<Look>, run: Arc<Run>, owed: Owed) -> bool {
+    async fn write(&mut self, buffer: Buffer, parsed: Arc<Parsed>, run: Arc<Run>, owed: Owed) -> bool {
         let number = {
             let mut state = self.panel.state.lock().unwrap();
             state.next_number += 1;
             state.next_number - 1
         };
         (self.listed, self.next_list) = (Some(run.count_files()), self.started.elapsed() * 2);
-        let (own_look, own_run, own_owed) = (look.clone(), run.clone(), owed.clone());
-        let Ok(next) = off_thread(move || next_list(number, &own_look, &own_run, own_owed)).await else {
+        let (own_parsed, own_run, own_owed) = (parsed.clone(), run.clone(), owed.clone());
+        let Ok(next) = off_thread(move || next_list(number, &own_parsed, &own_run, own_owed)).await else {
             return false;
         };
         if self.server.session.buffers().revision(&self.panel.path) != Some(buffer.revision) {
             self.listed = None;
             return true;
         }
-        self.mark(&buffer, Ok(&look));
+        self.mark(&buffer, Ok(&parsed));
         let listing = match next {
             Next::Unreadable => return false,
             Next::Same => {
-                self.panel.state.lock().unwrap().settle(Sent { number: look.listing.number, run, owed });
+                self.panel.state.lock().unwrap().settle(Sent { number: parsed.listing.number, run, owed });
                 return true;
             }
             Next::New(listing) => Arc::<Listing>::from(listing),
@@ -252,8 +252,12 @@ impl Follower {
             state.remember(listing.clone());
         }
         let client = &self.server.client;
-        let edit =
-            workspace_edit::of_own_file(&client.profile, &buffer, &look.text, &edits_for(&look, &listing));
+        let edit = workspace_edit::of_own_file(
+            &client.profile,
+            &buffer,
+            &parsed.text,
+            &edits_for(&parsed, &listing),
+        );
         let _ = timeout(EDIT_PATIENCE, editor::apply(client, "List the matches", edit)).await;
         true
     }
@@ -266,8 +270,8 @@ enum Next {
     Unreadable,
 }
 
-fn next_list(number: usize, look: &Look, run: &Run, owed: Owed) -> Next {
-    let (reading, (progress, found)) = (look.reading(), run.snapshot());
+fn next_list(number: usize, parsed: &Parsed, run: &Run, owed: Owed) -> Next {
+    let (reading, (progress, found)) = (parsed.reading(), run.snapshot());
     let list = |progress, found, choices| Listing::new(number, run.fields.clone(), progress, found, choices);
     let choices = match owed {
         Owed::Receipt(lines) => {
@@ -276,9 +280,10 @@ fn next_list(number: usize, look: &Look, run: &Run, owed: Owed) -> Next {
         Owed::Rewrite { keeps_skips: true } => reading.choices,
         Owed::Rewrite { keeps_skips: false } => reading.choices.without_skips(),
         Owed::Update
-            if look.listing.fields == run.fields
+            if parsed.listing.fields == run.fields
                 && progress != Progress::Searching
-                && list(progress.clone(), &found, look.listing.choices.clone()).is_like(&look.listing) =>
+                && list(progress.clone(), &found, parsed.listing.choices.clone())
+                    .is_like(&parsed.listing) =>
         {
             return Next::Same;
         }
@@ -289,8 +294,8 @@ fn next_list(number: usize, look: &Look, run: &Run, owed: Owed) -> Next {
 }
 
 /// The edits that give the panel `listing`, and leave its fields alone.
-fn edits_for(look: &Look, listing: &Listing) -> Edits {
-    let (head, old) = look.text.split_at(look.head.end);
+fn edits_for(parsed: &Parsed, listing: &Listing) -> Edits {
+    let (head, old) = parsed.text.split_at(parsed.head.end);
     let new = if head.ends_with('\n') { listing.text() } else { format!("\n{}", listing.text()) };
     let by_line = Some(diff::between(old, &new)).filter(|edits| edits.len() <= MOST_EDITS);
     let mut edits = Edits::default();

@@ -163,7 +163,7 @@ async fn reuse(server: &Server, panel: Arc<Panel>, fields: Fields) -> Arc<Panel>
     }
     // The cursor's place depends on the new fields.
     if let Some(text) = server.session.buffers().get(&panel.path).and_then(|buffer| buffer.text("").ok()) {
-        let _ = panel.look(text);
+        let _ = panel.parse(text);
     }
     panel.search_again(Owed::Update);
     panel

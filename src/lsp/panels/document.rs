@@ -73,13 +73,13 @@ pub struct Panel {
 }
 
 /// The panel's text, with the list that it was written from.
-pub struct Look {
+pub struct Parsed {
     pub text: String,
     pub head: Head,
     pub listing: Arc<Listing>,
 }
 
-impl Look {
+impl Parsed {
     pub fn reading(&self) -> Reading<'_> {
         Reading::new(&self.listing, &self.text, &self.head)
     }
@@ -168,7 +168,7 @@ impl Panel {
     }
 
     /// Reads `text`, which the panel has now. If its fields are new, that ends the search for the old ones.
-    pub fn look(&self, text: String) -> Result<Look, Problem> {
+    pub fn parse(&self, text: String) -> Result<Parsed, Problem> {
         let head = Head::read(&text)?;
         let mut state = self.state.lock().unwrap();
         let number = list_number(&text[head.end..]);
@@ -182,7 +182,7 @@ impl Panel {
             state.search_for(head.fields.clone(), &self.scope, Owed::Update);
             self.wake.notify_one();
         }
-        Ok(Look { text, head, listing: state.current.clone() })
+        Ok(Parsed { text, head, listing: state.current.clone() })
     }
 
     pub fn search_again(&self, owed: Owed) {

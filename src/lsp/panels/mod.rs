@@ -4,6 +4,6 @@ mod document;
 mod query;
 mod run;
 
-pub use self::document::{Look, Owed, Panel, Panels, Sent, State};
+pub use self::document::{Owed, Panel, Panels, Parsed, Sent, State};
 pub use self::query::Scope;
 pub use self::run::{Ending, Run};

@@ -27,8 +27,8 @@ struct State {
     /// The adjustments that are kept now.
     text: Option<String>,
     /// The note and the comments, until a verdict takes them to the agent.
-    said: Feedback,
-    is_said_passed_on: bool,
+    feedback: Feedback,
+    is_feedback_passed_on: bool,
 }
 
 pub struct Adjustments {
@@ -49,7 +49,7 @@ impl Adjustments {
             return self.keep(&mut state, text.map(String::from));
         }
         let text = text.filter(|text| state.accepted_text().as_deref() != Some(text)).map(String::from);
-        if text.is_some() || !state.said.is_empty() {
+        if text.is_some() || !state.feedback.is_empty() {
             let text = text.or(state.text.take());
             self.keep(&mut state, text);
             if !state.is_unheard
@@ -62,29 +62,29 @@ impl Adjustments {
 
     /// `git apply` passes over the lines that come before a diff.
     fn keep(&self, state: &mut State, text: Option<String>) {
-        let said = as_reasons(&state.said).strip_prefix('\n').map(|lines| format!("{lines}\n"));
-        let whole = String::from_iter(said.iter().chain(&text).map(String::as_str));
-        self.kept.set((said.is_some() || text.is_some()).then_some(&whole));
+        let reasons = as_reasons(&state.feedback).strip_prefix('\n').map(|lines| format!("{lines}\n"));
+        let whole = String::from_iter(reasons.iter().chain(&text).map(String::as_str));
+        self.kept.set((reasons.is_some() || text.is_some()).then_some(&whole));
         state.text = text;
     }
 
-    /// The next `update` keeps `said` too.
-    pub fn set_said(&self, said: Feedback) {
+    /// The next `update` keeps `feedback` too.
+    pub fn set_feedback(&self, feedback: Feedback) {
         let mut state = self.state.lock().unwrap();
-        if !state.is_said_passed_on {
-            state.said = said;
+        if !state.is_feedback_passed_on {
+            state.feedback = feedback;
         }
     }
 
-    pub fn said(&self) -> Feedback {
-        self.state.lock().unwrap().said.clone()
+    pub fn feedback(&self) -> Feedback {
+        self.state.lock().unwrap().feedback.clone()
     }
 
     /// A verdict has taken the note and the comments along.
-    pub fn pass_on_said(&self) {
+    pub fn pass_on_feedback(&self) {
         let mut state = self.state.lock().unwrap();
-        state.is_said_passed_on = true;
-        if !std::mem::take(&mut state.said).is_empty() {
+        state.is_feedback_passed_on = true;
+        if !std::mem::take(&mut state.feedback).is_empty() {
             let text = state.text.take();
             self.keep(&mut state, text);
         }
@@ -101,7 +101,7 @@ impl Adjustments {
     /// Another view has taken the adjustments over.
     pub fn hand_over(&self) {
         let mut state = self.state.lock().unwrap();
-        (state.has_ended, state.is_said_passed_on, state.said) = (true, true, Feedback::default());
+        (state.has_ended, state.is_feedback_passed_on, state.feedback) = (true, true, Feedback::default());
         self.keep(&mut state, None);
     }
 

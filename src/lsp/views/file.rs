@@ -78,7 +78,7 @@ impl FileView {
     pub async fn prepare(self: &Arc<Self>, plans: Vec<Arc<Plan>>) -> Result<Arc<ProposalFile>> {
         let _preparing = self.preparing.lock().await;
         let earlier = self.files.get(&plans[0].proposal.id);
-        let (mut review, mut said) =
+        let (mut review, mut feedback) =
             (self.session.open_review(plans.clone(), None).await?, Feedback::default());
         let needs_diff = earlier.as_ref().is_some_and(|earlier| earlier.needs_diff.load(Relaxed));
         if let Some(earlier) = earlier.clone() {
@@ -91,7 +91,7 @@ impl FileView {
             }
             match off_thread(read).await? {
                 Some(Ok((verdict, draft))) => {
-                    said = verdict.feedback;
+                    feedback = verdict.feedback;
                     if draft.is_some() {
                         review =
                             self.session.open_review(plans, Some((earlier.review.clone(), draft))).await?;
@@ -107,7 +107,7 @@ impl FileView {
             keep_left_out(&view.client, &view.root_of(&review.plan), &review);
             let file = view.write(
                 review,
-                &said,
+                &feedback,
                 needs_diff,
                 earlier.as_ref().map_or(1, |earlier| earlier.number + 1),
             )?;
@@ -122,11 +122,11 @@ impl FileView {
         .await?
     }
 
-    /// `said` is what the person has said in the earlier file.
+    /// `feedback` is what the person has said in the earlier file.
     fn write(
         &self,
         review: Arc<Review>,
-        said: &Feedback,
+        feedback: &Feedback,
         needs_diff: bool,
         number: usize,
     ) -> Result<Arc<ProposalFile>> {
@@ -142,13 +142,14 @@ impl FileView {
                     .then(|| zed::name_of_copy(only, name, &self.roots.all(), &open));
                 copy_name
                     .flatten()
-                    .filter(|_| said.is_empty() && !needs_diff)
+                    .filter(|_| feedback.is_empty() && !needs_diff)
                     .map_or_else(|| (format!("{name}.diff"), Form::Diff), |name| (name, Form::Copy))
             }
             _ => ("files.diff".into(), Form::Diff),
         };
-        let asks_reason = needs_diff && said.is_empty();
-        let reasons = if asks_reason { format!("\n{EMPTY_REASON}") } else { editable_diff::as_reasons(said) };
+        let asks_reason = needs_diff && feedback.is_empty();
+        let reasons =
+            if asks_reason { format!("\n{EMPTY_REASON}") } else { editable_diff::as_reasons(feedback) };
         let mut written = match form {
             Form::Diff => editable_diff::write(
                 shown,
@@ -240,7 +241,7 @@ impl FileView {
             let (text, problem) = file.to_keep(&edited);
             // A file that was closed without saving has its first text again, which says nothing of the kept one.
             if text.is_some() || self.session.buffers().revision(&file.path).is_some() {
-                file.adjustments.set_said(file.rejection(&edited).feedback);
+                file.adjustments.set_feedback(file.rejection(&edited).feedback);
                 file.adjustments.update(&self.client, text.as_deref());
             }
             if self.files.at(&file.path).is_some() {

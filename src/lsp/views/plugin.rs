@@ -55,11 +55,11 @@ impl Offered {
     }
 
     /// A message with neither leaves those of an earlier one.
-    fn read_said(&self, reason: Option<String>, comments: Option<Vec<LineComment>>) {
+    fn read_feedback(&self, reason: Option<String>, comments: Option<Vec<LineComment>>) {
         if reason.is_some() || comments.is_some() {
             let (review, taken) = self.taken().unzip();
             let changes = review.as_ref().map_or(&[][..], |review| &review.shown.changes);
-            self.adjustments.set_said(feedback_on(changes, &taken.unwrap_or_default(), reason, comments));
+            self.adjustments.set_feedback(feedback_on(changes, &taken.unwrap_or_default(), reason, comments));
         }
     }
 
@@ -77,7 +77,7 @@ impl Offered {
     /// The verdict on the view as the person last had it.
     pub fn verdict(&self, is_accepted: bool) -> Result<Option<(Decision, Option<Accepted>)>> {
         let Some((review, taken)) = self.taken() else { return Ok(None) };
-        let verdict = Verdict::accepting(taken, self.adjustments.said());
+        let verdict = Verdict::accepting(taken, self.adjustments.feedback());
         self.decision(&review, Verdict { is_accepted, ..verdict }).map(Some)
     }
 
@@ -156,7 +156,7 @@ impl PluginView {
                 if let Some(texts) = answer.texts.clone() {
                     let _ = offered.read(texts);
                 }
-                offered.read_said(answer.reason.clone(), answer.comments.clone());
+                offered.read_feedback(answer.reason.clone(), answer.comments.clone());
                 offered.keep(&client);
                 let verdict = answer.into_verdict(&review.shown, review.as_shown())?;
                 Result::<_>::Ok(verdict.map(|verdict| offered.decision(&review, verdict)).transpose())
@@ -175,13 +175,13 @@ impl PluginView {
         let offered = self.get_or_add(&id, || self.roots.resolved().into_iter().next().unwrap_or_default());
         if offered.shown.lock().unwrap().is_none() {
             // The view has outlived the server that opened it, so there is no old text to compare with.
-            offered.read_said(reason, comments);
+            offered.read_feedback(reason, comments);
             offered.adjustments.end(&Report::default(), !self.session.is_closed());
             offered
                 .adjustments
                 .update(&self.client, Some(&texts.into_iter().flatten().collect::<Vec<_>>().join("\n")));
         } else if offered.read(texts).is_ok() {
-            offered.read_said(reason, comments);
+            offered.read_feedback(reason, comments);
             offered.keep(&self.client);
         }
     }

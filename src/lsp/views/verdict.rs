@@ -111,8 +111,8 @@ impl Views {
         let (file, mut next) = (self.files.get(&call.id), None);
         let calls = self.session.decide(call, decision, || {
             accepted.iter().for_each(|(adjustments, reviewed)| adjustments.accept(reviewed.clone()));
-            file.iter().for_each(|file| file.adjustments.pass_on_said());
-            self.plugin.get(&call.id).iter().for_each(|offered| offered.adjustments.pass_on_said());
+            file.iter().for_each(|file| file.adjustments.pass_on_feedback());
+            self.plugin.get(&call.id).iter().for_each(|offered| offered.adjustments.pass_on_feedback());
             next = Some(self.follow(call));
         });
         let next = next?;
