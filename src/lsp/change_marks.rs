@@ -32,7 +32,7 @@ const FILES_PERIOD: Duration = Duration::from_secs(1);
 
 struct Project {
     folder: Folder,
-    /// `None` until they are known to change with the next write.
+    /// The stamps of the store's files. It is `None` while they are so new that another write might not change them.
     stamps: Option<[Option<Stamp>; 2]>,
     caught_up: Instant,
     mode: Mode,
@@ -47,7 +47,7 @@ pub struct Shown {
     pub uri: String,
     pub line_count: usize,
     pub changes: Arc<Vec<Change>>,
-    /// The entry and the buffer that they were worked out for.
+    /// What `changes` were worked out for: the entry's digest, and the buffer's revision with whether its file had changed.
     made_for: (Digest, Option<(u64, bool)>),
 }
 
@@ -149,6 +149,7 @@ impl ChangeMarks {
         self.folders.lock().unwrap().clone()
     }
 
+    /// Returns the root, name and path of each file that an agent has written under a buffer with unsaved text.
     fn update(&self) -> Vec<(PathBuf, String, PathBuf)> {
         let mut watched = self.watched.lock().unwrap();
         self.list_projects(&mut watched);

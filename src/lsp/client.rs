@@ -59,7 +59,7 @@ impl Client {
         let _ = self.outbox.send(None);
     }
 
-    /// An error has the editor's reason.
+    /// An error holds the editor's reason, or says why there was no usable answer.
     pub async fn request<R: lsp::Request>(&self, params: R::Params) -> Result<R::Result, String> {
         let id = self.requests.next_request_id();
         let request = Request::build(R::METHOD.as_str()).params(json!(params)).id(id).finish();
@@ -104,7 +104,7 @@ impl Client {
         tokio::spawn(async move { client.prompt(kind, message, &["OK"]).await });
     }
 
-    /// Tells the person where their adjustments are. `text` has that, and may go on.
+    /// Shows `text`, which tells the person where their adjustments are kept.
     pub fn say_kept(&self, text: &str) {
         self.show_lasting(MessageType::Warning, text);
     }

@@ -67,7 +67,7 @@ pub async fn execute(
     let (first, second) = (arguments.next().unwrap_or_default(), arguments.next().unwrap_or_default());
     let typed = Typed::deserialize(&second).ok();
     let from_action = FromAction::deserialize(&second).ok();
-    // What a person types or picks is no model's mistake.
+    // Only a model's failures count as mistakes, and not what a person has typed or picked.
     let mut may_be_model = false;
     let report = match command.as_str() {
         command @ (REVIEW | ACCEPT | REJECT) => review(&server, command, &first, &second).await,
@@ -99,7 +99,7 @@ pub async fn execute(
             run_tool(&server, &command[PREFIX.len()..], first, from_action, typed.is_some()).await.map(Some)
         }
     };
-    // No call's end has shown such a failure.
+    // This failure came before any call began, so the announcer has not shown it.
     let report = report.inspect_err(|failure| {
         if server.client.profile.hides_errors {
             server.client.say_failed(failure);

@@ -66,7 +66,7 @@ async fn send(client: &Client, files: Vec<FileEdit>, sending: Sending, label: &s
     let (profile, description, bytes) = (client.profile.clone(), label.to_string(), text_bytes(&files));
     let build = move || workspace_edit::build(&profile, &files, sending, &description);
     let mut edit = off_thread_if_large(bytes, build).await.map_err(|failure| failure.message)?;
-    // A buffer's first change takes its version past 1, so 1 stands for 0 and is checked.
+    // Neovim checks no version of 0. A buffer's first change takes its version past 1, so 1 can stand for 0.
     if let Some([DocumentChange::TextDocumentEdit(first), ..]) = edit.document_changes.as_deref_mut()
         && client.profile.checks_versions_loosely
         && first.text_document.version == Some(0)

@@ -14,7 +14,7 @@ use crate::present::person;
 use crate::session::Session;
 use crate::workspace::kept;
 
-/// The seconds between looks for adjustments. The server of a reloaded window may outlive its successor's start by some.
+/// The seconds between looks for adjustments. After a reload, the old window's server may still run for a few seconds.
 const FIRST_PAUSES: [u64; 4] = [0, 1, 2, 2];
 const LATER_PAUSE: u64 = 5;
 const PING_PERIOD: Duration = Duration::from_secs(2);

@@ -49,7 +49,7 @@ pub struct Profile {
     pub closes_deleted: bool,
     /// VS Code 1.114 does so too, with its tab. It is how the replace panel is closed.
     pub closes_panel: bool,
-    /// What a person does where we cannot.
+    /// How the person closes the replace panel, in an editor where we cannot.
     pub how_to_close: &'static str,
     /// Neovim's workspace folders are all the projects that it has a file of.
     pub gathers_projects: bool,
@@ -86,7 +86,7 @@ pub struct Profile {
     /// Its plugin colours unreviewed changes, and asks for comments.
     pub shows_changes: bool,
     pub refreshes_lenses: bool,
-    /// Its prompts block nothing, and are the handiest way to a review.
+    /// A waiting proposal is announced in a prompt, which blocks nothing there and has a button for the review.
     pub announces_by_prompt: bool,
     /// Its plugin tells the person what waits, from `redline/status`.
     pub announces_itself: bool,

@@ -35,7 +35,7 @@ pub struct Server {
     pub change_marks: Arc<ChangeMarks>,
     pub comment_files: CommentFiles,
     pub panels: Panels,
-    /// See `browsing::register`.
+    /// Whether `browsing::register` has asked for definitions and symbols in our own files.
     pub has_registered: AtomicBool,
     pub reversals: Reversals,
     pub saves: Arc<Saves>,

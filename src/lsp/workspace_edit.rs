@@ -22,7 +22,7 @@ use crate::workspace::buffer::{Buffer, Mirror};
 
 /// Neovim 0.12 needs 36 s for 100,000 edits, and 0.2 s for one that holds them all.
 const MOST_EDITS: usize = 1000;
-/// What each edit costs it grows with the buffer's lines and with their length, so large files get fewer.
+/// Its cost for each edit grows with the buffer's lines and with their length, so large files get fewer.
 const MOST_EDITS_TIMES_BYTES: usize = 32 << 20;
 
 pub fn uri_of(file: &FileEdit) -> String {
@@ -38,7 +38,7 @@ fn mirror_of<'a>(profile: &Profile, file: &'a FileEdit) -> Cow<'a, Mirror> {
     file.snapshot.buffer.as_ref().map_or_else(loaded, |buffer| Cow::Borrowed(&buffer.mirror))
 }
 
-/// Neovim turns each CR of an edit into a line break, or with an LF into the buffer's own.
+/// Whether Neovim inserts `text` unchanged. It turns each lone CR and each CRLF of an edit into the buffer's line break.
 fn survives(mirror: &Mirror, text: &str) -> bool {
     !if mirror.counting.every_cr_is_text { text.contains('\r') } else { to_lf(text).contains('\r') }
 }
@@ -194,7 +194,7 @@ pub fn of_buffer(profile: &Profile, buffer: &Buffer, text: &str, edits: &Edits) 
 /// As `of_buffer`, for a file of our own, with `edits` just as they are.
 pub fn of_own_file(profile: &Profile, buffer: &Buffer, text: &str, edits: &Edits) -> WorkspaceEdit {
     let edits = edits.iter().map(|edit| lsp::Edit::TextEdit(text_edit(profile, &buffer.mirror, text, edit)));
-    // A buffer's first change takes its version past 1, so 1 stands for 0 and is checked.
+    // Neovim checks no version of 0. A buffer's first change takes its version past 1, so 1 can stand for 0.
     let version = buffer.version.max(profile.checks_versions_loosely.into());
     from_changes(profile, vec![document_change(&buffer.uri, Some(version), edits.collect())])
 }

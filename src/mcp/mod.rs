@@ -52,7 +52,7 @@ struct Server {
     client_gone: CancellationToken,
 }
 
-/// With `confines`, no path may leave `root`. Otherwise it serves until the client names its own roots.
+/// With `confines`, no path may leave `root`. Otherwise `root` is used only until the client names its own roots.
 pub async fn serve(root: PathBuf, confines: bool, approval: Approval, wait: Duration) {
     let roots = Roots::new(root.clone(), confines);
     let (dispatcher, client_gone) = (Arc::new(Dispatcher::new(root)), CancellationToken::new());
@@ -118,7 +118,7 @@ impl ServerHandler for Server {
             result.content.extend(feedback.map(ContentBlock::text));
             return Ok(result.into());
         }
-        // A call that waits for no one is over before there is more, and its edit may hold the store for longer.
+        // With no review, no feedback arrives during the call. It is read at once, as the edit may hold the store's lock later.
         let early_feedback = OptionFuture::from((self.approval == Approval::Given).then(|| self.feedback()));
         let (control, needs_sample) = (Control::default(), result::needs_sample(&call));
         let outcome = async {

@@ -12,7 +12,7 @@ use crate::tools::Call;
 const SAMPLE_CHARS: usize = 1024;
 /// With the other fields, a plain success then stays under 300 bytes.
 const MOST_PLAIN_TEXT_BYTES: usize = 80;
-/// A longer list of files says nothing where all of them are saved.
+/// A longer list of files is left out where all of them are saved.
 const MOST_LISTED_FILES: usize = 20;
 
 /// Whether redline works out the call's new text, so that a sample of the diff is news to the caller.

@@ -76,7 +76,7 @@ fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Value> {
     })
 }
 
-/// rmcp copies a message for each shape that it tries, so a call's arguments go round it.
+/// rmcp copies a message for each shape that it tries, so a call's arguments are taken out first and put back after.
 fn typed(line: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
     let mut message: Value = serde_json::from_slice(line)?;
     let is_call = message["method"] == "tools/call";

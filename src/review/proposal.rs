@@ -68,7 +68,7 @@ impl Proposal {
         Self { id, title, notes, changes, is_unreviewed: false, stated_size: None }
     }
 
-    /// This view of `proposed`, with the size of that. It makes the diffs of both, which is slow.
+    /// This view of `proposed`, with the size and the `is_unreviewed` of that. It makes the diffs of both, which is slow.
     pub fn sized_as(self, proposed: &Self) -> Self {
         self.size();
         Self { stated_size: Some(proposed.size()), is_unreviewed: proposed.is_unreviewed, ..self }

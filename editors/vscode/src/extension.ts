@@ -18,7 +18,7 @@ import { askComment, registerComments } from "./comments";
 import { registerControls } from "./controls";
 import { Documents } from "./documents";
 import { errorsOf, mayBeChecked } from "./errors";
-import { Marks, withoutCurl } from "./marks";
+import { Marks, withoutSquiggle } from "./marks";
 import { showError, showMessage } from "./messages";
 import { followMove } from "./moved";
 import { registerPanel } from "./panel";
@@ -63,7 +63,7 @@ function connect(server: Executable, { verdicts, saver, marks, unreviewed }: Par
     middleware: {
       executeCommand: (command, args, next) => verdicts.intercept(command, args[0]) ?? (next(command, args) as unknown),
       handleDiagnostics: (uri, diagnostics, next) => {
-        next(uri, diagnostics.map(withoutCurl));
+        next(uri, diagnostics.map(withoutSquiggle));
       },
     },
   });

@@ -39,8 +39,8 @@ function linesOf(change: Change): vscode.DecorationOptions {
   };
 }
 
-/** Our diagnostic stays in Problems, but a curl under every coloured line would hide the compiler's. */
-export function withoutCurl(diagnostic: vscode.Diagnostic): vscode.Diagnostic {
+/** Our diagnostic stays in Problems, but a squiggle under every coloured line would hide the compiler's. */
+export function withoutSquiggle(diagnostic: vscode.Diagnostic): vscode.Diagnostic {
   const { start } = diagnostic.range;
   if (diagnostic.code === "unreviewed") diagnostic.range = new vscode.Range(start, start);
   return diagnostic;

@@ -1,4 +1,4 @@
-// Proposals that the server shows as a real file, named `ID.*`: a diff of a very large file.
+// Proposals that the server shows as a real file, named `ID.*`, as the diff editor cannot hold their texts.
 
 import path from "node:path";
 

@@ -42,8 +42,9 @@ const MOST_EDITS: usize = 40;
 struct Follower {
     server: Arc<Server>,
     panel: Arc<Panel>,
-    /// The panel's buffer as last seen, what it read as, and when it had changed.
+    /// The panel's buffer as last seen, and its text if that could be parsed.
     seen: Option<(Buffer, Option<Arc<Parsed>>)>,
+    /// When that buffer last changed.
     typed: Instant,
     closed: Option<Instant>,
     /// The revision that the last list was sent for.

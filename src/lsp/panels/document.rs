@@ -100,7 +100,7 @@ impl State {
         }
     }
 
-    /// The panel has the list `number`, which shows all that `run` found.
+    /// Notes that the panel has the list `number`, which shows all that `run` found.
     pub fn settle(&mut self, Sent { number, run, owed }: Sent) {
         if Arc::ptr_eq(&self.run, &run) {
             self.owed.take_if(|still_owed| *still_owed == owed);

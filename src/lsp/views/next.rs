@@ -18,7 +18,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(300);
 const GATHERING: Duration = Duration::from_millis(100);
 
 impl Views {
-    /// Call it at the verdict on `call`. Send what became of that once the editor is done with it.
+    /// Call it at the verdict on `call`, and send the report through the result once the editor has applied the verdict.
     pub(super) fn follow(self: &Arc<Self>, call: &CallHandle) -> oneshot::Sender<Report> {
         let (sender, report) = oneshot::channel();
         let (views, since, waiting) = (self.clone(), Instant::now(), self.session.calls.waiting());

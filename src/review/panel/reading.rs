@@ -80,7 +80,7 @@ pub struct Reading<'a> {
     pub remarks: Vec<(usize, &'static str)>,
 }
 
-/// The label of a row that has lost its sign, and the text after it.
+/// The label of `row`, which is given without its sign, and the text after it.
 fn split_label(row: &str) -> Option<(&str, &str)> {
     let (label, text) =
         row.split_at(row.find(|c: char| !c.is_ascii_digit() && c != ':').unwrap_or(row.len()));

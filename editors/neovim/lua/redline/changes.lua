@@ -26,7 +26,7 @@ end
 --- Whether the buffer is the server's copy of a file that is gone, or is no text.
 ---@param buffer integer
 ---@return boolean
-function M.is_stand_in(buffer)
+local function is_stand_in(buffer)
   return vim.fs.normalize(api.nvim_buf_get_name(buffer)):find('/%.redline/old%-[^/]*%.diff$') ~= nil
 end
 
@@ -34,8 +34,8 @@ local function draw_due()
   for buffer in pairs(due) do
     if api.nvim_buf_is_loaded(buffer) then
       local changes = M.of(buffer)
-      -- Its own lines are the removed ones.
-      if changes[1] and M.is_stand_in(buffer) then
+      -- A stand-in's own lines are the removed ones, so only its note is drawn.
+      if changes[1] and is_stand_in(buffer) then
         changes = { { line = 0, count = 0, removed = {}, note = changes[1].note } }
       end
       paint.changes(buffer, changes, { rest = ':Redline shows them all.' })
@@ -105,7 +105,7 @@ function M.watch()
       local is_resize = event.event == 'WinResized'
       local windows = vim.tbl_filter(api.nvim_win_is_valid, is_resize and vim.v.event.windows or {})
       for _, buffer in ipairs(is_resize and vim.tbl_map(api.nvim_win_get_buf, windows) or { event.buf }) do
-        if M.is_stand_in(buffer) then
+        if is_stand_in(buffer) then
           local options = vim.bo[buffer]
           options.modifiable, options.buflisted, options.bufhidden = false, false, 'wipe'
         end
@@ -121,7 +121,7 @@ end
 ---@return boolean
 function M.at_cursor()
   local row, last = vim.fn.line('.') - 1, vim.fn.line('$') - 1
-  return M.is_stand_in(0)
+  return is_stand_in(0)
     or vim.iter(M.of(0)):any(function(change)
       local first = math.min(change.line, last)
       return first <= row and row < first + math.max(change.count, 1)

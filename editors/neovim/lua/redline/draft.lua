@@ -36,7 +36,7 @@ function Draft.new(proposal, client)
   return self
 end
 
---- For an answer, which takes the place of any draft that is due.
+--- Returns the current state and counts it as sent, so a draft that was due is not sent any more.
 ---@return redline.DraftState
 function Draft:hand_over()
   self.is_due = false

@@ -4,7 +4,7 @@
 local api = vim.api
 local M = {}
 
---- Any longer, and a server would miss what else changes on disk.
+--- While a file is open, a server misses its changes on disk, so it stays loaded only this long.
 local LIFE_MS = 30000
 
 ---@class redline.Hidden

@@ -12,7 +12,7 @@ local api = vim.api
 ---@field is_dropped boolean
 ---@field buffers? redline.Sides Made when the file is first shown.
 ---@field private name string
----@field private target_tick? integer When the review opened, if the target had a buffer.
+---@field private target_tick? integer The `changedtick` of the target's buffer when the review opened.
 ---@field private on_change fun()
 ---@field private text string The proposed text, while no buffer holds it.
 ---@field private implies_break boolean Whether a break follows the last line. If not, an empty line shows one.

@@ -24,7 +24,7 @@ local function check_stamp(file, expected)
   end
 end
 
---- `:write!` is the only write that never asks, but it would also do these two.
+--- Only `:write!` never asks, but it would also overwrite a read-only file, or lose a character.
 ---@param file string
 ---@param content string
 local function check_writable(file, content)
