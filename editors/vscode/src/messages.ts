@@ -94,3 +94,12 @@ export function warn(text: string, ...buttons: string[]): Promise<string | undef
 export function showError(text: string): void {
   void showMessage(MessageType.Error, text);
 }
+
+/** Runs the server's command `redline.NAME`, and shows a failure. Thrown on, that would be a modal dialog. */
+export async function runOnServer(name: string, ...args: unknown[]): Promise<void> {
+  try {
+    await vscode.commands.executeCommand(`redline.${name}`, ...args);
+  } catch (error) {
+    if (error instanceof Error) showError(error.message);
+  }
+}

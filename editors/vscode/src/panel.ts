@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 
-import { showError } from "./messages";
+import { runOnServer } from "./messages";
 import { textTabs, uriOf, uriOnScreen } from "./tabs";
 
 /** The argument of the server's `redline.panel`. */
@@ -16,13 +16,8 @@ interface Argument {
   action?: "accept" | "close";
 }
 
-async function runPanel(argument: Argument): Promise<void> {
-  try {
-    await vscode.commands.executeCommand("redline.panel", argument);
-  } catch (error) {
-    // Thrown on, it would be a modal dialog.
-    if (error instanceof Error) showError(error.message);
-  }
+function runPanel(argument: Argument): Promise<void> {
+  return runOnServer("panel", argument);
 }
 
 function atCursor(): Argument {

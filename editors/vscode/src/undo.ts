@@ -2,17 +2,10 @@
 
 import * as vscode from "vscode";
 
-import { showError } from "./messages";
+import { runOnServer } from "./messages";
 
 export function registerUndo(): vscode.Disposable[] {
   return ["undo", "redo"].map((direction) =>
-    vscode.commands.registerCommand(`redline.${direction}LastChange`, async () => {
-      try {
-        await vscode.commands.executeCommand(`redline.${direction}`);
-      } catch (error) {
-        // Thrown on, it would be a modal dialog.
-        if (error instanceof Error) showError(error.message);
-      }
-    }),
+    vscode.commands.registerCommand(`redline.${direction}LastChange`, () => runOnServer(direction)),
   );
 }

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 
 import { askComment } from "./comments";
-import { showError } from "./messages";
+import { runOnServer } from "./messages";
 import type { Mode, UnreviewedParams } from "./protocol";
 import { setContext } from "./tabs";
 
@@ -79,24 +79,15 @@ export class Unreviewed {
   private async run(command: string, argument: object): Promise<void> {
     if (this.isBusy) return;
     this.isBusy = true;
-    await this.send(command, argument);
+    await runOnServer(command, argument);
     this.isBusy = false;
     this.set(this.state);
-  }
-
-  private async send(command: string, argument: object): Promise<void> {
-    try {
-      await vscode.commands.executeCommand(`redline.${command}`, argument);
-    } catch (error) {
-      // Thrown on, it would be a modal dialog.
-      if (error instanceof Error) showError(error.message);
-    }
   }
 
   private async comment(): Promise<void> {
     const place = atCursor();
     const text = place && (await askComment(place.line));
-    if (text) await this.send("comment", { ...place, text });
+    if (text) await runOnServer("comment", { ...place, text });
   }
 
   private async revertAll(): Promise<void> {
