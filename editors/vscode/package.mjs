@@ -68,7 +68,7 @@ const grammars = Object.entries(scopes).map(([language, scope]) => {
 });
 const twins = ["redline-plaintext", ...grammars.map(({ language }) => language)];
 
-/** @type {(text: string) => { contributes: object }} */
+/** @type {(text: string) => { contributes: { configurationDefaults: object } }} */
 const parseManifest = JSON.parse;
 const manifest = parseManifest(fs.readFileSync("package.json", "utf8"));
 write("package.json", {
@@ -79,7 +79,10 @@ write("package.json", {
     // With no alias, a language stays out of the language picker.
     languages: twins.map((id) => ({ id, aliases: [] })),
     grammars,
-    configurationDefaults: Object.fromEntries(twins.map((id) => [`[${id}]`, settings])),
+    configurationDefaults: {
+      ...manifest.contributes.configurationDefaults,
+      ...Object.fromEntries(twins.map((id) => [`[${id}]`, settings])),
+    },
   },
 });
 await createVSIX({
