@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use redline::control::Control;
 use redline::failure::{Code, Result};
 use redline::tools::definition::SEARCH_AND_REPLACE;
-use redline::tools::{Call, Job, Source, has_other_case_styles};
+use redline::tools::{Call, Job, Search, Source, Tool};
 use serde_json::json;
 
 fn rename(text: &str, old: &str, new: &str, flags: &[&str]) -> Result<String> {
@@ -13,6 +13,20 @@ fn rename(text: &str, old: &str, new: &str, flags: &[&str]) -> Result<String> {
     let source = Source { name: "f", text: Some(text), has_bom: false };
     let edited = Job::new(Call::new(&SEARCH_AND_REPLACE, arguments))?.run(source, &Control::default())?;
     Ok(edited.edits.apply(text))
+}
+
+fn search(old: &str, new: &str, flag: &str) -> Result<Box<Search>> {
+    let arguments = json!({ "path": ".", "search": old, "replace": new, flag: true });
+    let Tool::Search(search) = Job::new(Call::new(&SEARCH_AND_REPLACE, arguments))?.tool else {
+        panic!("search_and_replace is a search")
+    };
+    Ok(search)
+}
+
+/// `text` after `search`, as one file of a folder.
+fn scanned(search: &Search, text: &str) -> String {
+    let source = Source { name: "f", text: Some(text), has_bom: false };
+    search.scan(source, &Control::default()).unwrap().edits.apply(text)
 }
 
 /// `pairs` has `before>after` for each name that changes, and just the name for each that stays.
@@ -166,12 +180,14 @@ fn a_failure_says_what_to_change() {
 
 #[test]
 fn other_styles_are_those_that_a_whole_word_search_misses() {
+    let [styles, words] =
+        ["case_styles", "whole_word"].map(|flag| search("userName", "accountId", flag).unwrap());
     for (text, has_others) in
         [("userName accountId", false), ("userNamespace", false), ("USER_NAME", true), ("userNameOf", true)]
     {
-        assert_eq!(has_other_case_styles(text, "userName", "accountId"), has_others, "{text}");
+        assert_eq!(scanned(&styles, text) != scanned(&words, text), has_others, "{text}");
     }
-    assert!(!has_other_case_styles("a + b", "a + b", "c"));
+    assert!(search("a + b", "c", "case_styles").is_err());
 }
 
 proptest! {

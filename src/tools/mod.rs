@@ -25,7 +25,6 @@ pub use self::call::Call;
 pub use self::clue::Clue;
 pub use self::read::Read;
 pub use self::search::Search;
-pub use self::styles::has_other_case_styles;
 
 use self::definition::{REPLACE, SEARCH_AND_REPLACE, WRITE_TO_FILE};
 use self::replace::Replace;

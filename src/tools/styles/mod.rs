@@ -9,25 +9,13 @@ use std::ops::Range;
 use self::name::{Name, Word, is_acronym, is_number};
 use self::style::{Case, Style};
 use super::pattern::{Flags, NameForms, Pattern, Replacement, WordForms};
-use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::text::names::{self, capitalised, is_in_word};
-use crate::text::words::is_whole;
 
 #[derive(Clone)]
 pub struct Rename {
     old: Name,
     new: Name,
-}
-
-/// Whether `case_styles` would change more of `text` than a search for the whole word `old` does.
-pub fn has_other_case_styles(text: &str, old: &str, new: &str) -> bool {
-    let Ok(rename) = Rename::new(old, new, Flags::default()) else { return false };
-    let replaced =
-        rename.pattern(Flags::default()).replace_all(text, &rename.replacement(), &Control::default());
-    replaced.is_ok_and(|replaced| {
-        replaced.edits.iter().any(|edit| text[edit.range.clone()] != *old || !is_whole(text, edit.range))
-    })
 }
 
 fn spellings(lower: &str) -> Vec<String> {
