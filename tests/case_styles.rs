@@ -190,6 +190,16 @@ fn other_styles_are_those_that_a_whole_word_search_misses() {
     assert!(search("a + b", "c", "case_styles").is_err());
 }
 
+#[test]
+fn a_search_for_the_start_of_a_name_rules_out_no_text_with_the_name() {
+    for (start, name) in [("İl", "İlk"), ("Us", "User"), ("grö", "größe")] {
+        let [earlier, later] = [start, name].map(|old| search(old, "x", "case_styles").unwrap());
+        assert_eq!(scanned(&earlier, name), name);
+        assert_ne!(scanned(&later, name), name);
+        assert!(!earlier.clue().is_missing_from(name, &Control::default()), "{name}");
+    }
+}
+
 proptest! {
     #[test]
     fn any_name_finds_itself(old in "[$_]?[aAsßİ1字][abAsS1_ ßİ字\u{301}-]{0,8}", new in "[xX][xyXYİ2_]{0,6}", folds: bool) {

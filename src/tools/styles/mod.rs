@@ -73,12 +73,13 @@ impl Rename {
         Pattern::of_name(&forms, flags)
     }
 
-    /// Letters that every match has in some case. Beyond ASCII, a capital may be other letters, as `SS` is for `ß`.
+    /// Letters that every match has in some case. Only ASCII is sure: `ß` may be `SS`, and `İ` has an `i` only
+    /// in lower case.
     pub fn stem(&self) -> String {
-        let first = &self.old.words[0].lower;
-        let plural = plural::to_find(first).unwrap_or_else(|| first.clone());
-        let shared = first.chars().zip(plural.chars()).take_while(|(a, b)| a == b && a.is_ascii());
-        shared.map(|(letter, _)| letter).collect()
+        let Word { typed, lower, .. } = &self.old.words[0];
+        let plural = plural::to_find(lower).unwrap_or_else(|| lower.clone());
+        let letters = typed.chars().map(|letter| letter.to_ascii_lowercase()).zip(plural.chars());
+        letters.take_while(|(a, b)| a == b && a.is_ascii()).map(|(letter, _)| letter).collect()
     }
 
     pub fn replacement(&self) -> Replacement {
