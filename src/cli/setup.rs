@@ -9,7 +9,7 @@ use super::terminal::{confirm, print_diff, print_failure};
 use crate::change::unified;
 use crate::failure::{Code, Failure, Result};
 use crate::present::Status;
-use crate::setup::{Extra, Machine, Offer, Step, Target};
+use crate::setup::{Machine, Offer, Step, Target};
 use crate::text::diff;
 
 #[derive(clap::Args)]
@@ -130,20 +130,14 @@ fn carry_out(target: Target, steps: &[Step], args: &Args, machine: &Machine) -> 
 }
 
 fn make_offer(target: Target, args: &Args, offer: &Offer) -> Result<()> {
-    let title = target.integration().title();
-    let (is_given, flag, action) = match offer.extra {
-        Extra::Keys => (args.keys, "--keys", format!("add {title} keys to review an agent's edits")),
-        Extra::ChangeKeys => {
-            (args.keys, "--keys", format!("add {title} keys to keep, revert and comment on changes"))
-        }
-    };
+    let action = format!("add {} keys to {}", target.integration().title(), offer.purpose);
     if has_changes(&offer.steps) {
-        if is_given || !args.yes {
+        if args.keys || !args.yes {
             show(&offer.steps);
         }
-        let accepted = is_given || !args.yes && ask_if_possible(&format!("Also {action}?"))?;
+        let accepted = args.keys || !args.yes && ask_if_possible(&format!("Also {action}?"))?;
         if !accepted {
-            println!("To {action}, run:\n  redline setup {target} {flag}");
+            println!("To {action}, run:\n  redline setup {target} --keys");
             return Ok(());
         }
         apply(&offer.steps)?;

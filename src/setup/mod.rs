@@ -4,7 +4,7 @@
 //! nothing here talks to the terminal. A new target is an `Integration` and a variant of `Target`.
 
 mod agents;
-pub mod config;
+mod config;
 mod editors;
 mod machine;
 mod step;
@@ -14,7 +14,7 @@ use std::path::Path;
 pub use machine::Machine;
 pub use step::{FileChange, Step};
 
-use crate::failure::{Code, Result};
+use crate::failure::{Code, Failure, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Target {
@@ -111,15 +111,14 @@ pub trait Integration {
     fn remove(&self, machine: &Machine) -> Result<Vec<Step>>;
 }
 
-/// Steps that need a consent of their own, which `--yes` does not give.
+/// Keys to add. They need a consent of their own, which `--yes` does not give.
 pub struct Offer {
-    pub extra: Extra,
+    /// What the keys are for, as it follows "keys to".
+    pub purpose: &'static str,
     pub steps: Vec<Step>,
 }
 
-/// What can be offered. Each has a question and a flag in `cli::setup`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extra {
-    Keys,
-    ChangeKeys,
+/// A fault that running setup again mends.
+fn needs_setup(target: Target, fault: String) -> Failure {
+    Code::InvalidParameter.because(format!("{fault}. Run `redline setup {target}`."))
 }

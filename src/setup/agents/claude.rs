@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::hooks::{BLOCKING, Hooks};
 use super::server::{Layout, Server};
 use super::shell::Shell;
-use super::{hooks_switched_off, hooks_switched_off_by, old_wiring, system_path};
-use crate::failure::{Code, Result};
+use super::{check_unexpanded, hooks_switched_off, hooks_switched_off_by, old_setup, system_path};
+use crate::failure::Result;
 use crate::setup::config::{Config, Format};
 use crate::setup::{Integration, Machine, Step, Target};
 
@@ -58,7 +58,7 @@ impl Integration for Claude {
     fn is_set_up(&self, machine: &Machine) -> Result<bool> {
         let settings = settings(machine)?;
         if !without_old_rules(settings.clone())?.has_same_settings(&settings) {
-            return Err(old_wiring(settings.path(), Target::Claude));
+            return Err(old_setup(settings.path(), Target::Claude));
         }
         server(machine)?.check(machine)?;
         HOOKS.check(&settings, machine, &[])
@@ -97,13 +97,8 @@ impl Integration for Claude {
 }
 
 fn steps(machine: &Machine, with_mcp: bool) -> Result<Vec<Step>> {
-    // It fills in its own placeholders even where there is no shell.
-    if machine.redline.contains("${CLAUDE_") {
-        return Err(Code::InvalidParameter.because(format!(
-            "Claude Code would read part of {} as a variable. Move redline to another folder.",
-            machine.redline
-        )));
-    }
+    // Claude Code fills in its own placeholders even where there is no shell.
+    check_unexpanded(Target::Claude, machine, &["${CLAUDE_"])?;
     let (mut server, mut settings) = (server(machine)?, without_old_rules(settings(machine)?)?);
     HOOKS.install(&mut settings, machine, &[])?;
     if server.update(machine, with_mcp)? {

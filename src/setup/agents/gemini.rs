@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::hooks::Hooks;
 use super::server::{Layout, Server};
 use super::shell::Shell;
-use super::{hooks_switched_off, old_wiring, system_path};
+use super::{hooks_switched_off, old_setup, system_path};
 use crate::failure::Result;
 use crate::setup::config::{Config, Format};
 use crate::setup::{Integration, Machine, Step, Target};
@@ -64,7 +64,7 @@ impl Integration for Gemini {
 
     fn is_set_up(&self, machine: &Machine) -> Result<bool> {
         if Step::read_own(&policy_file(machine), OLD_POLICY)?.is_some() {
-            return Err(old_wiring(&policy_file(machine), Target::Gemini));
+            return Err(old_setup(&policy_file(machine), Target::Gemini));
         }
         let server = server(machine)?;
         server.check(machine)?;

@@ -5,11 +5,10 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::needs_setup;
 use super::shell::Shell;
 use crate::failure::Result;
 use crate::setup::config::Config;
-use crate::setup::{Machine, Target};
+use crate::setup::{Machine, Target, needs_setup};
 
 /// About 23 days. In milliseconds it still fits the 32 bits of a JavaScript timer.
 const REVIEW_SECONDS: u64 = 2_000_000;

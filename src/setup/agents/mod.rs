@@ -17,17 +17,24 @@ pub use opencode::Opencode;
 use serde_json::Value;
 
 use super::config::{Config, Format};
-use super::{Machine, Target};
+use super::{Machine, Target, needs_setup};
 use crate::failure::{Code, Failure, Result};
 
-/// A fault that running setup again mends.
-fn needs_setup(target: Target, fault: String) -> Failure {
-    Code::InvalidParameter.because(format!("{fault}. Run `redline setup {target}`."))
-}
-
-fn old_wiring(file: &Path, target: Target) -> Failure {
+fn old_setup(file: &Path, target: Target) -> Failure {
     let fault = "still has the setup of redline 0.1.0, which does not review the agent's own edits";
     needs_setup(target, format!("{} {fault}", file.display()))
+}
+
+/// Fails where the agent would expand a part of redline's path, which it does after any of `variable_starts`.
+fn check_unexpanded(target: Target, machine: &Machine, variable_starts: &[&str]) -> Result<()> {
+    if !variable_starts.iter().any(|start| machine.redline.contains(start)) {
+        return Ok(());
+    }
+    Err(Code::InvalidParameter.because(format!(
+        "{} would read part of {} as a variable. Move redline to another folder.",
+        target.integration().title(),
+        machine.redline
+    )))
 }
 
 /// The obstacle of a setting that turns hooks off with the value `off`. Earlier `files` override later ones.

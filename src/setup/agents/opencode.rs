@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::hooks_switched_off_by;
 use super::server::{Layout, Server};
-use super::{hooks_switched_off_by, needs_setup};
 use crate::failure::Result;
 use crate::setup::config::{Config, Format};
-use crate::setup::{Integration, Machine, Step, Target};
+use crate::setup::{Integration, Machine, Step, Target, needs_setup};
 use crate::tools::definition::EDIT_TOOLS;
 
 const PLUGIN: &str = include_str!("../../hook/opencode.js");

@@ -48,7 +48,7 @@ impl Server {
     /// Takes out what version 0.1.0 added. Registers the server if `is_asked`, or if an earlier `--mcp` did, since
     /// the binary may have moved. Returns whether it registered.
     pub fn update(&mut self, machine: &Machine, is_asked: bool) -> Result<bool> {
-        self.take_out_old_wiring()?;
+        self.take_out_old_setup()?;
         let is_ours = self.config.created(self.layout.keys) && self.exists() && self.switched_off().is_none();
         if is_asked || is_ours {
             self.register(machine)?;
@@ -57,7 +57,7 @@ impl Server {
     }
 
     /// An entry that the user wrote or added to stays, without its pre-approval.
-    pub fn take_out_old_wiring(&mut self) -> Result<()> {
+    fn take_out_old_setup(&mut self) -> Result<()> {
         if !self.config.is_from_0_1() {
             return Ok(());
         }
@@ -120,12 +120,12 @@ impl Server {
             && self.timeout_seconds() == Ok(Some((DEFAULT_WAIT_SECONDS + SPARE_SECONDS) as f64))
     }
 
-    /// Fails where version 0.1.0's wiring is left, or where an entry that is turned on cannot work.
+    /// Fails where version 0.1.0's setup is left, or where an entry that is turned on cannot work.
     pub fn check(&self, machine: &Machine) -> Result<()> {
         let mut renewed = self.clone();
-        renewed.take_out_old_wiring()?;
+        renewed.take_out_old_setup()?;
         if !renewed.config.has_same_settings(&self.config) {
-            return Err(super::old_wiring(self.config.path(), self.layout.target));
+            return Err(super::old_setup(self.config.path(), self.layout.target));
         }
         if !self.exists() || self.switched_off().is_some() {
             return Ok(());
@@ -161,13 +161,7 @@ impl Server {
             return Err(self.config.misshapen(&self.at(&["command"]), "a program that exists"));
         }
         if !words.first().is_some_and(|program| machine.is_redline(program)) {
-            if self.is_expanded(&machine.redline) {
-                return Err(Code::InvalidParameter.because(format!(
-                    "{} would read part of {} as a variable. Move redline to another folder.",
-                    self.layout.target.integration().title(),
-                    machine.redline
-                )));
-            }
+            super::check_unexpanded(self.layout.target, machine, self.layout.expands)?;
             words.splice(..words.len().min(1), [machine.redline.clone()]);
         }
         if !starts_mcp(&words[1..]) {

@@ -22,10 +22,10 @@ use self::receipt::{Entry, Receipt};
 use super::step::read;
 use super::{FileChange, Machine, Step};
 use crate::failure::{Code, Failure, Result};
+use crate::text::BOM;
 use crate::text::endings::{LfView, to_lf};
 
 const TABLE: &str = "a table of settings";
-const BOM: char = '\u{feff}';
 
 /// What the file's own program accepts, so that a config it would refuse is reported.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -353,7 +353,7 @@ fn name_of(item: &Value) -> Option<&str> {
 
 fn split_bom(text: Option<&str>) -> (&str, &str) {
     let text = text.unwrap_or_default();
-    text.split_at(if text.starts_with(BOM) { BOM.len_utf8() } else { 0 })
+    text.split_at(if text.starts_with(BOM) { BOM.len() } else { 0 })
 }
 
 #[cfg(test)]

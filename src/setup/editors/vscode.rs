@@ -7,10 +7,10 @@ use std::process::{Command, Stdio};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::bundled;
-use crate::failure::{Code, Result};
+use crate::failure::Result;
 use crate::setup::config::{Config, Format};
 use crate::setup::step::read;
-use crate::setup::{FileChange, Integration, Machine, Step};
+use crate::setup::{FileChange, Integration, Machine, Step, Target, needs_setup};
 use crate::workspace::private;
 use crate::workspace::write::replace_file;
 
@@ -198,7 +198,7 @@ impl Integration for VsCode {
                 is_set_up = true;
                 continue;
             };
-            return Err(Code::InvalidParameter.because(format!("{fault}. Run `redline setup vscode`.")));
+            return Err(needs_setup(Target::Vscode, fault));
         }
         Ok(is_set_up)
     }

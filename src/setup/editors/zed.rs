@@ -12,7 +12,7 @@ use serde_json::json;
 use self::extension::Extension;
 use crate::failure::{Code, Result};
 use crate::setup::config::{Config, Format};
-use crate::setup::{Extra, Integration, Machine, Offer, Step};
+use crate::setup::{Integration, Machine, Offer, Step, Target, needs_setup};
 
 const PATH: &[&str] = &["lsp", "redline", "binary", "path"];
 const ARGUMENTS: &[&str] = &["lsp", "redline", "binary", "arguments"];
@@ -46,7 +46,7 @@ impl Integration for Zed {
                 };
             }
         };
-        Err(Code::InvalidParameter.because(format!("{problem}. Run `redline setup zed`.")))
+        Err(needs_setup(Target::Zed, problem))
     }
 
     fn set_up(&self, machine: &Machine) -> Result<Vec<Step>> {
@@ -63,7 +63,8 @@ impl Integration for Zed {
     }
 
     fn offer(&self, machine: &Machine) -> Result<Option<Offer>> {
-        Ok(Some(Offer { extra: Extra::ChangeKeys, steps: Vec::from_iter(keys::add(keymap_file(machine))?) }))
+        let steps = Vec::from_iter(keys::add(keymap_file(machine))?);
+        Ok(Some(Offer { purpose: "keep, revert and comment on changes", steps }))
     }
 
     fn remove(&self, machine: &Machine) -> Result<Vec<Step>> {

@@ -8,9 +8,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::built_in::{self, Language};
-use crate::failure::{Code, Result};
-use crate::setup::Machine;
+use crate::failure::Result;
 use crate::setup::config::{Block, Config};
+use crate::setup::{Machine, Target, needs_setup};
 
 const NAME: &str = "redline";
 const SERVER: [&str; 2] = ["language-server", NAME];
@@ -69,8 +69,7 @@ pub fn check(mut config: Config, machine: &Machine) -> Result<bool> {
     } else {
         return Ok(true);
     };
-    Err(Code::InvalidParameter
-        .because(format!("{} {reason}. Run `redline setup helix`.", config.path().display())))
+    Err(needs_setup(Target::Helix, format!("{} {reason}", config.path().display())))
 }
 
 fn is_outdated(config: &mut Config, machine: &Machine) -> Result<bool> {

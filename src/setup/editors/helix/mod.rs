@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use crate::failure::Result;
 use crate::setup::config::{Config, Format};
-use crate::setup::{Extra, Integration, Machine, Offer, Step};
+use crate::setup::{Integration, Machine, Offer, Step};
 
 const LANGUAGES: &str = "languages.toml";
 const SETTINGS: &str = "config.toml";
@@ -43,7 +43,7 @@ impl Integration for Helix {
         let mut config = open(machine, SETTINGS)?;
         let legend = Step::Manual(keys::bind(&mut config, machine)?);
         Ok(Some(Offer {
-            extra: Extra::Keys,
+            purpose: "review an agent's edits",
             steps: config.into_step().into_iter().chain([legend]).collect(),
         }))
     }
