@@ -75,6 +75,6 @@ fn request(args: &Args) -> Result<Request> {
     // Stdin is the patch, so only stdout shows that someone has just pressed Enter here.
     let opening = if io::stdout().is_terminal() { Opening::MarkAndOpen } else { Opening::MarkAndAnnounce };
     let mut request = args.edit.request(call.into(), root, opening);
-    request.policy.diff_bytes = if args.diff || args.edit.json || args.edit.dry_run { usize::MAX } else { 0 };
+    request.policy.diff_bytes = args.edit.diff_bytes(args.diff);
     Ok(request)
 }

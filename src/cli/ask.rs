@@ -18,7 +18,7 @@ use crate::text::BOM;
 use crate::text::endings::{self, to_lf};
 use crate::text::words::{counted, shortened, visible};
 use crate::tools::Call;
-use crate::tools::definition::{PATH_TOOLS, REPLACE, SEARCH_AND_REPLACE};
+use crate::tools::definition::{PATH_TOOLS, REPLACE, SEARCH_AND_REPLACE, WRITE_TO_FILE};
 use crate::workspace::{disk, io_failure};
 
 /// The person is here, and closing the task's terminal withdraws the proposal.
@@ -30,16 +30,12 @@ pub struct Args {
     tool: String,
 }
 
-/// The options of another command, parsed from words of ours.
+/// The options of an edit, parsed from words of ours so that the rest have their defaults.
 #[derive(Parser)]
-#[command(name = "redline sub", no_binary_name = true, args_override_self = true)]
-struct Words<T: clap::Args> {
+#[command(no_binary_name = true)]
+struct Options {
     #[command(flatten)]
-    args: T,
-}
-
-fn parse<T: clap::Args>(words: impl IntoIterator<Item = String>) -> T {
-    Words::parse_from([WAIT.into()].into_iter().chain(words)).args
+    edit: edit::Args,
 }
 
 pub(super) fn variable(name: &str) -> Option<String> {
@@ -63,16 +59,15 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let (file, selection) = (file.as_deref(), selection.as_deref());
     let code = match &args.tool {
         tool if tool == SEARCH_AND_REPLACE.name => panel_key::for_zed().await?,
-        tool if tool == REPLACE.name => call(tool, replace(file, selection)?).await?,
-        tool => call(tool, write(file, selection)?).await?,
+        tool if tool == REPLACE.name => call(Call::new(&REPLACE, replace(file, selection)?)).await?,
+        _ => call(Call::new(&WRITE_TO_FILE, write(file, selection)?)).await?,
     };
     // Zed keeps the terminal of a task that failed, and a rejection leaves nothing to read.
     Ok(if code == Status::Rejected.exit_code().into() { ExitCode::SUCCESS } else { code })
 }
 
-async fn call(tool: &str, arguments: Value) -> Result<ExitCode> {
-    let args: edit::Args = parse([]);
-    let call = Call { tool: tool.into(), arguments: arguments.as_object().cloned().unwrap_or_default() };
+async fn call(call: Call) -> Result<ExitCode> {
+    let args = Options::parse_from([WAIT]).edit;
     let report = args.run(args.request(call.into(), args.root.absolute()?, Opening::MarkAndOpen)).await;
     Ok(args.report(&Outcome::new(report, Reader::Person(Vocabulary::Questions))))
 }

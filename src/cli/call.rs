@@ -24,12 +24,7 @@ pub const STDIN: &str = "/dev/stdin";
 pub async fn run(args: Args) -> ExitCode {
     let report = async {
         let (call, root) = (Call::parse(&read_stdin()?)?, args.root.absolute()?);
-        // Each call is a process of its own, so whoever works in this root hears of its errors.
-        let agent = ProjectAgent::new(
-            &root,
-            Digest::of(root.as_os_str().as_encoded_bytes()).to_string(),
-            Process::caller,
-        );
+        let agent = ProjectAgent::new(&root, caller_id(&root), Process::caller);
         let mut request = args.request(call.into(), root, Opening::MarkAndAnnounce);
         request.policy = agent.policy(request.policy, false).await;
         let is_agent = request.policy.is_unreviewed;
@@ -76,9 +71,12 @@ pub fn read_message(input: impl io::Read, path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Each call is a process of its own, so the caller is taken to be whoever works in `root`.
+fn caller_id(root: &Path) -> String {
+    Digest::of(root.as_os_str().as_encoded_bytes()).to_string()
+}
+
 fn count_mistake(root: &Path, outcome: &mut Outcome) {
-    let path = private::in_home("mistakes")
-        .map(|folder| folder.join(Digest::of(root.as_os_str().as_encoded_bytes()).to_string()));
+    let path = private::in_home("mistakes").map(|folder| folder.join(caller_id(root)));
     let before =
         path.as_ref().ok().and_then(|path| std::fs::read_to_string(path).ok()?.parse().ok()).unwrap_or(0);
     let now = present::count_mistake(outcome, before);

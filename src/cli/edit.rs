@@ -1,4 +1,4 @@
-//! What `call` and `sub` share: their options, running the request, and printing its outcome.
+//! What the commands that edit share: their options, running the request, and printing its outcome.
 
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
@@ -44,6 +44,11 @@ impl Args {
             roots: vec![root],
             policy: Policy { opening, ..Policy::agent(approval, CallerId::Commands) },
         }
+    }
+
+    /// How much of the diff a person's command needs. `is_asked` is its `--diff`.
+    pub fn diff_bytes(&self, is_asked: bool) -> usize {
+        if is_asked || self.json || self.dry_run { usize::MAX } else { 0 }
     }
 
     pub async fn run(&self, request: Request) -> Report {
@@ -121,7 +126,7 @@ pub async fn dispatch(
 }
 
 /// Deletes the person's edited diff if it has landed, and otherwise notes where it is.
-pub fn settle_draft(kept: &KeptDraft, report: &mut Report) {
+fn settle_draft(kept: &KeptDraft, report: &mut Report) {
     if present::status(report) == Status::Applied && report.review.is_some() {
         kept.set(None);
     }

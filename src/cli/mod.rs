@@ -17,9 +17,9 @@ mod prompt;
 mod review;
 mod setup;
 mod sub;
-pub mod terminal;
+mod terminal;
 mod undo;
-pub mod unreviewed;
+mod unreviewed;
 mod wildcards;
 mod zed_key;
 

@@ -129,9 +129,8 @@ fn request(args: &Args) -> Result<Request> {
     } else {
         Opening::MarkAndAnnounce
     };
-    let wants_diff = args.diff || args.edit.json || args.edit.dry_run;
     let mut request = args.edit.request(Task::Tool { call, more_paths: paths }, root, opening);
-    request.policy.diff_bytes = if wants_diff { usize::MAX } else { 0 };
+    request.policy.diff_bytes = args.edit.diff_bytes(args.diff);
     request.policy.is_typed = true;
     Ok(request)
 }
