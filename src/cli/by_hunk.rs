@@ -23,7 +23,7 @@ struct Question<'a> {
     part: Part<'a>,
 }
 
-/// It settles the questions from `first` up to the next answer's.
+/// An answer settles the questions from `first` up to the next answer's.
 struct Answer {
     first: usize,
     words: Vec<String>,

@@ -84,7 +84,7 @@ pub async fn changes(args: ChangesArgs) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// One line for `redline doctor`.
+/// The number of unreviewed changes, and a line on them for `redline doctor`.
 pub(super) async fn describe(root: &Root) -> Result<(usize, String)> {
     let root = project(root)?;
     let unreviewed =

@@ -18,9 +18,9 @@ use crate::workspace::outside_write::{self, Snapshot};
 pub struct Settled {
     /// What the model must hear.
     pub news: Vec<String>,
-    /// An earlier hook has left some of that.
+    /// Some of `news` was left by an earlier hook.
     pub has_untold: bool,
-    /// Those of one file are in order.
+    /// The changes to each file are in the order in which they were made.
     pub changes: Vec<Change>,
     /// The stores that watch the command which has just run, in folders that the agent has left.
     pub other_stores: Vec<PathBuf>,

@@ -23,8 +23,8 @@ use crate::workspace::unreviewed::Mode;
 /// The time-out that setup gives each agent is a day longer. Gemini CLI would make the edit when that runs out.
 const LONGEST_REVIEW: Duration = Duration::from_secs(22 * 24 * 3600);
 
-/// One edit on its way.
-struct Coming<'a> {
+/// An edit that the agent is about to make.
+struct IncomingEdit<'a> {
     adapter: &'a dyn Adapter,
     event: &'a Event,
     project: &'a Project,
@@ -84,9 +84,9 @@ pub async fn run(
     if event.has_earlier_edit && (approval == Approval::Given || connection.is_none()) {
         return Ok(Reply::AwaitEarlierEdits);
     }
-    let coming = Coming::new(adapter, event, project, edit, paths);
+    let incoming = IncomingEdit::new(adapter, event, project, edit, paths);
     if approval == Approval::Review && connection.is_none() {
-        return Ok(coming.step_aside().await);
+        return Ok(incoming.step_aside().await);
     }
     if let Some(other) = others.first() {
         return Err(Code::OutsideWorkspace.because(format!(
@@ -94,21 +94,21 @@ pub async fn run(
             other.display()
         )));
     }
-    let Some(mut report) = coming.decide(approval, &mut connection).await? else {
-        return Ok(coming.step_aside().await);
+    let Some(mut report) = incoming.decide(approval, &mut connection).await? else {
+        return Ok(incoming.step_aside().await);
     };
     secrets::withhold(&mut report);
     match &mut report.ending {
         Ending::Accepted(writes) => {
             let (writes, editor) = (std::mem::take(writes), connection.map(|connection| connection.editor));
-            coming.accept(report, writes, editor, news)
+            incoming.accept(report, writes, editor, news)
         }
         Ending::AwaitingVerdict => Err(Code::Timeout.because("No one has reviewed it. Ask the person.")),
         _ => Ok(Reply::Refuse(words::refusal(&report, adapter.names()))),
     }
 }
 
-impl<'a> Coming<'a> {
+impl<'a> IncomingEdit<'a> {
     fn new(
         adapter: &'a dyn Adapter,
         event: &'a Event,

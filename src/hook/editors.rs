@@ -1,4 +1,4 @@
-//! What a hook asks the editors after a tool has run. One that does not answer is done without.
+//! What a hook asks the editors after a tool has run. It goes on without one that does not answer.
 
 use std::time::Duration;
 

@@ -26,7 +26,7 @@ pub enum Edit {
 
 pub enum Moment {
     BeforeEdit(Edit),
-    /// The agent may take the edit's path for another file than redline would. It has the reason.
+    /// The agent may take the edit's path for another file than redline would. The text says why.
     BeforeUnclearEdit(String),
     BeforeCommand,
     /// The tool is neither an edit nor a shell command, or is an edit that the agent's plan mode decides.

@@ -25,7 +25,7 @@ pub fn paths_of(edit: &Edit, event: &Event, project: &Project) -> Vec<PathBuf> {
     }
 }
 
-/// A deletion of whole lines, with their last line break. Inside a line, taking that would join two lines.
+/// `edit` with the line break after its old text, if it deletes whole lines. Inside a line, that would join two lines.
 pub fn with_line_break(edit: &Edit, file: &Snapshot) -> Option<Edit> {
     let Edit::Replace { path, old, new, is_all } = edit else { return None };
     if !new.is_empty() || old.is_empty() || old.ends_with('\n') {

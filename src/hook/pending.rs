@@ -17,7 +17,7 @@ use crate::workspace::{disk, private};
 
 /// A call that no hook has followed for this long has failed or was refused, unless its agent says otherwise.
 const UNDER_WAY: Duration = Duration::from_secs(1);
-/// By now its conversation has ended.
+/// A note this old is deleted, as its conversation has ended.
 const LIFE: Duration = Duration::from_secs(24 * 3600);
 const UNTOLD: &str = ".untold";
 

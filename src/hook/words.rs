@@ -20,6 +20,7 @@ pub fn joined(parts: impl IntoIterator<Item = String>) -> Option<String> {
     Some(parts.into_iter().collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
 }
 
+/// `failure` in the terms of the agent's own tool.
 /// It leaves out the lines that quote the file, which the agent's own rules may keep from the model.
 pub fn failure(failure: &Failure, names: &Names) -> String {
     let [_, old, new, all] = names.parameters;

@@ -128,7 +128,7 @@ impl Arguments {
 
     pub fn encoding(&self) -> Result<Option<&'static Encoding>> {
         let Some(label) = self.text("encoding").filter(|label| !label.is_empty()) else { return Ok(None) };
-        // That one stands for a binary file's bytes.
+        // x-user-defined stands for a binary file's bytes.
         let known = Encoding::for_label_no_replacement(label.as_bytes())
             .filter(|it| *it != encoding_rs::X_USER_DEFINED);
         known.map(Some).ok_or_else(|| {

@@ -133,7 +133,7 @@ impl Job {
         }
     }
 
-    /// For a call that a person typed, where a regex's replacement has escapes.
+    /// As `new`, for a call that a person typed, where a regex's replacement has escapes.
     pub fn typed(call: Call) -> Result<Self> {
         let mut job = Self::new(call)?;
         if let Tool::Search(search) = &mut job.tool {

@@ -62,7 +62,7 @@ impl Adapter for Claude {
     }
 }
 
-/// Codex has taken over Claude Code's events.
+/// Codex sends the same events as Claude Code.
 pub fn event_in_common_form(payload: &Value, edit: Option<Edit>) -> Option<Event> {
     let moment = match payload["hook_event_name"].as_str()? {
         "PreToolUse" if matches!(payload["tool_name"].as_str(), Some("Bash" | "PowerShell")) => {
@@ -99,10 +99,12 @@ pub fn answer_in_common_form(
             if allows {
                 output["permissionDecision"] = "allow".into();
             }
-            swap.into_iter().zip([swapped]).for_each(|(edit, swapped)| {
+            if let Some(edit) = swap {
                 output["updatedInput"] = swapped(payload["tool_input"].take(), edit);
-            });
-            context.into_iter().for_each(|context| output["additionalContext"] = context.into());
+            }
+            if let Some(context) = context {
+                output["additionalContext"] = context.into();
+            }
         }
         // Claude Code would give its model the reason for a `block` twice, and once as an error.
         Reply::Tell(context) | Reply::Continue(context) => output["additionalContext"] = context.into(),

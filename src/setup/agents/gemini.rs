@@ -125,7 +125,8 @@ fn steps(machine: &Machine, with_mcp: bool) -> Result<Vec<Step>> {
     Ok(policy.into_iter().chain(server.config.into_step_or_receipt()).chain([trust]).collect())
 }
 
-/// The hook's flag tells too, as a config that was copied from another machine has no receipt here.
+/// Whether setup chose the approval mode. The hook's flag shows that too, as a config that was copied
+/// from another machine has no receipt here.
 fn has_our_mode(config: &Config, machine: &Machine) -> bool {
     let is_flagged = || HOOKS.installed(config, machine).iter().any(|hook| hook.flags == [ASK]);
     config.get(MODE).is_some_and(|mode| mode == AUTO_EDIT) && (config.created(MODE) || is_flagged())

@@ -30,7 +30,7 @@ fn split(text: &str, lines: &Range<usize>) -> [String; 3] {
     [&all[..lines.start], &all[lines.clone()], &all[lines.end..]].map(<[&str]>::concat)
 }
 
-/// Of the values alone, so that a formatter may have its way with the text.
+/// The checksum covers only the values, so that a formatter may change the text.
 fn checksum(text: &str) -> Option<String> {
     let mut value = toml::parse(text).ok()?;
     value.sort_all_objects();

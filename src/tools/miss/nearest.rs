@@ -8,7 +8,7 @@ use memchr::memmem;
 use crate::text::lines;
 use crate::text::words::shortened;
 
-/// Of whole lines, and of words again.
+/// So many whole lines are looked for, and as many words.
 const MOST_CLUES: usize = 10;
 const MOST_HITS_A_CLUE: usize = 10_000;
 const MOST_ANCHORS: usize = 12;

@@ -77,7 +77,7 @@ pub fn find(language: &Language, old: &str, edits: &Edits) -> Option<Placeholder
             // Where no run can be gone or much is new, only the words can give a placeholder away.
             let is_by_place = edits.iter().any(|edit| may_lose_run(&old[edit.range.clone()], edit.text))
                 && edits.iter().map(|edit| lines::count(edit.text)).sum::<usize>() <= MOST_NEW_LINES;
-            asides.find(|aside| is_by_place || Wording::is_plain(aside.text))?;
+            asides.find(|aside| is_by_place || Wording::is_placeholder(aside.text))?;
             let sides = Sides::of(old, &edits);
             let (before, after) = (&old[..edits[0].range.start], &old[edits.last()?.range.end..]);
             // A `replace` often stops short of its last line's break.

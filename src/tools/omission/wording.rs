@@ -126,7 +126,7 @@ pub enum Wording {
 
 impl Wording {
     /// Whether `aside` reads as a placeholder. Most comments are ruled out at a glance.
-    pub fn is_plain(aside: &str) -> bool {
+    pub fn is_placeholder(aside: &str) -> bool {
         let is_in = |list: &[&str], word: &str| list.iter().any(|known| word.eq_ignore_ascii_case(known));
         let mut words = aside.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
         let may_point = words.find(|word| !is_in(&FILLERS, word)).is_some_and(|word| is_in(&POINTERS, word));
