@@ -16,15 +16,6 @@ fn beside_helix(flags: &[&str]) -> (Project, Editor, Agent) {
     (project, editor, agent)
 }
 
-fn wait_for(pending: &Value) -> Value {
-    tool("wait_for_review", json!({ "id": pending["id"] }))
-}
-
-/// Would match again after it was applied.
-fn growing(path: &str) -> Value {
-    search(path, "one", "one more")
-}
-
 fn accept(editor: &mut Editor) -> Value {
     editor.choose("open", "two", "Review");
     let diff_file = editor.shown.pop().unwrap().0;
@@ -80,13 +71,13 @@ fn a_repeat_joins_or_collects_and_never_applies_twice() {
     assert_ends(&pending, "pending");
     assert_eq!(agent.tool(&with(growing("closed"), json!({ "instruction": "again" })))["id"], pending["id"]);
     assert_eq!(project.call(&["--wait", "0"], &growing("closed"))["id"], pending["id"]);
-    assert_ends(&agent.tool(&wait_for(&pending)), "pending");
+    assert_ends(&agent.tool(&wait_for(&pending["id"])), "pending");
     accept(&mut editor);
     assert_eq!(agent.tool(&growing("closed"))["saved"], true);
-    assert_ends(&agent.tool(&wait_for(&pending)), "applied");
+    assert_ends(&agent.tool(&wait_for(&pending["id"])), "applied");
     assert_eq!(project.read("closed"), "one more\n");
     assert_ne!(agent.tool(&growing("closed"))["id"], pending["id"]);
-    assert_ends(&agent.tool(&wait_for(&json!({ "id": "nothing" }))), "invalid_parameter");
+    assert_ends(&agent.tool(&wait_for(&json!("nothing"))), "invalid_parameter");
 }
 
 #[test]

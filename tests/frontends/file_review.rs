@@ -342,7 +342,7 @@ fn files_left_by_a_crash_go_and_a_living_servers_stay() {
     let mut review = Review::new();
     Editor::start(&review.project, Persona::Helix, "auto").quit();
     assert!(review.diff_file.exists());
-    review.editor.child.kill().and_then(|()| review.editor.child.wait()).unwrap();
+    review.editor.kill();
     Editor::start(&review.project, Persona::Helix, "auto").sync();
     assert!(!review.project.path(".redline").exists());
 }

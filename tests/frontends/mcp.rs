@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::patches::begin_patch;
 use crate::support::agent::Agent;
 use crate::support::document::Persona;
 use crate::support::editor::Editor;
@@ -30,8 +31,7 @@ fn call_in(agent: &mut Agent, roots: &[&Path], call: &Value) -> Value {
 }
 
 fn patch(path: &str, old: &str, new: &str) -> Value {
-    let patch = format!("*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n");
-    tool("apply_patch", json!({ "patch": patch }))
+    begin_patch(&format!("*** Update File: {path}\n@@\n-{old}\n+{new}\n"))
 }
 
 /// The whole result, as the client gets it.
@@ -70,7 +70,7 @@ fn an_added_root_is_open_unless_the_server_is_confined() {
         assert_ends(&call_in(&mut agent, &[&app, &lib], &call), "applied");
     }
     assert_ends(&call_in(&mut agent, &[&app, &lib], &search("../b", "one", "x")), "outside_workspace");
-    let across = crate::patches::begin_patch(&format!("*** Delete File: a\n*** Delete File: {in_lib}\n"));
+    let across = begin_patch(&format!("*** Delete File: a\n*** Delete File: {in_lib}\n"));
     assert_says(call_in(&mut agent, &[&app, &lib], &across)["error"].clone(), "stays within one root");
 
     let mut agent = with_roots(&project, &["--yes", "--root", "app"]);

@@ -44,7 +44,7 @@ impl Waiting {
     }
 
     fn outcome(&mut self) -> Value {
-        self.agent.tool_beside(&mut self.editor, &tool("wait_for_review", json!({ "id": self.id })))
+        self.agent.tool_beside(&mut self.editor, &wait_for(&self.id))
     }
 
     fn kept(&self) -> String {
@@ -170,7 +170,7 @@ fn adjustments_are_kept_whatever_ends_the_proposal() {
                 "quit" => drop(editor.quit()),
                 _ => {
                     eventually("the kept file", || project.path(&kept).exists());
-                    editor.child.kill().and_then(|()| editor.child.wait()).unwrap();
+                    editor.kill();
                 }
             }
             if matches!(end, "quit" | "kill") {

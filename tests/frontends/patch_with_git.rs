@@ -6,9 +6,7 @@ use crate::patches::files;
 use crate::support::*;
 
 pub fn git(project: &Project, arguments: &str) -> String {
-    let mut command = project.program("git");
-    command.env("GIT_CONFIG_NOSYSTEM", "1").args(["-c", "user.name=A", "-c", "user.email=a@example.org"]);
-    finish(start(command.args(arguments.split(' ')), "")).succeeds()
+    project.git(arguments).succeeds()
 }
 
 pub fn repository(files: &[(&str, &str)]) -> Project {

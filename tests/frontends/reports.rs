@@ -15,15 +15,6 @@ fn helix(open: &[&str]) -> (Project, Editor) {
     (project, editor)
 }
 
-/// It would match again after it was applied.
-fn growing(path: &str) -> Value {
-    search(path, "one", "one more")
-}
-
-fn wait_for(id: &Value) -> Value {
-    tool("wait_for_review", json!({ "id": id }))
-}
-
 fn states(outcome: &Value) -> Vec<String> {
     let files = outcome["files"].as_array().unwrap().iter();
     files
@@ -77,7 +68,7 @@ fn a_verdict_outlives_a_killed_server() {
         let mut agent = Agent::start(&project, &["--wait", "0"]);
         let id = agent.tool(&growing("a"))["id"].take();
         editor.command(command, json!([id]));
-        editor.child.kill().and_then(|()| editor.child.wait()).unwrap();
+        editor.kill();
         assert_ends(&agent.tool(&wait_for(&id)), end);
         assert_eq!(project.read("a"), text);
     }
@@ -95,7 +86,7 @@ fn an_edit_that_is_lost_with_the_editor_is_not_called_applied() {
         editor.choose(diff_file, "#", "Accept all");
         editor.told("Save a (:w)");
         if is_killed {
-            editor.child.kill().and_then(|()| editor.child.wait()).unwrap();
+            editor.kill();
         } else {
             editor.quit();
         }

@@ -120,7 +120,7 @@ fn a_proposal_file_holds_them_all_and_a_clash_fails_only_its_own() {
     scene.editor.choose(&diff, "+new", "Accept all");
     scene.editor.told("1 of 3 proposals failed");
     assert_eq!(ids.map(|id| ending(&scene.outcome(&id)).to_string()), ["applied", "conflict", "applied"]);
-    assert_ends(&scene.call(&tool("wait_for_review", json!({ "id": unseen }))), "pending");
+    assert_ends(&scene.call(&wait_for(&unseen)), "pending");
 }
 
 #[test]

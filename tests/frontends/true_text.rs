@@ -153,7 +153,7 @@ fn no_save_is_advised_that_would_erase_a_later_change_on_disk() {
     let id = agent.tool(&search("a", "one", "1"))["id"].take();
     editor.command("redline.accept", json!([id]));
     project.write("a", format!("{TEXT}shell\n"));
-    let outcome = agent.tool(&tool("wait_for_review", json!({ "id": id })));
+    let outcome = agent.tool(&wait_for(&id));
     assert_says(outcome["llmContent"].clone(), "saving now would erase");
     editor.told("Do not save a yet");
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::patches::begin_patch;
 use crate::support::agent::Agent;
 use crate::support::document::Persona;
 use crate::support::editor::Editor;
@@ -17,10 +18,6 @@ fn in_mode_after(files: &[(&str, &str)]) -> (Project, Agent) {
 
 fn changes(project: &Project) -> String {
     project.run(&["changes"], "").succeeds()
-}
-
-fn patch(text: &str) -> Value {
-    tool("apply_patch", json!({ "patch": format!("*** Begin Patch\n{text}*** End Patch\n") }))
 }
 
 /// What the agent hears with its next result.
@@ -68,7 +65,7 @@ fn revert_all_gives_the_persons_own_files_and_undo_takes_it_back() {
     let before = project.tree();
     let edits = "*** Update File: bom\n@@\n-one\n+ONE\n*** Delete File: gone\n*** Add File: folder/new\n+hello\n\
                  *** Update File: old\n*** Move to: moved\n@@\n-line 5\n+five\n";
-    assert_ends(&agent.tool(&patch(edits)), "applied");
+    assert_ends(&agent.tool(&begin_patch(edits)), "applied");
     agent.read(json!({ "path": "crlf" }));
     assert_ends(&agent.tool(&with(write_to_file("crlf", "a\nb\n"), json!({ "raw": true }))), "applied");
     let (after, diff) = (project.tree(), changes(&project));
@@ -134,7 +131,7 @@ fn marks_follow_typing_and_a_revert_leaves_it() {
 fn one_command_a_change_steps_through_every_file() {
     let (project, mut agent) = in_mode_after(&[("a", &numbered(30)), ("b/gone", "text\n")]);
     agent.tool(&two_hunks());
-    agent.tool(&patch("*** Delete File: b/gone\n*** Add File: c\n+new\n"));
+    agent.tool(&begin_patch("*** Delete File: b/gone\n*** Add File: c\n+new\n"));
     let mut editor = Editor::start(&project, Persona::Helix, "auto");
     let (mut answer, mut places) = (editor.command("redline.next", json!([])), Vec::new());
     while !answer["next"].is_null() {
@@ -282,8 +279,7 @@ fn the_store_is_private_and_neither_damage_nor_a_later_format_drops_a_change() {
     let (project, mut agent) = in_mode_after(&[("a", "old\n")]);
     agent.tool(&project.replace("a", "old", "new"));
     let diff = changes(&project);
-    let folder =
-        std::fs::read_dir(project.home.join(".redline/projects")).unwrap().next().unwrap().unwrap().path();
+    let folder = project.store();
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&folder.metadata().unwrap()) & 0o077, 0);
 

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::support::document::Persona;
 use crate::support::editor::Editor;
+use crate::support::hook::begin;
 use crate::support::*;
 
 fn hook(project: &Project, event: &str) {
@@ -13,8 +14,7 @@ fn hook(project: &Project, event: &str) {
         "session_id": "s", "cwd": project.root, "hook_event_name": event,
         "tool_name": "Bash", "tool_input": { "command": "unread" }, "tool_use_id": "call",
     });
-    finish(start(project.command(&["hook", "claude"]).env_remove("CLAUDE_PROJECT_DIR"), payload.to_string()))
-        .succeeds();
+    finish(begin(project, "claude", &payload)).succeeds();
 }
 
 fn shell(project: &Project, line: &str) {
@@ -96,8 +96,7 @@ fn links_come_back_and_one_file_that_cannot_holds_up_no_other() {
 fn a_store_in_format_1_opens_whole() {
     let (project, mut editor) = beside_editor(&[("a", "one\nTWO\n"), ("new", "moved\ntext\n")]);
     project.run(&["mode", "after"], "").succeeds();
-    let folder =
-        std::fs::read_dir(project.home.join(".redline/projects")).unwrap().next().unwrap().unwrap().path();
+    let folder = project.store();
     let stored: std::collections::BTreeMap<String, String> =
         serde_json::from_str(include_str!("../data/unreviewed-1.json")).unwrap();
     stored
@@ -111,10 +110,7 @@ fn a_store_in_format_1_opens_whole() {
     assert_eq!(revert_all(&mut editor)["count"], 3);
     assert_eq!(["a", "old", "gone"].map(|name| project.read(name)), ["one\ntwo\n", "moved\ntext\n", "bye\n"]);
     let prompt = json!({ "session_id": "next", "cwd": project.root, "hook_event_name": "UserPromptSubmit" });
-    let heard = editor.finish(start(
-        project.command(&["hook", "claude"]).env_remove("CLAUDE_PROJECT_DIR"),
-        prompt.to_string(),
-    ));
+    let heard = editor.finish(begin(&project, "claude", &prompt));
     assert_says(heard.succeeds(), "a:2 (`TWO`): why?");
 }
 
@@ -149,11 +145,9 @@ fn a_copy_that_the_person_writes_during_a_command_invents_no_change() {
     editor.open("a");
     hook(&project, "PreToolUse");
     editor.type_over("a", "one", "mine");
-    editor.flush();
     project.write("copy", "mine\n");
     editor.report_save("a");
-    let folder =
-        std::fs::read_dir(project.home.join(".redline/projects")).unwrap().next().unwrap().unwrap().path();
+    let folder = project.store();
     editor.until("the note of the save", |_| {
         !std::fs::read_to_string(folder.join("state.jsonl"))
             .unwrap()

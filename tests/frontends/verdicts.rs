@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::support::agent::Agent;
 use crate::support::document::Persona;
 use crate::support::editor::Editor;
+use crate::support::hook::begin;
 use crate::support::*;
 
 /// An editor with a plugin or Helix, and an agent that hears `pending` at once.
@@ -49,7 +50,7 @@ impl Scene {
     pub fn outcome(&mut self, id: &Value) -> Value {
         let mut outcome = json!({ "status": "pending" });
         eventually("a verdict", || {
-            outcome = self.call(&tool("wait_for_review", json!({ "id": id })));
+            outcome = self.call(&wait_for(id));
             outcome["status"] != "pending"
         });
         outcome
@@ -201,8 +202,7 @@ fn a_hooked_agent_hears_the_words_of_a_plain_acceptance_and_gets_its_next_edit_o
             "session_id": "s", "cwd": scene.project.root, "permission_mode": "default", "tool_use_id": name,
             "hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": input,
         });
-        let mut command = scene.project.command(&["hook", "claude"]);
-        let hook = start(command.env_remove("CLAUDE_PROJECT_DIR"), payload.to_string());
+        let hook = begin(&scene.project, "claude", &payload);
         scene.editor.told("To review");
         let offer = if is_first { scene.offer() } else { scene.editor.question("redline/review") };
         assert_eq!(offer["params"]["isUnasked"] == true, !is_first);

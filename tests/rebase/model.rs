@@ -105,9 +105,8 @@ impl Family {
 
     pub fn case(&self, action: Action, rng: &mut Rng) -> Case {
         let count = rng.usize(2..7);
-        let mut units: Vec<Unit> = (0..count).map(|at| self.unit(&format!("n{at}"), Some(at), rng)).collect();
-        let editable = self.unit.lines().enumerate().filter(|(_, line)| line.starts_with('!'));
-        let (own, row) = (rng.usize(..count), rng.choice(editable.collect::<Vec<_>>()).unwrap().0);
+        let mut units = self.units(count, rng);
+        let (own, row) = (rng.usize(..count), self.editable_row(rng));
         let target = units[own][row].clone();
         let indent = &target.text[..target.text.len() - target.text.trim_start().len()];
         let old = format!("{}\n", target.text);
@@ -238,17 +237,19 @@ impl Family {
         let current = styled(self.write(&units, plain), style);
         Case { base, edits, current, expected: expected.map(|text| styled(text, style)) }
     }
-}
 
-impl Family {
     pub fn units(&self, count: usize, rng: &mut Rng) -> Vec<Unit> {
         (0..count).map(|at| self.unit(&format!("n{at}"), Some(at), rng)).collect()
     }
 
     /// The id of a line of this unit that may be edited.
     pub fn editable(&self, unit: usize, rng: &mut Rng) -> usize {
+        unit * UNIT_IDS + self.editable_row(rng)
+    }
+
+    fn editable_row(&self, rng: &mut Rng) -> usize {
         let rows = self.unit.lines().enumerate().filter(|(_, line)| line.starts_with('!'));
-        unit * UNIT_IDS + rng.choice(rows.collect::<Vec<_>>()).unwrap().0
+        rng.choice(rows.collect::<Vec<_>>()).unwrap().0
     }
 
     /// The `units` in this `order`, with words added to the lines of some ids.
@@ -262,8 +263,8 @@ impl Family {
 }
 
 impl Case {
-    pub fn judge(&self, result: Option<String>) -> Outcome {
-        match result {
+    pub fn outcome(&self) -> Outcome {
+        match rebased(&self.base, &self.edits, &self.current) {
             result if result == self.expected => Outcome::Right,
             None => Outcome::Refused,
             // Removing a line that is gone already is no harm.
@@ -274,10 +275,6 @@ impl Case {
             }
             Some(_) => Outcome::Wrong,
         }
-    }
-
-    pub fn outcome(&self) -> Outcome {
-        self.judge(rebased(&self.base, &self.edits, &self.current))
     }
 }
 

@@ -66,8 +66,7 @@ fn edit(home: &Home, name: &str, old: &str, new: &str) {
 }
 
 fn doctor(home: &Home) -> String {
-    let printed = home.command(&home.binary).arg("doctor").output().unwrap().stdout;
-    String::from_utf8(printed).unwrap().lines().rfind(|line| line.contains(" helix")).unwrap().into()
+    home.doctor().lines().rfind(|line| line.contains(" helix")).unwrap().into()
 }
 
 /// Returns the files as setup left them, having checked a second run and `--remove`.

@@ -76,6 +76,12 @@ impl Home {
         line.unwrap().split_once(target).unwrap().1.trim_start_matches([':', ' ']).into()
     }
 
+    /// All that `redline doctor` prints, run in the home folder.
+    pub fn doctor(&self) -> String {
+        let output = self.command(&self.binary).arg("doctor").current_dir(self.path("")).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    }
+
     pub fn write(&self, name: &str, text: &str) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), text).unwrap();

@@ -10,8 +10,7 @@ const LOADER: &str = ".local/share/nvim/site/plugin/redline.lua";
 const SERVER: &str = ".local/share/nvim/redline/lsp/redline.lua";
 
 fn doctor(home: &Home) -> String {
-    let output = home.command(&home.binary).arg("doctor").current_dir(home.folder.path()).output().unwrap();
-    String::from_utf8(output.stdout).unwrap().lines().find(|line| line.contains(" neovim")).unwrap().into()
+    home.doctor().lines().find(|line| line.contains(" neovim")).unwrap().into()
 }
 
 #[test]

@@ -35,11 +35,6 @@ fn home_with(programs: &[(&str, &str)]) -> Home {
     home
 }
 
-fn doctor(home: &Home) -> String {
-    let output = home.command(&home.binary).arg("doctor").current_dir(home.path("")).output().unwrap();
-    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
-}
-
 #[test]
 fn builds_installs_and_removes() {
     let home = home_with(&[("bin/npm", NPM), ("bin/code", EDITOR), ("bin/code-server", EDITOR)]);
@@ -53,7 +48,7 @@ fn builds_installs_and_removes() {
     assert_eq!(of_server["redline.path"].as_str(), home.binary.to_str());
     assert!(files.contains_key("bin/code.list") && files.contains_key("bin/code-server.list"));
     assert!(home.setup("vscode --yes", 0).contains("already set up"));
-    assert!(doctor(&home).contains("vscode    set up"));
+    assert!(home.doctor().contains("vscode    set up"));
 
     home.setup("vscode --remove --yes", 0);
     assert_eq!(home.files(), before);
@@ -103,9 +98,9 @@ fn doctor_names_each_fault_and_setup_mends_it() {
         (".redline/vscode/code.done", "older", "another version"),
     ] {
         fs::write(home.path(file), text).unwrap();
-        assert!(doctor(&home).contains(fault), "{}", doctor(&home));
+        assert!(home.doctor().contains(fault), "{}", home.doctor());
         home.setup("vscode --yes", 0);
-        assert!(doctor(&home).contains("vscode    set up"), "{}", doctor(&home));
+        assert!(home.doctor().contains("vscode    set up"), "{}", home.doctor());
     }
 }
 

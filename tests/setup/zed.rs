@@ -34,11 +34,6 @@ fn add_toolchain(home: &mut Home, script: &str) -> tempfile::TempDir {
 const BUILD: &str = r#"test -f Cargo.toml && test -f src/lib.rs && for output; do :; done &&
 mkdir -p "$output/wasm32-wasip2/debug" && echo built > "$output/wasm32-wasip2/debug/redline_zed.wasm""#;
 
-fn doctor(home: &Home) -> String {
-    let output = home.command(&home.binary).arg("doctor").current_dir(home.path("")).output().unwrap();
-    String::from_utf8(output.stdout).unwrap()
-}
-
 #[test]
 fn the_users_settings_tasks_and_keys_come_back_byte_for_byte() {
     let settings =
@@ -74,7 +69,7 @@ fn without_a_toolchain_the_dev_extension_is_left_to_install() {
     let home = Home::with(&[]);
     let printed = home.setup("zed --yes", 0);
     assert!(printed.contains("install dev extension") && !printed.contains("is set up"), "{printed}");
-    assert!(doctor(&home).contains("lacks the redline extension"));
+    assert!(home.doctor().contains("lacks the redline extension"));
 
     // What Zed's command does.
     fs::write(home.path(".redline/zed/extension.wasm"), "built").unwrap();
@@ -99,10 +94,10 @@ fn a_moved_binary_and_a_list_that_leaves_us_out_are_reported() {
     let mut home = Home::with(&[(SETTINGS, r#"{"languages": {"Go": {"language_servers": ["gopls"]}}}"#)]);
     let _tools = add_toolchain(&mut home, BUILD);
     assert!(home.setup("zed --yes", 0).contains("`languages.Go.language_servers`"));
-    assert!(doctor(&home).contains("`languages.Go.language_servers`"));
+    assert!(home.doctor().contains("`languages.Go.language_servers`"));
 
     home.install_in("it's; new");
-    assert!(doctor(&home).contains("not this redline"));
+    assert!(home.doctor().contains("not this redline"));
     home.setup("zed --yes", 0);
     assert_eq!(
         home.json(SETTINGS)["lsp"]["redline"]["binary"],

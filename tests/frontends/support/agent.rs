@@ -59,7 +59,6 @@ impl Agent {
     }
 
     /// The response to `id`, if it has come.
-    #[allow(dead_code, reason = "only the simulation polls")]
     pub fn try_response(&mut self, id: u64) -> Option<Value> {
         self.try_take(is_response(id))
     }
@@ -92,7 +91,7 @@ impl Agent {
     pub fn outcome_beside(&mut self, editor: &mut Editor, id: u64) -> Value {
         let mut response = None;
         editor.until("an MCP result", |_| {
-            response = self.try_take(is_response(id));
+            response = self.try_response(id);
             response.is_some()
         });
         checked(response.unwrap())

@@ -358,6 +358,11 @@ impl Editor {
         true
     }
 
+    /// Kills the server, and returns once it is gone.
+    pub fn kill(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).unwrap();
+    }
+
     /// Returns the server's exit code.
     pub fn quit(&mut self) -> Option<i32> {
         self.request("shutdown", Value::Null);

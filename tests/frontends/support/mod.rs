@@ -55,6 +55,11 @@ impl Project {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// The folder that has its unreviewed changes.
+    pub fn store(&self) -> PathBuf {
+        fs::read_dir(self.home.join(".redline/projects")).unwrap().next().unwrap().unwrap().path()
+    }
+
     /// Every file, link and folder in the workspace and beside it.
     pub fn tree(&self) -> BTreeMap<PathBuf, Vec<u8>> {
         fn walk(folder: &Path, tree: &mut BTreeMap<PathBuf, Vec<u8>>) {
@@ -112,6 +117,13 @@ impl Project {
         finish(start(&mut self.command(args), stdin))
     }
 
+    /// `arguments` are split at blanks.
+    pub fn git(&self, arguments: &str) -> Ran {
+        let mut command = self.program("git");
+        command.env("GIT_CONFIG_NOSYSTEM", "1").args(["-c", "user.name=A", "-c", "user.email=a@example.org"]);
+        finish(start(command.args(arguments.split(' ')), ""))
+    }
+
     /// Starts `redline call --json`.
     pub fn start_call(&self, flags: &[&str], call: &Value) -> Child {
         start(self.command(&["call", "--json"]).args(flags), call.to_string())
@@ -136,6 +148,15 @@ pub fn search(path: &str, search: &str, replace: &str) -> Value {
 
 pub fn write_to_file(path: &str, content: &str) -> Value {
     tool("write_to_file", json!({ "path": path, "content": content, "line_count": content.lines().count() }))
+}
+
+pub fn wait_for(id: &Value) -> Value {
+    tool("wait_for_review", json!({ "id": id }))
+}
+
+/// A call that would match again after it was applied.
+pub fn growing(path: &str) -> Value {
+    search(path, "one", "one more")
 }
 
 /// `call` with more arguments.

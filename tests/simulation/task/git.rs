@@ -7,7 +7,6 @@ use crate::oracle::Checked;
 use crate::oracle::authorship::{Tree, difference, in_file};
 use crate::oracle::files::{Change, Effect, Name};
 use crate::runner::Simulation;
-use crate::support::{Ran, finish, start};
 
 const BRANCHES: [&str; 2] = ["one", "two"];
 
@@ -31,15 +30,9 @@ struct Stash {
 }
 
 impl Task {
-    fn git(&self, arguments: &str) -> Ran {
-        let mut command = self.project.program("git");
-        command.env("GIT_CONFIG_NOSYSTEM", "1").args(["-c", "user.name=A", "-c", "user.email=a@example.org"]);
-        finish(start(command.args(arguments.split(' ')), ""))
-    }
-
     fn commit_all(&mut self) {
-        self.git("add --all").succeeds();
-        self.git("commit --quiet --allow-empty --message=Work").succeeds();
+        self.project.git("add --all").succeeds();
+        self.project.git("commit --quiet --allow-empty --message=Work").succeeds();
         let repository = self.repository.get_or_insert_default();
         repository.heads[repository.branch] = self.record.on_disk();
     }
@@ -53,10 +46,10 @@ impl Task {
         std::fs::create_dir(&bin)
             .and_then(|()| std::os::unix::fs::symlink(git.unwrap(), bin.join("git")))
             .unwrap();
-        self.git("init --quiet").succeeds();
-        self.git("checkout --quiet -b one").succeeds();
+        self.project.git("init --quiet").succeeds();
+        self.project.git("checkout --quiet -b one").succeeds();
         self.commit_all();
-        self.git("checkout --quiet -b two").succeeds();
+        self.project.git("checkout --quiet -b two").succeeds();
         self.repository.as_mut().unwrap().branch = 1;
         let name = self.pick_file().unwrap();
         let change = self.new_change(name, &self.record.truth[name].clone(), 's', &Change::new());
@@ -147,7 +140,7 @@ impl Task {
 
     /// Returns what git has changed on disk.
     fn change_by_git(&mut self, arguments: &str) -> Checked<Change> {
-        self.git(arguments);
+        self.project.git(arguments);
         let disk = self.read_disk()?;
         let made = difference(&std::mem::replace(&mut self.record.truth, disk), &self.record.truth);
         self.note(format!("git makes {made:?}"));
@@ -201,7 +194,7 @@ impl Task {
             let other = 1 - task.repository.as_ref().unwrap().branch;
             // Git refuses where a file that differs between the branches has uncommitted changes.
             let made = task.change_by_git(&format!("checkout --quiet {}", BRANCHES[other]))?;
-            if task.git("symbolic-ref --short HEAD").succeeds().trim() != BRANCHES[other] {
+            if task.project.git("symbolic-ref --short HEAD").succeeds().trim() != BRANCHES[other] {
                 return Ok(());
             }
             let left: Change =
