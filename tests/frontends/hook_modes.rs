@@ -14,7 +14,7 @@ fn in_mode(mode: &str, project: Project) -> Project {
 }
 
 fn answer(project: &Project, agent: &str, payload: &Value) -> Value {
-    serde_json::from_str(&finish(begin(project, agent, payload)).succeeds()).unwrap_or_default()
+    parsed(&finish(begin(project, agent, payload)).succeeds())
 }
 
 fn hook(project: &Project, payload: &Value) -> Value {

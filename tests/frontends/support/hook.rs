@@ -36,8 +36,16 @@ pub fn begin(project: &Project, agent: &str, payload: &Value) -> Child {
     start(project.command(&["hook", agent]).env_remove("CLAUDE_PROJECT_DIR"), payload.to_string())
 }
 
+/// What a hook printed, which must be JSON or nothing. Nothing gives `null`.
+pub fn parsed(printed: &str) -> Value {
+    if printed.is_empty() {
+        return Value::Null;
+    }
+    serde_json::from_str(printed).unwrap_or_else(|_| panic!("the hook printed {printed:?}"))
+}
+
 pub fn reply(ran: Ran) -> Value {
-    serde_json::from_str::<Value>(&ran.succeeds()).unwrap_or_default()["hookSpecificOutput"].take()
+    parsed(&ran.succeeds())["hookSpecificOutput"].take()
 }
 
 pub fn ask(project: &Project, editor: &mut Editor, payload: &Value) -> Value {

@@ -8,6 +8,7 @@ use crate::oracle::authorship::is_function;
 use crate::oracle::feedback::News;
 use crate::oracle::files::{Change, Name};
 use crate::runner::Simulation;
+use crate::support::hook::parsed;
 
 impl Task {
     pub(super) fn note_author(&mut self, agent: usize, name: Name) {
@@ -41,7 +42,7 @@ impl Task {
 
     /// Takes what the hook printed at `event`, and returns that as JSON.
     pub(super) fn hear(&mut self, agent: usize, event: &str, printed: &str) -> Checked<Value> {
-        let reply: Value = serde_json::from_str(printed).unwrap_or_default();
+        let reply = parsed(printed);
         let words = [&reply["hookSpecificOutput"]["additionalContext"], &reply["reason"]];
         let words = words.map(|words| words.as_str().unwrap_or_default()).concat();
         if !words.is_empty() {
