@@ -86,7 +86,6 @@ fn a_home_that_cannot_be_written_does_not_stop_an_edit() {
 
 /// Runs `args` with a fault at each of its steps in turn. Every file is old or new at once, bar
 /// a hard-linked one, and all are of one kind by the next run.
-#[cfg(debug_assertions)]
 fn check_every_step(prepare: impl Fn() -> Project, args: &[&str], stdin: &str, least_steps: usize) {
     let relative = |project: &Project| -> Vec<_> {
         project
@@ -134,7 +133,6 @@ fn check_every_step(prepare: impl Fn() -> Project, args: &[&str], stdin: &str, l
     }
 }
 
-#[cfg(debug_assertions)]
 fn several_files(count: usize) -> Project {
     let project = Project::new(&[("linked", "x is a long line\n"), ("sub/crlf", "\u{feff}x\r\n")]);
     project.write("utf16", b"\xff\xfex\0\n\0");
@@ -143,8 +141,8 @@ fn several_files(count: usize) -> Project {
     project
 }
 
-#[cfg(debug_assertions)]
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build takes faults")]
 fn a_change_is_all_or_nothing_at_every_step() {
     let sub = ["sub", "--yes", "--regex", "x.*", "new", "."];
     check_every_step(|| several_files(1), &sub, "", 10);
@@ -158,8 +156,8 @@ fn a_change_is_all_or_nothing_at_every_step() {
     );
 }
 
-#[cfg(debug_assertions)]
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build takes faults")]
 fn so_is_an_undo() {
     let changed = || {
         let project = several_files(1);
@@ -169,8 +167,8 @@ fn so_is_an_undo() {
     check_every_step(changed, &["undo", "--yes"], "", 10);
 }
 
-#[cfg(debug_assertions)]
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build takes faults")]
 fn a_rollback_spares_work_done_since_the_crash() {
     let project = Project::new(&[("a", "x\n"), ("b", "x\n"), ("c", "x\n")]);
     finish(start(project.command(&["sub", "-y", "x", "y", "."]).env("REDLINE_FAULT", "kill:8"), ""));

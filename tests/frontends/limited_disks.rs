@@ -84,8 +84,8 @@ fn a_sync_or_a_chmod_that_goes_wrong_still_stops_the_change() {
     }
 }
 
-#[cfg(debug_assertions)]
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build takes faults")]
 fn with_no_locks_a_killed_change_is_rolled_back_once_its_writer_cannot_be_alive() {
     let project = project_of(2);
     let without_locks = |args| refusing(project.command(args), &[SYS_flock], libc::ENOLCK);

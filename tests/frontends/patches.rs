@@ -181,6 +181,7 @@ fn modes_go_with_their_files_and_links_are_left_alone() {
 }
 
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build takes faults")]
 fn a_write_that_fails_at_any_step_leaves_every_file_as_it_was() {
     let project = Project::new(&FILES);
     let call = begin_patch(EVERY_OPERATION).to_string();
