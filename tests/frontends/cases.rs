@@ -137,7 +137,7 @@ fn check_as_workspace_edit(persona: Persona, opens_first: bool) {
             .filter(|(_, content)| content["symlink"].is_null())
             .map(|(name, content)| (name, bytes(content)))
             .collect();
-        // These two make a file's endings alike as they load it, which is their own affair.
+        // VS Code and Zed make a file's endings alike as they load it. Neovim runs one such case, and Helix all.
         let is_mixed = |text: &[u8]| {
             ![0, text.iter().filter(|byte| **byte == b'\n').count()]
                 .contains(&text.iter().filter(|byte| **byte == b'\r').count())

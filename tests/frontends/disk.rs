@@ -158,7 +158,7 @@ fn a_change_is_all_or_nothing_at_every_step() {
 
 #[test]
 #[cfg_attr(not(debug_assertions), ignore = "only a debug build takes faults")]
-fn so_is_an_undo() {
+fn an_undo_is_all_or_nothing_at_every_step() {
     let changed = || {
         let project = several_files(1);
         project.run(&["sub", "--yes", "x", "a longer text", "."], "").succeeds();

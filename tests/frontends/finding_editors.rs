@@ -115,11 +115,11 @@ fn an_editor_that_cannot_be_reached_is_not_taken_for_none() {
     let project = Project::new(&[("a", "x\n")]);
     let _editor = Editor::start(&project, Persona::Helix, "auto");
     let path = in_editors_folder(&project, "json").remove(0);
-    let card: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    let info: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
     for (field, value, says) in
         [("protocol", json!(999), "Restart"), ("address", json!(project.path("a/hidden.sock")), "sandbox")]
     {
-        let mut changed = card.clone();
+        let mut changed = info.clone();
         changed[field] = value;
         std::fs::write(&path, changed.to_string()).unwrap();
         let outcome = project.call(&["--yes"], &edit());
@@ -138,9 +138,9 @@ fn the_socket_is_private_and_survives_bad_messages() {
 
     let project = Project::new(&[("a", "x\n")]);
     let _editor = Editor::start(&project, Persona::Helix, "auto");
-    let card: Value =
+    let info: Value =
         serde_json::from_slice(&std::fs::read(&in_editors_folder(&project, "json")[0]).unwrap()).unwrap();
-    let address = PathBuf::from(card["address"].as_str().unwrap());
+    let address = PathBuf::from(info["address"].as_str().unwrap());
     for path in [&address, address.parent().unwrap()] {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0);
     }

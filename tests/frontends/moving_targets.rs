@@ -157,7 +157,8 @@ fn adjustments_are_kept_whatever_ends_the_proposal() {
                 false => editor.type_over(file, old, new),
             };
             let file = if has_plugin {
-                PathBuf::from(waiting.open_in_plugin()["method"].to_string())
+                waiting.open_in_plugin();
+                PathBuf::new()
             } else {
                 waiting.open_file()
             };

@@ -112,7 +112,7 @@ fn an_unreviewed_edit_never_saves_the_persons_text() {
 }
 
 #[test]
-fn a_write_that_fails_is_said_to() {
+fn a_write_that_fails_is_reported() {
     let (_project, mut editor, mut agent) = with_plugin(true, &["--yes", "--wait", "0"]);
     let call = agent.begin_tool(&search("a", "two", "2"));
     let request = editor.question("redline/write");

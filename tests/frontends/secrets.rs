@@ -116,7 +116,7 @@ fn a_secret_that_the_reviewer_types_stays_with_them() {
 }
 
 #[test]
-fn the_agents_own_program_is_not_asked_to_show_them() {
+fn an_mcp_client_is_not_asked_to_show_a_secret() {
     let project = Project::new(&[(".env", "")]);
     let mut agent = Agent::start_with(&project, &[], json!({ "elicitation": {} }));
     assert_hidden(&agent.tool(&write_to_file(".env", TEXT)), "no_reviewer");

@@ -155,5 +155,5 @@ fn a_file_of_several_proposals_gets_one_piece_of_advice_on_saving() {
     scene.editor.choose(&diff, "+new", "Accept all");
     scene
         .editor
-        .until("the sum's advice", |editor| editor.messages.iter().any(|text| text == "Save a (:w)."));
+        .until("the advice to save", |editor| editor.messages.iter().any(|text| text == "Save a (:w)."));
 }

@@ -33,7 +33,7 @@ pub struct Editor {
     pub(super) unsent: HashMap<PathBuf, Vec<Value>>,
     /// Requests that a person would answer. One that a test leaves unread fails it.
     questions: VecDeque<Value>,
-    /// Takes `applyEdit` for such a question too.
+    /// Whether an `applyEdit` waits among the questions, instead of being applied at once.
     pub holds_edits: bool,
     pub announces_closed: bool,
     shows_documents: bool,

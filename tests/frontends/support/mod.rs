@@ -1,4 +1,4 @@
-//! A scratch workspace and home, and clients for the three frontends.
+//! A scratch workspace and home, and a client for each frontend.
 
 pub mod agent;
 pub mod document;

@@ -24,6 +24,7 @@ pub const BODY: [&str; 8] = [
 pub const ASSIGNMENTS: [usize; 3] = [2, 3, 4];
 
 /// The letter says who wrote it: `t` typed, `s` shell, `a` agent, `r` reviewer, or `f` for a function's name.
+/// Outside the texts, `c` numbers a comment and `u` a tool's use.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mark(pub char, pub u32);
 
