@@ -29,7 +29,7 @@ export function merged(base, extra) {
  * `configure(settings)`, `command(url, prompt, options)`, and a method for each kind of step.
  *
  * The options of a run are `plan` (plan mode; read-only in Codex), `ask` (no automatic acceptance of edits), `shell`
- * (any command runs unasked), `model`, `args`, `env`, `cwd` and `prompt`.
+ * (any command runs unasked), `model` (for Codex and opencode), `args` and `env`.
  */
 export class Agent {
   /** Makes `project` a git repository. `settings` go into the agent's user-level config. */
@@ -59,7 +59,7 @@ export class Agent {
    * waits for the exit code.
    */
   async start(script, options = {}) {
-    const { model, command, env, cwd } = await this.#prepare(script, options.prompt ?? "Go.", options);
+    const { model, command, env, cwd } = await this.#prepare(script, "Go.", options);
     // A process group of its own lets a signal reach what the agent started, as it does in a terminal.
     const child = spawn(command[0], command.slice(1), { cwd, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
     await once(child, "spawn");
@@ -132,7 +132,7 @@ export class Agent {
   async #prepare(script, prompt, options) {
     const model = await Model.start(this.project, this.api, script, (steps, tools) => this.calls(steps, tools));
     const { command, env } = this.command(model.url, prompt, { args: [], ...options });
-    const cwd = options.cwd ?? this.project.root;
+    const cwd = this.project.root;
     return { model, command, cwd, env: { ...this.project.env, TMPDIR: this.temporary, PWD: cwd, ...env, ...options.env } };
   }
 }

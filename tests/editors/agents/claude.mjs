@@ -15,10 +15,10 @@ export class Claude extends Agent {
     });
   }
 
-  command(url, prompt, { plan, ask, shell, model, args }) {
+  command(url, prompt, { plan, ask, shell, args }) {
     const mode = plan ? "plan" : ask ? "default" : "acceptEdits";
     const program = packaged(`@anthropic-ai/claude-code-${PLATFORM}/claude`);
-    const options = ["--permission-mode", mode, ...(shell ? ["--allowedTools", "Bash"] : []), ...(model ? ["--model", model] : []), ...args];
+    const options = ["--permission-mode", mode, ...(shell ? ["--allowedTools", "Bash"] : []), ...args];
     return {
       command: [program, ...(prompt ? ["-p", prompt] : []), ...options],
       env: {
@@ -35,8 +35,8 @@ export class Claude extends Agent {
     return { name: "Read", input: { file_path: this.path(file) } };
   }
 
-  edit({ file, before, after, all }) {
-    return { name: "Edit", input: { file_path: this.path(file), old_string: before, new_string: after, replace_all: all } };
+  edit({ file, before, after }) {
+    return { name: "Edit", input: { file_path: this.path(file), old_string: before, new_string: after, replace_all: false } };
   }
 
   write({ file, content }) {

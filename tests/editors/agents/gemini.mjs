@@ -22,9 +22,9 @@ export class Gemini extends Agent {
     this.writeHome(".gemini/trustedFolders.json", { [this.project.root]: "TRUST_FOLDER" });
   }
 
-  command(url, prompt, { plan, ask, shell, model, args }) {
+  command(url, prompt, { plan, ask, shell, args }) {
     const mode = ask ? [] : ["--approval-mode", plan ? "plan" : "auto_edit"];
-    const options = [...mode, ...(shell ? ["--allowed-tools", "run_shell_command"] : []), ...(model ? ["--model", model] : []), ...args];
+    const options = [...mode, ...(shell ? ["--allowed-tools", "run_shell_command"] : []), ...args];
     return {
       command: [process.execPath, packaged(".bin/gemini"), ...(prompt ? ["-p", prompt] : []), ...options],
       // In a container, REMOTE_CONTAINERS keeps it from looking for an IDE on the container's host.
@@ -36,9 +36,9 @@ export class Gemini extends Agent {
     return { name: "read_file", input: { file_path: this.path(file) } };
   }
 
-  edit({ file, before, after, all }) {
+  edit({ file, before, after }) {
     const input = { file_path: this.path(file), old_string: before, new_string: after, instruction: "Change it." };
-    return { name: "replace", input: all ? { ...input, allow_multiple: true } : input };
+    return { name: "replace", input };
   }
 
   write({ file, content }) {

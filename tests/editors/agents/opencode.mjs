@@ -38,7 +38,7 @@ export class Opencode extends Agent {
 
   edit(step, tools) {
     if (tools.includes("apply_patch")) return { name: "apply_patch", input: { patchText: editPatch(step) } };
-    return { name: "edit", input: { filePath: this.path(step.file), oldString: step.before, newString: step.after, replaceAll: step.all } };
+    return { name: "edit", input: { filePath: this.path(step.file), oldString: step.before, newString: step.after, replaceAll: false } };
   }
 
   write(step, tools) {

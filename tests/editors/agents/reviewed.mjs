@@ -4,11 +4,11 @@ import { inTerminal, pluginProject } from "../neovim/editor.mjs";
 import { IN_REVIEW, insert, openReview } from "../neovim/plugin.mjs";
 
 /** Neovim opens the first of `files`. `init` is its Lua, and `settings` are the agent's. */
-export async function startReviewed(t, Agent, files, { init, settings, open = Object.keys(files).slice(0, 1) } = {}) {
+export async function startReviewed(t, Agent, files, { init, settings } = {}) {
   const project = pluginProject(t, files, init);
   const agent = new Agent(project, { settings });
   agent.setup();
-  const nvim = await inTerminal(project, ...open);
+  const nvim = await inTerminal(project, Object.keys(files)[0]);
   const decide = async (keys) => {
     await keys();
     await nvim.hides(IN_REVIEW);

@@ -6,8 +6,8 @@
 /** Claude Code edits only a file that it has read. */
 export const read = (file) => ({ kind: "read", file });
 
-/** `before` and `after` are whole lines with no last line ending, since Codex gets them as a patch. It ignores `all`. */
-export const edit = (file, before, after, { all = false } = {}) => ({ kind: "edit", file, before, after, all });
+/** `before` and `after` are whole lines with no last line ending, since Codex gets them as a patch. */
+export const edit = (file, before, after) => ({ kind: "edit", file, before, after });
 
 export const write = (file, content) => ({ kind: "write", file, content });
 

@@ -112,7 +112,7 @@ export const EDITS = [
 export const COMMANDS = [shell(`mv ${MOVED.from} ${MOVED.to}`), shell(`rm ${DELETED}`)];
 
 /** The files that are edited in place. */
-export const EDITED = [...new Set(EDITS.filter(({ kind }) => kind === "edit").map(({ file }) => file))];
+const EDITED = [...new Set(EDITS.filter(({ kind }) => kind === "edit").map(({ file }) => file))];
 
 /** The agent's script. A run needs the option `shell`. */
 export const STEPS = [EDITED.map(read), ...EDITS, ...COMMANDS];
