@@ -10,7 +10,7 @@ use super::format::Format;
 use super::record::{self, Head};
 use super::stamp::{Stamp, since_1970};
 use super::store::Store;
-use super::{busy, io_failure, private};
+use super::{busy, fault, io_failure, private};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Result};
 use crate::text::Digest;
@@ -105,9 +105,12 @@ impl Recorder {
         let head = Head { in_buffers, ..self.head(paths, Vec::new()) };
         let write = |store: &Store| {
             let reversals = reversals?;
-            let (path, journal) = store.start_journal(&head)?;
-            record::write_head(&journal, &head)?;
-            record::write_reversals(&journal, &Vec::from_iter(&reversals))?;
+            // It is no journal, as a crash must not have another program's edits rolled back.
+            let path = store.unfinished_record();
+            let file = private::options().create(true).truncate(true).open(&path)?;
+            record::write_head(&file, &head)?;
+            record::write_reversals(&file, &Vec::from_iter(&reversals))?;
+            fault::step()?;
             store.conclude(&path, &head)
         };
         match Store::locked(Store::LOCK) {

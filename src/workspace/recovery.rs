@@ -41,8 +41,8 @@ fn settle(store: &Store, journal: &Path) -> io::Result<()> {
     let mut reader = BufReader::new(File::open(journal)?);
     let head = match record::read_head(&mut reader) {
         Err(error) if error.kind() == ErrorKind::Unsupported => return Err(error),
-        Ok(head) if !head.in_buffers => head,
-        _ => return busy::remove_file(journal),
+        Ok(head) => head,
+        Err(_) => return busy::remove_file(journal),
     };
     // Without whole reversals, no file was published.
     if let Ok(reversals) = record::read_reversals(&mut reader, &head) {

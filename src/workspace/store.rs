@@ -61,6 +61,11 @@ impl Store {
         lock::open(&path, lock::PATIENCE).map(|journal| (path, journal.file))
     }
 
+    /// Where the holder of the lock writes a record that needs no journal.
+    pub fn unfinished_record(&self) -> PathBuf {
+        self.folder.join("record.new")
+    }
+
     /// The journals whose writers have died. On a disk with no locks, only a journal's age tells that.
     pub fn abandoned_journals(&self) -> impl Iterator<Item = PathBuf> + use<> {
         private::entries(&self.journals()).into_iter().filter(|journal| {

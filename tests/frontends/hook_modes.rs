@@ -335,3 +335,20 @@ fn an_edit_that_was_not_written_does_not_keep_the_turn_going() {
         "did not write",
     );
 }
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build takes faults")]
+fn a_hook_that_is_killed_while_it_records_never_has_the_agents_edit_rolled_back() {
+    let project = in_mode("after", Project::new(&[("a", "old\n"), ("b", "old\n")]));
+    let update = |name| format!("*** Update File: {name}\n@@\n-old\n+new\n");
+    let patch =
+        json!({ "command": format!("*** Begin Patch\n{}{}*** End Patch\n", update("a"), update("b")) });
+    answer(&project, "codex", &payload(&project, "PreToolUse", "apply_patch", patch.clone()));
+    ["a", "b"].into_iter().for_each(|name| project.write(name, "new\n"));
+    let after = payload(&project, "PostToolUse", "apply_patch", patch).to_string();
+    let mut killed = start(project.command(&["hook", "codex"]).env("REDLINE_FAULT", "kill:1"), after);
+    assert!(!killed.wait().unwrap().success());
+    project.write("b", "mine\n");
+    project.run(&["undo", "--list"], "");
+    assert_eq!([project.read("a"), project.read("b")], ["new\n", "mine\n"]);
+}
