@@ -25,22 +25,12 @@ pub struct Args {
     /// For an agent, also register redline's MCP server
     #[arg(long, conflicts_with = "remove")]
     mcp: bool,
-    /// A flag of version 0.1.0, kept so that its error can say what to do
-    #[arg(long, hide = true)]
-    no_builtin_edits: bool,
     /// Also add keys for reviewing, in Helix or Zed
     #[arg(long, conflicts_with = "remove")]
     keys: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    if args.no_builtin_edits {
-        return Err(Code::InvalidParameter.because(format!(
-            "--no-builtin-edits is gone: redline now reviews the agent's own edit tools, so they stay on. \
-             Run `redline setup{}` without it, which also turns them back on.",
-            args.target.map_or(String::new(), |target| format!(" {target}"))
-        )));
-    }
     let machine = Machine::current()?;
     let mut is_well = true;
     // Among several targets, one that fails does not stop the others.

@@ -152,7 +152,10 @@ pub fn replace_through(
     let replaced = stage(staging, target, inspect(target)?.as_ref(), None, |sink| sink.write_all(bytes))
         .and_then(|staged| {
             flush::file(&staged.file).and_then(|()| flush::barrier([staging]))?;
+            // No journal can mend this write, so one that fails in place gets its old bytes back at once.
+            let old = staged.in_place.then(|| fs::read(target)).transpose()?;
             publish(staging, target, checked, staged.in_place)
+                .inspect_err(|_| drop(old.map(|old| overwrite(target, &old[..]))))
         });
     let _ = busy::remove_file(staging);
     replaced

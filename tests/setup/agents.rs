@@ -142,9 +142,6 @@ fn opencodes_plan_agent_loses_the_edit_tools_unless_the_user_has_decided() {
 #[test]
 fn a_flag_that_does_not_apply_says_what_to_do() {
     let home = Home::with(&[]);
-    assert!(
-        home.setup("claude --yes --no-builtin-edits", 1).contains("Run `redline setup claude` without it")
-    );
     assert!(home.setup("zed --yes --mcp", 1).contains("is for coding agents"));
     assert_eq!(home.files(), BTreeMap::new());
 }
@@ -253,4 +250,15 @@ fn a_file_that_changes_during_the_question_stops_every_step() {
     };
     let home = check_answers(&["y"], meanwhile, 1);
     assert_eq!(home.files(), home.expand(&[(CLAUDE_SETTINGS, "{}")]));
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build takes faults")]
+fn a_hard_linked_file_keeps_its_text_when_its_write_fails() {
+    let settings = r#"{"model": "mine"}"#;
+    let mut home = Home::with(&[(CLAUDE_SETTINGS, settings)]);
+    fs::hard_link(home.path(CLAUDE_SETTINGS), home.path("twin")).unwrap();
+    home.variables.push(("REDLINE_FAULT", "fail:1".into()));
+    home.setup("claude --yes", 1);
+    assert_eq!(home.files()["twin"], settings);
 }
