@@ -28,8 +28,11 @@ impl CommentFiles {
         let line = selection.line.map_or(String::new(), |line| format!(":{line}"));
         let heading = format!("# Your comment on {}{line}", visible(&place));
         // Every editor has a language for diffs, and attaches us by it.
-        let path = root.join(private::FOLDER).join(format!("comment-{}.diff", private::token()));
-        proposal_folder::write(&path, &format!("{heading}\n{HOW}\n\n"))
+        let write_in = |folder: PathBuf| {
+            let path = folder.join(format!("comment-{}.diff", private::token()));
+            proposal_folder::write(&path, &format!("{heading}\n{HOW}\n\n")).map(|()| path)
+        };
+        let path = proposal_folder::write_in_first(root, write_in)
             .map_err(|error| io_failure("write", "the comment's file to .redline/", &error))?;
         self.0.lock().unwrap().insert(path.clone(), CommentFile { selection, heading, sent: String::new() });
         Ok((path, 2))

@@ -17,6 +17,15 @@ pub fn candidates(root: &Path) -> impl Iterator<Item = PathBuf> {
     [root.join(private::FOLDER)].into_iter().chain(in_home)
 }
 
+/// What `write` gives for the first of the `candidates` where it succeeds.
+pub fn write_in_first<T>(root: &Path, mut write: impl FnMut(PathBuf) -> io::Result<T>) -> io::Result<T> {
+    let mut written = Err(io::ErrorKind::NotFound.into());
+    for folder in candidates(root) {
+        written = written.or_else(|_| write(folder));
+    }
+    written
+}
+
 pub(super) fn prepare(folder: &Path) -> io::Result<()> {
     private::make_folder(folder)?;
     private::write_file(&folder.join(GIT_IGNORE), "*\n")

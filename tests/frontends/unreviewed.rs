@@ -205,6 +205,17 @@ fn a_comment_is_typed_in_a_file_where_no_plugin_can_ask() {
 }
 
 #[test]
+fn a_comment_is_typed_in_the_home_folder_where_the_project_has_no_room_for_it() {
+    let (project, mut agent) = in_mode_after(&[("a", "old\n"), (".redline", "not a folder\n")]);
+    agent.tool(&project.replace("a", "old", "new"));
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.open("a");
+    await_marks(&mut editor, "a", &[1]);
+    editor.choose("a", "new", "Comment on this line");
+    assert!(editor.next_shown().starts_with(&project.home));
+}
+
+#[test]
 fn the_review_of_all_keeps_what_is_left_in_it_and_not_what_came_later() {
     let (project, mut agent) = in_mode_after(&[("a", &numbered(30)), ("b", "b\n"), ("c", "c\n")]);
     agent.tool(&two_hunks());

@@ -136,11 +136,7 @@ impl Panel {
                 (proposal_folder::lease(&folder, &token)?, folder.join(format!("{token}-1{suffix}")));
             private::write_file(&path, &text).map(|()| (lease, path))
         };
-        let mut written = Err(io::ErrorKind::NotFound.into());
-        for folder in proposal_folder::candidates(root) {
-            written = written.or_else(|_| write_in(folder));
-        }
-        let (lease, path) = written?;
+        let (lease, path) = proposal_folder::write_in_first(root, write_in)?;
         let state = State {
             listings: [listing.clone()].into(),
             current: listing,

@@ -46,7 +46,7 @@ impl State {
         let name: String =
             name[name.ceil_char_boundary(name.len().saturating_sub(80))..].chars().map(plain).collect();
         let name = if number > 1 { format!("{id}.{number}.{name}") } else { format!("{id}.{name}") };
-        let mut write_in = |folder: PathBuf| {
+        let write_in = |folder: PathBuf| {
             // The folder may have been removed by hand since we leased it.
             let is_leased = matches!(self.folders.get(&folder), Some(Some(_)))
                 && folder.join(format!("{token}.lock")).exists();
@@ -56,11 +56,7 @@ impl State {
             let path = folder.join(&name);
             private::make_folder(&folder).and_then(|()| private::write_file(&path, text)).map(|()| path)
         };
-        let mut written = Err(io::ErrorKind::NotFound.into());
-        for folder in proposal_folder::candidates(root) {
-            written = written.or_else(|_| write_in(folder));
-        }
-        written
+        proposal_folder::write_in_first(root, write_in)
     }
 
     fn retire(&mut self, file: Option<Arc<ProposalFile>>) {
