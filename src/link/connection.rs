@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::io::BufReader;
 
 use super::editor_info::{self, EditorInfo};
 use super::socket::{self, Stream};
@@ -102,8 +102,8 @@ impl Connection {
             .map_err(silent)?
             .map_err(|_| gone())?;
         loop {
-            let _ = tokio::time::timeout(self.patience, self.stream.fill_buf()).await.map_err(silent)?;
-            let line = wire::read_line(&mut self.stream).await.ok_or_else(&mut gone)??;
+            let line = tokio::time::timeout(self.patience, wire::read_line(&mut self.stream)).await;
+            let line = line.map_err(silent)?.ok_or_else(&mut gone)??;
             match serde_json::from_slice(&line).map_err(|_| gone())? {
                 Reply::Working(status) => status.into_iter().for_each(|status| control.report(status)),
                 Reply::Failed(failure) => return Err(failure),

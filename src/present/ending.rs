@@ -67,7 +67,7 @@ pub fn failure(report: &Report) -> Option<Failure> {
                 Withdrawal::CallerLeft => "Its caller gave up",
                 Withdrawal::EditorQuit => "The editor quit",
                 Withdrawal::Approved => "The same call was made with --yes",
-                Withdrawal::Outdated => "The unreviewed changes became others",
+                Withdrawal::Outdated => "The list of unreviewed changes changed",
             };
             let what = format!("{why} before a verdict, so this proposal changed nothing.");
             Some(

@@ -1,5 +1,6 @@
 //! An accepted edit that its agent writes: the texts for the disk, and the buffers once the agent has written.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -96,12 +97,9 @@ pub async fn start(
 ) -> Result<(Vec<FileEdit>, Vec<BareWrite>)> {
     let _locks = context.locks.lock(accepted.iter().map(|file| file.path().into()).collect()).await;
     // An agent may send several edits at once, and each must be made for the text that the last one leaves.
+    let is_ours = |path: &PathBuf| accepted.iter().any(|file| path == file.path() || path == file.new_path());
     for earlier in context.handovers.all() {
-        if earlier
-            .writes
-            .iter()
-            .any(|write| accepted.iter().any(|file| file.snapshot.target.real() == write.path))
-        {
+        if earlier.writes.iter().any(|write| is_ours(&write.path) || write.destination.iter().any(is_ours)) {
             earlier.wait_for_write().await;
         }
     }

@@ -12,7 +12,7 @@ use super::report::Withdrawal;
 use super::request::{Approval, Opening, Request};
 use super::service::Session;
 use super::snapshot::text_bytes;
-use super::{builds_on, hand_over, new_errors, repeats};
+use super::{builds_on, hand_over, new_errors, repeats, summary};
 use crate::control::Control;
 use crate::failure::{Code, Result};
 use crate::tasks::{OnDrop, off_thread, off_thread_if_large};
@@ -58,7 +58,8 @@ impl Session {
             Approval::Review => {
                 let (call, is_new) = self.calls.add_waiting(key, *plan)?;
                 if is_new {
-                    tracing::info!(parent: &span, title = call.title, "waiting for review");
+                    let title = summary::without_quotes(&call.title);
+                    tracing::info!(parent: &span, title, "waiting for review");
                     call.plan().into_iter().for_each(|plan| new_errors::while_waiting(&self.context, &plan));
                     self.observer().into_iter().for_each(|observer| observer.waiting(&call));
                 }

@@ -216,7 +216,9 @@ impl Deciding {
         {
             report.ending = Ending::Failed(failure);
         }
+        let more = failures.len().saturating_sub(MOST_FAILURES);
         let sentences = failures.map(|failure| failure.to_person().to_string()).take(MOST_FAILURES);
+        let sentences = sentences.chain((more > 0).then(|| format!("{more} more could not be decided.")));
         report.notes =
             sentences.chain(self.doubts).map(Note::Remark).chain(std::mem::take(&mut report.notes)).collect();
         self.authorship.save(report);
