@@ -28,6 +28,8 @@ jobs:
           node-version: 20
       - run: rustup toolchain install 1.95 --profile minimal --target wasm32-wasip2 && rustup default 1.95
       - run: cargo test --locked
+      - if: runner.os == 'Windows'
+        run: cargo test --locked --test frontends -- --ignored
       - run: .ci/release
       - uses: actions/upload-artifact@v4
         with:

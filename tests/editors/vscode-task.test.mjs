@@ -66,6 +66,7 @@ test("a whole task", async (t) => {
     await (await begin()).finished();
     await keepEach(task.HUNKS);
     t.diagnostic(`after: ${keys} keys`);
+    assert.ok(keys <= task.HUNKS + 5);
     assert.deepEqual(task.textsIn(project), task.RESULT);
   });
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::support::document::Persona;
-use crate::support::editor::{Editor, path_of, uri};
+use crate::support::editor::{Editor, uri};
 use crate::support::*;
 
 struct Panel {
@@ -301,7 +301,11 @@ fn zed_gets_no_second_list_before_it_has_shown_the_first() {
     let project = Project::new(&[("a", "cat\n")]);
     let mut editor = Editor::start(&project, Persona::Zed, "file");
     editor.holds_edits = true;
-    let path = path_of(&editor.command("redline.panel", json!([{ "selection": "cat" }]))["uri"]);
+    editor.command("redline.panel", json!([{ "selection": "cat" }]));
+    let is_panel = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "patch");
+    let find = || project.path(".redline").read_dir().ok()?.map(|entry| entry.unwrap().path()).find(is_panel);
+    eventually("the panel's file", || find().is_some_and(|path| path.metadata().unwrap().len() > 0));
+    let path = find().unwrap();
     editor.open(&path);
     let first = editor.question("workspace/applyEdit");
     editor.answer_applied(&first, true);
