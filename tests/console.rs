@@ -30,6 +30,13 @@ fn review(project: &Project, editor: &str) -> Child {
     child
 }
 
+/// The console's host has the child's pipes too, and holds them for as long as anyone is attached.
+fn outcome(review: Child) -> serde_json::Value {
+    // SAFETY: it takes no argument.
+    unsafe { FreeConsole() };
+    finish(review).outcome()
+}
+
 fn device(name: &str) -> File {
     File::options().read(true).write(true).open(name).unwrap()
 }
@@ -73,7 +80,7 @@ fn the_review_shows_and_reads_any_text_and_runs_an_editor_whose_path_has_blanks(
     eventually("the question", || screen().contains("Apply?"));
     assert_says(screen(), "-café");
     answer("Apply?", "n déjà vu, Ωж");
-    assert_says(finish(rejecting).outcome(), "déjà vu, Ωж");
+    assert_says(outcome(rejecting), "déjà vu, Ωж");
 
     project.write("../my editor/edit.cmd", "@echo %* > \"%~dp0arguments\"\r\n");
     let editor = project.root.with_file_name("my editor").join("edit.cmd");
@@ -85,7 +92,7 @@ fn the_review_shows_and_reads_any_text_and_runs_an_editor_whose_path_has_blanks(
         let editing = review(&project, &named);
         answer("Apply?", "e");
         answer("Apply your version?", "y");
-        assert_ends(&finish(editing).outcome(), "applied");
+        assert_ends(&outcome(editing), "applied");
         let arguments = project.read("../my editor/arguments");
         assert!(
             arguments.starts_with(first) && arguments.trim_end().ends_with("\\proposal.diff\""),
