@@ -49,8 +49,11 @@ fn no_other_spelling_of_a_name_gets_past_an_ignore_rule() {
 
 #[test]
 fn a_path_of_more_than_260_characters_is_inside_the_workspace() {
-    let name = "a folder with a long name/".repeat(12) + "a";
-    let project = Project::new(&[(&name, "x\n")]);
+    let project = Project::new(&[]);
+    // Wine 8 cannot resolve a path that is more than a few characters longer.
+    let length = 262 - project.root.as_os_str().len() - 1;
+    let name = format!("{:a<length$}", "a folder with a long name/".repeat(4));
+    project.write(&name, "x\n");
     assert_ends(&project.call(&["--yes"], &search(&name, "x", "y")), "applied");
     assert_eq!(project.read(&name), "y\n");
 }
