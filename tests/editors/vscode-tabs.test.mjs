@@ -142,18 +142,17 @@ test("verdicts and controls", async (t) => {
     assert.equal(project.read("typed.txt"), "typed top\n\ntyped.txt new adjusted\n");
   });
 
-  await step("a proposal file stays under someone's typing", async () => {
+  await step("the replace panel stays under someone's typing", async () => {
     project.write("form.txt", "red red\n");
     await window.openFile("form.txt");
     await window.press("Control+Shift+ArrowRight");
-    await window.codeAction("in this file");
-    await window.shows('.monaco-editor.focused[data-uri$=".diff"]');
-    await window.press("End");
+    await window.codeAction("Search and replace");
+    await window.shows('.monaco-editor.focused[data-uri*=".panel."]');
+    await window.shows(".view-line", "2 matches");
     await window.type("di");
     await window.restartServer();
-    await window.shows(BUTTON, "No Longer Waiting");
     await window.type("sh");
-    await window.shows(".view-line", "reddish");
+    await window.shows(".view-line", "replace: dish");
     assert.equal(await agent.read("form.txt"), "red red\n");
     await window.command("View: Revert and Close Editor");
   });

@@ -8,8 +8,12 @@ import { start } from "./zed/reviewing.mjs";
 test("a rename across case styles is trimmed, mended and undone, and a regex follows", async (t) => {
   const { project, zed } = await start(t, FILES, { use_autoclose: false, buffer_line_height: "standard" });
   const toEndOf = (line) => zed.press("ctrl+Home", ...Array(line - 1).fill("Down"), "End");
+  // The panel's own text says "Accept all" too, so only another action shows that the menu is open.
+  const acceptAll = () => zed.action("Search again");
   const saveApp = async (files) => {
     await project.holds("db.txt", files["db.txt"]);
+    // Zed shows the edit in a tab of its own, which must not come after the file's.
+    await zed.isInDiff();
     await zed.open("app.txt");
     await zed.shows(files["app.txt"].split("\n")[1].split(/[, ]/)[0]);
     await zed.press("ctrl+s");
@@ -36,7 +40,7 @@ test("a rename across case styles is trimmed, mended and undone, and a regex fol
   await zed.shows("2 skipped");
   await zed.press("alt+shift+a");
   await zed.screenshot("panel");
-  await zed.action("Accept all");
+  await acceptAll();
   await saveApp(AFTER_RENAME);
   await zed.press("ctrl+Home");
   await zed.action("Undo:", 1);
@@ -55,6 +59,6 @@ test("a rename across case styles is trimmed, mended and undone, and a regex fol
   await zed.isOn("db.txt");
   await zed.press("ctrl+w");
   await zed.shows("assert rows");
-  await zed.action("Accept all");
+  await acceptAll();
   await saveApp(AFTER_CAPTURES);
 });
