@@ -2,6 +2,8 @@
 # Installs what is missing. Sourced by the scripts that need more than Rust.
 
 export REDLINE_EDITORS=${REDLINE_EDITORS:-${XDG_CACHE_HOME:-$HOME/.cache}/redline-tests}
+# shellcheck disable=SC2034 # The scripts in tests/editors use it.
+TEST_GROUPS=(neovim helix vscode zed agents terminal)
 
 # conda_env NAME PACKAGE...: a conda-forge environment in $REDLINE_EDITORS/NAME.
 conda_env() {
