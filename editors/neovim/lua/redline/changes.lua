@@ -27,7 +27,7 @@ end
 ---@param buffer integer
 ---@return boolean
 local function is_stand_in(buffer)
-  return vim.fs.normalize(api.nvim_buf_get_name(buffer)):find('/%.redline/old%-[^/]*%.diff$') ~= nil
+  return vim.fs.normalize(api.nvim_buf_get_name(buffer)):find('/%.redline/old/.+%.diff$') ~= nil
 end
 
 local function draw_due()
