@@ -192,11 +192,14 @@ test("codex: a rejection that comes after its script has given up goes with the 
 test("opencode: edits that come at once to adjacent lines all land", async (t) => {
   const { project, agent, nvim } = await startReviewed(t, Opencode, { "a.txt": TEXT });
   const run = await agent.start([read("a.txt"), [edit("a.txt", "two", "2"), edit("a.txt", "three", "3"), edit("a.txt", "four", "4")]]);
-  await until("three proposals", () => project.run(redline, ["doctor"]).includes("3 proposals waiting"));
-  for (let count = 0; count < 3; count++) {
+  const waiting = () => Number(project.run(redline, ["doctor"]).match(/(\d+) proposals? waiting/)[1]);
+  await until("three proposals", () => waiting() === 3);
+  // The first and the last line are not adjacent, so their edits may share a review.
+  for (let left = 3; left > 0; left = waiting()) {
     await nvim.enter(":Redline");
     await nvim.shows(IN_REVIEW);
     nvim.type("\\a");
+    await until("the verdict", () => waiting() < left);
     await nvim.hides(IN_REVIEW);
   }
   await run.finished();
