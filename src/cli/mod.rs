@@ -191,8 +191,6 @@ pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     if matches!(command, Command::Lsp { .. } | Command::Mcp { .. }) {
         large::reuse_memory();
-    } else {
-        large::grow_memory_in_steps();
     }
     crate::log::start();
     crate::limits::conserve_address_space();

@@ -13,8 +13,7 @@ const LARGE_BYTES: usize = 2 << 20;
 /// Small enough to stay in a core's cache, and in the allocator's.
 const PART_BYTES: usize = 120 << 10;
 
-/// Has a server reuse the memory of one large call for the next, as fresh pages cost more than the read
-/// that fills them. By default glibc keeps such blocks too, but a set of them for each thread.
+/// Has a server keep one bounded set of freed blocks for its next large call. By default glibc keeps a set for each thread.
 pub fn reuse_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: these only set thresholds, under the allocator's own lock.
@@ -22,17 +21,6 @@ pub fn reuse_memory() {
         libc::mallopt(libc::M_ARENA_MAX, 1);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
-    }
-}
-
-/// Has a command take memory in large steps. By default glibc grows a thread's heap with a system call for each file read.
-pub fn grow_memory_in_steps() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: these only set thresholds, under the allocator's own lock.
-    unsafe {
-        libc::mallopt(libc::M_TOP_PAD, 16 << 20);
-        // Setting the first stops glibc from raising this one by itself.
-        libc::mallopt(libc::M_MMAP_THRESHOLD, LARGE_BYTES as _);
     }
 }
 
