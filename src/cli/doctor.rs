@@ -13,6 +13,7 @@ use crate::setup::{Health, Machine, Target};
 use crate::text::words::{counted, listed};
 use crate::workspace::guard::{self, Access, Guard};
 use crate::workspace::io_failure;
+use crate::workspace::unreviewed::{Folder, Mode};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -75,6 +76,9 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         words
     }));
 
+    found.is_off = Folder::around(&args.root.or_repository().resolved()?)
+        .is_ok_and(|folder| Mode::of(&folder.root) == Mode::Off);
+
     say("\nLog");
     report(
         crate::log::path()
@@ -105,6 +109,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
 struct Findings {
     targets: Vec<(Target, Health)>,
     reaches_editor: bool,
+    is_off: bool,
     /// Proposals and unreviewed changes.
     waiting: usize,
 }
@@ -124,6 +129,9 @@ impl Findings {
                 "Run `redline setup` to connect your editors and agents."
             }
             () if !has_editor => "Install Neovim, Helix, VS Code or Zed, then run `redline setup`.",
+            () if has_agent && self.is_off => {
+                "Run `redline mode before`. In mode off, an agent's own edits are not reviewed."
+            }
             () if !self.reaches_editor => "Open a file of this project in your editor, which starts redline.",
             () if has_agent => "Start your agent in this project. All is ready.",
             () => {

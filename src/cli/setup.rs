@@ -70,7 +70,11 @@ fn targets(args: &Args, machine: &Machine) -> Result<Vec<Target>> {
         return Ok(vec![target]);
     }
     let all = Target::value_variants().iter().copied();
-    let installed = Vec::from_iter(all.clone().filter(|target| target.integration().is_installed(machine)));
+    // Our entries in a program's files need upgrading and removing even where the program is not to be found.
+    let is_there = |target: &Target| {
+        target.integration().is_installed(machine) || target.integration().is_set_up(machine).unwrap_or(true)
+    };
+    let installed = Vec::from_iter(all.clone().filter(is_there));
     if installed.is_empty() {
         return Err(Code::MissingParameter.because(format!(
             "Found no editor or agent that redline works with. Install one, or name it: redline setup {}",
@@ -111,8 +115,10 @@ fn carry_out(target: Target, steps: &[Step], args: &Args, machine: &Machine) -> 
         println!("{obstacle}");
     }
     print_manual(steps);
+    let without_keys =
+        |failure: Failure| failure.code.because(format!("No keys were added. {}", failure.to_person()));
     if !args.remove
-        && let Some(offer) = integration.offer(machine)?
+        && let Some(offer) = integration.offer(machine).map_err(without_keys)?
     {
         make_offer(target, args, &offer)?;
     }

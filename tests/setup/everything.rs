@@ -45,6 +45,24 @@ fn one_broken_config_does_not_stop_the_others_and_is_the_next_step() {
 }
 
 #[test]
+fn it_removes_hooks_from_an_agent_that_is_not_to_be_found() {
+    let files = &[(".claude/settings.json", "{}\n")];
+    let home = Home::with(files);
+    home.setup("claude --yes", 0);
+    home.setup("--remove --yes", 0);
+    assert_eq!(home.files(), home.expand(files));
+}
+
+#[test]
+fn mode_off_is_the_next_step_once_all_is_set_up() {
+    let home = Home::with(INSTALLED);
+    home.setup("--yes", 0);
+    let mut switching = home.command(&home.binary);
+    assert!(switching.args(["mode", "off"]).current_dir(home.path("")).output().unwrap().status.success());
+    assert!(next_step(&home).starts_with("Next: Run `redline mode before`"));
+}
+
+#[test]
 fn with_nothing_installed_it_names_the_targets() {
     let home = Home::with(&[]);
     assert!(home.setup("--yes", 1).contains("redline setup neovim|helix|"));

@@ -83,7 +83,7 @@ impl Integration for Gemini {
         match folder {
             Some(folder) if !is_trusted(machine, folder)? => Ok(Some(format!(
                 "Gemini CLI runs no hook in {}, which it does not trust. Start `gemini` there and trust the \
-                 folder, when it asks or with `/permissions`.",
+                 folder, when it asks or with `/permissions`. If you do not use it, run `redline setup gemini --remove`.",
                 folder.display()
             ))),
             _ => switched_off(machine, folder),
