@@ -183,9 +183,9 @@ async fn merge(server: &Server, uri: &Value) -> Result<()> {
         .ok_or_else(|| Code::InvalidParameter.because(format!("{MERGE} takes the URI of an open file.")))?;
     let root = server.roots.holding(&path).or_else(|| Some(path.parent()?.into())).unwrap_or_default();
     match server.session.merge_disk_change(&root, &path).await? {
-        Some(line) => {
-            server.client.warn(&format!("Merged, with a clash marked at line {line}. Resolve it, then save."))
-        }
+        Some(line) => server
+            .client
+            .warn(&format!("Merged, with a conflict marked at line {line}. Resolve it, then save.")),
         None => server.client.say("Merged. Overwriting the file is safe now."),
     }
     Ok(())

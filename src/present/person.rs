@@ -124,7 +124,7 @@ pub fn notice(notice: &Notice, save_key: Option<&str>) -> String {
             kept.as_deref().map(adjustments_kept).into_iter().chain([what]).collect::<Vec<_>>().join(" ")
         }
         Notice::Merged { name, clash_line: Some(line) } => {
-            format!("Resolve the clash at {name}:{line}: the agent wrote where you were typing.")
+            format!("Resolve the conflict at {name}:{line}: the agent wrote where you were typing.")
         }
         Notice::Merged { name, .. } => {
             let key = save_key.map_or(String::new(), |key| format!(" ({key}!)"));

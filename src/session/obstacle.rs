@@ -63,7 +63,7 @@ impl Obstacle {
         match self {
             Self::UnsavedIn { .. } => "with unsaved text in another editor",
             Self::Suspended { .. } => "with unsaved text in a suspended editor",
-            Self::Clash { .. } | Self::CannotMerge => "whose unsaved text clashes with a change on disk",
+            Self::Clash { .. } | Self::CannotMerge => "whose unsaved text conflicts with a change on disk",
             Self::Deleted => "with unsaved text but gone from the disk",
             Self::Unseen | Self::Other(_) => "whose text in the editor is not known (save them)",
         }

@@ -240,7 +240,7 @@ impl Review {
             let text = change.new_text();
             if let Some(line) = self.may_have_markers.then(|| unresolved_line(&change.old, &text)).flatten() {
                 return Err(Code::Conflict.because(format!(
-                    "Resolve the clash at {}:{line} first, or drop that hunk. The proposal still waits.",
+                    "Resolve the conflict at {}:{line} first, or drop that hunk. The proposal still waits.",
                     change.name
                 )));
             }

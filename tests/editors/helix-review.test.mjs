@@ -124,7 +124,7 @@ for (const [action, line] of [["Take the proposed lines", "deux"], ["Keep the cu
     await helix.press("Space", "v");
     await helix.shows(/<<<<<<<[^]*two typed[^]*deux[^]*>>>>>>>/);
     await helix.decide("Accept");
-    await helix.shows(/^\S.*clash.*\s*$(?![^])/m);
+    await helix.shows(/^\S.*conflict.*\s*$(?![^])/m);
     await helix.isOn(".diff");
     await helix.action(action);
     await helix.hides("<<<<<<<");

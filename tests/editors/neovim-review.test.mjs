@@ -130,7 +130,7 @@ for (const [how, keys, line] of [["\\p", "\\p", "2"], ["\\c", "\\c", "two typed"
     await nvim.enter(":w | Redline");
     await nvim.shows(/\\c take current +\\p take proposed[^]*2\/2 b\.py[^]*<<<<<<<[^]*two typed[^]*>>>>>>>/);
     nvim.type("]f\\a");
-    await nvim.shows(/2\/2 b\.py[^]*Resolve this clash first/);
+    await nvim.shows(/2\/2 b\.py[^]*Resolve this conflict first/);
     nvim.type(keys);
     await nvim.hides("<<<<<<<");
     await nvim.hides("take proposed");

@@ -166,7 +166,7 @@ test("the person's own text, and changes on disk", async (t) => {
     await window.shows(LENS, "Keep Current");
     await window.screenshot("clash");
     await button("Accept");
-    await window.shows(TOAST, "Resolve the clash");
+    await window.shows(TOAST, "Resolve the conflict");
     assert.equal(project.read("clash/a.txt"), "a = old\n");
 
     await window.find(LENS, "Keep Current").click();

@@ -8,12 +8,14 @@ import { start } from "./zed/reviewing.mjs";
 test("a rename across case styles is trimmed, mended and undone, and a regex follows", async (t) => {
   const { project, zed } = await start(t, FILES, { use_autoclose: false, buffer_line_height: "standard" });
   const toEndOf = (line) => zed.press("ctrl+Home", ...Array(line - 1).fill("Down"), "End");
-  // The panel's own text says "Accept all" too, so only another action shows that the menu is open.
-  const acceptAll = () => zed.action("Search again");
+  const acceptAll = async () => {
+    // The panel's own text says "Accept all" too, so only another action shows that the menu is open.
+    await zed.action("Search again");
+    // Zed then shows the edit in a tab of its own, which must not come after the file's.
+    await zed.isInDiff();
+  };
   const saveApp = async (files) => {
     await project.holds("db.txt", files["db.txt"]);
-    // Zed shows the edit in a tab of its own, which must not come after the file's.
-    await zed.isInDiff();
     await zed.open("app.txt");
     await zed.shows(files["app.txt"].split("\n")[1].split(/[, ]/)[0]);
     await zed.press("ctrl+s");

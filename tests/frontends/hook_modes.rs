@@ -145,7 +145,7 @@ fn in_mode_after_unsaved_text_stays_off_the_disk_even_under_the_edit() {
     editor.until("the merge", |editor| editor.text("a") == "one\n2\nthree\nfour\nfive typed\n");
     let [before, _] = make_edit(&project, &mut editor, "five", "5");
     assert_eq!((&before["permissionDecision"], &before["updatedInput"]), (&json!("allow"), &Value::Null));
-    editor.told("Resolve the clash");
+    editor.told("Resolve the conflict");
     assert!(editor.text("a").contains("five typed\n") && editor.text("a").contains("\n5\n"));
     assert_eq!(project.read("a"), "one\n2\nthree\nfour\n5\n");
 }

@@ -16,7 +16,7 @@ const SHOW_FILE = "redline.showFile";
 
 function stateOf({ review, draft: { isDropped, file, newText } }: ReviewFile): string | undefined {
   if (isDropped) return review.offer.isUnreviewed ? "to revert" : "dropped";
-  if (file.clashLine) return "clash";
+  if (file.clashLine) return "conflict";
   if (file.isDeleted) return newText === "" ? "deleted" : "kept, with your text";
   if (file.movedTo !== undefined) return `moved to ${file.movedTo}`;
   return file.isNew ? "new" : undefined;

@@ -98,7 +98,7 @@ pub fn prompt_for(file: &ProposalFile, has_tab: bool) -> Option<String> {
     let (shown, text) = (&file.review.shown, &file.written.text);
     let advice = match file.form {
         Form::Copy | Form::Diff if has_tab && file.review.clash_lines.iter().any(Option::is_some) => format!(
-            "It clashes with your own change. Put the cursor between the markers, press {CODE_ACTIONS} and pick \
+            "It conflicts with your own change. Put the cursor between the markers, press {CODE_ACTIONS} and pick \
              `Take the proposed lines` or `Keep the current lines`. Then accept."
         ),
         Form::Copy if has_tab && shown.changes[0].operation == Operation::Delete => {

@@ -126,7 +126,7 @@ local function take(review, side)
     review.layout:go_to(math.min((remaining or found).first, api.nvim_buf_line_count(pair.buffers.new)))
   end
   if not found then
-    message.show(remaining and 'The cursor was not on a clash. It is now.' or 'This file has no clash.')
+    message.show(remaining and 'The cursor was not on a conflict. It is now.' or 'This file has no conflict.')
   end
 end
 

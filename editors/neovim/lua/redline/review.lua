@@ -323,7 +323,7 @@ function M.accept(note, rest)
     return
   elseif index then
     review:show_file(index)
-    return message.show('Resolve this clash first.', vim.log.levels.WARN)
+    return message.show('Resolve this conflict first.', vim.log.levels.WARN)
   end
   finish(review, 'accept', { rest = rest })
 end
