@@ -37,6 +37,13 @@ fn a_revert_leaves_what_the_person_did() {
         ("z\n", "a + b * c\nz\n", "(a + b) * c\nz\n", "(a + b) * c\nz\n"),
         // The mark goes with a line that is moved.
         ("f\ng\nh\ni\n", "f\nnew\ng\nh\ni\n", "g\nh\ni\nf\nnew\n", "g\nh\ni\nf\n"),
+        // The person reverts the line, and happens to write its like elsewhere.
+        (
+            "f\nx(1)\ng\nh\nx(2)\ni\n",
+            "f\nx(1)\ng\nh\nx()\ni\n",
+            "f\nx()\ng\nh\nx(2)\ni\n",
+            "f\nx()\ng\nh\nx(2)\ni\n",
+        ),
         // The diff could take the person's brace for the agent's.
         ("a {\n}\nz\nq\n", "a {\n}\nb {\n}\nz\nQ\n", "a {\n}\nz\nQ\n", "a {\n}\nz\nq\n"),
     ];

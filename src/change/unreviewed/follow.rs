@@ -128,6 +128,16 @@ fn pieces_of(hunk: &Hunk, steps: &[Step], from: &[&str]) -> Vec<Hunk> {
         .collect()
 }
 
+/// Whether the hunk's old lines are back in its place, so that its like at `to[at]` is the person's own writing.
+/// If they were taken from there, two look-alikes have been swapped instead.
+fn is_reverted_in_place(hunk: &Hunk, at: usize, steps: &[Step], from: &[&str], to: &[&str]) -> bool {
+    let old = Vec::from_iter(lines::split(&hunk.old));
+    let has_old = |lines: &[&str]| !old.is_empty() && lines.windows(old.len()).any(|lines| lines == old);
+    let there = &steps[steps.partition_point(|step| step.to.end <= at)];
+    steps_at(steps, hunk).iter().any(|step| step.from == hunk.lines && has_old(&to[step.to.clone()]))
+        && !has_old(&from[there.from.clone()])
+}
+
 /// Returns the hunks whose lines were cut out and put in elsewhere, at their new places, and then the others.
 fn find_moved(hunks: &[Hunk], steps: &[Step], from: &[&str], to: &[&str]) -> (Vec<Hunk>, Vec<Hunk>) {
     let mut typed: Option<HashMap<&str, Vec<(usize, usize)>>> = None;
@@ -152,7 +162,8 @@ fn find_moved(hunks: &[Hunk], steps: &[Step], from: &[&str], to: &[&str]) -> (Ve
             let mut places =
                 typed.get(sought[0])?.iter().filter(|(at, end)| to[*at..*end].starts_with(sought));
             let (at, _) = places.next().filter(|_| places.next().is_none())?;
-            Some(at + margin..at + margin + hunk.lines.len())
+            let is_elsewhere = !is_reverted_in_place(hunk, *at, steps, from, to);
+            is_elsewhere.then(|| at + margin..at + margin + hunk.lines.len())
         };
         match find().filter(|lines| !moved.iter().any(|other| other.overlaps(lines))) {
             Some(lines) => moved.push(Hunk { lines, ..hunk.clone() }),
