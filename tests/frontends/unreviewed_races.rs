@@ -132,3 +132,22 @@ fn each_agent_hears_of_its_own_reverted_lines_and_of_no_unsaved_text() {
         assert!(!heard.contains(other) && !heard.contains("unsaved"), "{heard}");
     }
 }
+
+#[test]
+fn a_revert_that_is_seen_in_the_middle_of_its_save_is_no_rewrite() {
+    let project = Project::new(&[("a", &numbered(20))]);
+    project.run(&["mode", "after"], "").succeeds();
+    write_as(&project, "first", &project.read("a").replace("line 8\n", "by first\n"));
+    write_as(&project, "second", &project.read("a").replace("line 2\n", "line 2\nby second\n"));
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.open("a");
+    editor.type_over("a", "line 9\n", "mine\nline 9\n");
+    editor.command("redline.revert", json!([{ "path": "a", "line": 9 }]));
+    project.write("a", "");
+    project.run(&["changes"], "").succeeds();
+    editor.save("a");
+    assert_says(project.run(&["changes"], "").succeeds(), "+by second");
+    let heard = heard_by(&project, "first");
+    assert!(heard.contains("reverted") && !heard.contains("changed what"), "{heard}");
+    assert_eq!(heard_by(&project, "second"), "");
+}

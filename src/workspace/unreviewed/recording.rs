@@ -65,11 +65,12 @@ impl Store {
         if let Some((edits, mut origins)) = rewritten {
             let hit: foldhash::HashSet<u64> = origins.iter().map(|origin| origin.id).collect();
             origins.retain(|origin| !self.state.reverting.contains(&origin.id));
-            self.state.reverting.retain(|id| !hit.contains(id));
             if version.is_none() && earlier.old_name().is_some() {
                 self.note_loss(loss_of(name));
             }
             let is_cut_short = is_cut_short(earlier.now().as_ref(), version);
+            // A save that is under way has yet to show the revert.
+            self.state.reverting.retain(|id| is_cut_short || !hit.contains(id));
             let reason = if is_cut_short { Reason::CutShort } else { Reason::Reverted };
             if earlier.origins().all(|origin| hit.contains(&origin.id)) {
                 let slot = self.reuse(slot);
@@ -255,7 +256,13 @@ impl Store {
             if is_back && reason == Reason::Reverted {
                 self.state.losses.retain(|loss| *loss != loss_of(name));
                 self.tell_authors(origins.iter(), &Reaction::RevertUndone { name: name.into() });
-                self.tell_authors(missing.origins(), &Reaction::Rewrote { name: name.into(), diff: None });
+                let rewritten = Vec::from_iter(
+                    missing.origins().filter(|origin| !self.state.reverting.remove(&origin.id)),
+                );
+                self.tell_authors(
+                    rewritten.into_iter(),
+                    &Reaction::Rewrote { name: name.into(), diff: None },
+                );
             }
         }
         self.state.absent.extend(still_absent.into_iter().rev());
