@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::shell::has_one_function_replaced;
 use crate::oracle::files::{Effect, Files, Name, effects};
 use crate::oracle::report::Stage;
 use crate::oracle::text::Text;
@@ -62,7 +63,10 @@ impl World {
             };
             !typed.is_empty() && typed.iter().all(is_due)
         };
-        while looks_clean(&after) || is_on_its_way(&after) {
+        let is_undecidable = |world: &Self, after: &Text| {
+            world.looks_reloaded(editor, name, after) || has_one_function_replaced(&buffer.loaded, after)
+        };
+        while looks_clean(&after) || is_on_its_way(&after) || is_undecidable(self, &after) {
             after = self.edited(&buffer.text, 't');
         }
         self.retype_unsent(editor, name, after)
@@ -89,22 +93,30 @@ impl World {
         Ok(())
     }
 
-    /// Whether no server could tell an undo to `text` from something else.
-    fn is_ambiguous_undo(&self, editor: usize, name: Name, text: &Text) -> bool {
+    /// The buffer's text and the file's at each moment since the buffer was loaded.
+    fn since_load(&self, editor: usize, name: Name) -> Vec<(Text, Text)> {
         let buffer = &self.files.buffers[&(name, editor)];
         let with_same_load = |files: &Files| {
             let then = files.buffers.get(&(name, editor)).filter(|then| then.loaded == buffer.loaded)?;
             Some((then.text.clone(), files.on_disk(name)))
         };
-        let since_load: Vec<(Text, Text)> = self.moments.iter().rev().map_while(with_same_load).collect();
-        // A text that the file has had and lost may be a reload that is reported late.
-        let looks_reloaded = !buffer.is_modified()
+        self.moments.iter().rev().map_while(with_same_load).collect()
+    }
+
+    /// A text that the file has had and lost may be a reload that is reported late.
+    fn looks_reloaded(&self, editor: usize, name: Name, text: &Text) -> bool {
+        !self.files.buffers[&(name, editor)].is_modified()
             && self.files.on_disk(name) != *text
-            && since_load.iter().any(|(_, disk)| disk == text);
+            && self.since_load(editor, name).iter().any(|(_, disk)| disk == text)
+    }
+
+    /// Whether no server could tell an undo to `text` from something else.
+    fn is_ambiguous_undo(&self, editor: usize, name: Name, text: &Text) -> bool {
+        let (buffer, since_load) = (&self.files.buffers[&(name, editor)], self.since_load(editor, name));
         // While the buffer equalled its file it may have been reloaded unseen, and then this undo is typing.
         let looks_typed =
             *text == buffer.loaded && since_load.iter().any(|(then, disk)| then == disk && then != text);
-        looks_reloaded || looks_typed
+        self.looks_reloaded(editor, name, text) || looks_typed
     }
 
     pub fn undo_typing(&mut self) -> Checked {

@@ -10,6 +10,12 @@ use crate::runner::Simulation;
 use crate::support::{Ran, start};
 use crate::world::{NAMES, World, described};
 
+/// Byte for byte that is a rename, which a merge rightly follows and the oracle would call the wrong place.
+pub fn has_one_function_replaced(before: &Text, after: &Text) -> bool {
+    let pairs = before.functions.iter().zip(after.functions.iter());
+    before.functions.len() == after.functions.len() && pairs.filter(|(old, new)| old != new).count() == 1
+}
+
 impl World {
     /// Runs redline to its end, while the editors serve it.
     pub fn run_command(&mut self, args: &[&str], stdin: String) -> Checked<Ran> {
@@ -18,14 +24,8 @@ impl World {
         Ok(ran)
     }
 
-    /// Whether `after` has one function in place of one that an editor has loaded. Byte for byte that is a
-    /// rename, which a merge rightly follows and the oracle would call the wrong place.
     fn looks_renamed(&self, name: Name, after: &Text) -> bool {
-        self.files.buffers_of(name).any(|(_, buffer)| {
-            let pairs = buffer.loaded.functions.iter().zip(after.functions.iter());
-            buffer.loaded.functions.len() == after.functions.len()
-                && pairs.filter(|(old, new)| old != new).count() == 1
-        })
+        self.files.buffers_of(name).any(|(_, buffer)| has_one_function_replaced(&buffer.loaded, after))
     }
 
     /// Returns what it did, for the trace.
