@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::failure::{Code, Failure, Result};
 use crate::text::Digest;
-use crate::workspace::{busy, lock, private};
+use crate::workspace::{busy, is_missing, lock, private};
 
 /// A server notices well within this time that its description is gone.
 const RETURN_PATIENCE: Duration = Duration::from_secs(3);
@@ -79,7 +79,7 @@ impl EditorInfo {
     /// The descriptions of dead servers are cleared away.
     fn described(own_token: &str) -> Result<Vec<Self>> {
         let entries = match folder().and_then(fs::read_dir) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Err(error) if is_missing(&error) => {
                 return Ok(Vec::new());
             }
             entries => entries

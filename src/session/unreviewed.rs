@@ -56,8 +56,10 @@ pub(super) fn current(context: &Context, store: &Store, entry: Entry) -> Entry {
     };
     match is_unsaved.then(load).flatten().and_then(|loaded| loaded.text) {
         Some(text) => entry.in_buffer(&text, false),
-        None if entry.marked().is_some() => entry.on_disk(Version::read(&path).as_ref()),
-        None => entry,
+        None => match entry.marked().and_then(|_| Version::try_read(&path).ok()) {
+            Some(version) => entry.on_disk(version.as_ref()),
+            None => entry,
+        },
     }
 }
 

@@ -1,14 +1,14 @@
 //! Reads files.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use encoding_rs::Encoding;
 
 use super::format::{BYTES, Format, Undecodable};
-use super::io_error::io_failure;
+use super::io_error::{io_failure, is_missing};
 use super::large;
 use super::stamp::Stamp;
 use crate::failure::{Code, Failure, Result};
@@ -48,7 +48,7 @@ pub fn open(path: &Path) -> io::Result<File> {
 pub fn read_bytes(path: &Path, name: &str) -> Result<Option<Vec<u8>>> {
     let failed = |error: io::Error| io_failure("read", name, &error);
     let metadata = match fs::metadata(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+        Err(error) if is_missing(&error) => {
             return Ok(None);
         }
         metadata => metadata.map_err(failed)?,

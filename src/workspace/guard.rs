@@ -2,12 +2,12 @@
 //! The exception is `Guard::for_showing`, whose targets are only named on the screen.
 
 use std::ffi::OsStr;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
 use super::rules::{Level, Rules};
-use super::{io_failure, real_path, secrets, spelling};
+use super::{io_failure, is_missing, real_path, secrets, spelling};
 use crate::failure::{Code, Failure, Result};
 use crate::text::words::{listed, shortened};
 
@@ -286,11 +286,7 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
         let real = loop {
             match (real_path::of(existing), existing.parent()) {
                 (Ok(real), _) => break real,
-                (Err(error), Some(parent))
-                    if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-                {
-                    existing = parent
-                }
+                (Err(error), Some(parent)) if is_missing(&error) => existing = parent,
                 (Err(error), _) => return Err(error),
             }
         };

@@ -18,6 +18,11 @@ pub fn io_failure(doing: &str, what: impl std::fmt::Display, error: &io::Error) 
     Code::Io.because(format!("Cannot {doing} {what}: {error}. {next_step}, then try again."))
 }
 
+/// Whether `error` says that nothing is at the path.
+pub fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
 /// Whether `error` says that the disk has no such operation, and not that the operation went wrong.
 pub(super) fn is_unsupported(error: &io::Error) -> bool {
     #[cfg(unix)]

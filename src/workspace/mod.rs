@@ -44,4 +44,4 @@ pub mod version;
 pub mod walk;
 pub mod write;
 
-pub use self::io_error::io_failure;
+pub use self::io_error::{io_failure, is_missing};

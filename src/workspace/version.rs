@@ -1,12 +1,13 @@
 //! What a path holds at one moment, byte for byte, and how that differs between two moments.
 
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::blob::Blob;
 use super::format::Format;
-use super::{disk, write};
+use super::{disk, is_missing, write};
 use crate::text::Edits;
 
 /// The bytes of a larger file are not read.
@@ -72,6 +73,19 @@ impl Version {
             content: (metadata.len() <= MOST_BYTES).then(read).flatten().unwrap_or(Content::Unknown),
             mode: write::mode(&metadata),
         })
+    }
+
+    /// As `read`, but an error where the file may still be there and cannot be opened, as in a locked folder.
+    pub fn try_read(path: &Path) -> io::Result<Option<Self>> {
+        let version = Self::read(path);
+        if version.as_ref().is_none_or(|version| version.content == Content::Unknown) {
+            match fs::symlink_metadata(path) {
+                Ok(metadata) if metadata.is_file() => drop(disk::open(path)?),
+                Err(error) if !is_missing(&error) => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(version)
     }
 
     pub fn link(&self) -> Option<&Path> {

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use libc::{SYS_fchmod, SYS_flock, SYS_fsync, SYS_syncfs};
 
+use crate::support::agent::Agent;
 use crate::support::document::Persona;
 use crate::support::editor::Editor;
 use crate::support::*;
@@ -120,6 +121,34 @@ fn with_a_home_and_a_project_that_have_no_locks_an_editor_is_found_until_it_dies
     drop(editor);
     assert_ends(&project.call(&[], &search("a", "y", "z")), "no_reviewer");
     assert_eq!(fs::read_dir(project.home.join(".redline/editors")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_file_that_cannot_be_read_for_a_while_keeps_its_unreviewed_changes() {
+    const DAC_OVERRIDE_AND_READ_SEARCH: [u64; 2] = [1, 2];
+    for locked in ["in", "in/a"] {
+        let project = Project::new(&[("in/a", "top\nx\n")]);
+        let mut agent = Agent::start(&project, &["--yes"]);
+        assert_ends(&agent.tool(&search("in/a", "x", "y")), "applied");
+        let changes = || {
+            let mut command = project.command(&["changes"]);
+            // SAFETY: `prctl` is safe between fork and exec. Only root has these rights to drop.
+            unsafe {
+                command.pre_exec(|| {
+                    let _ = DAC_OVERRIDE_AND_READ_SEARCH.map(|it| libc::prctl(libc::PR_CAPBSET_DROP, it));
+                    Ok(())
+                });
+            }
+            let ran = finish(start(&mut command, ""));
+            (ran.err.clone(), ran.succeeds())
+        };
+        let (before, permissions) = (changes(), project.path(locked).metadata().unwrap().permissions());
+        assert_says(&*before.1, "-x\n+y\n");
+        fs::set_permissions(project.path(locked), fs::Permissions::from_mode(0)).unwrap();
+        let meanwhile = changes();
+        fs::set_permissions(project.path(locked), permissions).unwrap();
+        assert_eq!([&meanwhile, &changes()], [&before; 2]);
+    }
 }
 
 #[test]

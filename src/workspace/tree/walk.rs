@@ -1,7 +1,7 @@
 //! Finds the files whose metadata has changed. Only folders that have changed are listed again.
 
 use std::collections::BTreeMap;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -17,6 +17,7 @@ use super::sorting::{Changes, sort};
 use super::untracked::{MOST_FILES, Untracked};
 use crate::workspace::git::Position;
 use crate::workspace::git::repository::{Repository, as_path};
+use crate::workspace::is_missing;
 
 /// A file that is new, is gone, or may have changed.
 pub struct Suspect {
@@ -118,7 +119,7 @@ impl<'a> Walk<'a> {
         let mut folder = old.unwrap_or_else(|| Folder { is_unread: visit.was_hidden, ..Folder::default() });
         let (mut suspects, mut changes) = (Vec::new(), Changes::default());
         match self.look(&mut visit, &mut folder, &mut suspects, &mut changes) {
-            Err(error) if is_gone(&error) => {
+            Err(error) if is_missing(&error) => {
                 suspects.extend(folder.files.open().drain(..).map(|file| gone(&visit.path, file)));
                 folder = Folder::default();
             }
@@ -190,7 +191,7 @@ impl<'a> Walk<'a> {
         };
         let stat_of = |name: &[u8]| match open.stat(name) {
             Ok(stat) => Ok(Some(stat).filter(|stat| matches!(stat.kind, Kind::File | Kind::Link))),
-            Err(error) if is_gone(&error) => Ok(None),
+            Err(error) if is_missing(&error) => Ok(None),
             Err(error) => Err(error),
         };
         let is_changed = |name: &[u8], stamp| {
@@ -235,8 +236,4 @@ impl<'a> Walk<'a> {
 fn gone(folder: &[u8], file: File) -> Suspect {
     let path = [folder, &file.name].concat();
     Suspect { path, old: Some(file), stat: None, was_hidden: false, is_leaving: false, lender: None }
-}
-
-fn is_gone(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }

@@ -262,7 +262,7 @@ impl Store {
             if stamp.is_some() && stamp == self.state.files[&name].stamp {
                 continue;
             }
-            let (slot, after) = (&self.state.files[&name], Version::read(&path));
+            let (slot, Ok(after)) = (&self.state.files[&name], Version::try_read(&path)) else { continue };
             let is_as_seen = slot.version.is_some() && slot.version == version_digest(after.as_ref());
             let differs = |entry: &Entry| {
                 !entry.holds(after.as_ref()) || after.as_ref().is_some_and(|after| after.mode != entry.mode)
