@@ -7,20 +7,14 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use crate::support::*;
 
 #[test]
-fn mode_owner_attributes_and_hard_links_survive() {
+fn mode_and_hard_links_survive() {
     let project = Project::new(&[("a", "x\n"), ("linked", "x and a long tail\n")]);
     fs::hard_link(project.path("linked"), project.path("twin")).unwrap();
-    // Only root may give a file away, and not every disk has attributes.
-    let _ = chown(project.path("a"), Some(1234), Some(5678));
-    let _ = xattr::set(project.path("a"), "user.note", b"kept");
     fs::set_permissions(project.path("a"), fs::Permissions::from_mode(0o2751)).unwrap();
-    let identity = || {
-        let file = project.path("a").metadata().unwrap();
-        (file.mode(), file.uid(), file.gid(), xattr::get(project.path("a"), "user.note").ok())
-    };
-    let before = identity();
+    let mode = || project.path("a").metadata().unwrap().mode();
+    let before = mode();
     project.run(&["sub", "-y", "-E", "x.*", "xy", "."], "").succeeds();
-    assert_eq!(identity(), before);
+    assert_eq!(mode(), before);
     assert_eq!(["a", "linked", "twin"].map(|name| project.read(name)), ["xy\n"; 3]);
     assert_eq!(project.path("twin").metadata().unwrap().nlink(), 2);
 
@@ -30,6 +24,21 @@ fn mode_owner_attributes_and_hard_links_survive() {
         project.path("new").metadata().unwrap().mode(),
         project.path("usual").metadata().unwrap().mode()
     );
+}
+
+#[test]
+#[ignore = "it needs root, and a disk with extended attributes"]
+fn owner_and_attributes_survive() {
+    let project = Project::new(&[("a", "x\n")]);
+    let path = project.path("a");
+    chown(&path, Some(1234), Some(5678)).unwrap();
+    xattr::set(&path, "user.note", b"kept").unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o2751)).unwrap();
+    project.run(&["sub", "-y", "x", "y", "."], "").succeeds();
+    let file = path.metadata().unwrap();
+    assert_eq!((file.mode() & 0o7777, file.uid(), file.gid()), (0o2751, 1234, 5678));
+    assert_eq!(xattr::get(&path, "user.note").unwrap().unwrap(), b"kept");
+    assert_eq!(project.read("a"), "y\n");
 }
 
 #[test]

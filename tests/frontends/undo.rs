@@ -348,19 +348,23 @@ fn a_change_that_a_typed_buffer_never_had_is_undone_by_saving_it() {
 fn a_redo_lands_in_its_own_function_or_nowhere() {
     let function = |name: &str| format!("def {name}(x):\n    a = x\n    b = x\n    return True\n\n");
     let (one, two, three) = (function("one"), function("two"), function("three"));
-    let (noted, edited) = (one.replace("a = x", "a = x  # note"), one.replace("True", "False"));
+    let noted = one.replace("a = x", "a = x  # note");
+    let edited = noted.replace("True", "False");
     let later = [
-        ([&*one, &three, &two].concat(), Some([&*edited, &three, &two].concat())),
+        ([&*noted, &three, &two].concat(), Some([&*edited, &three, &two].concat())),
+        ([&*three, &noted, &two].concat(), Some([&*three, &edited, &two].concat())),
+        ([&*one, &three, &two].concat(), None),
         (two.clone(), None),
         (three + &two, None),
     ];
     for (text, redone) in later {
         let project = Project::new(&[("a", &[&*noted, &two].concat())]);
-        project.run(&["sub", "-y", &noted, &noted.replace("True", "False"), "a"], "").succeeds();
+        project.run(&["sub", "-y", &noted, &edited, "a"], "").succeeds();
         project.run(&["undo", "--yes"], "").succeeds();
         project.write("a", &text);
-        project.run(&["redo", "--yes"], "");
-        assert!([Some(text), redone].contains(&Some(project.read("a"))), "{}", project.read("a"));
+        let ran = project.run(&["redo", "--yes"], "");
+        assert_eq!(ran.code == Some(0), redone.is_some(), "{}", ran.err);
+        assert_eq!(project.read("a"), redone.unwrap_or(text));
     }
 }
 

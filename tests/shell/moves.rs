@@ -113,12 +113,14 @@ fn gits_changes_are_told_from_edits() {
 }
 
 #[test]
-fn reftable_and_sha256_work_alike() {
-    // Git before 2.45 has no reftable.
-    let has_reftable = Project::new("").run("git init -h 2>&1 || true").contains("ref-format");
-    let options =
-        format!("--object-format=sha256 {}", if has_reftable { "--ref-format=reftable" } else { "" });
-    check(&options, CASES.iter().step_by(3));
+fn sha256_works_alike() {
+    check("--object-format=sha256", CASES.iter().step_by(3));
+}
+
+#[test]
+#[ignore = "it needs git 2.45 or later"]
+fn reftable_works_alike() {
+    check("--ref-format=reftable", CASES.iter().step_by(3));
 }
 
 #[test]
