@@ -65,6 +65,15 @@ fn the_users_settings_tasks_and_keys_come_back_byte_for_byte() {
 }
 
 #[test]
+fn a_task_of_ours_that_has_lost_its_command_gets_it_back() {
+    let home = Home::with(&[(TASKS, r#"[{ "label": "redline: keep change" }]"#)]);
+    home.setup("zed --yes", 0);
+    let tasks = home.json(TASKS);
+    assert!(tasks[0]["command"].as_str().unwrap().ends_with("keep"), "{tasks}");
+    assert_eq!(tasks.as_array().unwrap().len(), 8);
+}
+
+#[test]
 fn without_a_toolchain_the_dev_extension_is_left_to_install() {
     let home = Home::with(&[]);
     let printed = home.setup("zed --yes", 0);

@@ -83,8 +83,9 @@ pub fn add(path: PathBuf, redline: &str) -> Result<Option<Step>> {
     list::edit(path, "tasks", ours, |list| {
         for task in all() {
             let command = CstInputValue::from(task.command(redline)?);
-            match task.find(list).and_then(|found| found.get("command")) {
-                Some(property) => property.set_value(command),
+            match task.find(list).map(|found| (found.get("command"), found)) {
+                Some((Some(property), _)) => property.set_value(command),
+                Some((None, found)) => drop(found.append("command", command)),
                 None => drop(list.append(task.entry(command))),
             }
         }
