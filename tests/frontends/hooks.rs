@@ -1,5 +1,7 @@
 //! `redline hook` on each agent's payloads. The test does the agent's writing.
 
+use std::time::{Duration, Instant};
+
 use serde_json::{Value, json};
 
 use crate::support::agent::Agent;
@@ -222,6 +224,28 @@ fn a_save_between_the_verdict_and_the_write_is_neither_lost_nor_undone() {
         editor.finish(start(&mut project.command(&["undo", "--yes"]), ""));
         assert_eq!(project.read("a"), mine);
     }
+}
+
+#[test]
+fn a_new_file_waits_for_an_accepted_move_to_its_name() {
+    let (project, mut editor) = plugin(&[("a", TEXT)]);
+    let patch = |body: &str| {
+        let input = json!({ "command": format!("*** Begin Patch\n{body}*** End Patch\n") });
+        payload(&project, "PreToolUse", "apply_patch", input)
+    };
+    let (moving, started) = (patch("*** Update File: a\n*** Move to: b\n@@\n-two\n+2\n"), Instant::now());
+    accept(&project, &mut editor, "codex", &moving, None);
+    let mut creation = patch("*** Add File: b\n+other\n");
+    creation["session_id"] = "another agent".into();
+    let hook = begin(&project, "codex", &creation);
+    give_verdict(&mut editor, json!({ "verdict": "accept" }));
+    // A verdict that does not wait is carried out in this time.
+    std::thread::sleep(Duration::from_millis(300));
+    project.write("b", TEXT.replace("two", "2"));
+    std::fs::remove_file(project.path("a")).unwrap();
+    let was_awaited = started.elapsed() < Duration::from_secs(3);
+    let reply = reply(editor.finish(hook));
+    assert!(reply["permissionDecision"] == "deny" || !was_awaited, "{reply}");
 }
 
 #[test]

@@ -93,6 +93,16 @@ fn links_come_back_and_one_file_that_cannot_holds_up_no_other() {
 }
 
 #[test]
+fn files_that_cannot_come_back_are_all_counted() {
+    let (project, mut editor) = beside_editor(&[("a", "a\n")]);
+    (1..=12).for_each(|name| project.write(&name.to_string(), "text\n"));
+    agents_command(&project, "echo b >a; for name in $(seq 12); do ln -sf a $name; done");
+    let outcome = revert_all(&mut editor);
+    assert_says(outcome["notes"].clone(), "2 more could not be decided.");
+    assert_eq!((&outcome["left"], project.read("a")), (&json!(12), "a\n".into()));
+}
+
+#[test]
 fn a_store_in_format_1_opens_whole() {
     let (project, mut editor) = beside_editor(&[("a", "one\nTWO\n"), ("new", "moved\ntext\n")]);
     project.run(&["mode", "after"], "").succeeds();

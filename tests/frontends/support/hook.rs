@@ -65,6 +65,11 @@ pub fn accept(
 
 pub fn decide(project: &Project, editor: &mut Editor, agent: &str, payload: &Value, verdict: Value) -> Value {
     let hook = begin(project, agent, payload);
+    give_verdict(editor, verdict);
+    reply(editor.finish(hook))
+}
+
+pub fn give_verdict(editor: &mut Editor, verdict: Value) {
     editor.until("a prompt, or a review that opens by itself", |editor| editor.has_question());
     let mut offer = editor.try_question().unwrap();
     if offer["method"] == "window/showMessageRequest" {
@@ -72,5 +77,4 @@ pub fn decide(project: &Project, editor: &mut Editor, agent: &str, payload: &Val
         offer = editor.question("redline/review");
     }
     editor.answer(&offer, verdict);
-    reply(editor.finish(hook))
 }
