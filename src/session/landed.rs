@@ -30,6 +30,8 @@ pub struct Landed {
     /// The buffer's revision before the edit. A save at a later one had the edit.
     #[serde(skip)]
     revision: u64,
+    /// The file's stamp before the edit, if it had a buffer.
+    stamp: Option<Stamp>,
     /// The disk is known to have had the edit.
     was_saved: bool,
     /// It has just landed in this editor's buffer. The look that follows at once must not wait for other editors.
@@ -58,6 +60,7 @@ impl Landed {
             encoding: file.snapshot.encoding.map(|encoding| encoding.name().into()),
             change,
             revision: file.snapshot.revision.unwrap_or(0),
+            stamp: file.snapshot.buffer.as_ref().and_then(|buffer| buffer.baseline.disk.stamp),
             was_saved: false,
             is_fresh: true,
         }
@@ -136,7 +139,9 @@ impl Landed {
             false => in_own_buffer().or_else(in_other_editor).map_or(FileState::Dropped, FileState::Unsaved),
         };
         self.was_saved |= is_on_disk && was_saved;
-        let saved = disk.ok().flatten().filter(|_| is_on_disk);
+        // A file that had the edit all along differs only by the person's unsaved text, which is no change to it.
+        let is_written = was_saved || self.stamp != Stamp::of(&self.path);
+        let saved = disk.ok().flatten().filter(|_| is_on_disk && is_written);
         Whereabouts {
             changed_since: saved
                 .and_then(|saved| difference(&self.change.name, &self.change.new_text(), &saved)),

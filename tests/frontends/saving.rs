@@ -89,6 +89,21 @@ fn both_hear_what_else_a_whole_save_took_along() {
 }
 
 #[test]
+fn unsaved_text_is_no_further_change_to_an_edit_that_the_disk_had_already() {
+    for persona in [Persona::Helix, Persona::Zed, Persona::Neovim] {
+        let project = Project::new(&[("a", TEXT)]);
+        let mut editor = Editor::start(&project, persona, "auto");
+        editor.open("a");
+        editor.retype("a", "typed\ntwo\nthree\n4\n");
+        editor.sync();
+        let mut agent = Agent::start(&project, &["--yes", "--wait", "0"]);
+        let outcome = agent.tool_beside(&mut editor, &search("a", "4", "four"));
+        assert_eq!([project.read("a"), editor.text("a")], [TEXT, "typed\ntwo\nthree\nfour\n"]);
+        assert_eq!((&outcome["saved"], &outcome["notes"]), (&json!(true), &Value::Null));
+    }
+}
+
+#[test]
 fn every_unreviewed_edit_to_a_clean_buffer_is_saved() {
     let (project, mut editor, mut agent) = with_plugin(false, &["--yes"]);
     let calls = [("one", "1"), ("four", "4")].map(|(old, new)| agent.begin_tool(&search("a", old, new)));
