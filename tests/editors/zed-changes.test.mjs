@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { test } from "node:test";
 
 import { until } from "./support/project.mjs";
-import { adjust, review, start } from "./zed/reviewing.mjs";
+import { adjust, clearMessages, review, start } from "./zed/reviewing.mjs";
 
 test("things change around a review", async (t) => {
   // Zed hides a message after five seconds, which can be less than it takes to read the screen.
@@ -21,6 +21,7 @@ test("things change around a review", async (t) => {
   /** All share the window, so a failure ends the test. */
   const step = async (name, body) => {
     let hasPassed = false;
+    await clearMessages(zed);
     await t.test(name, async () => {
       await body().finally(() => zed.screenshot(name.replace(/\W+/g, "-")));
       hasPassed = true;

@@ -17,6 +17,7 @@ export async function start(t, files, settings = {}) {
   fs.mkdirSync(path.join(project.home, ".config/zed"), { recursive: true });
   fs.writeFileSync(path.join(project.home, ".config/zed/settings.json"), settingsWith(settings));
   const bindings = Object.entries(TASK_KEYS).map(([task_name, key]) => [`ctrl-alt-${key}`, ["task::Spawn", { task_name }]]);
+  bindings.push(["ctrl-alt-q", "workspace::ClearAllNotifications"]);
   const keymap = [{ context: "Editor", bindings: Object.fromEntries(bindings) }];
   fs.writeFileSync(path.join(project.home, ".config/zed/keymap.json"), JSON.stringify(keymap));
   // Cargo keeps its registry, its way to the network, and what it has built before.
@@ -56,6 +57,11 @@ export async function adjust(zed, line, text) {
   await zed.press("ctrl+F8", "Down", "End");
   await zed.type(text);
   await zed.shows(line + text);
+}
+
+/** Messages that fill the window squeeze a prompt, whose buttons then move whenever one of them expires. */
+export async function clearMessages(zed) {
+  await zed.press("ctrl+alt+q");
 }
 
 /** Closes every tab but the active one. */

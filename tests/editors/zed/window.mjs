@@ -9,6 +9,7 @@ import { promisify } from "node:util";
 import { installed, until } from "../support/project.mjs";
 
 const [WIDTH, HEIGHT] = [1200, 800];
+const STATUS_BAR_TOP = HEIGHT - 34;
 /** OCR misreads a word now and then, but not in each of these ways: a zoom, and a page layout. */
 const READINGS = [[1.5, "11"], [2, "6"], [1, "11"], [2.5, "11"]];
 
@@ -142,26 +143,27 @@ export class Zed {
     return (await this.#read(READINGS[0])).map((words) => words.map((word) => word.text).join(" ")).join("\n");
   }
 
-  /** The place of the lowest row of words that reads as `text`. */
-  async #find(text) {
+  /** The place of the lowest row of words above `bottom` that reads as `text`. */
+  async #find(text, bottom = HEIGHT) {
     const wanted = text.split(" ");
     const starts = (words) => words.filter((_, at) => wanted.every((word, next) => words[at + next]?.text.includes(word)));
     for (const reading of READINGS) {
-      const places = (await this.#read(reading)).flatMap(starts);
+      const places = (await this.#read(reading)).flatMap(starts).filter(({ y }) => y < bottom);
       if (places.length > 0) return places.sort((a, b) => a.y - b.y).at(-1);
     }
   }
 
-  shows(text) {
-    return until(async () => `${text} on:\n${await this.screen()}`, () => this.#find(text));
+  shows(text, bottom) {
+    return until(async () => `${text} on:\n${await this.screen()}`, () => this.#find(text, bottom));
   }
 
   lacks(text) {
     return until(async () => `no ${text} on:\n${await this.screen()}`, async () => !(await this.#find(text)));
   }
 
+  /** The status bar is left out, as a diagnostic there may name the same button. */
   async click(text) {
-    const { x, y } = await this.shows(text);
+    const { x, y } = await this.shows(text, STATUS_BAR_TOP);
     await this.#run("xdotool", "mousemove", `${x}`, `${y}`, "click", "1", "mousemove", "0", "0");
   }
 
