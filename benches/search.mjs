@@ -48,17 +48,27 @@ class Panel {
 
   /** Takes the server's edits until the list is complete, and gives the number of its matches. */
   list() {
+    this.until((text) => !text.includes("# Searching"));
+    return Number(/^# ([\d,]+) match/m.exec(this.text)?.[1].replaceAll(",", ""));
+  }
+
+  /** Takes the server's edits until one leaves a text that `holds`. @param {(text: string) => boolean} holds */
+  until(holds) {
     for (;;) {
       const { id, method, params } = this.#server.receive();
       if (method !== "workspace/applyEdit") continue;
+      const [{ textDocument, edits }] = params.edit.documentChanges;
+      if (textDocument.version !== this.#version) {
+        this.#server.send({ id, result: { applied: false } });
+        continue;
+      }
       const lines = this.text.split(/(?<=\n)/);
       const offset = (/** @type {any} */ { line, character }) => lines.slice(0, line).join("").length + character;
-      const edits = params.edit.documentChanges?.[0].edits ?? params.edit.changes[this.uri];
       let text = this.text;
       for (const { range, newText } of edits.toReversed()) text = text.slice(0, offset(range.start)) + newText + text.slice(offset(range.end));
       this.#change(text);
       this.#server.send({ id, result: { applied: true } });
-      if (!text.includes("# Searching")) return Number(/^# ([\d,]+) match/m.exec(text)?.[1].replace(",", ""));
+      if (holds(text)) return;
     }
   }
 
@@ -109,11 +119,40 @@ async function oneMoreLetter() {
   return [`${ms(own)}; listed ${ms(median(waits))} after the key`, ms(ripgrep), `${rounded(ripgrep / own)}x`];
 }
 
+/** Types a letter that every file has. With `isRetyped`, more is typed as soon as the first matches show.
+ * @param {boolean} isRetyped */
+async function whileSearching(isRetyped) {
+  await project();
+  const [firsts, ends, theirs] = [[], [], []];
+  for (let round = 0; round < 5; round++) {
+    const panel = new Panel("");
+    let started = performance.now();
+    panel.type("e");
+    panel.until((text) => text.includes("\n@@ "));
+    firsts.push(performance.now() - started);
+    assert.ok(panel.text.includes("# Searching"));
+    if (isRetyped) {
+      panel.type("nch_old 1234");
+      started = performance.now();
+    }
+    const count = panel.list();
+    ends.push(performance.now() - started);
+    panel.stop();
+    theirs.push(timed(`${RIPGREP} --count-matches -F "$1" . >../found`, isRetyped ? "ench_old 1234" : "e").ownTime);
+    assert.equal(count, read("../found").match(/\d+$/gm)?.reduce((sum, found) => sum + Number(found), 0));
+  }
+  const [first, end, ripgrep] = [firsts, ends, theirs].map(median);
+  const own = isRetyped ? ms(end) : `${ms(first)}; complete after ${ms(end)}`;
+  return [own, ms(ripgrep), `${rounded(ripgrep / (isRetyped ? end : first))}x`];
+}
+
 export async function search() {
   await table(["Work in 30,000 files", "redline", "ripgrep", "Against that"], {
     "search: a literal with 11 matches, `sub --dry-run`": () => findingLittle("", "-F", "bench_old 1234", 11),
     "search: the same in any case": () => findingLittle("-i", "-iF", "Bench_Old 1234", 11),
     "search: a regex with 10 matches": () => findingLittle("-E", "", String.raw`bench_\w+ 1234\d`, 10),
     "search: one more letter in the panel, processor time": oneMoreLetter,
+    "search: the panel's first matches of a common letter": () => whileSearching(false),
+    "search: a new list, typed while that search runs": () => whileSearching(true),
   });
 }
