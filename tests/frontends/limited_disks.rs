@@ -144,7 +144,7 @@ fn a_file_that_cannot_be_read_for_a_while_keeps_its_unreviewed_changes() {
         };
         let (before, permissions) = (changes(), project.path(locked).metadata().unwrap().permissions());
         assert_says(&*before.1, "-x\n+y\n");
-        fs::set_permissions(project.path(locked), fs::Permissions::from_mode(0)).unwrap();
+        fs::set_permissions(project.path(locked), fs::Permissions::from_mode(0o000)).unwrap();
         let meanwhile = changes();
         fs::set_permissions(project.path(locked), permissions).unwrap();
         assert_eq!([&meanwhile, &changes()], [&before; 2]);
