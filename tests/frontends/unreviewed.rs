@@ -353,3 +353,13 @@ fn mixed_line_endings_outlast_an_undo_and_a_revert_in_an_editor_that_makes_them_
         assert_eq!(project.read("a"), text);
     }
 }
+
+#[test]
+fn every_edit_is_listed_after_the_state_file_has_been_started_anew() {
+    let names: Vec<_> = (1..=30).map(|number| format!("file{number}.txt")).collect();
+    let files: Vec<_> = names.iter().map(|name| (name.as_str(), "old\n")).collect();
+    let (project, mut agent) = in_mode_after(&files);
+    names.iter().for_each(|name| assert_ends(&agent.tool(&search(name, "old", "new")), "applied"));
+    let listed = changes(&project);
+    names.iter().for_each(|name| assert_says(listed.as_str(), name));
+}

@@ -43,6 +43,8 @@ pub fn write(folder: &Folder, state: &State) -> io::Result<()> {
     };
     let length = file.metadata()?.len();
     if length > line.len() as u64 + SLACK_BYTES {
+        // Windows may refuse to replace a file that is open.
+        drop(file);
         return folder.replace(&folder.state(), &line[1..]);
     }
     file.write_all(&line)?;
