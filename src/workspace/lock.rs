@@ -3,9 +3,11 @@
 //! Some network disks have no locks. A file there is locked through a stand-in in the temporary folder, which
 //! every process on this machine finds.
 
+use std::collections::BTreeSet;
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
 
 use super::io_error::is_unsupported;
@@ -55,6 +57,7 @@ pub(super) struct Opened {
 pub(super) fn open(path: &Path, patience: Duration) -> io::Result<Opened> {
     let file = private::options().create(true).open(path)?;
     let started = Instant::now();
+    let mut turn = None;
     loop {
         match attempt(path, || file.try_lock()) {
             Some(Err(TryLockError::Error(error))) => return Err(error),
@@ -64,11 +67,43 @@ pub(super) fn open(path: &Path, patience: Duration) -> io::Result<Opened> {
                     "another redline process holds the lock and may be suspended",
                 ));
             }
-            Some(Err(TryLockError::WouldBlock)) => std::thread::sleep(
-                (started.elapsed() / 8).clamp(Duration::from_micros(100), Duration::from_millis(5)),
-            ),
+            Some(Err(TryLockError::WouldBlock)) => match &turn {
+                None => turn = PollingTurn::wait(path, patience.saturating_sub(started.elapsed())),
+                Some(turn) => turn.pause(),
+            },
             locked => return Ok(Opened { file, is_locked: locked.is_some() }),
         }
+    }
+}
+
+static POLLED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+static TURN_ENDED: Condvar = Condvar::new();
+
+/// One thread of a process polls a lock at a time, since dozens would starve the one that holds it.
+struct PollingTurn<'a> {
+    path: &'a Path,
+    started: Instant,
+}
+
+impl<'a> PollingTurn<'a> {
+    /// `None` once `patience` has run out.
+    fn wait(path: &'a Path, patience: Duration) -> Option<Self> {
+        let is_taken = |polled: &mut BTreeSet<PathBuf>| polled.contains(path);
+        let (mut polled, _) =
+            TURN_ENDED.wait_timeout_while(POLLED.lock().unwrap(), patience, is_taken).unwrap();
+        polled.insert(path.into()).then(|| Self { path, started: Instant::now() })
+    }
+
+    fn pause(&self) {
+        let pause = self.started.elapsed() / 8;
+        std::thread::sleep(pause.clamp(Duration::from_micros(100), Duration::from_millis(5)));
+    }
+}
+
+impl Drop for PollingTurn<'_> {
+    fn drop(&mut self) {
+        POLLED.lock().unwrap().remove(self.path);
+        TURN_ENDED.notify_all();
     }
 }
 
