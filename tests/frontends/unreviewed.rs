@@ -313,7 +313,8 @@ fn an_empty_git_folder_in_a_shared_folder_makes_no_project() {
     let shared = project.root.parent().unwrap();
     std::fs::create_dir(shared.join(".git")).unwrap();
     std::fs::set_permissions(shared, std::os::unix::fs::PermissionsExt::from_mode(0o1777)).unwrap();
-    Agent::start(&project, &["--yes"]).tool(&project.replace("a", "old", "new"));
+    let mut agent = Agent::start(&project, &["--yes"]);
+    agent.tool(&project.replace("a", "old", "new"));
     assert_says(changes(&project), "--- a/a\n");
 }
 
