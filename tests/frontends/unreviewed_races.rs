@@ -12,7 +12,9 @@ use crate::support::*;
 fn with_change() -> Project {
     let project = repository(&[("a", "one\n")]);
     project.run(&["mode", "after"], "").succeeds();
-    assert_ends(&Agent::start(&project, &[]).tool(&search("a", "one", "two")), "applied");
+    let mut agent = Agent::start(&project, &[]);
+    assert_ends(&agent.tool(&search("a", "one", "two")), "applied");
+    agent.quit();
     project
 }
 

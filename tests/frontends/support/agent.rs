@@ -107,6 +107,12 @@ impl Agent {
         self.outcome_beside(editor, id)
     }
 
+    /// Ends it as a client does, so that it records its last edit. A drop kills it.
+    pub fn quit(mut self) {
+        drop(self.child.stdin.take());
+        eventually("the end of the MCP server", || self.child.try_wait().unwrap().is_some());
+    }
+
     pub fn read(&mut self, arguments: Value) -> Value {
         self.request("tools/call", json!({ "name": "read_file", "arguments": arguments }))
     }
