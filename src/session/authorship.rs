@@ -57,6 +57,7 @@ impl Authorship {
         request: &CheckedRequest,
         files: &[FileEdit],
         is_unreviewed: bool,
+        history_id: String,
     ) -> Option<impl FnOnce() -> Result<Option<Self>> + use<>> {
         let (policy, folder) = (&request.policy, Folder::around(files[0].snapshot.target.root()).ok()?);
         let author = match policy.conversation.clone() {
@@ -72,7 +73,10 @@ impl Authorship {
         let (paths, to_read) =
             (Vec::from_iter(files.iter().map(|file| file.path().to_path_buf())), paths_to_read(files));
         Some(move || {
-            let store = Store::open(&folder.root).map_err(|error| store_failure(&error))?;
+            let mut store = Store::open(&folder.root).map_err(|error| store_failure(&error))?;
+            if let Author::Agent { conversation, .. } = &author {
+                store.expect_commit(conversation, &history_id);
+            }
             let is_marked = || paths.iter().any(|path| store.has_entry(&guard::name_in(store.root(), path)));
             let is_needed =
                 is_unreviewed || store.needs_saves() || matches!(author, Author::Accepted) && is_marked();

@@ -43,6 +43,8 @@ impl<T: Into<Report>> From<T> for Finished {
 pub struct Approved {
     pub plan: Arc<Plan>,
     pub files: Vec<FileEdit>,
+    /// The id that the change gets in the undo history.
+    pub history_id: String,
     review: Option<ReviewSummary>,
     feedback: Feedback,
     /// It is an agent's, and no person has seen it.
@@ -52,7 +54,8 @@ pub struct Approved {
 impl Approved {
     pub fn whole(plan: Arc<Plan>) -> Self {
         let is_unreviewed = plan.request.policy.is_unreviewed;
-        Self { files: plan.files.clone(), plan, review: None, feedback: Feedback::default(), is_unreviewed }
+        let (files, history_id) = (plan.files.clone(), private::token());
+        Self { plan, files, history_id, review: None, feedback: Feedback::default(), is_unreviewed }
     }
 
     /// For a waiting proposal that the person lets through unseen.
@@ -75,6 +78,7 @@ impl Approved {
         Self {
             plan,
             files,
+            history_id: private::token(),
             review: Some(review).filter(ReviewSummary::is_modified),
             feedback,
             is_unreviewed: false,
@@ -156,8 +160,8 @@ pub async fn approval(context: Arc<Context>, approved: Approved, control: Contro
     if approved.plan.request.is_of_unreviewed() {
         return decide_unreviewed(context, approved.plan, None, approved.feedback).await;
     }
-    let Some(begin) = Authorship::needed_for(&approved.plan.request, &approved.files, approved.is_unreviewed)
-    else {
+    let Approved { plan, files, history_id, is_unreviewed, .. } = &approved;
+    let Some(begin) = Authorship::needed_for(&plan.request, files, *is_unreviewed, history_id.clone()) else {
         return commit(context, approved, control).await;
     };
     let (authorship, is_unreviewed) = (off_thread(begin).await?, approved.is_unreviewed);
@@ -196,7 +200,13 @@ async fn commit(context: Arc<Context>, approved: Approved, control: Control) -> 
     prepare_report(&approved);
     let _locks = context.locks.lock(approved.files.iter().map(|file| file.path().into()).collect()).await;
     new_errors::before_edit(&context, &approved.plan.request, &approved.files);
-    let commit = Commit::new(context.clone(), approved.plan.clone(), &approved.files, control);
+    let commit = Commit::new(
+        context.clone(),
+        approved.plan.clone(),
+        &approved.files,
+        approved.history_id.clone(),
+        control,
+    );
     match commit.run(approved.files.clone()).await {
         Ok(commit) => conclude(&context, approved, commit).await,
         Err(failure) => {
@@ -217,8 +227,8 @@ async fn verdict_only(context: &Arc<Context>, approved: Approved) -> Result<Fini
     let report = match hand_over::start(context, &approved.plan, approved.files.clone(), scrutiny).await {
         Ok((files, writes)) => {
             // The agent's hook makes the entry, once the files are written.
-            let report =
-                Report { history_id: Some(private::token()), ..approved.report(Ending::Accepted(writes)) };
+            let history_id = Some(approved.history_id.clone());
+            let report = Report { history_id, ..approved.report(Ending::Accepted(writes)) };
             describe(report, &approved.plan, files)
         }
         Err(failure) => approved.report(Ending::Failed(failure)),

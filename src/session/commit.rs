@@ -57,11 +57,17 @@ pub struct Commit {
 
 impl Commit {
     /// `files` are those of `plan` as they were approved.
-    pub fn new(context: Arc<Context>, plan: Arc<Plan>, files: &[FileEdit], control: Control) -> Self {
+    pub fn new(
+        context: Arc<Context>,
+        plan: Arc<Plan>,
+        files: &[FileEdit],
+        history_id: String,
+        control: Control,
+    ) -> Self {
         let label = summary::of(&plan, files);
         let recorder = match &plan.request.work {
             Work::Revert { entry, .. } => Recorder::reverting(entry),
-            _ => Recorder::new(label.clone()),
+            _ => Recorder::new(label.clone()).with_id(history_id),
         };
         let (on_disk, in_editor, failed, notes, process_lock) = Default::default();
         Self { context, plan, control, label, recorder, on_disk, in_editor, failed, notes, process_lock }

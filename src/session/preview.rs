@@ -72,7 +72,8 @@ pub async fn show(context: &Arc<Context>, editor: &dyn Editor, plan: Arc<Plan>) 
             .map(|(seen, _)| matches!(seen, Observed::Unseen))
             .collect();
         let approved = Approved::new(plan.clone(), taken, Feedback::default());
-        let mut commit = Commit::new(context, plan, &approved.files, Control::default());
+        let mut commit =
+            Commit::new(context, plan, &approved.files, approved.history_id.clone(), Control::default());
         approved.files.iter().zip(seen).for_each(|(file, is_unseen)| commit.landed(file.clone(), is_unseen));
         Previewed::Applied((approved, commit).into())
     })

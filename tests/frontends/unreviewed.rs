@@ -44,7 +44,7 @@ fn edits_add_up_to_one_diff_that_outlives_the_agent_and_leaves_out_the_person() 
     assert_ends(&agent.tool(&project.replace("a", "line 2\n", "first\n")), "applied");
     project.write("a", project.read("a").replace("line 9", "mine"));
     assert_ends(&agent.tool(&project.replace("a", "first", "second")), "applied");
-    agent.quit();
+    drop(agent);
     assert_eq!(
         changes(&project),
         "--- a/a\n+++ b/a\n@@ -1,5 +1,5 @@\n line 1\n-line 2\n+second\n line 3\n line 4\n line 5\n"

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::patch_with_git::{git, repository};
+use crate::patches::begin_patch;
 use crate::support::agent::Agent;
 use crate::support::document::Persona;
 use crate::support::editor::Editor;
@@ -12,9 +13,8 @@ use crate::support::*;
 fn with_change() -> Project {
     let project = repository(&[("a", "one\n")]);
     project.run(&["mode", "after"], "").succeeds();
-    let mut agent = Agent::start(&project, &[]);
-    assert_ends(&agent.tool(&search("a", "one", "two")), "applied");
-    agent.quit();
+    assert_ends(&Agent::start(&project, &[]).tool(&search("a", "one", "two")), "applied");
+    project.run(&["changes"], "").succeeds();
     project
 }
 
@@ -152,4 +152,42 @@ fn a_revert_that_is_seen_in_the_middle_of_its_save_is_no_rewrite() {
     let heard = heard_by(&project, "first");
     assert!(heard.contains("reverted") && !heard.contains("changed what"), "{heard}");
     assert_eq!(heard_by(&project, "second"), "");
+}
+
+/// The server is killed at step `step` of a patch that edits, creates and deletes. Returns whether there was such a step.
+fn is_killed_at(project: &Project, step: usize) -> bool {
+    let patch = begin_patch(
+        "*** Update File: a\n@@\n-line 2\n+two\n*** Add File: new\n+made\n*** Delete File: old\n",
+    );
+    let mut command = project.command(&["mcp", "--yes"]);
+    let mut agent = Agent::spawn(command.env("REDLINE_FAULT", format!("kill:{step}")), json!({}));
+    let (id, mut is_killed) = (agent.begin_tool(&patch), false);
+    eventually("a result or the kill", || {
+        is_killed = agent.child.try_wait().unwrap().is_some();
+        is_killed || agent.try_response(id).is_some()
+    });
+    is_killed
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build takes faults")]
+fn an_edit_that_has_landed_is_listed_whenever_its_server_is_killed() {
+    let mut landed_unanswered = 0;
+    for step in 1.. {
+        let project = Project::new(&[("a", &numbered(20)), ("old", "\u{feff}x\ngone\n")]);
+        let is_killed = is_killed_at(&project, step);
+        project.run(&["undo", "--list"], "");
+        let has_landed = project.path("new").exists();
+        project.write("a", project.read("a") + "mine\n");
+        for _ in 0..2 {
+            let diff = project.run(&["changes"], "").succeeds();
+            let listed = ["\n-line 2\n+two\n", "\n+made\n", "\n-gone\n"].map(|part| diff.contains(part));
+            assert!(listed == [has_landed; 3] && !diff.contains("mine"), "step {step}: {diff}");
+        }
+        if !is_killed {
+            break;
+        }
+        landed_unanswered += usize::from(has_landed);
+    }
+    assert!(landed_unanswered > 0);
 }

@@ -98,6 +98,11 @@ impl Folder {
         self.path.join(MODE)
     }
 
+    /// It names the change that the holder of the lock is writing.
+    pub(super) fn intent(&self) -> PathBuf {
+        self.path.join("intent.json")
+    }
+
     pub(super) fn join(&self, name: &str) -> PathBuf {
         self.path.join(name)
     }

@@ -13,6 +13,7 @@ mod doubts;
 mod entry;
 mod folder;
 mod git_lag;
+mod interrupted;
 mod mode;
 mod moves;
 mod put_away;

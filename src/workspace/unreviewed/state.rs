@@ -68,6 +68,8 @@ pub struct State {
     pub sessions: Sessions,
     /// The conversation that made the last change. While it is empty, feedback goes to whichever asks first.
     pub last_author: String,
+    /// The id in the undo history of the last change that redline itself wrote for an agent.
+    pub last_commit: String,
     pub commands: Vec<Command>,
     /// The files that a command has just been found to change, with when that was.
     pub scanned: BTreeMap<String, u64>,

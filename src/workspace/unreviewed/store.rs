@@ -36,7 +36,7 @@ fn remember(digest: Digest, entry: &Entry) {
 
 /// It holds the project's lock. Nothing is stored before `save`.
 pub struct Store {
-    folder: Folder,
+    pub(super) folder: Folder,
     pub(super) state: State,
     saved: State,
     /// The files of entries that `state` may no longer name.
@@ -44,6 +44,7 @@ pub struct Store {
     bytes: u64,
     tree: Option<Tree>,
     error: Option<io::Error>,
+    pub(super) has_intent: bool,
     _lock: File,
 }
 
@@ -75,8 +76,10 @@ impl Store {
         let saved = state_file::read(&folder)?.map_or_else(|| rebuild_state(&folder), Ok)?;
         let slots = saved.files.values().chain(saved.absent.iter().map(|absent| &absent.slot));
         let bytes = slots.map(|slot| slot.size).sum();
-        let (outdated, tree, error) = Default::default();
-        Ok(Self { folder, state: saved.clone(), saved, outdated, bytes, tree, error, _lock: lock })
+        let (state, (outdated, tree, error, has_intent)) = (saved.clone(), Default::default());
+        let mut store = Self { folder, state, saved, outdated, bytes, tree, error, has_intent, _lock: lock };
+        store.record_interrupted();
+        Ok(store)
     }
 
     /// `None`, at the cost of one look, where no agent has left anything in this project.
@@ -226,6 +229,9 @@ impl Store {
         };
         self.remove_unnamed_files(if written.is_ok() { &self.state } else { &self.saved });
         written?;
+        if self.has_intent {
+            let _ = fs::remove_file(self.folder.intent());
+        }
         // After a kill just here, the next command finds the same differences again, which does no harm.
         self.tree.take().map_or(Ok(()), Tree::save)
     }

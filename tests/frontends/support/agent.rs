@@ -1,7 +1,7 @@
 //! A scripted MCP client.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::Child;
+use std::process::{Child, Command};
 use std::sync::mpsc::{Receiver, channel};
 
 use serde_json::{Value, json};
@@ -22,7 +22,11 @@ impl Agent {
     }
 
     pub fn start_with(project: &Project, flags: &[&str], capabilities: Value) -> Self {
-        let mut child = project.command(&["mcp"]).args(flags).spawn().unwrap();
+        Self::spawn(project.command(&["mcp"]).args(flags), capabilities)
+    }
+
+    pub fn spawn(command: &mut Command, capabilities: Value) -> Self {
+        let mut child = command.spawn().unwrap();
         let (sender, incoming) = channel();
         let output = BufReader::new(child.stdout.take().unwrap());
         let owner = std::thread::current();
@@ -105,12 +109,6 @@ impl Agent {
     pub fn tool_beside(&mut self, editor: &mut Editor, call: &Value) -> Value {
         let id = self.begin_tool(call);
         self.outcome_beside(editor, id)
-    }
-
-    /// Ends it as a client does, so that it records its last edit. A drop kills it.
-    pub fn quit(mut self) {
-        drop(self.child.stdin.take());
-        eventually("the end of the MCP server", || self.child.try_wait().unwrap().is_some());
     }
 
     pub fn read(&mut self, arguments: Value) -> Value {
