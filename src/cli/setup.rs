@@ -1,5 +1,6 @@
 //! `redline setup`: shows the steps for one target or for all that are installed, asks, and applies them.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use anstream::println;
@@ -9,7 +10,7 @@ use super::terminal::{confirm, print_diff, print_failure};
 use crate::change::unified;
 use crate::failure::{Code, Failure, Result};
 use crate::present::Status;
-use crate::setup::{Machine, Offer, Step, Target};
+use crate::setup::{FileChange, Machine, Offer, Step, Target};
 use crate::text::diff;
 
 #[derive(clap::Args)]
@@ -153,9 +154,21 @@ fn has_changes(steps: &[Step]) -> bool {
     steps.iter().any(|step| !matches!(step, Step::Todo(_) | Step::Manual(_)))
 }
 
+/// What `step` does to a file in a folder that is redline's alone, and that folder.
+fn in_own_folder(step: &Step) -> Option<(&'static str, &Path)> {
+    let Step::File(change @ FileChange { is_own: true, .. }) = step else { return None };
+    let folders = change.path.ancestors().skip(1);
+    // The deepest files are those in `redline/lua/redline`.
+    Some((change.verb(), folders.take(3).filter(|folder| folder.ends_with("redline")).last()?))
+}
+
 fn show(steps: &[Step]) {
-    for step in steps {
-        match step {
+    for run in steps.chunk_by(|a, b| in_own_folder(a).is_some() && in_own_folder(a) == in_own_folder(b)) {
+        if let Some((verb, folder)) = in_own_folder(&run[0]).filter(|_| run.len() > 1) {
+            println!("{verb} {} files in {}", run.len(), folder.display());
+            continue;
+        }
+        match &run[0] {
             Step::File(change) if change.is_own => println!("{} {}", change.verb(), change.path.display()),
             Step::File(change) => {
                 let (old, new) = &change.shown;

@@ -14,10 +14,11 @@ fn doctor(home: &Home) -> String {
 }
 
 #[test]
-fn installs_every_file_of_the_plugin_and_only_names_them() {
+fn installs_every_file_of_the_plugin_and_only_names_their_folder() {
     let home = Home::with(&[]);
     let printed = home.setup("neovim --yes", 0);
     assert!(printed.contains(LOADER) && !printed.contains("vim.api"), "{printed}");
+    assert_eq!(printed.matches("Create ").count(), 2, "{printed}");
     let (source, installed) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("editors/neovim"), home.files());
     for file in ignore::Walk::new(&source).flatten().filter(|entry| entry.path().is_file()) {
         let name = file.path().strip_prefix(&source).unwrap().display();
