@@ -22,6 +22,8 @@ pub(super) fn of(plan: &Plan, files: &[FileEdit]) -> String {
         _ => None,
     };
     match texts {
+        Some(("", new)) => format!("{done}{QUOTES_START}{}` added", quotable(new)),
+        Some((old, "")) => format!("{done}{QUOTES_START}{}` removed", quotable(old)),
         Some((old, new)) => format!("{done}{QUOTES_START}{}` → `{}`", quotable(old), quotable(new)),
         None => done,
     }

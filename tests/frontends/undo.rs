@@ -205,10 +205,10 @@ fn the_actions_follow_the_history_and_the_text() {
     };
     // The changes were made before the editor started, and their lines have moved since.
     editor.type_over("a", "1\n", "top\n1\n");
-    assert_eq!(offered(&mut editor, "three"), "Undo: Replaced 1 occurrence in a: `gone↵` → ``");
+    assert_eq!(offered(&mut editor, "three"), "Undo: Replaced 1 occurrence in a: `gone↵` removed");
     assert_eq!([offered(&mut editor, "five"), offered(&mut editor, "1")], ["", ""]);
     editor.choose("a", "three", "Undo: ");
-    assert_eq!(offered(&mut editor, "gone"), "Redo: Replaced 1 occurrence in a: `gone↵` → ``");
+    assert_eq!(offered(&mut editor, "gone"), "Redo: Replaced 1 occurrence in a: `gone↵` removed");
     editor.choose("a", "1", "Undo: Replaced 1 occurrence in a: `one` → `1`");
     assert_eq!(editor.text("a"), "top\none\ntwo\ngone\nthree\nfour\nfive\n");
     assert_eq!(offered(&mut editor, "one"), "Redo: Replaced 1 occurrence in a: `one` → `1`");
@@ -224,7 +224,10 @@ fn the_list_says_what_was_replaced_on_one_line_and_keeps_secrets() {
     let listed = || project.run(&["undo", "--list"], "").succeeds().lines().next().unwrap().to_string();
     project.call(&["--yes"], &project.replace("a", "let total = 1;", "let totals = 1;"));
     assert_says(listed(), "in a: `total` → `totals`");
+    project.call(&["--yes"], &project.replace("a", "= 1;", "= 1;;"));
+    assert_says(listed(), "in a: `;` added");
     for (name, old, new, says) in [
+        ("a", ";;", ";", "in a: `;;` → `;`".into()),
         ("a", "1;\n\x1b[2J", "2;", "in a: `1;↵^[[2J` → `2;`".into()),
         ("a", &long, "u", format!("in a: `{}…` → `u`", "ü".repeat(30))),
         ("a", key, "KEY", "in a: `ghp_A1b2…` → `KEY`".into()),
