@@ -44,7 +44,7 @@ struct Follower {
     panel: Arc<Panel>,
     /// The panel's buffer as last seen, and its text if that could be parsed.
     seen: Option<(Buffer, Option<Arc<Parsed>>)>,
-    /// When that buffer last changed.
+    /// When the person last changed that buffer.
     typed: Instant,
     closed: Option<Instant>,
     /// The revision that the last list was sent for.
@@ -136,12 +136,14 @@ impl Follower {
     }
 
     fn read(&mut self, buffer: Buffer) {
-        self.typed = Instant::now();
         let lost = Problem {
             line: 0,
             message: "redline has lost track of this text. Close the panel, and open it again.",
         };
         let parsed = buffer.text("").map_err(|_| lost).and_then(|text| self.panel.parse(text));
+        if !parsed.as_ref().is_ok_and(|parsed| self.is_own_list(parsed)) {
+            self.typed = Instant::now();
+        }
         // VS Code reverts a tab that is closed unsaved, and an edit would bring that tab back.
         let had_list = self
             .seen
@@ -156,6 +158,14 @@ impl Follower {
         }
         self.mark(&buffer, parsed.as_ref());
         self.seen = Some((buffer, parsed.ok().map(Arc::new)));
+    }
+
+    /// Whether all that has changed is that the last list has landed.
+    fn is_own_list(&self, parsed: &Parsed) -> bool {
+        let last = self.panel.state.lock().unwrap().next_number.checked_sub(1);
+        let seen = self.seen.as_ref().and_then(|(_, seen)| seen.as_ref());
+        parsed.number() == last
+            && seen.is_some_and(|seen| seen.number() != last && seen.head.fields == parsed.head.fields)
     }
 
     fn mark(&self, buffer: &Buffer, parsed: Result<&Parsed, &Problem>) {
