@@ -44,7 +44,12 @@ pub fn without_line_numbers(text: &str) -> Option<String> {
 
 /// Whether the numbers may be a column that is being added to a table.
 fn may_be_column(language: &Language, content: &str, first: &Numbered, bare: &str) -> bool {
-    // Nobody numbers the blank rows of a table.
+    if first.separator != '→' && language.is_one_of("csv dat psv tab tbl tsv") {
+        let own = if language.suffix == "csv" { ',' } else { '\t' };
+        // Only rows that have the file's own separator show that the other one is a read tool's.
+        return !language.is_one_of("csv tsv") || first.separator == own || !bare.contains(own);
+    }
+    // Nobody numbers the blank rows of a list.
     if first.separator == '→' || bare.lines().any(|line| line.trim().is_empty()) {
         return false;
     }
