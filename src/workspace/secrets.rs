@@ -31,13 +31,21 @@ const PUBLIC_PARTS: [&str; 5] = ["example", "sample", "template", "dist", "pub"]
 /// A key file starts with its key, or has it after a certificate or a few JSON fields.
 const KEY_WITHIN_BYTES: usize = 8 << 10;
 
+/// `name` without the suffixes of a backup, such as `.bak`, `.1` and `.2024-05-01`.
+fn original_of(name: &str) -> &str {
+    let is_copy = |suffix: &str| {
+        let word = suffix.trim_matches(|c: char| c.is_ascii_digit() || matches!(c, '-' | '_' | '~'));
+        word.is_empty() || COPIES.contains(&word)
+    };
+    name.rsplit_once('.').filter(|(_, suffix)| is_copy(suffix)).map_or(name, |(name, _)| original_of(name))
+}
+
 pub fn has_secret_name(path: &Path) -> bool {
     let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let (name, folder) = (name_of(path), path.parent().map(name_of).unwrap_or_default());
     // Windows drops dots and blanks at the end of a name, and editors add `~` to a backup's.
     let name = name.trim_end_matches(['.', ' ', '~']).trim_matches('#');
-    let name =
-        name.rsplit_once('.').filter(|(_, suffix)| COPIES.contains(suffix)).map_or(name, |(name, _)| name);
+    let name = original_of(name);
     let is_variant = name.starts_with("secrets.")
         && [".json", ".toml", ".yaml", ".yml"].iter().any(|ending| name.ends_with(ending));
     let is_listed = NAMES.contains(&name)

@@ -24,8 +24,16 @@ fn is_readable(project: &Project, name: &str) -> bool {
 
 #[test]
 fn which_files_are_secret() {
-    let secret =
-        [".env", "app/.ENV.local", "prod.env", "id_ed25519", "tls/example.com.key", ".aws/credentials"];
+    let secret = [
+        ".env",
+        "app/.ENV.local",
+        "prod.env",
+        "id_ed25519",
+        "tls/example.com.key",
+        ".aws/credentials",
+        "secrets.yml.1",
+        "a.pem.bak.2024-05-01",
+    ];
     let public = [".env.example", "sample.env", "id_rsa.pub", "env.rs", "key.rs", "credentials"];
     let project = Project::new(&[]);
     for name in secret.into_iter().chain(public) {
