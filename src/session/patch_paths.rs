@@ -36,6 +36,18 @@ pub fn locate_rivals(patch: &Patch, roots: &[PathBuf], first: &[SectionPaths]) -
     rivals.iter().zip(first).any(is_other).then_some(rivals)
 }
 
+/// A patch that only creates files gives no sign of where its paths start.
+pub fn note_on_top(patch: &Patch, roots: &[PathBuf]) -> Option<String> {
+    let (base, here) = (base(patch, roots, |path| exists(roots, path)), patch.directory.as_ref()?);
+    let is_elsewhere = roots.iter().all(|root| root.join(&base) != root.join(here));
+    (only_creates(patch) && is_elsewhere)
+        .then(|| "The paths count from the top of the repository, as git's do without --relative.".into())
+}
+
+fn only_creates(patch: &Patch) -> bool {
+    patch.sections.iter().all(|section| section.kind == Kind::Create)
+}
+
 fn exists(roots: &[PathBuf], path: &Path) -> bool {
     roots.iter().any(|root| root.join(path).exists())
 }
@@ -51,7 +63,14 @@ fn locate_from(base: &Path, patch: &Patch, roots: &[PathBuf]) -> Vec<SectionPath
             let folders = Path::new(path).ancestors().skip(1).filter(|_| Path::new(path).is_relative());
             folders.filter(|folder| exists(&base.join(folder))).count()
         };
-        let file = match &section.paths[..] {
+        let is_tree =
+            |path: &str, tail: &str| path.strip_suffix(tail).is_some_and(|top| exists(&base.join(top)));
+        // Where both of `diff -ruN`'s trees are there, every file is meant in the same one.
+        let candidates = match &section.paths[..] {
+            [tail, first, _] if section.kind != Kind::Edit && is_tree(first, tail) => &section.paths[..2],
+            all => all,
+        };
+        let file = match candidates {
             [only] => Some(only),
             paths => (paths.iter().find(|path| exists(&base.join(path))))
                 .or_else(|| paths.iter().rev().max_by_key(existing_folders)),
@@ -85,7 +104,6 @@ fn base(patch: &Patch, roots: &[PathBuf], exists: impl Fn(&Path) -> bool) -> Pat
     let mut bases = top.into_iter().chain([directory.as_path(), Path::new("")]);
     let is_in_workspace =
         |top: &&Path| paths(top).any(|path| roots.iter().any(|root| path.starts_with(root)));
-    let only_creates = patch.sections.iter().all(|section| section.kind == Kind::Create);
-    let fitting = bases.find(|base| !only_creates && paths(base).any(|path| exists(&path)));
+    let fitting = bases.find(|base| !only_creates(patch) && paths(base).any(|path| exists(&path)));
     fitting.or(top.filter(is_in_workspace)).unwrap_or(&directory).into()
 }

@@ -28,7 +28,8 @@ pub struct Content {
     /// `base` is the origin's own text.
     is_direct: bool,
     was_moved: bool,
-    is_executable: bool,
+    /// What the patch sets, for a file that is new or a copy.
+    is_executable: Option<bool>,
 }
 
 impl Content {
@@ -66,6 +67,8 @@ pub struct Player<'a> {
     /// To Codex's and opencode's own tools, adding a file that is there means rewriting it.
     pub may_rewrite: bool,
     pub files: Vec<File>,
+    /// The texts that have made way for another, and that a later section moves.
+    pub displaced: HashMap<usize, Content>,
     pub notes: Vec<String>,
 }
 
@@ -121,6 +124,10 @@ impl Player<'_> {
         Err(applied_before(self.patch, &Vec::from_iter(already)))
     }
 
+    pub fn displace(&mut self, index: usize) {
+        self.displaced.extend(self.files[index].now.take().map(|content| (index, content)));
+    }
+
     /// Returns `false` where the files are already as `section` would leave them.
     pub fn play(&mut self, section: &Section, index: usize, destination: Option<usize>) -> Result<bool> {
         let file = &self.files[index];
@@ -129,7 +136,11 @@ impl Player<'_> {
             return self.create(section, index);
         }
         let destination = destination.filter(|to| *to != index);
+        let displaced =
+            matches!(section.kind, Kind::Move { .. }).then(|| self.displaced.remove(&index)).flatten();
+        let is_displaced = displaced.is_some();
         let content = match (&section.kind, &file.before_commit) {
+            _ if is_displaced => displaced,
             (Kind::Copy { .. }, Some((commit, before))) if *commit == section.commit => before.clone(),
             _ => file.now.clone(),
         };
@@ -166,7 +177,7 @@ impl Player<'_> {
                     .because(format!("{name} already has its hunks, so nothing changed. Leave them out.")))
             });
         };
-        if is_removed {
+        if is_removed && !is_displaced {
             self.set(index, section, None);
         }
         let content = Content { was_moved: content.was_moved || is_removed, ..content };
@@ -195,7 +206,7 @@ impl Player<'_> {
         {
             section.check_rewrite(name, old)?;
         }
-        let is_executable = section.is_executable == Some(true);
+        let is_executable = section.is_executable;
         self.set(index, section, Some(Content { is_executable, ..Content::new(None, text) }));
         Ok(true)
     }
@@ -215,9 +226,10 @@ impl Player<'_> {
     fn patched(&mut self, section: &Section, index: usize, mut content: Content) -> Result<Option<Content>> {
         let (name, text) = (self.files[index].target().name(), content.text());
         match (section.is_executable, content.origin) {
-            (Some(wanted), None) => content.is_executable = wanted,
-            (Some(wanted), Some(origin)) => check_mode(self.files[origin].target(), wanted)?,
-            (None, _) => {}
+            (Some(wanted), Some(origin)) if !matches!(section.kind, Kind::Copy { .. }) => {
+                check_mode(self.files[origin].target(), wanted)?
+            }
+            (wanted, _) => content.is_executable = wanted.or(content.is_executable),
         }
         if !section.has_hunks() {
             return Ok(Some(content));
@@ -283,8 +295,13 @@ impl Player<'_> {
                 }
                 (None, Some(now)) => {
                     if let Some((format, path)) = now.origin.map(|origin| &origins[origin]) {
-                        (loaded.snapshot.format, placement.mode) = (*format, modes::of(path));
-                    } else if now.is_executable {
+                        let as_wanted = |mode: u32| match now.is_executable {
+                            Some(true) => mode | (mode & 0o444) >> 2,
+                            Some(false) => mode & !0o111,
+                            None => mode,
+                        };
+                        (loaded.snapshot.format, placement.mode) = (*format, modes::of(path).map(as_wanted));
+                    } else if now.is_executable == Some(true) {
                         placement.mode = modes::new_executable();
                         self.notes.extend(placement.mode.map(|_| format!("{name} is made executable.")));
                     }
@@ -295,7 +312,7 @@ impl Player<'_> {
                     )
                 }
                 (Some(old), Some(now)) => {
-                    if now.is_executable {
+                    if now.is_executable == Some(true) {
                         check_mode(&loaded.snapshot.target, true)?;
                     }
                     let changes = match now.is_direct && now.origin == Some(index) {

@@ -1,6 +1,7 @@
 //! Finds and loads the files of a patch, and has it played over them or says why it cannot be.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::iter;
 use std::path::{Path, PathBuf};
 
 use super::loader::Loader;
@@ -11,7 +12,7 @@ use super::secrets;
 use super::snapshot::FileEdit;
 use crate::control::Control;
 use crate::failure::{Code, Result};
-use crate::tools::patch::{Kind, Patch, Side, cut_off};
+use crate::tools::patch::{Dialect, Kind, Patch, Side, cut_off};
 use crate::workspace::disk::Unreadable;
 use crate::workspace::guard::{Guard, Target};
 
@@ -27,7 +28,8 @@ pub fn plan(
     let paths = patch_paths::locate(patch, roots);
     let rivals = patch_paths::locate_rivals(patch, roots, &paths);
     let load = |paths| load(loader, guard, patch, paths, roots, policy, control);
-    let (player, steps) = load(paths)?;
+    let (mut player, steps) = load(paths)?;
+    player.notes.extend(patch_paths::note_on_top(patch, roots));
     let Some((rival, rival_steps)) = rivals.and_then(|paths| load(paths).ok()) else {
         return play_all(player, steps);
     };
@@ -96,6 +98,16 @@ fn load<'a>(
         targets[index].1 |= is_removed;
         Ok(index)
     };
+    let all =
+        Vec::from_iter(paths.iter().flat_map(|paths| iter::once(&paths.file).chain(&paths.destination)));
+    let files: HashSet<&Path> = all.iter().map(Path::new).collect();
+    if let Some(inner) = all.iter().find(|path| {
+        Path::new(path).ancestors().skip(1).any(|folder| files.contains(folder) && folder != Path::new(""))
+    }) {
+        return Err(Code::Conflict.because(format!(
+            "The patch has a file and a folder of the same name on the path {inner}, so nothing changed. Make two patches of it."
+        )));
+    }
     let mut steps = Vec::new();
     for (section, SectionPaths { file: path, destination }) in patch.sections.iter().zip(paths) {
         let file = enter(&path, matches!(section.kind, Kind::Delete | Kind::Move { .. }))?;
@@ -106,14 +118,6 @@ fn load<'a>(
             )));
         }
         steps.push((section, file, to));
-    }
-    let is_inside_another =
-        |target: &&Target| target.real().ancestors().skip(1).any(|folder| index_of.contains_key(folder));
-    if let Some(inner) = targets.iter().map(|(target, _)| target).find(is_inside_another) {
-        return Err(Code::Conflict.because(format!(
-            "The patch has a file and a folder of the same name on the path {}, so nothing changed. Make two patches of it.",
-            inner.name()
-        )));
     }
     let load = |(index, (target, is_removed)): (usize, (Target, bool))| {
         control.check()?;
@@ -135,14 +139,29 @@ fn load<'a>(
         Ok(File { loaded, first: now.as_ref().map(Content::text), now, before_commit: None })
     };
     let files = targets.into_iter().enumerate().map(load).collect::<Result<_>>()?;
-    Ok((Player { patch, control, may_rewrite: !policy.applies, files, notes: patch.notes.clone() }, steps))
+    let (may_rewrite, notes, displaced) = (!policy.applies, patch.notes.clone(), HashMap::new());
+    Ok((Player { patch, control, may_rewrite, files, displaced, notes }, steps))
+}
+
+/// The commit and the file, where `step` is a rename of git's.
+fn git_move_from(&(section, index, _): &Step) -> Option<(usize, usize)> {
+    (section.dialect == Dialect::Git && matches!(section.kind, Kind::Move { .. }))
+        .then_some((section.commit, index))
 }
 
 fn play_all(mut player: Player, steps: Vec<Step>) -> Result<(Vec<FileEdit>, Vec<String>)> {
     let patch = player.patch;
     player.check_series(&steps)?;
     let (mut already, mut obstacles) = (Vec::new(), Vec::new());
-    for (section, index, destination) in steps {
+    let mut leaving: HashSet<_> = steps.iter().filter_map(git_move_from).collect();
+    for step @ (section, index, destination) in steps {
+        if let Some(from) = git_move_from(&step) {
+            leaving.remove(&from);
+        }
+        // Git's renames in one commit happen at once, so a file may take the name of one that a later section moves.
+        if let Some(to) = destination.filter(|to| leaving.contains(&(section.commit, *to))) {
+            player.displace(to);
+        }
         let played = player.play(section, index, destination);
         let is_about_text = played.as_ref().err().is_none_or(|failure| failure.code == Code::NoMatch);
         if section.may_be_cut

@@ -337,3 +337,50 @@ fn a_twin_that_has_the_new_lines_is_not_taken_for_the_hunks_own_place() {
     refuses(&[("f", &before)], diff("@@ -2,3 +2,3 @@ def one():"), "no_change", "already applied");
     refuses(&[("f", &before)], diff("@@ -6,3 +6,3 @@"), "count_mismatch", "may be applied already at line 5");
 }
+
+#[test]
+fn a_hunk_that_extends_a_run_is_never_called_applied_on_a_guess() {
+    for end in ["", "x\n"] {
+        let hunk = || diff_of_f(&format!("@@ -3,3 +3,4 @@\n 0\n 0\n 0\n+0\n{}", end.replace('x', " x")));
+        let text = |top: &str, zeros| format!("{top}{}{end}", "0\n".repeat(zeros));
+        gives(&[("f", &text("h\n", 4))], hunk(), &[("f", &text("h\n", 5))]);
+        for unsure in [text("h\n", 5), text("new\nh\n", 4)] {
+            refuses(&[("f", &unsure)], hunk(), "count_mismatch", "may be applied already");
+        }
+    }
+}
+
+#[test]
+fn a_diff_that_knows_a_files_mixed_endings_gives_its_new_lines_their_own() {
+    let hunk = diff_of_f("@@ -3,3 +3,4 @@\n c\n d\r\n+X\r\n e\r\n");
+    gives(&[("f", "a\nb\nc\nd\r\ne\r\n")], hunk, &[("f", "a\nb\nc\nd\r\nX\r\ne\r\n")]);
+    let outcome = gives(&[("f", "a\n")], diff_of_f("@@ -1 +1,2 @@\n a\n+X\r\n"), &[("f", "a\nX\n")]);
+    assert_says(outcome["notes"].clone(), "keeps its own line endings");
+}
+
+#[test]
+fn a_diff_of_two_trees_that_are_both_there_changes_the_first() {
+    let text = "--- old/add\t1970-01-01 00:00:00\n+++ new/add\t2020-01-01 00:00:00\n@@ -0,0 +1 @@\n+x\n";
+    let after = [("new/add", "x\n"), ("old/add", "x\n"), ("old/f", "")];
+    gives(&[("old/f", ""), ("new/add", "x\n")], patch(text), &after);
+}
+
+#[test]
+fn the_renames_of_one_commit_happen_at_once() {
+    let renames = |pairs: &[(&str, &str)]| {
+        let rename =
+            |(from, to): &(_, _)| format!("diff --git a/{from} b/{to}\nrename from {from}\nrename to {to}\n");
+        patch(&pairs.iter().map(rename).collect::<String>())
+    };
+    let files = [("a", "A\n"), ("b", "B\n")];
+    gives(&files, renames(&[("b", "a"), ("a", "b")]), &[("a", "B\n"), ("b", "A\n")]);
+    gives(&files, renames(&[("a", "b"), ("b", "c")]), &[("b", "A\n"), ("c", "B\n")]);
+    gives(&files[..1], renames(&[("a", "b"), ("b", "c")]), &[("c", "A\n")]);
+    refuses(&[("b", "A\n"), ("c", "B\n")], renames(&[("a", "b"), ("b", "c")]), "file_not_found", "a, which");
+}
+
+#[test]
+fn a_file_cannot_become_a_folder() {
+    let call = begin_patch("*** Delete File: f\n*** Add File: f/x\n+b\n");
+    refuses(&[("f", "a\n")], call, "conflict", "Make two patches");
+}

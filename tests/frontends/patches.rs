@@ -163,6 +163,11 @@ fn modes_go_with_their_files_and_links_are_left_alone() {
     project.run(&["redo", "--yes"], "").succeeds();
     assert_eq!((mode("new"), mode("run") & 0o700), (0o701, 0o700));
 
+    let copy =
+        patch("diff --git a/plain b/copy\nold mode 100644\nnew mode 100755\ncopy from plain\ncopy to copy\n");
+    assert_ends(&project.call(&["--yes"], &copy), "applied");
+    assert_eq!([mode("plain") & 0o100, mode("copy") & 0o100], [0, 0o100]);
+
     let chmod = patch(
         "diff --git a/plain b/plain\nold mode 100644\nnew mode 100755\n--- a/plain\n+++ b/plain\n@@ -1 +1 @@\n-p\n+P\n",
     );

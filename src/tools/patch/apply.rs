@@ -75,7 +75,7 @@ impl Section {
         let view = LfView::new(source.existing_text()?);
         let text = ended(view.text().into());
         let (lines, side) = (Lines::new(&text), LazyCell::new(|| self.side_of(source)));
-        let (mut placer, mut changes) = (Placer::new(&lines), Vec::new());
+        let (mut placer, mut changes, mut places) = (Placer::new(&lines), Vec::new(), Vec::new());
         let (mut already, mut doubtful, mut is_exact) = (Vec::new(), Vec::new(), true);
         let mut is_unended = lacks_break(view.text());
         for (index, hunk) in self.hunks.iter().enumerate().filter(|(_, hunk)| !hunk.is_empty()) {
@@ -121,12 +121,8 @@ impl Section {
                 .new
                 .strip_prefix(BOM)
                 .filter(|_| line == 0 && !text.is_empty() && !text.starts_with(BOM));
-            let (edits, offset) = (diff::between(&sides.old, new.unwrap_or(&sides.new)), lines.offset(line));
-            changes.extend(edits.iter().map(|edit| Change {
-                range: offset + edit.range.start..offset + edit.range.end,
-                text: edit.text.into(),
-                hunk: index + 1,
-            }));
+            changes.extend(Change::all(index, lines.offset(line), &sides.old, new.unwrap_or(&sides.new)));
+            places.push((index, line));
         }
         let is_idle = changes.is_empty() && is_unended == lacks_break(view.text());
         let moves_break = || self.hunks.iter().any(|hunk| lacks_break(&hunk.old) != lacks_break(&hunk.new));
@@ -157,8 +153,25 @@ impl Section {
             true => diff::between(view.text(), &edits.apply(view.text()).replace('\n', "\r\n")),
             false => view.restore(edits),
         };
-        let notes = self.notes(source, &doubtful);
-        within_limit(source, Edited { edits, replacements: 0, notes }).map(Applied::Now)
+        let exact = self.with_own_endings(source, &places, &edits);
+        let notes = self.notes(source, &doubtful, exact.is_some());
+        within_limit(source, Edited { edits: exact.unwrap_or(edits), replacements: 0, notes })
+            .map(Applied::Now)
+    }
+
+    /// In a file with mixed endings, a diff that has them all right also decides those of its new lines.
+    /// `places` has each hunk's index and line.
+    fn with_own_endings(&self, source: Source, places: &[(usize, usize)], edits: &Edits) -> Option<Edits> {
+        let text = source
+            .text
+            .filter(|text| self.dialect != Dialect::Codex && Endings::of(text) == Endings::Mixed)?;
+        let (lines, mut changes) = (Lines::new(text), Vec::new());
+        for &(index, line) in places {
+            let Hunk { old, new, .. } =
+                Some(&self.hunks[index]).filter(|hunk| lines.has_at(line, &hunk.old))?;
+            changes.extend(Change::all(index, lines.offset(line), old, new));
+        }
+        in_order(source.name, changes).ok().filter(|own| to_lf(&own.apply(text)) == to_lf(&edits.apply(text)))
     }
 
     fn endings(&self, side: fn(&Hunk) -> &String) -> Endings {
@@ -167,11 +180,19 @@ impl Section {
         all.reduce(|a, b| if a == b { a } else { Endings::Mixed }).unwrap_or(Endings::None)
     }
 
-    fn notes(&self, Source { name, text, .. }: Source, doubtful: &[usize]) -> Vec<String> {
-        let converts = matches!(
-            (self.endings(|hunk| &hunk.old), self.endings(|hunk| &hunk.new)),
-            (Endings::Lf | Endings::Mixed, Endings::Crlf) | (Endings::Crlf | Endings::Mixed, Endings::Lf)
-        );
+    fn notes(
+        &self,
+        Source { name, text, .. }: Source,
+        doubtful: &[usize],
+        has_own_endings: bool,
+    ) -> Vec<String> {
+        let converts = !has_own_endings
+            && matches!(
+                (self.endings(|hunk| &hunk.old), self.endings(|hunk| &hunk.new)),
+                (Endings::Lf | Endings::Mixed, Endings::Crlf)
+                    | (Endings::Crlf | Endings::Mixed, Endings::Lf)
+                    | (Endings::Lf | Endings::Crlf, Endings::Mixed)
+            );
         let moves_bom = self
             .hunks
             .first()
@@ -246,6 +267,18 @@ struct Change {
     range: Range<usize>,
     text: String,
     hunk: usize,
+}
+
+impl Change {
+    /// Those of the hunk with `index`, whose `old` lines start at `offset`.
+    fn all(index: usize, offset: usize, old: &str, new: &str) -> Vec<Self> {
+        let change = |Edit { range, text }: Edit| Self {
+            range: offset + range.start..offset + range.end,
+            text: text.into(),
+            hunk: index + 1,
+        };
+        diff::between(old, new).iter().map(change).collect()
+    }
 }
 
 fn in_order(name: &str, mut changes: Vec<Change>) -> Result<Edits> {

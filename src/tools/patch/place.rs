@@ -28,6 +28,16 @@ fn are_apart(Sides { old, new }: &Sides, old_at: usize, new_at: usize) -> bool {
     new_at + lines::count(new) <= old_at || old_at + lines::count(old) <= new_at
 }
 
+/// Whether the hunk only repeats its own context, so that a file which has its new lines also has its old ones.
+fn extends_run(hunk: &Hunk, Sides { old, new }: &Sides) -> bool {
+    let (before, after) = old.split_at(lines::split(old).take(hunk.leading).map(str::len).sum());
+    let added =
+        new.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)).filter(|added| !added.is_empty());
+    added.is_some_and(|added| {
+        format!("\n{before}").ends_with(&format!("\n{added}")) || after.starts_with(added)
+    })
+}
+
 pub enum Unplaced {
     Missing,
     /// It fits at least these two lines equally well.
@@ -119,7 +129,16 @@ impl<'a> Placer<'a> {
             } else {
                 [Some(old_at), (old_at + old_count).checked_sub(new_count)]
             };
-            if let Some(line) = spots.into_iter().flatten().find(|line| self.lines.has_at(*line, new)) {
+            // Among repeated lines both sides may fit, and then the line numbers decide.
+            let is_at = |line, hint| self.distance(line, hint) == 0;
+            let is_outvoted = |line| {
+                hunk.hint.is_some_and(|(old, new)| {
+                    is_at(old_at, old) && line != new && !is_at(line, new) && line != old_at
+                })
+            };
+            if let Some(line) =
+                spots.into_iter().flatten().find(|line| self.lines.has_at(*line, new) && !is_outvoted(*line))
+            {
                 return Some(line);
             }
         }
@@ -139,9 +158,10 @@ impl<'a> Placer<'a> {
     /// Whether only nearness says that the new lines at `new_at` are the hunk's own, and the old ones at `old_at`
     /// a look-alike. In a file that has shifted, it may as well be the other way round.
     pub fn is_guess(&self, hunk: &Hunk, sides: &Sides, old_at: usize, new_at: usize) -> bool {
-        are_apart(sides, old_at, new_at)
-            && hunk.hint.is_some_and(|(_, hint)| new_at != hint && self.distance(new_at, hint) > 0)
-            && !self.heading_prefers(hunk, new_at, old_at)
+        extends_run(hunk, sides)
+            || (are_apart(sides, old_at, new_at)
+                && hunk.hint.is_some_and(|(_, hint)| new_at != hint && self.distance(new_at, hint) > 0)
+                && !self.heading_prefers(hunk, new_at, old_at))
     }
 
     fn distance(&self, line: usize, hint: usize) -> usize {
