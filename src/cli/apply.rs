@@ -4,7 +4,6 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use encoding_rs::Encoding;
 use serde_json::json;
 
 use super::{call, edit};
@@ -12,6 +11,7 @@ use crate::failure::{Code, Result};
 use crate::present::{Outcome, Reader, Vocabulary};
 use crate::session::{Opening, Request};
 use crate::tools::Call;
+use crate::tools::arguments::encoding_named;
 use crate::tools::definition::APPLY_PATCH;
 use crate::workspace::format::Format;
 use crate::workspace::io_failure;
@@ -58,7 +58,7 @@ fn read_patch(args: &Args) -> Result<String> {
         }
     };
     // A diff has its files' own bytes.
-    let named = args.encoding.as_ref().and_then(|label| Encoding::for_label(label.as_bytes()));
+    let named = args.encoding.as_deref().and_then(encoding_named);
     let named = named.filter(|_| str::from_utf8(&bytes).is_err());
     Format::of(&bytes, named).decode(bytes).map_err(|_| {
         Code::NotATextFile.because("The patch is not UTF-8. Name its files' encoding with --encoding.")

@@ -115,7 +115,9 @@ impl Arguments {
 
     pub fn texts(&self, name: &str) -> Vec<String> {
         let items = self.0.get(name).and_then(Value::as_array).into_iter().flatten();
-        items.filter_map(Value::as_str).filter(|text| !text.is_empty()).map(String::from).collect()
+        // A list may come as its JSON text.
+        let unpacked = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| vec![text.to_string()]);
+        items.filter_map(Value::as_str).flat_map(unpacked).filter(|text| !text.is_empty()).collect()
     }
 
     pub fn flag(&self, name: &str) -> bool {
@@ -128,10 +130,7 @@ impl Arguments {
 
     pub fn encoding(&self) -> Result<Option<&'static Encoding>> {
         let Some(label) = self.text("encoding").filter(|label| !label.is_empty()) else { return Ok(None) };
-        // x-user-defined stands for a binary file's bytes.
-        let known = Encoding::for_label_no_replacement(label.as_bytes())
-            .filter(|it| *it != encoding_rs::X_USER_DEFINED);
-        known.map(Some).ok_or_else(|| {
+        encoding_named(label).map(Some).ok_or_else(|| {
             Code::InvalidParameter.because(format!(
                 "`encoding` {:?} is not known. Use a WHATWG label, such as windows-1252, latin1, gbk, shift_jis or utf-16le.",
                 shortened(label, 60)
@@ -142,4 +141,21 @@ impl Arguments {
             ))
         })
     }
+}
+
+/// Takes WHATWG's labels, and other usual spellings of them.
+pub fn encoding_named(label: &str) -> Option<&'static Encoding> {
+    let label = label.trim().to_lowercase();
+    let label = match &*label {
+        // WHATWG means windows-1252 by these, which would put legacy bytes in an ASCII file.
+        "ascii" | "us-ascii" | "ansi_x3.4-1968" => "utf-8",
+        "latin-1" => "latin1",
+        "cp932" => "shift_jis",
+        "cp936" => "gbk",
+        "cp949" => "euc-kr",
+        "cp950" => "big5",
+        label => label,
+    };
+    // x-user-defined stands for a binary file's bytes.
+    Encoding::for_label_no_replacement(label.as_bytes()).filter(|it| *it != encoding_rs::X_USER_DEFINED)
 }

@@ -201,8 +201,11 @@ impl Search {
         if self.has_range() && matches(&self.pattern, text) {
             return Some("It matches outside the line range: check `start_line` and `end_line`.");
         }
-        if self.flags.regex && self.search.contains("\\r\\n") {
+        if self.flags.regex && ["\\r\\n", "\\r$"].iter().any(|end| self.search.contains(end)) {
             return Some("A pattern sees CRLF as one \\n: drop the \\r.");
+        }
+        if self.flags.regex && self.search.contains("[[:") {
+            return Some("Classes such as [[:digit:]] are not known: write \\d, \\s or [a-z].");
         }
         let scope = &text[self.scope(name, text).ok()?];
         let flags = self.flags;
