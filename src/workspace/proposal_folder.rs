@@ -17,6 +17,11 @@ pub fn candidates(root: &Path) -> impl Iterator<Item = PathBuf> {
     [root.join(private::FOLDER)].into_iter().chain(in_home)
 }
 
+/// Whether `path` lies straight in such a folder.
+pub fn holds(path: &Path) -> bool {
+    path.ancestors().take(3).any(|folder| folder.ends_with(private::FOLDER))
+}
+
 /// What `write` gives for the first of the `candidates` where it succeeds.
 pub fn write_in_first<T>(root: &Path, mut write: impl FnMut(PathBuf) -> io::Result<T>) -> io::Result<T> {
     let mut written = Err(io::ErrorKind::NotFound.into());

@@ -364,3 +364,48 @@ fn a_restored_panel_says_that_it_has_ended_and_can_be_closed() {
     editor.command("redline.panel", json!([{ "path": name, "action": "close" }]));
     assert!(!editor.is_open(name));
 }
+
+fn function(name: &str, value: &str) -> String {
+    format!("def {name}(db):\n    row = db.get()\n    return {value}\n\n\n")
+}
+
+#[test]
+fn choices_follow_their_function_through_a_cut_and_a_paste() {
+    for is_one_step in [true, false] {
+        let [user, order, item] = ["user", "order", "item"].map(|name| function(name, "old"));
+        let project = Project::new(&[("a", &format!("{user}{order}{item}end\n"))]);
+        let mut panel = Panel::open(&project, Persona::Helix, "old");
+        panel.set(&["replace: new"]);
+        panel.choose("+8: ", "Skip this match");
+        panel.edit("+13:     return new", "+13:     return own");
+        let mut steps = vec![(format!("{user}{order}{item}"), format!("{item}{order}{user}"))];
+        if !is_one_step {
+            steps = vec![
+                (format!("{order}{item}"), String::new()),
+                (user.clone(), format!("{item}{order}{user}")),
+            ];
+        }
+        for (old, new) in steps {
+            let status = panel.status();
+            panel.editor.type_over("a", &old, &new);
+            panel.settles(Some(status));
+            assert_eq!(panel.text().contains("Lost track of 1 match"), new.is_empty());
+        }
+        assert_ends(&panel.accept(), "applied");
+        assert_eq!(
+            panel.editor.text("a"),
+            format!("{}{order}{}end\n", function("item", "own"), function("user", "new"))
+        );
+    }
+}
+
+#[test]
+fn a_file_joins_the_list_when_a_match_is_typed_in_it() {
+    let project = Project::new(&[("a", "cat\n"), ("b", "none\n")]);
+    let mut panel = Panel::open(&project, Persona::Helix, "cat");
+    let status = panel.status();
+    panel.editor.open("b");
+    panel.editor.type_over("b", "none", "cat");
+    panel.settles(Some(status));
+    assert_says(panel.status(), "2 matches in 2 files");
+}

@@ -9,6 +9,7 @@ mod merge;
 pub(super) mod moves;
 pub(super) mod outline;
 pub(super) mod placement;
+mod ranges;
 
 use foldhash::HashSet;
 use memchr::memmem;
@@ -16,6 +17,7 @@ use memchr::memmem;
 use self::line_map::LINES_OF_PROOF;
 use self::merge::Merge;
 use self::outline::Outline;
+pub use self::ranges::follow_ranges;
 use crate::text::endings::{LfView, to_lf};
 pub use crate::text::markers::{MARKER_NOW, unresolved_line};
 use crate::text::{Edit, Edits, diff, lines, markers};

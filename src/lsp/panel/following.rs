@@ -17,10 +17,12 @@ use crate::lsp::server::Server;
 use crate::lsp::{editor, workspace_edit};
 use crate::review::Problem;
 use crate::review::panel::{Choices, Listing, Progress};
+use crate::session::FileEdit;
 use crate::tasks::off_thread;
 use crate::text::words::counted;
 use crate::text::{Edits, diff, lines};
 use crate::workspace::buffer::Buffer;
+use crate::workspace::proposal_folder;
 
 pub const OWNER: &str = "panel";
 const OTHER_FIELDS: &str = "This list is for earlier fields. Undo once more, or pick Search again.";
@@ -30,7 +32,7 @@ const SEARCH_PAUSE: Duration = Duration::from_millis(30);
 const WRITE_PAUSE: Duration = Duration::from_millis(140);
 /// Each list is an undo step, so those of a search that still runs come at doubling intervals, from this one on.
 const FIRST_INTERVAL: Duration = Duration::from_millis(200);
-/// A listed file is searched again after this pause in typing there.
+/// The search is repeated after this pause in typing in a file.
 const SOURCE_PAUSE: Duration = Duration::from_millis(600);
 /// Zed closes and reopens documents at will, and so does Neovim's `:edit`.
 const CLOSING: Duration = Duration::from_millis(500);
@@ -60,7 +62,9 @@ struct Follower {
 }
 
 pub async fn follow(server: Arc<Server>, panel: Arc<Panel>) {
-    let (mut changes, now) = (server.session.buffers().watch_changes(), Instant::now());
+    let (buffers, now) = (server.session.buffers(), Instant::now());
+    let mut changes = buffers.watch_changes();
+    let sources = buffers.paths().into_iter().map(|path| (path.clone(), buffers.revision(&path))).collect();
     let mut follower = Follower {
         server,
         panel: panel.clone(),
@@ -72,7 +76,7 @@ pub async fn follow(server: Arc<Server>, panel: Arc<Panel>) {
         started: now,
         listed: None,
         next_list: FIRST_INTERVAL,
-        sources: HashMap::new(),
+        sources,
         source_typed: None,
     };
     while !panel.has_stopped() {
@@ -203,7 +207,7 @@ impl Follower {
         self.server.announcer.marks.set_in(OWNER, &buffer.uri, marks);
     }
 
-    /// Searches again once the person has changed a file that has matches.
+    /// Searches again once the person has changed a file. One that had no match may have one now.
     fn watch_sources(&mut self) {
         let (run, is_spent) = {
             let state = self.panel.state.lock().unwrap();
@@ -216,11 +220,13 @@ impl Follower {
         let buffers = self.server.session.buffers();
         for path in buffers.paths() {
             let revision = buffers.revision(&path);
+            let differs = |file: FileEdit| {
+                let text = buffers.get(&path).and_then(|buffer| buffer.text("").ok());
+                file.snapshot.revision != revision && text.is_some_and(|text| text != *file.change.old)
+            };
             if self.sources.insert(path.clone(), revision) != Some(revision)
-                && let Some(file) = run.file_at(&path).filter(|file| file.snapshot.revision != revision)
-                && buffers
-                    .get(&path)
-                    .is_some_and(|buffer| buffer.text("").is_ok_and(|text| text != *file.change.old))
+                && !proposal_folder::holds(&path)
+                && run.file_at(&path).is_none_or(differs)
             {
                 self.source_typed = Some(Instant::now());
             }

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::change::FileChange;
+use crate::change::rebase::follow_ranges;
 use crate::review::excerpt::{Excerpt, excerpts};
-use crate::text::{Edits, diff};
+use crate::text::Edits;
 
 type Place = (usize, usize);
 
@@ -46,43 +47,68 @@ impl Choice {
     }
 }
 
-#[derive(Clone)]
-struct InFile {
+#[derive(Clone, Default)]
+struct InText {
     /// The text that the places count in.
     old: Arc<String>,
     skipped: BTreeSet<Place>,
     typed: BTreeMap<Place, String>,
 }
 
+impl InText {
+    fn new(old: &Arc<String>) -> Self {
+        Self { old: old.clone(), ..Self::default() }
+    }
+
+    /// Gives `now` the choices that its text has a place for. A hand edit needs one of `excerpts`, since text that was
+    /// added at either end belongs to the same lines.
+    fn hand_over(&mut self, now: &mut Self, excerpts: &BTreeSet<Place>) {
+        let ranges =
+            Vec::from_iter(self.skipped.iter().chain(self.typed.keys()).map(|&(start, end)| start..end));
+        let mut moved =
+            follow_ranges(&self.old, &now.old, &ranges).into_iter().map(|to| to.as_ref().map(place));
+        self.skipped.retain(|_| moved.next().flatten().map(|at| now.skipped.insert(at)).is_none());
+        self.typed.retain(|_, text| {
+            let at = moved.next().flatten().filter(|at| excerpts.contains(at));
+            at.map(|at| now.typed.insert(at, text.clone())).is_none()
+        });
+    }
+
+    fn is_empty(&self) -> bool {
+        self.skipped.is_empty() && self.typed.is_empty()
+    }
+}
+
+#[derive(Clone)]
+struct InFile {
+    now: InText,
+    /// The choices whose lines are gone. They come back with them, as after a cut and a paste.
+    missing: Vec<InText>,
+}
+
 #[derive(Clone, Default)]
 pub struct Choices(BTreeMap<PathBuf, InFile>);
 
 impl Choices {
-    /// Carries the choices in one file over to the text that `change` was made for. Returns the hand edits whose
-    /// lines have changed, which are dropped.
-    pub(super) fn follow(&mut self, path: &Path, change: &FileChange) -> Vec<String> {
-        let Some(file) = self.0.get_mut(path) else { return Vec::new() };
-        let old = std::mem::replace(&mut file.old, change.old.clone());
-        if old == change.old {
-            return Vec::new();
-        }
-        let edits = diff::tightened(&old, &diff::between(&old, &change.old));
-        let moved = |(start, end): Place| edits.moved(start..end).as_ref().map(place);
-        file.skipped = file.skipped.iter().copied().filter_map(moved).collect();
-        // Text that was added at either end belongs to the same lines, and the hand edit lacks it.
+    /// Carries the choices in one file over to the text that `change` was made for. Returns whether each found its place.
+    pub(super) fn follow(&mut self, path: &Path, change: &FileChange) -> bool {
+        let Some(file) = self.0.get_mut(path).filter(|file| file.now.old != change.old) else { return true };
         let places = BTreeSet::from_iter(excerpts(change).map(|excerpt| place(&excerpt.range)));
-        let mut dropped = Vec::new();
-        for (at, text) in std::mem::take(&mut file.typed) {
-            match moved(at).filter(|at| places.contains(at)) {
-                Some(at) => drop(file.typed.insert(at, text)),
-                None => dropped.push(text),
-            }
-        }
-        dropped
+        file.missing.push(std::mem::replace(&mut file.now, InText::new(&change.old)));
+        file.missing.iter_mut().for_each(|earlier| earlier.hand_over(&mut file.now, &places));
+        let is_whole = file.missing.last().is_some_and(InText::is_empty);
+        file.missing.retain(|earlier| !earlier.is_empty());
+        is_whole
+    }
+
+    /// How many skips in the file have lost their place, and the hand edits that have.
+    pub(super) fn missing(&self, path: &Path) -> (usize, impl Iterator<Item = &String>) {
+        let missing = self.0.get(path).into_iter().flat_map(|file| &file.missing);
+        (missing.clone().map(|text| text.skipped.len()).sum(), missing.flat_map(|text| text.typed.values()))
     }
 
     pub(super) fn of(&self, path: &Path, excerpt: &Excerpt) -> Choice {
-        let file = self.0.get(path);
+        let file = self.0.get(path).map(|file| &file.now);
         let is_skipped = |range| file.is_some_and(|file| file.skipped.contains(&place(&range)));
         match file.and_then(|file| file.typed.get(&place(&excerpt.range))) {
             Some(text) => Choice::Typed(text.clone()),
@@ -91,11 +117,8 @@ impl Choices {
     }
 
     pub(super) fn set(&mut self, path: &Path, excerpt: &Excerpt, choice: &Choice) {
-        let file = self.0.entry(path.into()).or_insert_with(|| InFile {
-            old: excerpt.change.old.clone(),
-            skipped: BTreeSet::new(),
-            typed: BTreeMap::new(),
-        });
+        let new = || InFile { now: InText::new(&excerpt.change.old), missing: Vec::new() };
+        let file = &mut self.0.entry(path.into()).or_insert_with(new).now;
         file.typed.remove(&place(&excerpt.range));
         for (index, edit) in excerpt.edits().enumerate() {
             match choice {
@@ -138,7 +161,8 @@ impl Choices {
     }
 
     pub fn without_skips(mut self) -> Self {
-        self.0.values_mut().for_each(|file| file.skipped.clear());
+        let texts = self.0.values_mut().flat_map(|file| file.missing.iter_mut().chain([&mut file.now]));
+        texts.for_each(|text| text.skipped.clear());
         self
     }
 }

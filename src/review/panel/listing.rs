@@ -151,7 +151,13 @@ impl Listing {
         let (mut rows, mut room, mut files) = (String::new(), (MOST_EXCERPTS, MOST_BYTES), Vec::new());
         let (mut count, mut unlisted, mut remarks) = (0, 0, Vec::new());
         for file in found {
-            for typed in choices.follow(&file.path, &file.change) {
+            choices.follow(&file.path, &file.change);
+            let (skips, hand_edits) = choices.missing(&file.path);
+            if skips > 0 {
+                let (skips, name) = (matches(skips), &file.name);
+                remarks.push(format!("Lost track of {skips} that you skipped in {name}. Check its list."));
+            }
+            for typed in hand_edits {
                 remarks.push(format!(
                     "Its line in {} has changed, so this hand edit is dropped: {typed}",
                     file.name
@@ -229,14 +235,14 @@ impl Listing {
     }
 
     /// What accepting makes of `file` with `choices`, and how many matches that replaces. With `only_listed`, it stops
-    /// at the cut. `None` where a line that was edited by hand has changed in the file.
+    /// at the cut. `None` where a line that was skipped or edited by hand has changed in the file.
     pub fn accepted(
         &self,
         file: &FoundFile,
         choices: &mut Choices,
         only_listed: bool,
     ) -> Option<(Edits, usize)> {
-        choices.follow(&file.path, &file.change).is_empty().then_some(())?;
+        choices.follow(&file.path, &file.change).then_some(())?;
         let end = match only_listed {
             true => {
                 let listed = self.files.iter().find(|listed| listed.found.path == file.path);
