@@ -139,19 +139,26 @@ pub fn plan(
 ) -> Result<Vec<FileEdit>> {
     let verb = direction.verb();
     let reverted: Vec<_> =
-        entry.files()?.into_par_iter().map(|file| (revert(loader, root, &file, policy), file.path)).collect();
-    let (mut files, mut changed) = (Vec::new(), Vec::new());
-    for (file, path) in reverted {
-        match file? {
+        entry.files()?.into_par_iter().map(|file| (revert(loader, root, &file, policy), file)).collect();
+    let (mut files, mut changed, mut unsaved) = (Vec::new(), Vec::new(), Vec::new());
+    for (outcome, recorded) in reverted {
+        match outcome? {
             Reverted::By(file) => files.push(*file),
+            Reverted::Already if is_on_disk(&recorded) => unsaved.push(guard::name_in(root, &recorded.path)),
             Reverted::Already => {}
-            Reverted::Overtaken(_) => changed.push(guard::name_in(root, &path)),
+            Reverted::Overtaken(_) => changed.push(guard::name_in(root, &recorded.path)),
         }
     }
     if !changed.is_empty() {
         return Err(Code::Conflict.because(format!(
             "{} changed after this edit in the same place, and to {verb} it would lose that work, so nothing changed. Revert the later work first, or pick another id from `redline {verb} --list`.",
             listed(&changed, changed.len())
+        )));
+    }
+    if !unsaved.is_empty() {
+        return Err(Code::Conflict.because(format!(
+            "Save {} first: the editor has taken this change back there, but the disk still has it. Nothing changed.",
+            listed(&unsaved, unsaved.len())
         )));
     }
     if files.is_empty() {
@@ -164,6 +171,14 @@ pub fn plan(
     }
     files.sort_by(|a, b| a.change.name.cmp(&b.change.name));
     Ok(files)
+}
+
+/// Whether the file on disk has the change, whatever its buffer has.
+fn is_on_disk(RecordedFile { path, in_buffer, reversal }: &RecordedFile) -> bool {
+    let encoding = reversal.format().ok().filter(|_| !in_buffer).map(|format| format.encoding);
+    let text = disk::read(path, "", encoding).ok().flatten().map(|stored| stored.text);
+    let back = text.filter(|text| !reversal.found(text)).and_then(|text| reversal.edits_over(&text));
+    reversal.existed && back.is_some_and(|back| !back.is_empty())
 }
 
 /// The edit by which a command in the editor would revert `file` now.

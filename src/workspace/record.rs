@@ -13,6 +13,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::format::Format;
 use crate::change::Operation;
+use crate::change::rebase::rebase;
 use crate::text::{Digest, Edits, leb128, outline};
 
 pub const FORMAT: u32 = 2;
@@ -146,6 +147,15 @@ impl Reversal {
     /// The text that the change left, as far as `current` still has its lines. Format 1 cannot tell.
     pub fn recall(&self, current: &str) -> Option<String> {
         outline::restore(self.parts().ok().filter(|_| self.outline_len > 0)?.1, current)
+    }
+
+    /// The edits that take the change out of `text`, which may have later work. `None` where that is in the way.
+    pub fn edits_over(&self, text: &str) -> Option<Edits> {
+        if self.left(text) {
+            return self.edits_to(text).ok();
+        }
+        let left = self.recall(text)?;
+        Some(rebase(&left, &self.edits_to(&left).ok()?, text).ok()?.edits)
     }
 
     /// The edits that take `text`, which the change left, back.

@@ -427,3 +427,17 @@ fn an_undo_in_a_buffer_is_no_reload_though_the_file_had_that_text_just_now() {
     assert_ends(&editor.command("redline.undo", json!([])), "applied");
     assert_eq!(editor.text("a"), "x\n");
 }
+
+#[test]
+fn a_change_that_only_a_buffer_has_lost_is_not_called_undone() {
+    let project = Project::new(&[("a", "x\n"), ("b", "x\n")]);
+    project.call(&["--yes"], &search(".", "x", "y"));
+    let mut editor = Editor::start(&project, Persona::Helix, "auto");
+    editor.open("a");
+    editor.type_over("a", "y", "x");
+    assert_says(editor.command("redline.undo", json!([]))["error"].clone(), "Save a first");
+    assert_eq!([project.read("a"), project.read("b")], ["y\n", "y\n"]);
+    editor.save("a");
+    assert_ends(&editor.command("redline.undo", json!([])), "applied");
+    assert_eq!([project.read("a"), project.read("b")], ["x\n", "x\n"]);
+}

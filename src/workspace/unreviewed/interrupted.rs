@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::recording::Author;
 use super::store::Store;
-use crate::change::rebase::rebase;
 use crate::change::unreviewed::Certainty;
 use crate::text::Edits;
 use crate::workspace::history::{self, RecordedFile};
@@ -25,9 +24,10 @@ fn difference(name: &str, RecordedFile { path, reversal, .. }: &RecordedFile) ->
     let (format, bytes) = (reversal.format().ok()?, disk::read_bytes(path, name).ok()?);
     let text = bytes.map(|bytes| format.decode(bytes)).transpose().ok()?;
     let (exists, text) = (text.is_some(), Arc::new(text.unwrap_or_default()));
-    let is_as_left = if exists { reversal.left(&text) } else { reversal.after.is_none() };
-    let left = if is_as_left { text.to_string() } else { reversal.recall(&text).filter(|_| exists)? };
-    let back = rebase(&left, &reversal.edits_to(&left).ok()?, &text).ok()?.edits;
+    let back = match exists {
+        true => reversal.edits_over(&text)?,
+        false => reversal.edits_to("").ok().filter(|_| reversal.after.is_none())?,
+    };
     let mode = reversal.mode.or_else(|| modes::of(path));
     let version = |edits: &Edits| Version::of_text(&text, edits, format, mode);
     Some(Difference {
