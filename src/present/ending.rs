@@ -88,18 +88,33 @@ fn shortfall(report: &Report) -> Failure {
         FileState::NotApplied(failure) => Some(failure),
         _ => None,
     });
-    let dropped = names(report, |file| file.state == FileState::Dropped)
-        .map(|names| format!("The edit to {names} was undone or never saved, so the disk does not have it."));
+    let dropped = |is_rewritten| {
+        names(report, |file| file.state == FileState::Dropped && file.changed_since.is_some() == is_rewritten)
+    };
+    let dropped = [
+        dropped(false).map(|names| {
+            format!("The edit to {names} was undone or never saved, so the disk does not have it.")
+        }),
+        dropped(true)
+            .map(|names| format!("The edit to {names} was made, but its lines have been rewritten since.")),
+    ];
     let partly = names(report, FileReport::has_edit)
         .map(|have| format!("Only part of the edit is applied: it is in {have}, but not in {lacking}."));
     let join = |cause: Option<&str>| {
-        partly.iter().chain(&dropped).map(String::as_str).chain(cause).collect::<Vec<_>>().join(" ")
+        partly
+            .iter()
+            .chain(dropped.iter().flatten())
+            .map(String::as_str)
+            .chain(cause)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    let advice = match report.files.iter().all(|file| file.has_edit() || file.changed_since.is_some()) {
+        true => "Keep that version.".into(),
+        false => format!("Read {lacking} again, and redo the edit only where it is missing."),
     };
     Code::NotApplied
-        .because(format!(
-            "{} Read {lacking} again, and redo the edit only where it is missing.",
-            join(cause.map(|cause| &*cause.message))
-        ))
+        .because(format!("{} {advice}", join(cause.map(|cause| &*cause.message))))
         .or_to_person(join(cause.map(Failure::to_person)))
 }
 

@@ -92,18 +92,19 @@ pub fn notes(report: &Report) -> Vec<String> {
     notes.extend(names(report, |file| file.state == needs_merge).map(|names| format!(
         "The edit to {names} is in the editor and not saved, and the file has changed on disk since. Do not repeat that edit: ask the person to run the code action \"Merge the change on disk\" first, since saving now would erase that change."
     )));
-    let saved = report.files.iter().filter(|file| file.state == FileState::Saved);
-    let extras = saved.flat_map(|file| {
-        let along = file
-            .saved_along
-            .as_ref()
-            .map(|diff| (format!("The person's unsaved text in {} was saved with it", file.name), diff));
-        let since = file
-            .changed_since
-            .as_ref()
-            .map(|diff| (format!("{} has changed further, on saving or by other edits", file.name), diff));
-        along.into_iter().chain(since)
-    });
+    let saved =
+        report.files.iter().filter(|file| matches!(file.state, FileState::Saved | FileState::Dropped));
+    let extras =
+        saved.flat_map(|file| {
+            let along =
+                file.saved_along.as_ref().filter(|_| file.state == FileState::Saved).map(|diff| {
+                    (format!("The person's unsaved text in {} was saved with it", file.name), diff)
+                });
+            let since = file.changed_since.as_ref().map(|diff| {
+                (format!("{} has changed further, on saving or by other edits", file.name), diff)
+            });
+            along.into_iter().chain(since)
+        });
     notes.extend(extras.enumerate().map(|(index, (what, diff))| match index < MOST_QUOTED_FILES {
         true => format!("{what}:\n{}", quoted(diff)),
         false => format!("{what}. Read it again."),

@@ -11,6 +11,7 @@ use super::loader::{Loader, Purpose};
 use super::report::{FileState, SaveAdvice};
 use super::snapshot::FileEdit;
 use super::unsaved_text::UnsavedText;
+use crate::change::rebase::rebase;
 use crate::change::trace::{Trace, has_rewording, trace};
 use crate::change::{FileChange, Operation, unified};
 use crate::failure::Result;
@@ -141,7 +142,15 @@ impl Landed {
         self.was_saved |= is_on_disk && was_saved;
         // A file that had the edit all along differs only by the person's unsaved text, which is no change to it.
         let is_written = was_saved || self.stamp != Stamp::of(&self.path);
-        let saved = disk.ok().flatten().filter(|_| is_on_disk && is_written);
+        // An edit that no longer fits either was not just undone: other text stands in its place.
+        let is_rewritten = |text: &String| {
+            let FileChange { old, edits, operation, .. } = &*self.change;
+            state == FileState::Dropped
+                && was_saved
+                && *operation == Operation::Edit
+                && rebase(old, edits, text).is_err()
+        };
+        let saved = disk.ok().flatten().filter(|text| is_on_disk && is_written || is_rewritten(text));
         Whereabouts {
             changed_since: saved
                 .and_then(|saved| difference(&self.change.name, &self.change.new_text(), &saved)),

@@ -238,3 +238,17 @@ fn a_bad_message_gets_an_error_and_the_server_goes_on() {
     assert_ends(&agent.tool(&tool("edit", json!({}))), "invalid_parameter");
     assert_ends(&agent.tool(&growing("a")), "applied");
 }
+
+#[test]
+fn an_edit_that_is_rewritten_before_its_save_is_not_called_undone() {
+    let (_project, mut editor, mut agent) = beside_helix(&[]);
+    let call = agent.begin_tool(&growing("open"));
+    editor.told("To review");
+    accept(&mut editor);
+    editor.type_over("open", " more", " less");
+    editor.save("open");
+    let said = agent.outcome(call)["llmContent"].clone();
+    ["rewritten since. Keep that version.", " less"]
+        .into_iter()
+        .for_each(|part| assert_says(said.clone(), part));
+}
