@@ -18,7 +18,7 @@ use crate::link::{Pressed, Script, Stop, is_safe_to_reload};
 use crate::present::{person, unreviewed as words};
 use crate::session::report::Note;
 use crate::session::{Place, Selection, Tally, Verb};
-use crate::workspace::stand_ins;
+use crate::workspace::{proposal_folder, stand_ins};
 
 /// A key that comes sooner after the last one was doubled, or is held.
 const GLANCE: Duration = Duration::from_millis(250);
@@ -74,6 +74,10 @@ async fn act(server: &Arc<Server>, AtCursor { action, path, line, .. }: AtCursor
         return Ok(Some(in_comment_file(server, action, path).await));
     }
     server.change_marks.refresh().await;
+    let is_verdict = matches!(action, KeyAction::Yes | KeyAction::No);
+    if is_verdict && proposal_folder::holds(&path) && !path.exists() && !is_stand_in(server, &path) {
+        return Ok(Some(Script::saying("This proposal no longer waits. Close it with :bc!")));
+    }
     in_source_file(server, action, Place { path, line }).await.map(Some)
 }
 
