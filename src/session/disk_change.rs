@@ -23,6 +23,9 @@ impl DiskChange {
         } else {
             Obstacle::CannotMerge
         })?;
+        if buffer.baseline.base().content.is_some_and(|then| then.is_converted_to(&disk.content)) {
+            return Err(Obstacle::Converted);
+        }
         let base = buffer.baseline.base().text.to_text();
         let edits = LfView::new(&base).rewrite(&to_lf(&text));
         let merged = Base { text: Text::new(&edits.apply(&base)), content: Some(disk.content) };

@@ -14,7 +14,7 @@ use crate::failure::{Code, Result};
 use crate::tasks::off_thread;
 use crate::text::Edits;
 use crate::text::endings::{LfView, to_lf};
-use crate::workspace::baseline::SyncState;
+use crate::workspace::baseline::{Content, SyncState};
 use crate::workspace::buffer::Buffer;
 use crate::workspace::guard::Guard;
 
@@ -100,8 +100,10 @@ pub async fn merge_disk_change(
         && let Ok(None) = saving::unsaved_elsewhere(context, path).await
         && let Some(buffer) =
             context.buffers.checked(path).filter(|buffer| !buffer.baseline.has_disk_changed())
+        && let text = buffer.baseline.base().text.to_text()
+        && buffer.baseline.disk.content == Content::of_text(&text, buffer.baseline.disk.format())
     {
-        let _ = saving::write(context, editor, &buffer, buffer.baseline.base().text.to_text()).await;
+        let _ = saving::write(context, editor, &buffer, text).await;
     }
     Ok(clash_line)
 }

@@ -15,6 +15,8 @@ pub enum Obstacle {
         line: usize,
     },
     CannotMerge,
+    /// The disk has other line endings or another BOM by now, and a save would take that back.
+    Converted,
     Deleted,
     Unseen,
     Other(Failure),
@@ -46,6 +48,10 @@ impl Obstacle {
                 format!("{name} has changed both on disk and in the editor, and its encoding is not known"),
                 "save or reload it there",
             ),
+            Self::Converted => conflict(
+                format!("{name} has unsaved text, and its line endings or BOM have changed on disk"),
+                "save or reload it in the editor",
+            ),
             Self::Deleted => conflict(
                 format!("{name} is gone from the disk but has unsaved text in the editor"),
                 "save or close it there",
@@ -63,7 +69,9 @@ impl Obstacle {
         match self {
             Self::UnsavedIn { .. } => "with unsaved text in another editor",
             Self::Suspended { .. } => "with unsaved text in a suspended editor",
-            Self::Clash { .. } | Self::CannotMerge => "whose unsaved text conflicts with a change on disk",
+            Self::Clash { .. } | Self::CannotMerge | Self::Converted => {
+                "whose unsaved text conflicts with a change on disk"
+            }
             Self::Deleted => "with unsaved text but gone from the disk",
             Self::Unseen | Self::Other(_) => "whose text in the editor is not known (save them)",
         }

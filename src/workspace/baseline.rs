@@ -1,5 +1,6 @@
 //! Works out whether a buffer or its file has changed since the two were last equal. Editors never say.
 
+use std::iter;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -102,6 +103,18 @@ impl Content {
         let body = lines::content(&lf);
         let lengths = [lines::content(text).len(), body.len(), body.len() + lines::count_breaks(body)];
         Self::Text { digest, format, lines: Digest::of(body), lengths }
+    }
+
+    /// Whether `later` has another encoding or BOM, or one kind of line ending that this content did not have alone.
+    pub fn is_converted_to(&self, later: &Self) -> bool {
+        let form = |content: &Self| match *content {
+            Self::Text { format, lengths: [own, lf, crlf], .. } => Some((format, [own == lf, own == crlf])),
+            _ => None,
+        };
+        form(self).zip(form(later)).is_some_and(|((format, could_be), (later_format, can_be))| {
+            let has_same_endings = iter::zip(could_be, can_be).any(|(then, now)| then && now);
+            format != later_format || (can_be.iter().filter(|can| **can).count() == 1 && !has_same_endings)
+        })
     }
 
     /// Whether an editor that loaded this content could show `text`.

@@ -118,6 +118,19 @@ fn after_a_reload_an_earlier_text_of_the_file_counts_as_typed() {
 }
 
 #[test]
+fn a_conversion_on_disk_is_never_merged_away() {
+    for converted in [TEXT.replace('\n', "\r\n"), format!("\u{feff}{TEXT}")] {
+        let (project, mut editor, mut agent) = holding(Persona::Neovim);
+        editor.type_over("a", "one", "typed");
+        editor.sync();
+        project.write("a", &converted);
+        let outcome = agent.tool_beside(&mut editor, &search("a", "three", "3"));
+        assert_says(outcome["llmContent"].clone(), "line endings or BOM have changed on disk");
+        assert_eq!(project.read("a"), converted);
+    }
+}
+
+#[test]
 fn typing_and_a_change_on_disk_are_merged() {
     for persona in PERSONAS {
         let (project, mut editor, mut agent) = holding(persona);
