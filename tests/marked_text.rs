@@ -35,6 +35,12 @@ fn a_revert_leaves_what_the_person_did() {
         ("if a:\n  b\n", "if a:\n  b\n  c\n", "if a:\n    b\n    c\n", "if a:\n    b\n"),
         ("z\n", "x = a + b\nz\n", "x = (\n  a + b\n)\nz\n", "z\n"),
         ("z\n", "a + b * c\nz\n", "(a + b) * c\nz\n", "(a + b) * c\nz\n"),
+        ("z\n", "f('it\\'s, a')\nz\n", "f(\"it's, a\");\nz\n", "z\n"),
+        // What is in a string, and what parts two items, is no formatting.
+        ("z\n", "s.split(',')\nz\n", "s.split(';')\nz\n", "s.split(';')\nz\n"),
+        ("z\n", "f('a b')\nz\n", "f(\n  'a  b',\n)\nz\n", "f(\n  'a  b',\n)\nz\n"),
+        ("z\n", "# eat grandma\nz\n", "# eat, grandma\nz\n", "# eat, grandma\nz\n"),
+        ("z\n", "[0, 4]\nz\n", "[0; 4]\nz\n", "[0; 4]\nz\n"),
         // The mark goes with a line that is moved.
         ("f\ng\nh\ni\n", "f\nnew\ng\nh\ni\n", "g\nh\ni\nf\nnew\n", "g\nh\ni\nf\n"),
         // The person reverts the line, and happens to write its like elsewhere.

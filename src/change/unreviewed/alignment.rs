@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::essence::{SEPARATORS, essence};
 use super::marked::{Hunk, shifted};
 use super::runs::changed_lines;
 use crate::text::{diff, lines};
@@ -65,11 +66,6 @@ fn slid(step: Step, room: Range<usize>, from: &[&str], to: &[&str], hunks: &[Hun
     Step { from: shifted(&step.from, by), to: shifted(&step.to, by), ..step }
 }
 
-/// What is left of a line without the characters that formatters add, drop and swap.
-fn essence(line: &str) -> String {
-    line.chars().filter(|c| !c.is_whitespace() && !"'\",;\u{feff}".contains(*c)).collect()
-}
-
 fn split_off_formatting(step: Step, from: &[&str], to: &[&str], steps: &mut Vec<Step>) {
     let essences = |lines: &[&str]| lines.iter().map(|line| essence(line)).collect::<Vec<_>>();
     let (old, new) = (essences(&from[step.from.clone()]), essences(&to[step.to.clone()]));
@@ -111,7 +107,7 @@ fn reflowed(old: &[&str], new: &[&str]) -> Option<(usize, usize)> {
             (&mut right, new, &mut columns)
         };
         let Some(line) = lines.get(*count) else { break };
-        text.extend(line.chars().filter(|c| !is_bracket(*c)));
+        text.extend(line.chars().filter(|c| !is_bracket(*c) && !SEPARATORS.contains(*c)));
         *count += 1;
     }
     // Lines such as `)` go with those above them.

@@ -1,6 +1,7 @@
 //! A text with the lines in it that agents have changed and no person has reviewed.
 
 mod alignment;
+mod essence;
 mod follow;
 mod marked;
 mod runs;
