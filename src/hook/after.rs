@@ -59,14 +59,9 @@ fn written_file(edit: &AwaitedEdit, then: &Snapshot, took: Took) -> Option<Writt
             let result = |write: &BareWrite| {
                 let source = edit.before.iter().find(|file| file.path == write.path)?;
                 let text = write.on(source)?.results().into_iter().find(|(path, _)| *path == then.path)?.1;
-                let (path, encoding) = (then.path.clone(), write.encoding.clone());
-                Some(Snapshot {
-                    path,
-                    text: text.map(Into::into),
-                    encoding,
-                    has_bom: write.has_bom,
-                    mode: now.mode,
-                })
+                let (text, encoding) = (text.map(Into::into), write.encoding.clone());
+                let mode = if source.path == then.path { now.mode } else { source.mode };
+                Some(Snapshot { text, encoding, has_bom: write.has_bom, mode, ..then.clone() })
             };
             // One file may be moved away, and another to its place.
             concerned.filter_map(result).max_by_key(|wanted| wanted.text.is_some())

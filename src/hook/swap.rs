@@ -38,8 +38,12 @@ pub fn for_writes(edit: &Edit, writes: &[AgentWrite], is_as_proposed: bool) -> O
         Edit::Replace { path, .. } if change.old.is_empty() => {
             Edit::Replace { path: path.clone(), old: String::new(), new: change.new_text(), is_all: false }
         }
-        // Claude Code would take the line break along with a deleted text.
-        Edit::Replace { new, .. } if is_as_proposed && !new.is_empty() => return None,
+        // Claude Code would take the line break along with a deleted text, and opencode expand `$$` in every match.
+        Edit::Replace { new, is_all, .. }
+            if is_as_proposed && !new.is_empty() && !(*is_all && new.contains('$')) =>
+        {
+            return None;
+        }
         Edit::Replace { path, .. } => {
             let (old, new) = replacement(&to_lf(&change.old), &to_lf(&change.new_text()));
             Edit::Replace { path: path.clone(), old, new, is_all: false }

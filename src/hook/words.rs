@@ -43,7 +43,7 @@ pub fn failure(failure: &Failure, names: &Names) -> String {
     .fold(line, |line, (ours, theirs)| line.replace(ours, theirs));
     let advice = match failure.code {
         Code::Omission => " If the line is meant, send the same call again.",
-        Code::NotATextFile => " Use a shell command that keeps its bytes.",
+        Code::NotATextFile if !line.contains("shell") => " Use a shell command that keeps its bytes.",
         _ => "",
     };
     format!("The edit was not made ({}): {}{advice}", failure.code, line.trim_end())

@@ -6,6 +6,7 @@ use super::pending::Took;
 use crate::change::rebase::rebase;
 use crate::text::diff;
 use crate::text::endings::to_lf;
+use crate::workspace::modes;
 use crate::workspace::outside_write::Snapshot;
 
 /// An edit that takes longer has been held by the agent's own question, and the person may have saved meanwhile.
@@ -66,6 +67,11 @@ impl WrittenFile {
                 None => is_overwritten = self.now != *saved,
             }
             self.then = saved.clone();
+        }
+        // Some tools move a file by making a new one.
+        let has_lost_mode = |mode: &u32| took.is_some() && self.now.mode.is_some_and(|now| now != *mode);
+        if wanted.mode.filter(has_lost_mode).is_some_and(|mode| modes::set(&self.now.path, mode).is_ok()) {
+            self.now.mode = wanted.mode;
         }
         let now = &self.now;
         if took.is_some()

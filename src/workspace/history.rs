@@ -90,6 +90,7 @@ impl Recorder {
         };
         self.add_made(
             files.iter().map(|(path, _)| path.into()).collect(),
+            Vec::new(),
             true,
             files.iter().map(reversal).collect(),
         );
@@ -99,10 +100,11 @@ impl Recorder {
     pub(super) fn add_made(
         &mut self,
         paths: Vec<PathBuf>,
+        folders: Vec<PathBuf>,
         in_buffers: bool,
         reversals: io::Result<Vec<Reversal>>,
     ) {
-        let head = Head { in_buffers, ..self.head(paths, Vec::new()) };
+        let head = Head { in_buffers, ..self.head(paths, folders) };
         let write = |store: &Store| {
             let reversals = reversals?;
             // It is no journal, as a crash must not have another program's edits rolled back.

@@ -1,6 +1,7 @@
 //! Files that another program writes: what they held before and hold now, and that change in the undo history.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -28,6 +29,9 @@ pub struct Snapshot {
     pub encoding: String,
     pub has_bom: bool,
     pub mode: Option<u32>,
+    /// How many of the folders above it are missing too.
+    #[serde(default)]
+    pub missing_folders: usize,
 }
 
 /// The same bytes, or both no file.
@@ -42,7 +46,9 @@ impl Snapshot {
     pub fn take(path: &Path) -> Option<Self> {
         let stored = disk::read(path, "", None).ok()?;
         let format = stored.as_ref().map_or(Format::for_new_file(None), |stored| stored.format);
+        let folders = path.ancestors().skip(1).take_while(|folder| stored.is_none() && !folder.exists());
         Some(Self {
+            missing_folders: folders.count(),
             path: path.into(),
             text: stored.map(|stored| stored.text.into()),
             encoding: format.encoding.name().into(),
@@ -112,7 +118,10 @@ pub fn record(mut recorder: Recorder, files: &[(Snapshot, Snapshot)]) {
     let reversals = files.iter().filter_map(|(then, now)| Some((now.path.clone(), reversal(then, now)?)));
     let (paths, reversals): (Vec<_>, Vec<_>) = reversals.unzip();
     if !paths.is_empty() {
-        recorder.add_made(paths, false, Ok(reversals));
+        let folders =
+            files.iter().flat_map(|(then, _)| then.path.ancestors().skip(1).take(then.missing_folders));
+        let folders = BTreeSet::from_iter(folders).into_iter().map(PathBuf::from).collect();
+        recorder.add_made(paths, folders, false, Ok(reversals));
         recorder
             .error
             .inspect(|error| tracing::warn!(%error, "cannot add an agent's edit to the undo history"));

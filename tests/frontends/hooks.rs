@@ -413,3 +413,36 @@ fn helixs_key_reloads_a_written_file_unless_it_has_unsaved_text() {
         assert_eq!(arguments.to_vec(), expected.concat());
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_moved_file_keeps_its_mode_and_an_undo_removes_its_new_folders() {
+    use std::os::unix::fs::PermissionsExt;
+    let (project, mut editor) = plugin(&[("run", "a\n")]);
+    std::fs::set_permissions(project.path("run"), PermissionsExt::from_mode(0o750)).unwrap();
+    let patch = json!({ "command": "*** Begin Patch\n*** Update File: run\n*** Move to: new/bin/go\n@@\n-a\n+b\n*** End Patch\n" });
+    accept(
+        &project,
+        &mut editor,
+        "codex",
+        &payload(&project, "PreToolUse", "apply_patch", patch.clone()),
+        None,
+    );
+    project.write("new/bin/go", "b\n");
+    std::fs::remove_file(project.path("run")).unwrap();
+    editor
+        .finish(begin(&project, "codex", &payload(&project, "PostToolUse", "apply_patch", patch)))
+        .succeeds();
+    assert_eq!(project.path("new/bin/go").metadata().unwrap().permissions().mode() & 0o777, 0o750);
+    editor.finish(start(&mut project.command(&["undo", "--yes"]), "")).succeeds();
+    assert_eq!((project.read("run").as_str(), project.path("new").exists()), ("a\n", false));
+}
+
+#[test]
+fn dollar_signs_are_not_left_to_an_agents_replace_all() {
+    let (project, mut editor) = plugin(&[("a", "X\nX\n")]);
+    let mut call = edit(&project, "a", "X", "$$HOME");
+    call["tool_input"]["replace_all"] = true.into();
+    let input = accept(&project, &mut editor, "claude", &call, None)["updatedInput"].take();
+    assert_eq!((&input["new_string"], &input["replace_all"]), (&json!("$$HOME\n$$HOME\n"), &json!(false)));
+}
