@@ -218,13 +218,14 @@ async fn commit(context: Arc<Context>, approved: Approved, control: Control) -> 
     }
 }
 
-async fn verdict_only(context: &Arc<Context>, approved: Approved) -> Result<Finished> {
+async fn verdict_only(context: &Arc<Context>, mut approved: Approved) -> Result<Finished> {
     let scrutiny = match &approved.review {
         _ if approved.is_unreviewed => Scrutiny::Unreviewed,
         Some(review) if review.rewritten > 0 => Scrutiny::Adjusted,
         _ => Scrutiny::Accepted,
     };
-    let report = match hand_over::start(context, &approved.plan, approved.files.clone(), scrutiny).await {
+    let (files, comments) = (approved.files.clone(), &mut approved.feedback.comments);
+    let report = match hand_over::start(context, &approved.plan, files, scrutiny, comments).await {
         Ok((files, writes)) => {
             // The agent's hook makes the entry, once the files are written.
             let history_id = Some(approved.history_id.clone());

@@ -17,8 +17,10 @@ use super::snapshot::{FileEdit, place_of};
 use super::{commit, merge, new_errors, saving};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Result};
+use crate::review::Comment;
 use crate::tasks::off_thread;
 use crate::text::endings::{LfView, to_lf};
+use crate::text::lines;
 use crate::workspace::baseline::SyncState;
 use crate::workspace::disk;
 use crate::workspace::kept::KeptDraft;
@@ -94,6 +96,7 @@ pub async fn start(
     plan: &Arc<Plan>,
     accepted: Vec<FileEdit>,
     scrutiny: Scrutiny,
+    comments: &mut [Comment],
 ) -> Result<(Vec<FileEdit>, Vec<BareWrite>)> {
     let _locks = context.locks.lock(accepted.iter().map(|file| file.path().into()).collect()).await;
     // An agent may send several edits at once, and each must be made for the text that the last one leaves.
@@ -115,6 +118,13 @@ pub async fn start(
         files.into_iter().map(for_disk).collect::<Result<Vec<_>>>()
     })
     .await??;
+    // The reviewer's line numbers count unsaved lines, which the agent will not find.
+    for Comment { name, line, line_text, .. } in comments {
+        let written = handed.iter().map(|handed| &handed.write.change).find(|change| change.name == *name);
+        if let Some((change, quote)) = written.zip(line_text.as_ref()) {
+            *line = lines::nearest_like(&change.new_text(), quote, *line);
+        }
+    }
     let kept = KeptDraft::new(
         handed[0].file.snapshot.target.root().into(),
         &format!("{}-accepted", plan.proposal.id),

@@ -144,9 +144,12 @@ pub async fn save(
     let (policy, mut whole) = (&request.policy, Vec::new());
     for (file, edit) in files.iter().zip(&edits).filter(|_| saving != Saving::ByPerson) {
         // With no acceptance, the person's own unsaved text is not ours to save.
-        let may_save = policy.approval.needs_verdict()
-            || request.is_of_unreviewed()
-            || (policy.saves_unreviewed && edit.saved_along.is_none());
+        let may_save = match request.is_of_unreviewed() {
+            true => saving != Saving::GivenText || edit.saved_along.is_none(),
+            false => {
+                policy.approval.needs_verdict() || (policy.saves_unreviewed && edit.saved_along.is_none())
+            }
+        };
         if !may_save || edit.is_entangled {
             continue;
         }

@@ -76,10 +76,32 @@ impl Decided {
         if self.is_rewritten {
             return store.diff_for_model(name, old, &diff::between(old, new));
         }
-        let own = self.refused.origins().filter(|origin| origin.conversation == to);
-        let (ids, stored) = (BTreeSet::from_iter(own.map(|origin| origin.id)), store.entry(name)?);
+        let (ids, stored) =
+            (BTreeSet::from_iter(self.refused.origins().map(|origin| origin.id)), store.entry(name)?);
         let marked = stored.marked()?;
-        store.diff_for_model(name, &marked.text, &marked.reversal(|origin| ids.contains(&origin.id)))
+        // The lines round its own changes are shown as they are once the others' are reverted too.
+        let [old, new] = [false, true].map(|takes_own| {
+            let back = marked
+                .reversal(|origin| ids.contains(&origin.id) && (takes_own || origin.conversation != to));
+            back.apply(&marked.text)
+        });
+        store.diff_for_model(name, &old, &diff::between(&old, &new))
+    }
+
+    /// How many of the refused changes are just taken back, and not rewritten.
+    fn count_reverted(&self) -> usize {
+        if !self.is_rewritten {
+            return self.refused.changes().len().max(1);
+        }
+        let wanted = text_of(self.wanted().map(|(_, version)| version));
+        let Some((marked, wanted)) = self.refused.marked().zip(wanted) else { return 0 };
+        let made = diff::between(&marked.text, wanted);
+        let made = foldhash::HashSet::from_iter(made.iter().map(|edit| (edit.range, edit.text)));
+        let back = marked.reversal(|_| true);
+        back.iter()
+            .filter(|edit| made.contains(&(edit.range.clone(), edit.text)))
+            .count()
+            .min(self.refused.changes().len())
     }
 
     fn feedback(&self, store: &Store, to: &str, is_saved: bool) -> Reaction {
@@ -193,7 +215,9 @@ impl Deciding {
             if decided.is_kept() {
                 continue;
             }
-            *if decided.is_rewritten { &mut rewritten } else { &mut reverted } += refused.max(1);
+            let taken_back = decided.count_reverted();
+            reverted += taken_back;
+            rewritten += refused.saturating_sub(taken_back).max(decided.is_rewritten.into());
             if let Some(old_name) = decided.refused.moved_from() {
                 store.move_back(&decided.shown.name, old_name);
             }

@@ -76,3 +76,9 @@ impl<'a> Numbering<'a> {
         self.line
     }
 }
+
+/// The number, from 1, of the line that reads `wanted` and is nearest to the line `number`, or else that number.
+pub fn nearest_like(text: &str, wanted: &str, number: usize) -> usize {
+    let alike = text.lines().zip(1..).filter(|(line, _)| line.trim() == wanted.trim());
+    alike.map(|(_, at)| at).min_by_key(|at: &usize| at.abs_diff(number)).unwrap_or(number)
+}

@@ -253,6 +253,22 @@ fn the_review_of_all_keeps_what_is_left_in_it_and_not_what_came_later() {
 }
 
 #[test]
+fn a_dropped_hunk_beside_a_rewritten_one_counts_as_reverted_and_a_comment_follows_its_line() {
+    let (project, mut agent) = in_mode_after(&[("a", &numbered(30))]);
+    agent.tool(&two_hunks());
+    let mut editor = Editor::start(&project, Persona::VsCode, "diff");
+    editor.command("redline.comment", json!([{ "path": project.path("a"), "line": 25, "text": "why" }]));
+    editor.command("redline.review", json!([]));
+    let offer = editor.question("redline/review");
+    editor.answer(
+        &offer,
+        json!({ "verdict": "accept", "texts": [numbered(30).replace("line 2\n", "my\nown\n")] }),
+    );
+    editor.told("Reverted 1 change, rewrote 1 change");
+    assert_says(heard(&mut agent, &mut editor), "a:26 (`line 25`): why");
+}
+
+#[test]
 fn the_rest_of_a_turn_can_be_let_through() {
     let project = Project::new(&[("a", "a\n"), ("b", "b\n")]);
     let (mut editor, mut agent) =

@@ -93,6 +93,15 @@ fn links_come_back_and_one_file_that_cannot_holds_up_no_other() {
 }
 
 #[test]
+fn a_move_between_a_file_and_a_folder_of_one_name_is_reverted_in_two_steps() {
+    let (project, mut editor) = beside_editor(&[("b", "text\n"), ("d/x", "other\n")]);
+    agents_command(&project, "mv b t; mkdir b; mv t b/init; mv d/x t; rmdir d; mv t d");
+    (0..2).for_each(|_| drop(revert_all(&mut editor)));
+    assert_eq!([project.read("b"), project.read("d/x")], ["text\n", "other\n"]);
+    assert_eq!(listed(&project), []);
+}
+
+#[test]
 fn files_that_cannot_come_back_are_all_counted() {
     let (project, mut editor) = beside_editor(&[("a", "a\n")]);
     (1..=12).for_each(|name| project.write(&name.to_string(), "text\n"));

@@ -12,7 +12,7 @@ use super::recording::{Author, SAVE_LAG};
 use super::state::Command;
 use super::store::{Store, settled_stamp, stamp_digest, version_digest};
 use crate::change::unreviewed::{Certainty, Origin};
-use crate::text::Digest;
+use crate::text::{Digest, lines};
 use crate::workspace::git::repository::Repository;
 use crate::workspace::git::{Cause, Moves, Position};
 use crate::workspace::stamp::Stamp;
@@ -57,7 +57,15 @@ impl Store {
         let heard = self.state.untold.extract_if(.., |untold| {
             *known.entry(untold.to.clone()).or_insert_with(|| sessions.reaches(&untold.to, conversation))
         });
-        heard.map(|untold| untold.reaction).collect()
+        let mut heard = Vec::from_iter(heard.map(|untold| untold.reaction));
+        // The model goes by the file as it is on disk now.
+        for reaction in &mut heard {
+            if let Reaction::Comment { name, line: Some(line), quote: Some(quote), .. } = reaction {
+                let on_disk = Version::read(&self.path_of(name));
+                *line = lines::nearest_like(text_of(on_disk.as_ref()).unwrap_or_default(), quote, *line);
+            }
+        }
+        heard
     }
 
     /// Whether the person's saves must be recorded, so that they are not taken for a command's.

@@ -1,5 +1,7 @@
 //! Finds the moved files among deleted and new ones.
 
+use std::path::Path;
+
 use foldhash::{HashMap, HashSet};
 
 use super::entry::text_of;
@@ -8,6 +10,16 @@ use crate::workspace::version::{Difference, Version};
 
 /// With more pairs than this, only files with the same bytes count as moved.
 const MOST_COMPARISONS: usize = 10_000;
+
+/// As `find`, without the moves between a file and a folder of one name, which cannot be reverted in one step.
+pub fn revertible(differences: &[Difference], is_free: impl Fn(&str) -> bool) -> HashMap<usize, usize> {
+    let mut moves = find(differences, is_free);
+    moves.retain(|to, from| {
+        let [to, from] = [*to, *from].map(|at| Path::new(&differences[at].name));
+        !to.starts_with(from) && !from.starts_with(to)
+    });
+    moves
+}
 
 /// For each new file that is a deleted one under another name, the indexes of the two: the new one first.
 pub fn find(differences: &[Difference], is_free: impl Fn(&str) -> bool) -> HashMap<usize, usize> {

@@ -134,7 +134,7 @@ impl Store {
 
     pub(super) fn enter_agents(&mut self, differences: &[Difference], origin: &Origin) {
         self.forget_reverted(differences.iter().map(|difference| &*difference.name));
-        let moves = moves::find(differences, |name| !self.state.files.contains_key(name));
+        let moves = moves::revertible(differences, |name| !self.state.files.contains_key(name));
         if !differences.is_empty() {
             self.state.last_author.clone_from(&origin.conversation);
         }
