@@ -90,7 +90,7 @@ test("adjustments outlive their proposal", async (t) => {
     await window.command("View: Close Editor");
     await window.lacks(".tab");
     await review();
-    await window.shows(BUTTON, "Keep File");
+    await window.shows(BUTTON, "Undo Drop");
     await window.shows(PROPOSED, /left.out/);
     await button("Accept");
     assert.equal((await call).status, "applied");

@@ -1,14 +1,16 @@
 // The replace panel in VS Code, with the extension.
 
+import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { until } from "./support/project.mjs";
 import { AFTER_CAPTURES, AFTER_RENAME, CAPTURES, FILES, hasFiles } from "./support/refactor.mjs";
 import { codeProject, Window } from "./vscode/window.mjs";
 
 const PANEL = '.monaco-editor.focused[data-uri$=".panel.diff"]';
 
 test("a rename across case styles is trimmed, mended and undone, and a regex follows", async (t) => {
-  const project = codeProject(t, FILES);
+  const project = codeProject(t, FILES, { "files.trimTrailingWhitespace": true });
   project.run("redline", ["setup", "vscode", "--yes"]);
   const window = await Window.open(project);
   await window.page.setViewportSize({ width: 1100, height: 720 });
@@ -66,6 +68,11 @@ test("a rename across case styles is trimmed, mended and undone, and a regex fol
   await toEndOf("search: assertEqual");
   await window.type(CAPTURES.search.replace("assertEqual", ""));
   await line("+3: assert rows == 2");
+  // A blank at the end of a field is a part of its value, so a save must not trim it.
+  await window.press("Control+s");
+  const saved = () => project.read(project.list().find((name) => name.endsWith(".panel.diff")));
+  await until("the saved panel", () => saved().includes("options: regex"));
+  assert.match(saved(), /^files: $/m);
   await window.press("Control+Alt+Enter");
   await hasFiles(project, AFTER_CAPTURES);
   await window.lacks(".tab", "panel.diff");

@@ -66,7 +66,7 @@ test("verdicts and controls", async (t) => {
     await window.command(REOPEN);
     await window.shows(PROPOSED, "left one");
     await button("Drop File");
-    await window.shows(BUTTON, "Keep File");
+    await window.shows(BUTTON, "Undo Drop");
     await button("Next File");
     await window.shows(PROPOSED, "left two");
     await window.shows(BUTTON, "Drop File");
@@ -79,7 +79,7 @@ test("verdicts and controls", async (t) => {
     await window.command(REOPEN);
     await window.shows(PROPOSED, "right one");
     await window.command("Redline: Drop File");
-    await window.command("Redline: Keep File");
+    await window.command("Redline: Undo Drop");
     await window.find(".tab", "right/two").click();
     await window.shows(PROPOSED, "right two");
     await button("Drop File");

@@ -169,7 +169,7 @@ test("the extension", async (t) => {
     await button("Next file");
     await window.shows(PROPOSED, "dog b");
     await button("Drop file");
-    await window.shows(".editor-actions .action-label", "Keep File");
+    await window.shows(".editor-actions .action-label", "Undo Drop");
     await window.command("View: Close All Editors");
     await window.lacks(".tab");
     await review();

@@ -52,7 +52,8 @@ function registerList(reviews: Reviews): vscode.Disposable[] {
     const notes = [...(review?.offer.notes ?? []), ...(review?.note ? [`Your note: ${review.note}`] : [])];
     const hasList = review?.isOpen === true && (review.drafts.length > 1 || notes.length > 0);
     listed = hasList ? review : undefined;
-    list.message = listed && [`${listed.headline}.`, ...notes].join(" ");
+    list.description = listed?.headline;
+    list.message = listed && notes.join(" ");
     changed.fire();
     await setContext("listed", hasList);
     if (!listed) revealed = undefined;
