@@ -8,12 +8,13 @@ use super::ask::{ask, variable};
 use super::decided::ask_editors;
 use super::terminal;
 use super::unreviewed::order;
-use crate::failure::{Code, Result};
+use crate::failure::{Code, Failure, Result};
 use crate::link::wire::{Ask, TabKey};
 use crate::lsp::open_in_zed;
-use crate::present;
+use crate::present::{self, person};
 use crate::session::{Selection, Verb};
-use crate::workspace::{guard, io_failure, private};
+use crate::workspace::kept::KeptDraft;
+use crate::workspace::{guard, io_failure, private, proposal_folder};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Action {
@@ -48,6 +49,9 @@ pub async fn run(action: Action) -> Result<ExitCode> {
         if ask_editors(Ask::KeyInTab(key)).await.is_some() {
             return Ok(ExitCode::SUCCESS);
         }
+        if proposal_folder::is_abandoned(&path) {
+            return Err(ended_with_its_server(&path));
+        }
     }
     let tally = order(Selection { path: Some(path), line: Some(line), id: None }, verb).await?;
     tally.report.as_ref().and_then(present::failure).map_or(Ok(()), Err)?;
@@ -60,4 +64,17 @@ pub async fn run(action: Action) -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The key has saved and closed the tab, and the next server would sweep its file away.
+fn ended_with_its_server(path: &Path) -> Failure {
+    let keep = || {
+        let (text, id) =
+            (std::fs::read_to_string(path).ok()?, path.file_name()?.to_str()?.split('.').next()?);
+        let kept = KeptDraft::new(path.parent()?.parent()?.into(), id);
+        kept.set(Some(&text));
+        kept.announce().inspect(|_| proposal_folder::remove(path))
+    };
+    let kept = keep().map(|kept| format!(" {}", person::adjustments_kept(&kept))).unwrap_or_default();
+    Code::NotApplied.because(format!("That proposal ended when its server did, so nothing changed.{kept}"))
 }

@@ -17,7 +17,7 @@ pub fn candidates(root: &Path) -> impl Iterator<Item = PathBuf> {
     [root.join(private::FOLDER)].into_iter().chain(in_home)
 }
 
-/// Whether `path` lies straight in such a folder.
+/// Whether `path` lies in such a folder, or in one of its own.
 pub fn holds(path: &Path) -> bool {
     path.ancestors().take(3).any(|folder| folder.ends_with(private::FOLDER))
 }
@@ -63,6 +63,12 @@ fn owner(name: &str) -> Option<&str> {
     (is_numbered || rest == ".lock").then_some(token)
 }
 
+/// Whether `path` is the file of a server that has ended.
+pub fn is_abandoned(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    owner(&name).is_some_and(|token| !lock::is_held(&path.with_file_name(format!("{token}.lock"))))
+}
+
 /// Removes the files of dead servers, and those of `own_token` that `is_in_use` does not claim. With
 /// `may_remove`, an empty folder goes too.
 pub fn sweep(folder: &Path, own_token: &str, is_in_use: impl Fn(&Path) -> bool, may_remove: bool) {
@@ -72,8 +78,7 @@ pub fn sweep(folder: &Path, own_token: &str, is_in_use: impl Fn(&Path) -> bool, 
             Some(token) if token == own_token && !name.ends_with(&format!("{token}.lock")) => {
                 !is_in_use(path)
             }
-            Some(token) => !lock::is_held(&folder.join(format!("{token}.lock"))),
-            None => false,
+            _ => is_abandoned(path),
         };
         if is_litter {
             let _ = fs::remove_file(path);

@@ -66,3 +66,15 @@ fn a_key_decides_only_the_one_open_proposal() {
     assert_eq!(press(&project, &mut editor, "redline.accept"), (NO_BUFFER.into(), Value::Null));
     assert_eq!([editor.text("a"), editor.text("b")], ["two\n", "one\n"]);
 }
+
+#[test]
+fn zeds_key_keeps_the_text_of_a_proposal_whose_server_has_ended() {
+    let project = Project::new(&[(".redline/bcdfgh-1.files.diff", "+mine\n")]);
+    let mut key = project.command(&["zed-key", "keep"]);
+    key.env("ZED_FILE", project.path(".redline/bcdfgh-1.files.diff")).env("ZED_ROW", "1");
+    assert_says(finish(start(&mut key, "")).err, "kept-bcdfgh-1.diff");
+    assert_eq!(
+        [project.read(".redline/kept-bcdfgh-1.diff"), project.read(".redline/.gitignore")],
+        ["+mine\n", "*\n"]
+    );
+}
