@@ -39,6 +39,8 @@ struct Project {
     entries: BTreeMap<String, (Digest, Entry)>,
     notices: Vec<String>,
     has_absent: bool,
+    /// The files whose save the store awaits though no editor has unsaved text in them, with since when.
+    unsaved_nowhere: HashMap<PathBuf, Instant>,
 }
 
 /// What one file shows.
@@ -70,7 +72,7 @@ pub struct ChangeMarks {
 
 impl Project {
     /// Returns the names of the files in which an agent has written since the last look.
-    fn read(&mut self) -> Vec<String> {
+    fn read(&mut self, session: &Session) -> Vec<String> {
         let stamps = self.folder.stamps();
         let is_due = !self.entries.is_empty() || !self.notices.is_empty() || self.has_absent;
         if self.stamps == Some(stamps) && !(is_due && self.caught_up.elapsed() > FILES_PERIOD) {
@@ -80,6 +82,14 @@ impl Project {
         (self.mode, self.caught_up) = (Mode::of(&self.folder.root), Instant::now());
         let (mut earlier, mut written) = (std::mem::take(&mut self.entries), Vec::new());
         let Ok(Some(mut store)) = Store::existing(&self.folder.root) else { return written };
+        // Zed closes and reopens documents at will, so one look is not enough.
+        let was_unsaved_nowhere = std::mem::take(&mut self.unsaved_nowhere);
+        store.give_up_saves(|path| {
+            let is_nowhere = !session.may_have_unsaved_text(path);
+            let since = was_unsaved_nowhere.get(path).copied().unwrap_or_else(Instant::now);
+            self.unsaved_nowhere.extend(is_nowhere.then(|| (path.into(), since)));
+            is_nowhere && since.elapsed() >= FILES_PERIOD
+        });
         store.catch_up();
         for (name, digest) in store.names() {
             let entry = match earlier.remove(&name) {
@@ -156,7 +166,7 @@ impl ChangeMarks {
         let (mut to_merge, mut shown) = (Vec::new(), HashMap::new());
         let (mut changes, mut files) = (0, 0);
         for project in &mut watched.projects {
-            let (notices, written) = (project.notices.clone(), project.read());
+            let (notices, written) = (project.notices.clone(), project.read(&self.session));
             project
                 .notices
                 .iter()
@@ -213,7 +223,7 @@ impl ChangeMarks {
         for folder in folders.iter().cloned() {
             let known =
                 earlier.iter().position(|project| project.folder == folder).map(|at| earlier.swap_remove(at));
-            let (mode, entries, notices, has_absent) = Default::default();
+            let (mode, entries, notices, has_absent, unsaved_nowhere) = Default::default();
             watched.projects.push(known.unwrap_or(Project {
                 folder,
                 stamps: None,
@@ -222,6 +232,7 @@ impl ChangeMarks {
                 entries,
                 notices,
                 has_absent,
+                unsaved_nowhere,
             }));
         }
         watched.projects.sort_by_key(|project| !around.contains(&project.folder));

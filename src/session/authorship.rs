@@ -126,18 +126,27 @@ impl Authorship {
         let unsaved = foldhash::HashSet::from_iter(unsaved.map(|file| &file.name));
         for edit in report.edits.iter().filter(|edit| edit.snapshot.target.real().starts_with(store.root())) {
             let name = guard::name_in(store.root(), edit.snapshot.target.real());
-            match (unsaved.contains(&edit.change.name), &self.author) {
-                (false, _) => _ = differences.entry(name.clone()).or_insert_with(|| difference(name, edit)),
-                // An agent's edit that only a buffer has gets its marks at once.
-                (true, Author::Agent { .. }) => {
-                    let on_disk =
-                        Version::read(edit.path()).unwrap_or_else(|| Version::of_bytes(Vec::new(), None));
-                    let [before, after] = [&*edit.change.old, &edit.change.new_text()]
-                        .map(|text| in_form_of(text, Some(&on_disk)));
-                    awaited.push(name.clone());
-                    differences.insert(name.clone(), Difference { name, before, after });
-                }
-                (true, _) => {}
+            let is_saved = !unsaved.contains(&edit.change.name);
+            // An agent's edit that only a buffer has gets its marks at once. Until that buffer is saved, the file's
+            // entry follows it and not the disk.
+            let follows_buffer = match is_saved {
+                true => edit.snapshot.buffer.is_some() && store.awaits_save(&name),
+                false => matches!(self.author, Author::Agent { .. }),
+            };
+            if follows_buffer {
+                let on_disk =
+                    Version::read(edit.path()).unwrap_or_else(|| Version::of_bytes(Vec::new(), None));
+                let [before, after] =
+                    [&*edit.change.old, &edit.change.new_text()].map(|text| in_form_of(text, Some(&on_disk)));
+                let is_formatted = is_saved
+                    && report
+                        .files
+                        .iter()
+                        .any(|it| it.name == edit.change.name && it.changed_since.is_some());
+                awaited.extend((!is_formatted && after != Some(on_disk)).then(|| name.clone()));
+                differences.insert(name.clone(), Difference { name, before, after });
+            } else if is_saved {
+                differences.entry(name.clone()).or_insert_with(|| difference(name, edit));
             }
         }
         store.record(differences.into_values().collect(), &self.author);

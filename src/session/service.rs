@@ -14,6 +14,7 @@ use super::carry_out::{self, Finished};
 use super::context::Context;
 use super::diagnostics::Diagnostics;
 use super::editor::{Editor, OtherEditors};
+use super::loader::{Loader, Purpose};
 use super::plan::Plan;
 use super::read::{self, Reading};
 use super::registry::CallRegistry;
@@ -142,6 +143,14 @@ impl Session {
             )
         };
         off_thread(open).await.map(Arc::new)
+    }
+
+    /// Whether this editor or another may have unsaved text in the file at the resolved `path`. It blocks.
+    pub fn may_have_unsaved_text(&self, path: &Path) -> bool {
+        let (context, paths) = (&self.context, [path.to_path_buf()]);
+        context.buffers.checked(path).is_some_and(|buffer| buffer.sync_state().has_unsaved_text())
+            || context.unseen.lock().unwrap().contains_key(path)
+            || !matches!(Loader::new(context, &paths, Purpose::Reading).unsaved_in(path), Ok(None))
     }
 
     /// See `merge_disk_change`.

@@ -14,7 +14,7 @@ use crate::change::{Action, FileChange};
 use crate::failure::{Failure, Result};
 use crate::review::{Comment, Feedback, Taken};
 use crate::text::{BOM, diff};
-use crate::workspace::unreviewed::{Author, Entry, Reaction, Store, text_of};
+use crate::workspace::unreviewed::{Author, Entry, Reaction, Store, return_of, text_of};
 use crate::workspace::version::Version;
 
 const MOST_FAILURES: usize = 10;
@@ -108,8 +108,8 @@ impl Decided {
         let (name, now, diff) = (self.shown.name.clone(), self.shown.now(), self.diff(store, to));
         let outcome = match &self.wanted {
             None => Some("It is deleted.".into()),
-            Some((old_name, _)) if *old_name != name => Some(format!("It is {old_name} again.")),
-            _ => now.is_none().then(|| "It is back.".into()),
+            Some((old_name, _)) if *old_name != name => Some(return_of(Some(old_name))),
+            _ => now.is_none().then(|| return_of(None)),
         };
         if self.is_rewritten {
             Reaction::Rewrote { name, diff }

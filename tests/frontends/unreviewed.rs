@@ -380,3 +380,58 @@ fn every_edit_is_listed_after_the_state_file_has_been_started_anew() {
     let listed = changes(&project);
     names.iter().for_each(|name| assert_says(listed.as_str(), name));
 }
+
+/// The agent's edit to line 2 is on disk, and that to line 20 only in a buffer with the person's typing.
+fn with_unsaved_edit(persona: Persona) -> (Project, Agent, Editor) {
+    let (project, mut agent) = in_mode_after(&[("a", &numbered(30))]);
+    agent.tool(&project.replace("a", "line 2\n", "two\n"));
+    let mut editor = Editor::start(&project, persona, "auto");
+    editor.open("a");
+    editor.type_over("a", "line 30\n", "mine\n");
+    editor.sync();
+    assert_eq!(
+        agent.tool_beside(&mut editor, &project.replace("a", "line 20\n", "twenty\n"))["saved"],
+        false
+    );
+    await_marks(&mut editor, "a", &[2, 20]);
+    (project, agent, editor)
+}
+
+#[test]
+fn a_verdict_on_one_change_leaves_an_unsaved_one_marked() {
+    for (persona, command) in [Persona::Helix, Persona::VsCode]
+        .into_iter()
+        .flat_map(|it| [(it, "redline.keep"), (it, "redline.revert")])
+    {
+        let (project, mut agent, mut editor) = with_unsaved_edit(persona);
+        editor.command(command, json!([{ "path": project.path("a"), "line": 2 }]));
+        let before_save = heard(&mut agent, &mut editor);
+        await_marks(&mut editor, "a", &[20]);
+        editor.save("a");
+        let told = before_save + &heard(&mut agent, &mut editor);
+        assert!(!told.contains("-twenty") && !told.contains("undid"), "{command}: {told}");
+        assert_says(changes(&project), "\n+twenty\n");
+    }
+}
+
+#[test]
+fn the_agent_hears_of_an_unsaved_edit_that_is_thrown_away() {
+    let (_project, mut agent, mut editor) = with_unsaved_edit(Persona::VsCode);
+    editor.close("a");
+    eventually("news of the lost edit", || heard(&mut agent, &mut editor).contains("-twenty\n+line 20"));
+}
+
+#[test]
+fn an_undone_move_or_deletion_is_told_as_a_revert() {
+    for (patch, told) in [
+        ("*** Update File: a\n*** Move to: b\n@@\n-1\n+one\n", "It is a again."),
+        ("*** Delete File: a\n", "It is back."),
+    ] {
+        let (project, mut agent) = in_mode_after(&[("a", "1\nsecond\nthird\n")]);
+        assert_ends(&agent.tool(&begin_patch(patch)), "applied");
+        let mut editor = Editor::start(&project, Persona::VsCode, "auto");
+        assert_ends(&editor.command("redline.undo", json!([])), "applied");
+        assert_says(heard(&mut agent, &mut editor), told);
+        assert_eq!(project.run(&["changes"], "").err.trim(), "There are no unreviewed changes.");
+    }
+}

@@ -1,6 +1,7 @@
 //! Tells whose each change is, by what was running when it came. While a shell command runs, a change is that
 //! command's unless someone reports it as their own. At any other time it is the person's.
 
+use std::path::Path;
 use std::time::Duration;
 
 use super::conversations::{Conversation, TurnPoint, belongs_to, now, since};
@@ -9,7 +10,7 @@ use super::entry::{Entry, as_checked_out, in_form_of, text_of};
 use super::git_lag::await_git;
 use super::reaction::Reaction;
 use super::recording::{Author, SAVE_LAG};
-use super::state::Command;
+use super::state::{Command, State};
 use super::store::{Store, settled_stamp, stamp_digest, version_digest};
 use crate::change::unreviewed::{Certainty, Origin};
 use crate::text::{Digest, lines};
@@ -88,10 +89,17 @@ impl Store {
 
     /// The file `name` lacks an edit that only its buffer has, and is not to be looked at until it changes.
     pub fn await_save(&mut self, name: &str) {
-        let path = self.path_of(name);
-        if let Some(slot) = self.state.files.get_mut(name) {
-            slot.stamp = Some(stamp_digest(Stamp::of(&path)));
-        }
+        let stamp = stamp_digest(Stamp::of(&self.path_of(name)));
+        self.state.awaiting_save.insert(name.into(), stamp);
+    }
+
+    pub fn awaits_save(&self, name: &str) -> bool {
+        self.state.awaiting_save.contains_key(name)
+    }
+
+    /// Ends the wait for the saves that `is_over` picks by path, as their buffers have been thrown away.
+    pub fn give_up_saves(&mut self, mut is_over: impl FnMut(&Path) -> bool) {
+        self.state.awaiting_save.retain(|name, _| !is_over(&self.folder.path_of(name)));
     }
 
     /// Enters changes whose author is known. Those of an agent to files that git ignores are left out.
@@ -263,8 +271,12 @@ impl Store {
 
     /// How the files of the entries differ from them.
     fn changed_entries(&mut self, is_wanted: impl Fn(&str) -> bool) -> Vec<Difference> {
-        let mut changed = Vec::new();
-        for (name, _) in self.names().into_iter().filter(|(name, _)| is_wanted(name)) {
+        let (mut changed, State { awaiting_save, files, .. }) = (Vec::new(), &mut self.state);
+        awaiting_save.retain(|name, stamp| {
+            files.contains_key(name) && *stamp == stamp_digest(Stamp::of(&self.folder.path_of(name)))
+        });
+        let names = self.names().into_iter().filter(|(name, _)| is_wanted(name) && !self.awaits_save(name));
+        for (name, _) in names.collect::<Vec<_>>() {
             let path = self.path_of(&name);
             let stamp = settled_stamp(&path);
             if stamp.is_some() && stamp == self.state.files[&name].stamp {

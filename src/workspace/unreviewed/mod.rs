@@ -31,7 +31,7 @@ pub use self::doubts::Reported;
 pub use self::entry::{Entry, in_form_of, text_of};
 pub use self::folder::Folder;
 pub use self::mode::Mode;
-pub use self::reaction::Reaction;
+pub use self::reaction::{Reaction, return_of};
 pub use self::recording::Author;
 pub use self::store::Store;
 pub use crate::change::unreviewed::Certainty;

@@ -43,6 +43,11 @@ pub(super) struct Untold {
     pub reaction: Reaction,
 }
 
+/// The `outcome` for a file that is back, under `old_name` if it had been moved.
+pub fn return_of(old_name: Option<&str>) -> String {
+    old_name.map_or("It is back.".into(), |old_name| format!("It is {old_name} again."))
+}
+
 /// Past this many, feedback comes without its diff.
 const MOST_WITH_DIFF: usize = 100;
 /// Someone who saves often would otherwise send a diff for each save.

@@ -7,7 +7,7 @@ use super::cut_short::is_cut_short;
 use super::doubts::Period;
 use super::entry::{Entry, text_of};
 use super::moves;
-use super::reaction::Reaction;
+use super::reaction::{Reaction, return_of};
 use super::state::{Absent, Reason};
 use super::store::{Store, settled_stamp};
 use crate::change::unified;
@@ -99,10 +99,25 @@ impl Store {
     }
 
     pub(super) fn enter_persons(&mut self, name: &str, version: Option<&Version>) {
-        if self.state.files.contains_key(name) {
-            let entry = self.take_as(name, version);
-            self.put(entry);
+        let Some(entry) = self.entry(name) else { return };
+        if self.is_restored(&entry, version) {
+            let outcome = Some(return_of(entry.moved_from()));
+            let reaction = Reaction::Reverted { name: name.into(), outcome, diff: None, is_saved: true };
+            self.tell_authors(entry.origins().filter(|origin| origin.is_sure()), &reaction);
+            self.take(name);
+            return self.note_absent(entry, Reason::Reverted);
         }
+        let entry = self.take_as(name, version);
+        self.put(entry);
+    }
+
+    /// Whether a moved or deleted file is back as the person had it, now that its present name has `version`.
+    fn is_restored(&self, entry: &Entry, version: Option<&Version>) -> bool {
+        let back = match (entry.moved_from(), version) {
+            (Some(old_name), None) => Version::read(&self.path_of(old_name)),
+            _ => version.filter(|_| entry.is_deleted()).cloned(),
+        };
+        back.is_some_and(|back| entry.base().is_some_and(|base| back.content == base.content))
     }
 
     /// Takes the marks off a save that counted as a command's, as its editor reported it only after the scan.

@@ -79,6 +79,8 @@ pub struct State {
     pub saved: Vec<Digest>,
     /// The changes whose revert is only in a buffer so far, and which their agents have been told of.
     pub reverting: BTreeSet<u64>,
+    /// The files whose entry has an edit that only a buffer has, with what stands for their metadata on disk.
+    pub awaiting_save: BTreeMap<String, Digest>,
     /// The files that an agent is about to edit, with when that was said.
     pub expected: BTreeMap<String, u64>,
     /// What git last said of its settings. Asking it again would cost more than an edit.
