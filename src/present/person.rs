@@ -19,7 +19,7 @@ pub fn summary(report: &Report) -> String {
         (Some(failure), _) => failure.to_person().lines().next().unwrap_or_default().into(),
         (_, Ending::Committed) if matches!(report.action, Action::Move { .. }) => report.action.done(place),
         (_, Ending::Committed) => report.action.done(place.rsplit('/').next().unwrap_or(place)),
-        (_, Ending::Accepted(_)) => format!("Accepted: {title}"),
+        (_, Ending::Accepted(_)) => format!("Accepted: {}", report.action.asked(place)),
         (_, Ending::Rejected) => format!("Rejected: {title}"),
         (_, Ending::AwaitingVerdict) => format!("Waiting for review: {title}"),
         (_, Ending::AwaitingEditor) => format!("Waiting for the editor: {title}"),
