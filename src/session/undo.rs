@@ -144,7 +144,9 @@ pub fn plan(
     for (outcome, recorded) in reverted {
         match outcome? {
             Reverted::By(file) => files.push(*file),
-            Reverted::Already if is_on_disk(&recorded) => unsaved.push(guard::name_in(root, &recorded.path)),
+            Reverted::Already if is_on_disk_alone(loader, root, &recorded) => {
+                unsaved.push(guard::name_in(root, &recorded.path))
+            }
             Reverted::Already => {}
             Reverted::Overtaken(_) => changed.push(guard::name_in(root, &recorded.path)),
         }
@@ -173,8 +175,13 @@ pub fn plan(
     Ok(files)
 }
 
-/// Whether the file on disk has the change, whatever its buffer has.
-fn is_on_disk(RecordedFile { path, in_buffer, reversal }: &RecordedFile) -> bool {
+/// For a change that the true text lacks: whether that is unsaved, and the disk still has the change.
+fn is_on_disk_alone(loader: &Loader, root: &Path, file: &RecordedFile) -> bool {
+    let RecordedFile { path, in_buffer, reversal } = file;
+    let loaded = Guard::vet_recorded(root, path).and_then(|target| loader.load_preferring_disk(target, None));
+    if !loaded.is_ok_and(|loaded| loaded.snapshot.buffer.is_some()) {
+        return false;
+    }
     let encoding = reversal.format().ok().filter(|_| !in_buffer).map(|format| format.encoding);
     let text = disk::read(path, "", encoding).ok().flatten().map(|stored| stored.text);
     let back = text.filter(|text| !reversal.found(text)).and_then(|text| reversal.edits_over(&text));
