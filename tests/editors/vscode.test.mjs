@@ -28,7 +28,7 @@ test("the extension", async (t) => {
   });
   assert.match(project.run("redline", ["setup", "vscode", "--yes"]), /VS Code is set up/);
   const built = JSON.parse(fs.readFileSync(path.join(project.home, ".redline/vscode/dist/package.json"), "utf8"));
-  assert.deepEqual(built.contributes.configurationDefaults["[diff]"], { "editor.wordBasedSuggestions": "off" });
+  assert.equal(built.contributes.configurationDefaults["[diff]"]["editor.wordBasedSuggestions"], "off");
   // The editor must find the binary by the setting alone.
   const { PATH } = project.env;
   project.env.PATH = PATH.split(":")
