@@ -9,7 +9,7 @@ use super::context::Context;
 use super::loader::{Loader, Purpose};
 use super::rebasing::{carry_over, load_for};
 use super::request::{Approval, CallerId, Direction, Policy};
-use super::snapshot::{FileEdit, Placement};
+use super::snapshot::{FileEdit, Loaded, Placement};
 use crate::change::trace::{Trace, trace};
 use crate::change::{FileChange, Operation};
 use crate::failure::{Code, Failure, Result};
@@ -140,14 +140,11 @@ pub fn plan(
     let verb = direction.verb();
     let reverted: Vec<_> =
         entry.files()?.into_par_iter().map(|file| (revert(loader, root, &file, policy), file)).collect();
-    let (mut files, mut changed, mut unsaved) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut files, mut changed) = (Vec::new(), Vec::new());
     for (outcome, recorded) in reverted {
         match outcome? {
             Reverted::By(file) => files.push(*file),
-            Reverted::Already if is_on_disk_alone(loader, root, &recorded) => {
-                unsaved.push(guard::name_in(root, &recorded.path))
-            }
-            Reverted::Already => {}
+            Reverted::Already => check_disk_lacks(loader, root, &recorded)?,
             Reverted::Overtaken(_) => changed.push(guard::name_in(root, &recorded.path)),
         }
     }
@@ -155,12 +152,6 @@ pub fn plan(
         return Err(Code::Conflict.because(format!(
             "{} changed after this edit in the same place, and to {verb} it would lose that work, so nothing changed. Revert the later work first, or pick another id from `redline {verb} --list`.",
             listed(&changed, changed.len())
-        )));
-    }
-    if !unsaved.is_empty() {
-        return Err(Code::Conflict.because(format!(
-            "Save {} first: the editor has taken this change back there, but the disk still has it. Nothing changed.",
-            listed(&unsaved, unsaved.len())
         )));
     }
     if files.is_empty() {
@@ -175,17 +166,27 @@ pub fn plan(
     Ok(files)
 }
 
-/// For a change that the true text lacks: whether that is unsaved, and the disk still has the change.
-fn is_on_disk_alone(loader: &Loader, root: &Path, file: &RecordedFile) -> bool {
+/// Fails where only a buffer's unsaved text has lost the change, and the disk still has it.
+fn check_disk_lacks(loader: &Loader, root: &Path, file: &RecordedFile) -> Result<()> {
     let RecordedFile { path, in_buffer, reversal } = file;
     let loaded = Guard::vet_recorded(root, path).and_then(|target| loader.load_preferring_disk(target, None));
-    if !loaded.is_ok_and(|loaded| loaded.snapshot.buffer.is_some()) {
-        return false;
-    }
+    let Some(Loaded { snapshot, .. }) = loaded.ok().filter(|loaded| loaded.snapshot.buffer.is_some()) else {
+        return Ok(());
+    };
     let encoding = reversal.format().ok().filter(|_| !in_buffer).map(|format| format.encoding);
     let text = disk::read(path, "", encoding).ok().flatten().map(|stored| stored.text);
     let back = text.filter(|text| !reversal.found(text)).and_then(|text| reversal.edits_over(&text));
-    reversal.existed && back.is_some_and(|back| !back.is_empty())
+    if !reversal.existed || back.is_none_or(|back| back.is_empty()) {
+        return Ok(());
+    }
+    let name = snapshot.target.name();
+    let step = match snapshot.merged {
+        Some(_) => format!("Run \"Merge the change on disk\" in {name} and save it first"),
+        None => format!("Save {name} first"),
+    };
+    Err(Code::Conflict.because(format!(
+        "{step}: the editor has taken this change back there, but the disk still has it. Nothing changed."
+    )))
 }
 
 /// The edit by which a command in the editor would revert `file` now.

@@ -437,6 +437,8 @@ fn a_change_that_only_a_buffer_has_lost_is_not_called_undone() {
     editor.type_over("a", "y", "x");
     assert_says(editor.command("redline.undo", json!([]))["error"].clone(), "Save a first");
     assert_eq!([project.read("a"), project.read("b")], ["y\n", "y\n"]);
+    project.write("a", "y\nlater\n");
+    assert_says(editor.command("redline.undo", json!([]))["error"].clone(), "Merge the change on disk");
     editor.save("a");
     assert_ends(&editor.command("redline.undo", json!([])), "applied");
     assert_eq!([project.read("a"), project.read("b")], ["x\n", "x\n"]);
