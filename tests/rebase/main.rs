@@ -93,6 +93,19 @@ fn known_cases_merge_or_clash() {
         ("f():|  on|g():|  on|", "f():|  off|g():|  on|", "f():|  mine|g():|  on|f():|  on|", None),
         ("f():|  a|  on|", "f():|  a|  off|", "f():|  a|  mine|h():|  a|  on|", None),
         ("f():|  a|  on|", "f():|  a|  off|", "f():|  a|# Note|  on|", Some("f():|  a|# Note|  off|")),
+        // A copy has the old lines, which have changed in the original. Lines that were only taken out are followed.
+        (
+            "f():|  a = x|  b = x|  c = x|g():|  on|",
+            "f():|  a = x|  new|  b = x|  c = x|g():|  on|",
+            "h():|  a = x|  b = x|  c = x|f():|  a = x + 1|  b = x + 1|  c = x + 1|g():|  on|",
+            None,
+        ),
+        (
+            "f():|  a = x|  b = x|  c = x|g():|  on|",
+            "f():|  a = x|  new|  b = x|  c = x|g():|  on|",
+            "h():|  a = x|  b = x|  c = x|f():|  h()|g():|  on|",
+            Some("h():|  a = x|  new|  b = x|  c = x|f():|  h()|g():|  on|"),
+        ),
         // The new text of one edit is the old text of another.
         ("1|a|2|b|", "2|a|3|b|", "2|a|3|b|c|", Some("2|a|3|b|c|")),
         ("a|1|2|3|4|b|", "a|2|3|4|5|b|", "a|2|3|4|5|b|c|", Some("a|2|3|4|5|b|c|")),

@@ -15,9 +15,11 @@ use foldhash::HashSet;
 use self::alignment::Pair;
 use self::anchors::{LineCounts, Scope};
 use super::outline::{Break, Outline};
+use crate::text::diff;
 
 /// How many unique lines show whose code it is, where no name does. Two look-alikes may share a value or two.
 pub const LINES_OF_PROOF: usize = 3;
+const MOST_COMPARED_LINES: usize = 200;
 const UNPAIRED: u32 = u32::MAX;
 
 pub struct LineMap<'a> {
@@ -312,6 +314,21 @@ impl Matcher<'_, '_> {
             && (lines.end..old.len()).find_map(kept) != (place..new.len()).find(is_other)
     }
 
+    /// Whether the block that had the old line `from` still has it, in a changed form. Then `to` may be a copy.
+    fn is_changed_in_place(&self, (from, to): Pair) -> bool {
+        let (old, new) = (self.map.old, self.map.new);
+        let Some(header) = old.parent(from).and_then(|parent| self.in_text.unique(old.ids[parent])) else {
+            return false;
+        };
+        let (block, text) =
+            (new.node(header, new.len().min(header + MOST_COMPARED_LINES)), old.trimmed(from));
+        let is_like = |line: usize| {
+            let (head, tail) = diff::common_chars(text, new.trimmed(line));
+            self.in_text.of(new.ids[line])[0] == 0 && 4 * (head + tail) >= 3 * text.len()
+        };
+        !block.contains(&to) && block.into_iter().any(is_like)
+    }
+
     /// Follows code that has left its scope: a block with a unique first line, or unique lines in a row.
     fn match_across_scopes(&mut self) {
         let (old, new) = (self.map.old, self.map.new);
@@ -322,6 +339,10 @@ impl Matcher<'_, '_> {
             else {
                 continue;
             };
+            if self.is_changed_in_place((from, to)) {
+                last = None;
+                continue;
+            }
             let (old_node, new_node) = (old.node(from, old.len()), new.node(to, new.len()));
             // The end of an outer block says nothing about whose line the one above it is.
             if let Some(last) = last
