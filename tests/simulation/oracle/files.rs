@@ -197,7 +197,7 @@ impl Files {
         let mut own =
             own.map(|effect| check_permitted((name, effect), permitted)).collect::<Checked<Change>>()?;
         // An effect that takes out a change on disk leaves no mark on a buffer that never had that change.
-        let merges: Vec<Items> = buffer.merges(&disks[0].items).collect();
+        let merges: Vec<Items> = buffer.merges(&disks[disks.len() - 1].items).collect();
         let is_new = |effect: &Effect| {
             effect.holds_in(&after.items) && merges.iter().all(|merge| !effect.holds_in(merge))
         };
