@@ -16,6 +16,7 @@ mod actors;
 #[cfg_attr(not(unix), allow(dead_code, reason = "the task uses the rest"))]
 mod oracle;
 mod runner;
+mod shell_commands;
 #[cfg(unix)]
 mod task;
 mod world;

@@ -196,7 +196,7 @@ impl World {
     pub fn write_disk(&mut self, name: Name, text: Option<Text>) {
         match &text {
             Some(text) => self.project.write(name, text.spelled(self.ending)),
-            None => std::fs::remove_file(self.project.path(name)).unwrap(),
+            None => crate::shell_commands::remove(&self.project.path(name)),
         }
         self.set_disk(name, text);
     }

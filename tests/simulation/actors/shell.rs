@@ -7,6 +7,7 @@ use crate::oracle::files::Name;
 use crate::oracle::text::Text;
 use crate::oracle::{Checked, ensure};
 use crate::runner::Simulation;
+use crate::shell_commands::rename;
 use crate::support::{Ran, start};
 use crate::world::{NAMES, World, described};
 
@@ -42,7 +43,7 @@ impl World {
             let backup = self.project.path("backup");
             let time = SystemTime::now() - Duration::from_secs(3600);
             fs::File::options().write(true).open(&backup).and_then(|file| file.set_modified(time)).unwrap();
-            fs::rename(backup, self.project.path(name)).unwrap();
+            rename(&backup, &self.project.path(name));
             self.set_disk(name, Some(after));
             return format!("replaces {name} by a rename: {done}");
         }
@@ -79,7 +80,7 @@ impl World {
         let free = NAMES.into_iter().find(|name| !self.files.disk.contains_key(name));
         if let Some(to) = free.filter(|_| self.random.bool()) {
             self.log(format!("the shell moves {name} to {to}"));
-            fs::rename(self.project.path(name), self.project.path(to)).unwrap();
+            rename(&self.project.path(name), &self.project.path(to));
             self.files.disk.remove(name);
             self.set_disk(to, Some(text));
         } else {

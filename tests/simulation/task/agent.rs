@@ -224,7 +224,7 @@ impl Task {
         self.record.moved.extend(origin.map(|origin| (to, origin)));
         self.rename(from, to);
         std::fs::create_dir_all(self.project.path(to).parent().unwrap()).unwrap();
-        std::fs::rename(self.project.path(from), self.project.path(to)).unwrap();
+        crate::shell_commands::rename(&self.project.path(from), &self.project.path(to));
         self.busy.extend([from, to]);
         self.note_author(agent, to);
         self.count("moves");

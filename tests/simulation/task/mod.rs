@@ -193,7 +193,7 @@ impl Task {
         for name in change.iter().map(|(name, _)| *name).collect::<BTreeSet<_>>() {
             match disk.get(name) {
                 Some(items) => self.project.write(name, self.record.text_of(items).spelled(self.ending)),
-                None => std::fs::remove_file(self.project.path(name)).unwrap(),
+                None => crate::shell_commands::remove(&self.project.path(name)),
             }
         }
     }
