@@ -38,9 +38,10 @@ pub fn locate_rivals(patch: &Patch, roots: &[PathBuf], first: &[SectionPaths]) -
 
 /// A patch that only creates files gives no sign of where its paths start.
 pub fn note_on_top(patch: &Patch, roots: &[PathBuf]) -> Option<String> {
-    let (base, here) = (base(patch, roots, |path| exists(roots, path)), patch.directory.as_ref()?);
+    let here = patch.directory.as_ref().filter(|_| only_creates(patch))?;
+    let base = base(patch, roots, |path| exists(roots, path));
     let is_elsewhere = roots.iter().all(|root| root.join(&base) != root.join(here));
-    (only_creates(patch) && is_elsewhere)
+    is_elsewhere
         .then(|| "The paths count from the top of the repository, as git's do without --relative.".into())
 }
 
